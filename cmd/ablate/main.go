@@ -1,0 +1,53 @@
+// Ablate runs ablations and hyperparameter sweeps, from a YAML file to the table for the paper.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"ablate/internal/usage"
+)
+
+// root gets its subcommands from the init function in each one's file.
+var root = &cobra.Command{
+	Use:           "ablate",
+	Short:         "Run an ablation from a YAML file to its table",
+	SilenceUsage:  true,
+	SilenceErrors: true,
+}
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+	os.Exit(execute(ctx))
+}
+
+func execute(ctx context.Context) (status int) {
+	parsed := false // errors before this are cobra's, about the command line
+	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
+		err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups())
+		parsed = err == nil
+		return err
+	}
+	cmd, err := root.ExecuteContextC(ctx)
+	switch {
+	case err == nil:
+		return 0
+	case ctx.Err() != nil:
+		return 130
+	case !parsed:
+		fmt.Fprintf(os.Stderr, "ablate: %v\nSee '%s --help'.\n", err, cmd.CommandPath())
+		return 2
+	}
+	fmt.Fprintln(os.Stderr, "ablate:", err)
+	if usage.Is(err) {
+		return 2
+	}
+	return 1
+}

@@ -1,0 +1,68 @@
+// Package params defines the built-in trainer's parameters.
+package params
+
+// Config is one trial's resolved parameters. The JSON names are those of the sweep file.
+type Config struct {
+	Transform string `json:"transform"`
+	Carrier   string `json:"carrier"`
+	Embedding string `json:"embedding"`
+	Container string `json:"container"`
+	Luma      bool   `json:"luma"`
+	ImageSize int    `json:"image_size"`
+	Width     int    `json:"width"`
+
+	Channel  string   `json:"channel"`
+	NoiseSNR *float64 `json:"noise_snr"` // dB; nil adds no noise
+	BandLow  float64  `json:"band_low"`  // Hz
+	BandHigh float64  `json:"band_high"` // Hz
+
+	Beta         float64 `json:"beta"`
+	Lambda       float64 `json:"lambda"`
+	Theta        float64 `json:"theta"`
+	WaveformLoss string  `json:"waveform_loss"`
+	DTWFrame     int     `json:"dtw_frame"`
+	DTWBand      int     `json:"dtw_band"`
+
+	Curriculum string       `json:"curriculum"`
+	WetLimit   float64      `json:"wet_limit"`
+	RampStart  float64      `json:"ramp_start"`
+	RampEnd    float64      `json:"ramp_end"`
+	RampSteps  int          `json:"ramp_steps"`
+	WetPoints  [][2]float64 `json:"wet_points"` // epoch, limit
+	Patience   float64      `json:"patience"`
+
+	LR             float64 `json:"lr"`
+	Batch          int     `json:"batch"`
+	Epochs         float64 `json:"epochs"`
+	EpochSteps     int     `json:"epoch_steps"` // 0 until the data is known
+	ValidateEvery  int     `json:"validate_every"`
+	ValidationSize int     `json:"validation_size"`
+	Seed           int64   `json:"seed"`
+	Init           string  `json:"init"`
+}
+
+// SampleRate is that of every sound inside the trainer, in Hz.
+const SampleRate = 44100
+
+// Default is the published baseline model.
+func Default() Config {
+	return Config{
+		Transform: "stft", Carrier: "magnitude", Embedding: "stretch", Container: "small",
+		ImageSize: 256, Width: 64,
+		Channel: "spectrogram", BandHigh: SampleRate / 2,
+		Beta: 0.75, Lambda: 1, Theta: 0.5, WaveformLoss: "l1", DTWFrame: 1, DTWBand: 16,
+		Curriculum: "none", WetLimit: 1, RampStart: 3, RampEnd: 8, RampSteps: 10, Patience: 0.5,
+		LR: 0.001, Batch: 1, Epochs: 8, ValidateEvery: 1000, ValidationSize: 500, Seed: 1,
+	}
+}
+
+// Samples is the length of a cover sound.
+func (c Config) Samples() int { return 67522 * c.ImageSize / 256 }
+
+// Plane is the size of the container.
+func (c Config) Plane() (bins, frames int) {
+	if c.Container == "large" {
+		return 8 * c.ImageSize, 4 * c.ImageSize
+	}
+	return 4 * c.ImageSize, 2 * c.ImageSize
+}
