@@ -1,0 +1,142 @@
+package grid
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// latex writes a table float. One that is wider than the text is scaled to fit.
+func (g *Grid) latex(p *printer) {
+	p.print("% Needs \\usepackage{booktabs}. With \\usepackage{graphicx}, a wide table is scaled to the line.\n",
+		"\\begin{table}\n\\centering\n")
+	g.latexFallbacks(p)
+	if caption := strings.TrimSpace(sentence(g.Title) + " " + strings.Join(g.Notes, " ")); caption != "" {
+		p.print(`\caption{`, escapeLaTeX(caption), "}\n")
+	}
+	p.print(`\sbox0{\begin{tabular}{`)
+	for i := range g.Columns {
+		if g.Numeric(i) {
+			p.print("r")
+		} else {
+			p.print("l")
+		}
+	}
+	p.print("}\n\\toprule\n")
+	g.latexGroups(p)
+	texts := make([]string, len(g.Columns))
+	for i, c := range g.Columns {
+		texts[i] = escapeLaTeX(c.Name)
+	}
+	p.print(strings.Join(texts, " & "), " \\\\\n\\midrule\n")
+	for row := range g.rows(p) {
+		for i, cell := range row {
+			texts[i] = latexCell(cell)
+		}
+		p.print(strings.Join(texts, " & "), " \\\\\n")
+	}
+	p.print("\\bottomrule\n\\end{tabular}}\n",
+		`\ifdim\wd0>\linewidth\ifdefined\resizebox\sbox0{\resizebox{\linewidth}{!}{\usebox0}}\fi\fi\usebox0`,
+		"\n\\end{table}\n")
+}
+
+func sentence(text string) string {
+	if text == "" || strings.HasSuffix(text, ".") {
+		return text
+	}
+	return text + "."
+}
+
+func (g *Grid) latexGroups(p *printer) {
+	var headings, rules []string
+	for _, s := range g.spans() {
+		if s.group == "" {
+			headings = append(headings, "")
+			continue
+		}
+		headings = append(headings, fmt.Sprintf(`\multicolumn{%d}{c}{%s}`, s.to-s.from, escapeLaTeX(s.group)))
+		rules = append(rules, fmt.Sprintf(`\cmidrule(lr){%d-%d}`, s.from+1, s.to))
+	}
+	if len(rules) > 0 {
+		p.print(strings.Join(headings, " & "), " \\\\\n", strings.Join(rules, " "), "\n")
+	}
+}
+
+var (
+	texExponent = regexp.MustCompile(`e\+?(-?)0*(\d+)`)
+	texMinus    = strings.NewReplacer("^{-", "^{-", "-", `$-$`)
+)
+
+func latexCell(c Cell) string {
+	text := escapeLaTeX(c.String())
+	if c.numeric() {
+		text = texExponent.ReplaceAllString(text, `$$\times10^{$1$2}$$`)
+		text = texMinus.Replace(text)
+	}
+	if c.Best {
+		return `\textbf{` + text + `}`
+	}
+	return text
+}
+
+// Brackets and the star are braced because \\ would take them as its arguments.
+var texSymbols = map[rune]string{
+	'\\': `\textbackslash{}`, '{': `\{`, '}': `\}`, '$': `\$`, '&': `\&`, '#': `\#`, '%': `\%`, '_': `\_`,
+	'^': `\textasciicircum{}`, '~': `\textasciitilde{}`, '<': `\textless{}`, '>': `\textgreater{}`, '|': `\textbar{}`,
+	'"': `\texttt{\char34}`, '`': `\textasciigrave{}`, '[': `{[}`, ']': `{]}`, '*': `{*}`,
+	'±': `$\pm$`, '×': `$\times$`, '→': `$\rightarrow$`, '↑': `$\uparrow$`, '↓': `$\downarrow$`,
+	'−': `$-$`, '–': `--`, '†': `\dag{}`, '…': `\dots{}`,
+}
+
+// A Greek letter on its own is a mathematical symbol, which every font set has.
+var texGreek = map[rune]string{
+	'α': "alpha", 'β': "beta", 'γ': "gamma", 'δ': "delta", 'ε': "epsilon", 'η': "eta", 'θ': "theta", 'λ': "lambda",
+	'μ': "mu", 'ρ': "rho", 'σ': "sigma", 'τ': "tau", 'ω': "omega", 'Δ': "Delta",
+}
+
+func escapeLaTeX(text string) string {
+	runes := []rune(Visible(text))
+	greek := func(i int) bool { return i >= 0 && i < len(runes) && unicode.Is(unicode.Greek, runes[i]) }
+	var b strings.Builder
+	for i, r := range runes {
+		switch {
+		case texSymbols[r] != "":
+			b.WriteString(texSymbols[r])
+		case texGreek[r] != "" && !greek(i-1) && !greek(i+1):
+			b.WriteString(`$\` + texGreek[r] + `$`)
+		case i > 0 && runes[i-1] == r && strings.ContainsRune("-',", r): // would form a ligature
+			b.WriteString("{}" + string(r))
+		default:
+			b.WriteRune(r)
+		}
+	}
+	return b.String()
+}
+
+// latexFallbacks keeps pdfLaTeX from stopping at a character that the document
+// has no font for: it prints the code point. Other engines are not affected.
+func (g *Grid) latexFallbacks(p *printer) {
+	texts := append([]string{g.Title}, g.Notes...)
+	for _, c := range g.Columns {
+		texts = append(texts, c.Heading())
+	}
+	for _, row := range g.Rows {
+		for _, cell := range row {
+			texts = append(texts, cell.String())
+		}
+	}
+	foreign := slices.DeleteFunc([]rune(escapeLaTeX(strings.Join(texts, " "))), func(r rune) bool { return r < utf8.RuneSelf })
+	if len(foreign) == 0 {
+		return
+	}
+	slices.Sort(foreign)
+	p.print("% pdfLaTeX prints the code point of a character that the document has no font for.\n",
+		"\\ifdefined\\Umathchar\\else\\fontencoding{T1}\\selectfont\n")
+	for _, r := range slices.Compact(foreign) {
+		p.print(fmt.Sprintf("\\expandafter\\providecommand\\csname u8:\\detokenize{%c}\\endcsname{{[}%U{]}}\n", r, r))
+	}
+	p.print("\\fi\n")
+}
