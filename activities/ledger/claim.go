@@ -1,0 +1,59 @@
+package ledger
+
+import "encoding/json"
+
+// Activity is the name of the activity that runs one trial. It takes a Ticket and returns a Receipt.
+// It heartbeats every Silence, and a trial's failure is no error of the activity.
+const Activity = "RunTrial"
+
+// Ticket lets a worker claim one trial of a sweep.
+type Ticket struct {
+	Sweep string
+}
+
+// Receipt says what a ticket was used for.
+type Receipt struct {
+	Trial string // "" if there was nothing to claim
+}
+
+// Claim asks for an attempt at the next trial of a sweep.
+type Claim struct {
+	Key      string // the same when the call is repeated
+	Sweep    string
+	Revision string // of the offer whose definition the worker holds
+	Worker   string
+	Host     string
+	PID      int
+	Device   string // cpu, or cuda:N,M for the GPUs reserved
+	Code     Code   // of a command
+}
+
+// Code is the fingerprint of a command's code.
+type Code struct {
+	Digest string
+	// Files maps the paths that went into the digest to their hashes. A claim leaves it out when the
+	// digest is the one in the definition.
+	Files map[string]string `json:",omitempty"`
+}
+
+// Assignment is an attempt at a trial. The zero value says that there is nothing to run now.
+type Assignment struct {
+	Trial   string
+	Attempt int // from 1, and never used twice for a trial
+	Params  json.RawMessage
+	Seed    int64
+	// Checkpoints are those to resume from, newest first. They may belong to a shorter trial.
+	Checkpoints []Checkpoint
+	// Reported says that the trial has reported the sweep's metric before.
+	Reported bool
+	// Waiting is how many more trials of any sweep could start now; any large number if that is open-ended.
+	// The last trials get the cores that no other will use.
+	Waiting int
+}
+
+// Checkpoint names a copy of a trial's checkpoint folder.
+type Checkpoint struct {
+	Key  string // in the checkpoint store
+	Step int64
+	Best bool `json:",omitempty"`
+}
