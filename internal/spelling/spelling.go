@@ -1,0 +1,68 @@
+// Package spelling matches what people type to the words that a program knows.
+package spelling
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+)
+
+// fold drops what people vary without meaning anything: letter case and separators.
+func fold(word string) string {
+	return strings.Map(func(r rune) rune {
+		if r == '-' || r == '_' || r == ' ' {
+			return -1
+		}
+		return r
+	}, strings.ToLower(word))
+}
+
+// Match finds the known word that word spells, so that WS_Replicate is ws-replicate.
+func Match(word string, known []string) (string, bool) {
+	folded := fold(word)
+	for _, candidate := range known {
+		if candidate == word || fold(candidate) == folded {
+			return candidate, true
+		}
+	}
+	return "", false
+}
+
+// Slip finds the known word of which word is most likely a mistyping.
+func Slip(word string, known []string) (string, bool) {
+	folded := fold(word)
+	if len(folded) > 200 {
+		return "", false
+	}
+	nearest, least := "", max(1, (len(folded)+2)/3)+1
+	for _, candidate := range known {
+		distance := levenshtein.ComputeDistance(folded, fold(candidate))
+		if distance < least && distance < len(folded) {
+			nearest, least = candidate, distance
+		}
+	}
+	return nearest, nearest != ""
+}
+
+// Hint is "; did you mean X?" for the nearest known word, or "" if none is near.
+func Hint(word string, known []string) string {
+	nearest, ok := Slip(word, known)
+	for _, candidate := range known {
+		if a, b := fold(word), fold(candidate); !ok && min(len(a), len(b)) >= 3 && (strings.Contains(a, b) || strings.Contains(b, a)) {
+			nearest, ok = candidate, true
+		}
+	}
+	if !ok {
+		return ""
+	}
+	return fmt.Sprintf("; did you mean %s?", nearest)
+}
+
+// Or lists alternatives: "a, b or c".
+func Or(words []string) string {
+	if len(words) < 2 {
+		return strings.Join(words, "")
+	}
+	return strings.Join(words[:len(words)-1], ", ") + " or " + words[len(words)-1]
+}

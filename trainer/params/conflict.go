@@ -1,0 +1,73 @@
+package params
+
+import "fmt"
+
+// Conflict is a combination of values that cannot be trained.
+type Conflict struct {
+	Names  []string // the parameters that it is between
+	Reason string
+}
+
+func (c *Conflict) Error() string { return c.Reason }
+
+// Conflict is nil if c's values go together.
+func (c Config) Conflict() *Conflict {
+	between := func(reason string, names ...string) *Conflict { return &Conflict{names, reason} }
+	switch {
+	case c.Luma && c.Embedding == "multichannel":
+		return between("luma does not go with the multichannel embedding, which has no pixel shuffle", "luma", "embedding")
+	case c.Transform == "stdct" && c.Carrier != "magnitude":
+		return between("the stdct transform has only the magnitude carrier", "carrier", "transform")
+	case c.Transform == "stdct" && c.Container != "small":
+		return between("the stdct transform has only the small container", "container", "transform")
+	case !throughSound(&c) && c.NoiseSNR != nil:
+		return between("noise_snr needs channel: waveform", "noise_snr", "channel")
+	case !throughSound(&c) && c.BandLow > 0:
+		return between("band_low needs channel: waveform", "band_low", "channel")
+	case !throughSound(&c) && c.BandHigh < SampleRate/2:
+		return between("band_high needs channel: waveform", "band_high", "channel")
+	case c.BandLow >= c.BandHigh:
+		return between("band_low must be below band_high", "band_low", "band_high")
+	case ramps(&c) && c.RampStart >= c.RampEnd:
+		return between("ramp_start must be before ramp_end", "ramp_start", "ramp_end")
+	case c.Curriculum == "piecewise" && len(c.WetPoints) == 0:
+		return between("the piecewise curriculum needs wet_points, such as [[0, 0], [4, 1]]", "wet_points")
+	}
+	return nil
+}
+
+// StaysDry is not nil if the curriculum would still be in its dry phase at the last step.
+// It needs epoch_steps: see WithData.
+func (c Config) StaysDry() *Conflict {
+	last := float64(c.Steps()-1) / float64(c.EpochSteps)
+	var name string
+	var until float64
+	switch c.Curriculum {
+	case "steps", "linear", "cosine":
+		name, until = "ramp_start", c.RampStart
+	case "adaptive":
+		name, until = "patience", c.Patience
+	case "piecewise":
+		name = "wet_points"
+		wet := 0
+		for wet < len(c.WetPoints) && c.WetPoints[wet][1] == 0 {
+			wet++
+		}
+		if wet == len(c.WetPoints) {
+			return &Conflict{[]string{name}, "the piecewise curriculum would never leave its dry phase: every limit in wet_points is 0"}
+		}
+		if wet == 0 {
+			return nil
+		}
+		until = c.WetPoints[wet-1][0]
+	default:
+		return nil
+	}
+	if last > until || last == until && c.Curriculum == "steps" {
+		return nil
+	}
+	return &Conflict{[]string{name, "epochs", "curriculum"}, fmt.Sprintf(
+		"the %s curriculum would never leave its dry phase: %s keeps it dry until epoch %g, and epochs is %g. "+
+			"Raise epochs or change %[2]s; for a shorter run with the same schedule, lower epoch_steps",
+		c.Curriculum, name, until, c.Epochs)}
+}

@@ -1,0 +1,132 @@
+package params
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"math"
+	"reflect"
+	"slices"
+	"strconv"
+
+	"ablate/internal/spelling"
+	"ablate/internal/usage"
+)
+
+// Lookup finds a parameter by its name, in any letter case and with - for _.
+func Lookup(name string) (*Parameter, error) {
+	names := Names()
+	known, ok := spelling.Match(name, names)
+	if !ok {
+		return nil, usage.Errorf("unknown parameter %q%s", name, spelling.Hint(name, names))
+	}
+	return table[slices.Index(names, known)], nil
+}
+
+// Parse reads parameters from a JSON object, such as Config.JSON writes.
+func Parse(text []byte) (Config, error) {
+	var values map[string]any
+	if err := json.Unmarshal(text, &values); err != nil {
+		return Config{}, usage.Errorf("reading the parameters: %w", err)
+	}
+	return Resolve(values)
+}
+
+// Resolve checks values, and fills in the defaults of the rest.
+func Resolve(values map[string]any) (Config, error) { return Default().With(values) }
+
+// With is c with some values replaced. A new waveform_loss brings its default lambda, unless values has one.
+func (c Config) With(values map[string]any) (Config, error) {
+	loss, hasLambda := c.WaveformLoss, false
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		p, err := Lookup(name)
+		if err != nil {
+			return Config{}, err
+		}
+		value, err := p.Parse(values[name])
+		if err != nil {
+			return Config{}, usage.Errorf("%w", err)
+		}
+		p.Set(&c, value)
+		hasLambda = hasLambda || p.Name == "lambda"
+	}
+	if c.WaveformLoss != loss && !hasLambda {
+		c.Lambda = DefaultLambda(c.WaveformLoss)
+	}
+	if conflict := c.Conflict(); conflict != nil {
+		return Config{}, usage.Errorf("%w", conflict)
+	}
+	return c, nil
+}
+
+// DefaultLambda is smaller for soft-DTW, which is a sum where L1 is a mean.
+func DefaultLambda(waveformLoss string) float64 {
+	if waveformLoss == "softdtw" {
+		return 1e-4
+	}
+	return 1
+}
+
+// WithData fills in epoch_steps, if it is not set: one pass over the training images.
+func (c Config) WithData(trainingImages int) Config {
+	if c.EpochSteps == 0 {
+		c.EpochSteps = max(1, (trainingImages+c.Batch-1)/c.Batch)
+	}
+	return c
+}
+
+// Steps is the trial's length: epochs × epoch_steps, rounded up. It is 0 until the data is known.
+func (c Config) Steps() int {
+	product := c.Epochs * float64(c.EpochSteps)
+	return int(math.Ceil(product * (1 - 1e-15))) // 0.07 × 100 is 7, though floats make it a little more
+}
+
+// JSON is an object of the parameters that have an effect.
+func (c Config) JSON() []byte {
+	text := append(make([]byte, 0, 384), '{')
+	for _, p := range table {
+		if p.Matters(&c) {
+			text = append(p.AppendJSON(text, &c), ',')
+		}
+	}
+	text[len(text)-1] = '}'
+	return text
+}
+
+// AppendJSON appends "name":value. Equal numbers are written alike.
+func (p *Parameter) AppendJSON(text []byte, c *Config) []byte {
+	text = append(append(append(text, '"'), p.Name...), '"', ':')
+	switch value := p.get(c).(type) {
+	case int64:
+		return strconv.AppendInt(text, value, 10)
+	case float64:
+		return strconv.AppendFloat(text, value, 'g', -1, 64)
+	case bool:
+		return strconv.AppendBool(text, value)
+	default:
+		encoded, _ := json.Marshal(value) // text, nil or finite numbers: it cannot fail
+		return append(text, encoded...)
+	}
+}
+
+// Differences names the factors in which two trials' decoded parameters differ.
+// What only follows from another factor is none: a parameter that has an effect in just one of
+// the two, or a lambda that is its waveform loss's default in both.
+func Differences(a, b map[string]any) []string {
+	followsLoss := func(values map[string]any) bool {
+		lambda, _ := finite(values["lambda"])
+		return lambda == DefaultLambda(fmt.Sprint(values["waveform_loss"]))
+	}
+	var names []string
+	for _, p := range table {
+		x, inA := a[p.Name]
+		y, inB := b[p.Name]
+		if inA != inB && p.Name != "init" || p.Name == "lambda" && followsLoss(a) && followsLoss(b) {
+			continue
+		}
+		if !reflect.DeepEqual(x, y) {
+			names = append(names, p.Name)
+		}
+	}
+	return names
+}
