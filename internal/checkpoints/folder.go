@@ -1,0 +1,82 @@
+package checkpoints
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+// folder is a shelf on a file system, with a subfolder for each trial.
+type folder string
+
+func (f folder) path(key string) string { return filepath.Join(string(f), filepath.FromSlash(key)) }
+
+func (f folder) put(_ context.Context, key string, fill func(io.Writer) error) error {
+	final := f.path(key)
+	partial := final + ".partial"
+	if err := os.MkdirAll(filepath.Dir(final), 0o777); err != nil {
+		return err
+	}
+	err := writeSynced(partial, fill)
+	if err == nil {
+		err = os.Rename(partial, final)
+	}
+	if err != nil {
+		_ = f.remove(context.Background(), key+".partial") // else the next Prune does
+		return err
+	}
+	return errors.Join(syncFolder(filepath.Dir(final)), syncFolder(string(f)))
+}
+
+func writeSynced(name string, fill func(io.Writer) error) error {
+	file, err := os.Create(name)
+	if err != nil {
+		return err
+	}
+	buffered := bufio.NewWriterSize(file, 1<<18)
+	if err = fill(buffered); err == nil {
+		err = buffered.Flush()
+	}
+	if err == nil {
+		err = file.Sync()
+	}
+	return errors.Join(err, file.Close())
+}
+
+func syncFolder(name string) error {
+	dir, err := os.Open(name)
+	if err != nil {
+		return err
+	}
+	return errors.Join(dir.Sync(), dir.Close())
+}
+
+func (f folder) get(_ context.Context, key string) (io.ReadCloser, error) {
+	return os.Open(f.path(key))
+}
+
+func (f folder) list(_ context.Context, under string) ([]string, error) {
+	if under == "" {
+		under = "*"
+	}
+	return fs.Glob(os.DirFS(string(f)), under+"/*")
+}
+
+func (f folder) remove(_ context.Context, key string) error {
+	if err := os.Remove(f.path(key)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	_ = os.Remove(filepath.Dir(f.path(key))) // succeeds only with the trial's last checkpoint
+	return nil
+}
+
+func (f folder) reach(context.Context) error {
+	_, err := os.Stat(string(f))
+	return err
+}
+
+func (folder) Close() error { return nil }

@@ -1,0 +1,145 @@
+// Package checkpoints keeps copies of trials' checkpoint folders, in a folder or an S3-compatible store.
+// A copy is whole or absent, and is checked when it is read.
+package checkpoints
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	"ablate/internal/usage"
+)
+
+// ErrDamaged is the cause when a checkpoint is missing or fails its check, so that trying again is no use.
+var ErrDamaged = errors.New("damaged checkpoint")
+
+// shelf is where the archives lie.
+type shelf interface {
+	// put stores what fill writes, whole or not at all.
+	put(ctx context.Context, key string, fill func(io.Writer) error) error
+	// get fails with fs.ErrNotExist if there is no such key.
+	get(ctx context.Context, key string) (io.ReadCloser, error)
+	// list returns the keys under a folder, or all of them for "", with those of unfinished writes.
+	list(ctx context.Context, folder string) ([]string, error)
+	// remove succeeds if there is no such key.
+	remove(ctx context.Context, key string) error
+	// reach says why the shelf cannot be used from this host.
+	reach(ctx context.Context) error
+	io.Closer
+}
+
+// Store holds checkpoints by key. It is safe for concurrent use, also by many processes.
+type Store struct {
+	location string
+	shelf    shelf
+}
+
+// Open takes a folder's path, or a URL such as s3://bucket?prefix=ablate/&endpoint=http://host:8333&use_path_style=true.
+// It touches neither the disk nor the network.
+func Open(ctx context.Context, location string) (*Store, error) {
+	scheme, rest, isURL := strings.Cut(location, "://")
+	switch {
+	case !isURL:
+		return &Store{location, folder(location)}, nil
+	case scheme == "file":
+		return &Store{location, folder(rest)}, nil
+	case scheme == "s3":
+		shelf, err := openBucket(ctx, location)
+		if err != nil {
+			return nil, usage.Errorf("checkpoints at %s: %w", location, err)
+		}
+		return &Store{location, shelf}, nil
+	}
+	return nil, usage.Errorf("checkpoints at %s: give a folder or an s3:// URL", location)
+}
+
+// Close releases the store's connections.
+func (s *Store) Close() error { return s.shelf.Close() }
+
+// Reach says why the store cannot be used from this host: the folder or bucket must exist.
+func (s *Store) Reach(ctx context.Context) error {
+	if err := s.shelf.reach(ctx); err != nil {
+		return fmt.Errorf("checkpoints at %s: %w", s.location, err)
+	}
+	return nil
+}
+
+// Key names the nth checkpoint of an attempt. No key is written twice, so a worker that was given up on
+// cannot overwrite its successor's.
+func Key(trial string, attempt, nth int, step int64) string {
+	return fmt.Sprintf("%s/%d-%d-step%d.tar", trial, attempt, nth, step)
+}
+
+// attemptOf returns the attempt that wrote a key, and false for a file that is not a checkpoint.
+func attemptOf(key string) (attempt int, ok bool) {
+	var nth, step int64
+	_, err := fmt.Sscanf(path.Base(key), "%d-%d-step%d.tar", &attempt, &nth, &step)
+	return attempt, err == nil
+}
+
+// Save copies the folder dir into the store.
+func (s *Store) Save(ctx context.Context, key, dir string) error {
+	if err := s.shelf.put(ctx, key, func(w io.Writer) error { return pack(w, dir) }); err != nil {
+		return fmt.Errorf("saving checkpoint %s: %w", key, err)
+	}
+	return nil
+}
+
+// Restore makes the folder dir hold a checkpoint and nothing else. If that fails, it leaves dir empty.
+func (s *Store) Restore(ctx context.Context, key, dir string) error {
+	archive, err := s.shelf.get(ctx, key)
+	if errors.Is(err, fs.ErrNotExist) {
+		// An unmounted folder or a wrong bucket must not pass for lost checkpoints.
+		if err = s.Reach(ctx); err == nil {
+			err = fmt.Errorf("%w: it is not in %s", ErrDamaged, s.location)
+		}
+	}
+	if err == nil {
+		err = errors.Join(unpack(archive, dir), archive.Close())
+	}
+	if err != nil {
+		return errors.Join(fmt.Errorf("restoring checkpoint %s: %w", key, err), empty(dir))
+	}
+	return nil
+}
+
+// Delete removes checkpoints. One that is not there is no error.
+func (s *Store) Delete(ctx context.Context, keys ...string) error {
+	for _, key := range keys {
+		if err := s.shelf.remove(ctx, key); err != nil {
+			return fmt.Errorf("removing checkpoint %s: %w", key, err)
+		}
+	}
+	return nil
+}
+
+// List returns the keys of a trial's checkpoints, or of all for "", with what unfinished writes left.
+// A key's first element is its trial. Other people's files in the same place are left out.
+func (s *Store) List(ctx context.Context, trial string) ([]string, error) {
+	keys, err := s.shelf.list(ctx, trial)
+	if err != nil {
+		return nil, fmt.Errorf("listing checkpoints in %s: %w", s.location, err)
+	}
+	return slices.DeleteFunc(keys, func(key string) bool {
+		_, ok := attemptOf(key)
+		return !ok
+	}), nil
+}
+
+// Prune removes what a trial's attempts up to and including the given one wrote, but for keep.
+// Those attempts must have ended or been given up on.
+func (s *Store) Prune(ctx context.Context, trial string, attempt int, keep []string) error {
+	keys, err := s.List(ctx, trial)
+	if err != nil {
+		return err
+	}
+	return s.Delete(ctx, slices.DeleteFunc(keys, func(key string) bool {
+		writer, _ := attemptOf(key)
+		return writer > attempt || slices.Contains(keep, key)
+	})...)
+}
