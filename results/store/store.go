@@ -1,34 +1,133 @@
-// Package store keeps sweeps, trials and their metrics in SQLite.
+// Package store keeps sweeps, trials and their metrics in SQLite. schema.sql describes the tables.
 package store
 
 import (
+	"context"
 	"database/sql"
+	_ "embed"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
 
 	_ "github.com/mattn/go-sqlite3" // the driver
+
+	"ablate/internal/usage"
 )
 
-// DB is an open results.db.
-type DB struct{ sql *sql.DB }
+// Version is that of the schema, kept in the file as its user_version.
+const Version = 1
 
-// Open opens the database at path, creating it if needed.
+// applicationID marks a SQLite file as ours: "ablt".
+const applicationID = 0x61626c74
+
+//go:embed schema.sql
+var schema string
+
+// ErrEmpty is OpenReadOnly's error for a database that is missing, or not yet set up.
+var ErrEmpty = errors.New("no results yet")
+
+// DB is an open results.db. It is safe for concurrent use.
+type DB struct {
+	reader *sql.DB
+	writer *writer // nil if read-only
+}
+
+// Open opens the database at path for reading and writing, creating it if needed.
 func Open(path string) (*DB, error) {
-	db, err := sql.Open("sqlite3", path+"?_journal_mode=WAL&_synchronous=FULL&_busy_timeout=10000")
+	journal := "WAL"
+	if OnNetwork(filepath.Dir(path)) {
+		journal = "DELETE" // WAL's index is shared memory, which a network does not keep coherent
+	}
+	w, err := openWriter(source(path, "_synchronous=FULL&_foreign_keys=1&_txlock=immediate&_cache_size=-16000"))
+	if err != nil {
+		return nil, fmt.Errorf("opening %s: %w", path, err)
+	}
+	db := &DB{writer: w}
+	if err = w.prepareFile(path, journal); err == nil {
+		db.reader, err = sql.Open("sqlite3", source(path, "_query_only=1"))
+	}
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("opening %s: %w", path, err), w.close())
+	}
+	return db, nil
+}
+
+// OpenReadOnly opens an existing database, whether or not another process is writing it.
+func OpenReadOnly(path string) (*DB, error) {
+	if _, err := os.Stat(path); errors.Is(err, os.ErrNotExist) {
+		return nil, usage.Errorf("%w in %s", ErrEmpty, filepath.Dir(path))
+	}
+	// Not mode=ro: such a connection cannot roll back the journal of a writer that was killed.
+	options := "mode=rw&_query_only=1"
+	if frozen(path) {
+		options = "immutable=1"
+	}
+	reader, err := sql.Open("sqlite3", source(path, options))
 	if err != nil {
 		return nil, err
 	}
-	_, err = db.Exec(`CREATE TABLE IF NOT EXISTS metrics (
-		trial TEXT, step INTEGER, name TEXT, value REAL, PRIMARY KEY (trial, name, step))`)
-	return &DB{db}, err
+	version, err := checkVersion(reader.QueryRow(versionQuery), path)
+	if err == nil && version == 0 {
+		err = usage.Errorf("%w in %s", ErrEmpty, filepath.Dir(path))
+	}
+	if err != nil {
+		return nil, errors.Join(err, reader.Close())
+	}
+	return &DB{reader: reader}, nil
 }
 
-// Record stores one value.
-func (db *DB) Record(trial string, step int, name string, value float64) error {
-	_, err := db.sql.Exec(`REPLACE INTO metrics VALUES (?, ?, ?, ?)`, trial, step, name, value)
+// DB is the connection pool for queries. It refuses writes.
+func (db *DB) DB() *sql.DB { return db.reader }
+
+// Close waits for the writes under way.
+func (db *DB) Close() error {
+	err := db.reader.Close()
+	if db.writer != nil {
+		err = errors.Join(err, db.writer.close())
+	}
 	return err
 }
 
-// Last is a metric's value at its latest step.
-func (db *DB) Last(trial, name string) (value float64, err error) {
-	err = db.sql.QueryRow(`SELECT value FROM metrics WHERE trial = ? AND name = ? ORDER BY step DESC`, trial, name).Scan(&value)
-	return value, err
+func source(path, options string) string {
+	return "file:" + (&url.URL{Path: path}).EscapedPath() + "?_busy_timeout=60000&" + options
+}
+
+const versionQuery = `SELECT user_version, application_id, (SELECT count(*) FROM sqlite_schema)
+	FROM pragma_user_version, pragma_application_id`
+
+// checkVersion returns 0 for a blank file.
+func checkVersion(row *sql.Row, path string) (version int, err error) {
+	var application, objects int
+	switch err := row.Scan(&version, &application, &objects); {
+	case err != nil:
+		return 0, fmt.Errorf("reading %s: %w", path, err)
+	case objects > 0 && application != applicationID:
+		return 0, usage.Errorf("%s is another program's database", path)
+	case version > Version:
+		return 0, usage.Errorf("%s has format %d and this ablate reads up to %d: upgrade ablate", path, version, Version)
+	}
+	return version, nil
+}
+
+// prepareFile sets the journal mode and, in a blank file, creates the schema.
+func (w *writer) prepareFile(path, journal string) error {
+	ctx := context.Background()
+	version, err := checkVersion(w.conn.QueryRowContext(ctx, versionQuery), path)
+	if err != nil {
+		return err
+	}
+	if _, err := w.conn.ExecContext(ctx, "PRAGMA journal_mode = "+journal); err != nil || version == Version {
+		return err
+	}
+	return w.update(func(tx *Tx) error {
+		// Another process may have got there first.
+		if version, err := checkVersion(w.conn.QueryRowContext(ctx, versionQuery), path); err != nil || version == Version {
+			return err
+		}
+		_, err := w.conn.ExecContext(ctx, fmt.Sprintf("%sPRAGMA application_id = %d; PRAGMA user_version = %d",
+			schema, applicationID, Version))
+		return err
+	})
 }

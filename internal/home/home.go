@@ -1,0 +1,136 @@
+// Package home finds the folder that holds all state, and says who may use it.
+package home
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+
+	"ablate/internal/checkpoints"
+	"ablate/internal/usage"
+	"ablate/results/store"
+)
+
+const defaultName = ".ablate"
+
+// Home is the absolute path of a folder of state. Nothing in it names that path, so it can be moved.
+type Home string
+
+// Find resolves the --home flag: that folder, else ABLATE_HOME, else the nearest .ablate in the
+// working directory or above, else .ablate here. The folder need not exist.
+func Find(flag string) (Home, error) {
+	if flag == "" {
+		flag = os.Getenv("ABLATE_HOME")
+	}
+	if flag != "" {
+		if info, err := os.Stat(flag); err == nil && !info.IsDir() {
+			return "", usage.Errorf("the home %s is not a folder", flag)
+		}
+		dir, err := filepath.Abs(flag)
+		return Home(dir), err
+	}
+	here, err := os.Getwd()
+	if err != nil {
+		return "", err
+	}
+	for dir := here; ; dir = filepath.Dir(dir) {
+		if info, err := os.Stat(filepath.Join(dir, defaultName)); err == nil && info.IsDir() {
+			return Home(filepath.Join(dir, defaultName)), nil
+		}
+		if dir == filepath.Dir(dir) {
+			return Home(filepath.Join(here, defaultName)), nil
+		}
+	}
+}
+
+// Exists reports whether the folder is there.
+func (h Home) Exists() bool {
+	_, err := os.Stat(string(h))
+	return err == nil
+}
+
+// Create makes the folder if it is missing, and then says so to notices.
+func (h Home) Create(notices io.Writer) error {
+	if h.Exists() {
+		return nil
+	}
+	if err := os.MkdirAll(string(h), 0o700); err != nil {
+		return usage.Errorf("creating the home: %w", err)
+	}
+	// The folder is often inside a repository, where nobody means to commit it.
+	if err := os.WriteFile(h.path(".gitignore"), []byte("*\n"), 0o644); err != nil {
+		return err
+	}
+	_, err := fmt.Fprintf(notices, "Keeping results and checkpoints in a new home, %s\n", h)
+	return err
+}
+
+func (h Home) path(name string) string { return filepath.Join(string(h), name) }
+
+// Checkpoints is the default checkpoint store.
+func (h Home) Checkpoints() string { return h.path("checkpoints") }
+
+// Cache is a folder for whatever can be made again, such as hashes and decoded data.
+func (h Home) Cache() string { return h.path("cache") }
+
+// TemporalLog is the file that Temporal's server and client log to.
+func (h Home) TemporalLog() string { return h.path("temporal.log") }
+
+// ReadResults opens results.db for reading. Without one, the error wraps store.ErrEmpty.
+// While another host holds the home, it is an *ElsewhereError.
+func (h Home) ReadResults() (*store.DB, error) {
+	if err := h.checkHost(); err != nil {
+		return nil, err
+	}
+	return store.OpenReadOnly(h.path("results.db"))
+}
+
+// WriteResults opens results.db for writing, and creates it if the folder has none.
+func (h Home) WriteResults() (*store.DB, error) {
+	if !h.Exists() {
+		return nil, usage.Errorf("%w in %s", store.ErrEmpty, h)
+	}
+	if err := h.checkHost(); err != nil {
+		return nil, err
+	}
+	return store.Open(h.path("results.db"))
+}
+
+// ElsewhereError says that a coordinator on another host holds the home.
+type ElsewhereError struct {
+	Home  Home
+	Owner Owner
+}
+
+func (e *ElsewhereError) Error() string {
+	return fmt.Sprintf("%s is in use on host %s (process %d), and only that host may open its database: run this command there",
+		e.Home, e.Owner.Host, e.Owner.PID)
+}
+
+// checkHost guards SQLite, whose locks and log cannot be trusted between hosts.
+func (h Home) checkHost() error {
+	owner, err := h.lastOwner()
+	if errors.Is(err, os.ErrNotExist) || err == nil && owner.Local() {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	if held, err := h.held(owner); err != nil || !held {
+		return err
+	}
+	return &ElsewhereError{h, owner}
+}
+
+// OpenCheckpoints opens the store that the home's coordinator uses, or last used.
+func (h Home) OpenCheckpoints(ctx context.Context) (*checkpoints.Store, error) {
+	owner, err := h.lastOwner()
+	if err != nil && !errors.Is(err, os.ErrNotExist) {
+		return nil, err
+	}
+	return checkpoints.Open(ctx, cmp.Or(owner.Checkpoints, h.Checkpoints()))
+}

@@ -1,0 +1,160 @@
+package home
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"ablate/results/store"
+)
+
+// Some network file systems keep locks to each host, so there the holder also touches its file,
+// and other hosts respect a file that is fresh.
+const (
+	touchEvery = 10 * time.Second
+	staleAfter = 2 * time.Minute // NFS may show attributes that are a minute old
+)
+
+// Owner is the coordinator that holds a home, or last held it. Only the home's owner can read it.
+type Owner struct {
+	Host        string `json:"host"`
+	PID         int    `json:"pid"`
+	Standing    bool   `json:"standing"`              // serve, rather than run
+	Address     string `json:"address,omitempty"`     // Temporal's
+	Token       string `json:"token,omitempty"`       // the embedded server's; empty with an external one
+	Checkpoints string `json:"checkpoints,omitempty"` // the store's URL, if it is not in the home
+	Dashboard   string `json:"dashboard,omitempty"`
+	Released    bool   `json:"released,omitempty"`
+}
+
+// Local reports whether the owner is on this host.
+func (o Owner) Local() bool { return o.Host == hostname() }
+
+func hostname() string {
+	name, _ := os.Hostname() // uname does not fail
+	return name
+}
+
+// ErrHeld is Acquire's error when another coordinator on this host holds the home.
+var ErrHeld = errors.New("another coordinator holds the home")
+
+// Lock is the right to coordinate a home. It ends with the process, however that ends.
+type Lock struct {
+	Owner Owner // at first, with the Address, Token and Checkpoints of the previous owner
+
+	home Home
+	file *flock.Flock
+	stop context.CancelFunc
+}
+
+// Acquire takes the lock and records this host in it.
+func (h Home) Acquire() (*Lock, error) {
+	if err := h.checkHost(); err != nil {
+		return nil, err
+	}
+	file := flock.New(h.path("lock"), flock.SetPermissions(0o600))
+	// Whoever asks if the lock is held takes it for an instant.
+	brief, cancel := context.WithTimeout(context.Background(), 50*time.Millisecond)
+	defer cancel()
+	if locked, err := file.TryLockContext(brief, 5*time.Millisecond); !locked {
+		if errors.Is(err, context.DeadlineExceeded) {
+			return nil, ErrHeld
+		}
+		return nil, fmt.Errorf("locking %s: %w", h, err)
+	}
+	previous, _ := h.lastOwner() // without one, there is nothing to carry over
+	ctx, stop := context.WithCancel(context.Background())
+	lock := &Lock{home: h, file: file, stop: stop, Owner: Owner{
+		Host: hostname(), PID: os.Getpid(), Address: previous.Address, Token: previous.Token, Checkpoints: previous.Checkpoints,
+	}}
+	if err := lock.Publish(); err != nil {
+		stop()
+		return nil, errors.Join(err, file.Unlock())
+	}
+	go lock.keepFresh(ctx)
+	return lock, nil
+}
+
+// Publish makes Owner known to other processes.
+func (l *Lock) Publish() error {
+	text, err := json.MarshalIndent(l.Owner, "", "  ")
+	if err != nil {
+		return err
+	}
+	draft := l.home.ownerFile() + ".new"
+	file, err := os.OpenFile(draft, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(append(text, '\n'))
+	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
+		return err
+	}
+	return os.Rename(draft, l.home.ownerFile())
+}
+
+func (l *Lock) keepFresh(ctx context.Context) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case now := <-time.After(touchEvery):
+			_ = os.Chtimes(l.home.ownerFile(), now, now) // tried again soon
+		}
+	}
+}
+
+// Release lets another process, on any host, take the home.
+func (l *Lock) Release() error {
+	l.stop()
+	l.Owner.Released = true
+	return errors.Join(l.Publish(), l.file.Unlock())
+}
+
+// Owner gives the coordinator that last held the home, if any, and whether it still does.
+func (h Home) Owner() (owner Owner, running bool, err error) {
+	owner, err = h.lastOwner()
+	if errors.Is(err, os.ErrNotExist) {
+		return Owner{}, false, nil
+	}
+	if err != nil {
+		return Owner{}, false, err
+	}
+	running, err = h.held(owner)
+	return owner, running, err
+}
+
+func (h Home) ownerFile() string { return h.path("coordinator.json") }
+
+func (h Home) lastOwner() (owner Owner, err error) {
+	text, err := os.ReadFile(h.ownerFile())
+	if err != nil {
+		return owner, err
+	}
+	if err := json.Unmarshal(text, &owner); err != nil {
+		return owner, fmt.Errorf("%s is damaged; remove it if no coordinator is running: %w", h.ownerFile(), err)
+	}
+	return owner, nil
+}
+
+func (h Home) held(owner Owner) (bool, error) {
+	if owner.Released {
+		return false, nil
+	}
+	if !owner.Local() && store.OnNetwork(string(h)) {
+		if info, err := os.Stat(h.ownerFile()); err == nil && time.Since(info.ModTime()) < staleAfter {
+			return true, nil
+		}
+	}
+	file := flock.New(h.path("lock"), flock.SetPermissions(0o600))
+	free, err := file.TryRLock()
+	if err != nil || !free {
+		return err == nil, err
+	}
+	return false, file.Unlock()
+}

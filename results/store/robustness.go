@@ -1,0 +1,23 @@
+package store
+
+// Robustness is a model's score after a share of the stego spectrogram's frames was zeroed.
+type Robustness struct {
+	Mode       string  // "block" or "random"
+	Share      float64 // 0 to 1
+	SSIM, PSNR float64
+}
+
+// SaveRobustness replaces a trial's scores. It is safe beside a running coordinator.
+func (db *DB) SaveRobustness(trial int64, scores []Robustness) error {
+	return db.Update(func(tx *Tx) error {
+		if err := tx.exec(`DELETE FROM robustness WHERE trial = ?`, trial); err != nil {
+			return err
+		}
+		for _, s := range scores {
+			if err := tx.exec(`REPLACE INTO robustness VALUES (?, ?, ?, ?, ?)`, trial, s.Mode, s.Share, s.SSIM, s.PSNR); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}

@@ -1,0 +1,98 @@
+package store
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"strings"
+
+	"ablate/internal/usage"
+)
+
+// State is how far a trial has come. Stopped and Cancelled exist only within a sweep.
+type State string
+
+// The states of a trial.
+const (
+	Queued    State = "queued"
+	Running   State = "running"
+	Done      State = "done"
+	Stopped   State = "stopped"
+	Failed    State = "failed"
+	Cancelled State = "cancelled"
+)
+
+// ErrNoTrial is FindTrial's error when nothing matches.
+var ErrNoTrial = errors.New("no trial")
+
+// Trial is a row of the table trials.
+type Trial struct {
+	Key      int64
+	ID       string
+	Params   json.RawMessage
+	Seed     int64
+	Steps    int64 // 0 if unknown
+	State    State
+	Step     int64
+	Attempts int
+	Failures int
+	Error    string
+}
+
+const trialColumns = `t.key, t.id, t.params, t.seed, t.steps, t.state, t.step, t.attempts, t.failures, t.error`
+
+func (t *Trial) fields() []any {
+	return []any{&t.Key, &t.ID, (*[]byte)(&t.Params), &t.Seed, &t.Steps, &t.State, &t.Step, &t.Attempts, &t.Failures, &t.Error}
+}
+
+// FindTrial resolves an id, or a prefix of exactly one. Any other gets a usage error.
+func (db *DB) FindTrial(ctx context.Context, prefix string) (Trial, error) {
+	found, err := all(db.query(ctx), (*Trial).fields,
+		`SELECT `+trialColumns+` FROM trials t WHERE id >= ?1 AND id < ?1 || 'z' ORDER BY id LIMIT 4`, strings.ToLower(prefix))
+	switch {
+	case err != nil:
+		return Trial{}, err
+	case len(found) == 0 || prefix == "":
+		return Trial{}, usage.Errorf("%w has an id that starts with %q", ErrNoTrial, prefix)
+	case len(found) > 1:
+		var ids []string
+		for _, trial := range found {
+			ids = append(ids, trial.ID)
+		}
+		return Trial{}, usage.Errorf("%q starts more than one trial's id, such as %s", prefix, strings.Join(ids, ", "))
+	}
+	return found[0], nil
+}
+
+// SweepsOf names the sweeps that have a trial, the most recently made first.
+func (db *DB) SweepsOf(ctx context.Context, trial int64) ([]string, error) {
+	return all(db.query(ctx), one[string], `SELECT name FROM sweeps WHERE key IN (
+		SELECT sweep FROM sweep_trials WHERE trial = ?1 UNION SELECT sweep FROM replaced_trials WHERE trial = ?1)
+		ORDER BY key DESC`, trial)
+}
+
+// Member is a trial as one sweep sees it.
+type Member struct {
+	Trial // with the State that it has in the sweep
+	Label string
+}
+
+func (m *Member) fields() []any { return append(m.Trial.fields(), &m.State, &m.Label) }
+
+// Members lists a sweep's trials in order.
+func (db *DB) Members(ctx context.Context, sweep int64) ([]Member, error) {
+	return all(db.query(ctx), (*Member).fields, `SELECT `+trialColumns+`, m.state, m.label
+		FROM sweep_trials m JOIN trials t ON t.key = m.trial WHERE m.sweep = ? ORDER BY m.position`, sweep)
+}
+
+// States gives, by id, the state that each known trial would have in the named sweep, which need not exist.
+func (db *DB) States(ctx context.Context, sweep string) (map[string]State, error) {
+	rows, err := all(db.query(ctx), func(t *Trial) []any { return []any{&t.ID, &t.State} },
+		`SELECT t.id, coalesce(m.state, t.state) FROM trials t LEFT JOIN sweep_trials m
+		ON m.trial = t.key AND m.sweep = (SELECT key FROM sweeps WHERE name = ?)`, sweep)
+	states := make(map[string]State, len(rows))
+	for _, trial := range rows {
+		states[trial.ID] = trial.State
+	}
+	return states, err
+}

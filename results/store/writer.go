@@ -1,0 +1,147 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"sync"
+	"time"
+)
+
+// writer owns the one connection that writes. Updates that arrive while a transaction is being
+// synced share the next one, so the cost of a sync is divided among them.
+type writer struct {
+	pool       *sql.DB
+	conn       *sql.Conn
+	statements map[string]*sql.Stmt
+
+	turn    sync.Mutex // held while the connection is in use
+	mu      sync.Mutex // guards waiting
+	waiting []*update
+}
+
+type update struct {
+	apply func(*Tx) error
+	done  bool // guarded by turn
+	err   error
+}
+
+func openWriter(source string) (*writer, error) {
+	pool, err := sql.Open("sqlite3", source)
+	if err != nil {
+		return nil, err
+	}
+	conn, err := pool.Conn(context.Background())
+	if err != nil {
+		return nil, errors.Join(err, pool.Close())
+	}
+	return &writer{pool: pool, conn: conn, statements: map[string]*sql.Stmt{}}, nil
+}
+
+// Update runs apply, and returns once its changes are on disk. If it returns an error, none of them
+// are. Updates run one at a time, each seeing those before it; apply must not call Update.
+func (db *DB) Update(apply func(*Tx) error) error {
+	if db.writer == nil {
+		return errors.New("the results are open for reading only")
+	}
+	return db.writer.update(apply)
+}
+
+func (w *writer) update(apply func(*Tx) error) error {
+	mine := &update{apply: apply}
+	w.mu.Lock()
+	w.waiting = append(w.waiting, mine)
+	w.mu.Unlock()
+
+	w.turn.Lock()
+	defer w.turn.Unlock()
+	if !mine.done {
+		w.mu.Lock()
+		group := w.waiting
+		w.waiting = nil
+		w.mu.Unlock()
+		err := w.commit(group)
+		for _, u := range group {
+			u.done = true
+			if u.err == nil {
+				u.err = err
+			}
+		}
+	}
+	return mine.err
+}
+
+func (w *writer) commit(group []*update) (err error) {
+	tx := &Tx{w: w, now: time.Now().UTC().Format("2006-01-02 15:04:05.000")}
+	if err := tx.exec("BEGIN IMMEDIATE"); err != nil {
+		return err
+	}
+	defer func() {
+		if err != nil {
+			_ = tx.exec("ROLLBACK") // after a full disk or an I/O error, SQLite has done so already
+		}
+	}()
+	if len(group) == 1 {
+		if err := group[0].apply(tx); err != nil {
+			return err
+		}
+		return tx.exec("COMMIT")
+	}
+	for _, u := range group {
+		if err := tx.exec("SAVEPOINT one"); err != nil {
+			return err
+		}
+		if u.err = u.apply(tx); u.err != nil {
+			if tx.exec("ROLLBACK TO one") != nil {
+				return u.err // which ended the whole transaction
+			}
+		}
+		if err := tx.exec("RELEASE one"); err != nil {
+			return err
+		}
+	}
+	return tx.exec("COMMIT")
+}
+
+func (w *writer) close() (err error) {
+	w.turn.Lock()
+	defer w.turn.Unlock()
+	for _, statement := range w.statements {
+		err = errors.Join(err, statement.Close())
+	}
+	return errors.Join(err, w.conn.Close(), w.pool.Close())
+}
+
+// Tx is one update's access to the database. It is valid until the update's function returns.
+type Tx struct {
+	w   *writer
+	now string
+}
+
+func (tx *Tx) prepared(query string) (statement *sql.Stmt, err error) {
+	if statement = tx.w.statements[query]; statement == nil {
+		if statement, err = tx.w.conn.PrepareContext(context.Background(), query); err == nil {
+			tx.w.statements[query] = statement
+		}
+	}
+	return statement, err
+}
+
+func (tx *Tx) exec(query string, args ...any) error {
+	_, err := tx.change(query, args...)
+	return err
+}
+
+// change runs a statement and counts the rows that it changed.
+func (tx *Tx) change(query string, args ...any) (int, error) {
+	statement, err := tx.prepared(query)
+	if err != nil {
+		return 0, err
+	}
+	result, err := statement.Exec(args...)
+	if err != nil {
+		return 0, err
+	}
+	rows, err := result.RowsAffected()
+	return int(rows), err
+}
