@@ -1,0 +1,167 @@
+package keeper
+
+import (
+	"encoding/gob"
+	"errors"
+	"net"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+)
+
+// name is a keeper's name in ps. It leaves out "ablate", so that killing ablate by name spares the keepers.
+const name = "trial-keeper"
+
+const scratchVariable = "KEEPER_SCRATCH"
+
+// linger is how long processes may go on after the program, so that a tee behind it can finish.
+const linger = 500 * time.Millisecond
+
+// A keeper is this same binary. Taking over in init spares it the start-up of most other packages, and
+// keeps it on the main thread, whose life the programs are tied to.
+func init() {
+	if len(os.Args) == 1 && os.Args[0] == name {
+		if keep(os.Getenv(scratchVariable)) != nil {
+			os.Exit(1)
+		}
+		os.Exit(0)
+	}
+}
+
+func keep(scratch string) error {
+	// Schedulers signal every process of a job. Ignoring the signals would pass that on to the programs.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
+	socket, err := adoptSocket(3)
+	if err != nil {
+		return err
+	}
+	files, err := adoptSocket(4)
+	if err != nil {
+		return err
+	}
+	events := gob.NewEncoder(socket)
+	tell := func(e event, err error) {
+		if err != nil && !errors.As(err, &e.Errno) {
+			e.Errno = syscall.EIO
+		}
+		_ = events.Encode(e) // if the worker is gone, the orders end too
+	}
+	if err := errors.Join(becomeReaper(), os.Mkdir(scratch, 0o700)); err != nil {
+		tell(event{}, err)
+		return nil
+	}
+	tell(event{}, nil)
+	orders := readOrders(socket)
+	for o := range orders {
+		if o.Start == nil {
+			continue // a signal for a program that had just ended
+		}
+		pid, err := spawn(o.Start, files)
+		if tell(event{PID: pid}, err); err == nil {
+			tell(event{Status: watch(pid, orders)}, nil)
+		}
+	}
+	return os.RemoveAll(scratch)
+}
+
+func readOrders(socket *net.UnixConn) <-chan order {
+	orders := make(chan order)
+	go func() {
+		defer close(orders)
+		for decoder := gob.NewDecoder(socket); ; {
+			var o order
+			if decoder.Decode(&o) != nil {
+				return
+			}
+			orders <- o
+		}
+	}()
+	return orders
+}
+
+func spawn(program *Program, files *net.UnixConn) (pid int, err error) {
+	control := make([]byte, syscall.CmsgSpace(3*4))
+	_, n, _, _, err := files.ReadMsgUnix(make([]byte, 1), control)
+	if err != nil {
+		return 0, err
+	}
+	messages, err := syscall.ParseSocketControlMessage(control[:n])
+	if err != nil || len(messages) != 1 {
+		return 0, syscall.EBADF
+	}
+	descriptors, err := syscall.ParseUnixRights(&messages[0])
+	if err != nil {
+		return 0, err
+	}
+	attributes := &syscall.ProcAttr{Dir: program.Dir, Env: program.Env, Sys: tiedToKeeper()}
+	for _, descriptor := range descriptors {
+		attributes.Files = append(attributes.Files, uintptr(descriptor))
+		defer func() { _ = syscall.Close(descriptor) }()
+	}
+	return syscall.ForkExec(program.Path, program.Args, attributes)
+}
+
+type exit struct {
+	pid    int
+	status syscall.WaitStatus
+}
+
+// reap reports each child's end, until there is no child left.
+func reap() <-chan exit {
+	exits := make(chan exit)
+	go func() {
+		defer close(exits)
+		for {
+			var status syscall.WaitStatus
+			if pid, err := syscall.Wait4(-1, &status, 0, nil); err == nil {
+				exits <- exit{pid, status}
+			} else if err != syscall.EINTR {
+				return
+			}
+		}
+	}()
+	return exits
+}
+
+// watch returns the program's status once all of its processes have ended.
+func watch(program int, orders <-chan order) (status syscall.WaitStatus) {
+	exits := reap()
+	var ended time.Time
+	var killing bool
+	var terminated map[int]bool // nil until ordered
+	var rounds <-chan time.Time // of signals, since each death may bring new orphans
+	for {
+		select {
+		case e, more := <-exits:
+			if !more {
+				killUnadopted(program)
+				return status
+			}
+			if e.pid == program {
+				status, ended, rounds = e.status, time.Now(), time.Tick(20*time.Millisecond)
+			}
+		case o, more := <-orders:
+			if !more {
+				orders = nil
+			}
+			if o.Signal != syscall.SIGTERM {
+				killing = true
+				_ = syscall.Kill(-program, syscall.SIGKILL)
+				rounds = time.Tick(20 * time.Millisecond)
+			} else if terminated == nil && ended.IsZero() {
+				terminated = map[int]bool{program: true}
+				_ = syscall.Kill(program, syscall.SIGTERM)
+			}
+		case <-rounds:
+			for _, child := range children() {
+				if killing || terminated == nil && time.Since(ended) > linger {
+					_ = syscall.Kill(child, syscall.SIGKILL)
+				} else if terminated != nil && !terminated[child] {
+					terminated[child] = true
+					_ = syscall.Kill(child, syscall.SIGTERM)
+				}
+			}
+		}
+	}
+}

@@ -1,0 +1,186 @@
+// Package keeper runs trials' programs so that none of their processes outlives the trial or the worker.
+//
+// A keeper is a small process that serves one trial after another. It starts the program, inherits
+// whatever the program orphans, and kills all of that when the program ends. It sees its worker die,
+// even of SIGKILL, as the end of a socket; it then kills the trial and removes its scratch folder.
+package keeper
+
+import (
+	"crypto/rand"
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"syscall"
+)
+
+// ErrLost says that the keeper itself was killed, which is no fault of the trial.
+var ErrLost = errors.New("the process that watched the trial was killed")
+
+// Program is what to run.
+type Program struct {
+	Path      string
+	Args, Env []string
+	Dir       string
+}
+
+// order goes to the keeper. One to start a program comes with its three standard files.
+type order struct {
+	Start  *Program
+	Signal syscall.Signal // TERM or KILL
+}
+
+// event comes from the keeper: when it is ready, when a program has started or could not, and when the
+// last of its processes has ended.
+type event struct {
+	PID    int
+	Errno  syscall.Errno
+	Status syscall.WaitStatus
+}
+
+// Keeper is the worker's end. It runs one program at a time.
+type Keeper struct {
+	Scratch string // a private folder that goes when the keeper does
+
+	process *exec.Cmd
+	socket  *net.UnixConn
+	orders  *gob.Encoder
+	events  *gob.Decoder
+	files   *net.UnixConn
+	lost    bool
+}
+
+// Start starts a keeper.
+func Start() (*Keeper, error) {
+	self, err := Self()
+	if err != nil {
+		return nil, err
+	}
+	temp, err := filepath.Abs(os.TempDir())
+	if err != nil {
+		return nil, err
+	}
+	k := &Keeper{Scratch: filepath.Join(temp, "ablate-"+rand.Text()[:10])}
+	var theirs [2]*os.File
+	if k.socket, theirs[0], err = socketPair(); err != nil {
+		return nil, err
+	}
+	if k.files, theirs[1], err = socketPair(); err != nil {
+		return nil, errors.Join(err, k.socket.Close(), theirs[0].Close())
+	}
+	k.orders, k.events = gob.NewEncoder(k.socket), gob.NewDecoder(k.socket)
+	// A session of its own keeps Ctrl-C, and a signal to the worker's process group, away from it.
+	k.process = &exec.Cmd{
+		Path: self, Args: []string{name}, Env: []string{scratchVariable + "=" + k.Scratch, "GOMAXPROCS=2"}, Dir: "/",
+		ExtraFiles: theirs[:], SysProcAttr: &syscall.SysProcAttr{Setsid: true},
+	}
+	if err = errors.Join(k.process.Start(), theirs[0].Close(), theirs[1].Close()); err == nil {
+		_, err = k.next()
+	}
+	if err != nil {
+		k.Close()
+		return nil, fmt.Errorf("preparing the scratch folder %s: %w", k.Scratch, err)
+	}
+	return k, nil
+}
+
+func socketPair() (ours *net.UnixConn, theirs *os.File, err error) {
+	syscall.ForkLock.RLock() // no other child may inherit an end, or the keeper would never see it close
+	ends, err := syscall.Socketpair(syscall.AF_UNIX, syscall.SOCK_STREAM, 0)
+	if err == nil {
+		syscall.CloseOnExec(ends[0])
+		syscall.CloseOnExec(ends[1])
+	}
+	syscall.ForkLock.RUnlock()
+	if err != nil {
+		return nil, nil, err
+	}
+	ours, err = adoptSocket(ends[0])
+	return ours, os.NewFile(uintptr(ends[1]), "socket"), err
+}
+
+func adoptSocket(descriptor int) (*net.UnixConn, error) {
+	file := os.NewFile(uintptr(descriptor), "socket")
+	conn, err := net.FileConn(file)
+	socket, _ := conn.(*net.UnixConn)
+	return socket, errors.Join(err, file.Close())
+}
+
+func (k *Keeper) next() (e event, err error) {
+	if k.events.Decode(&e) != nil {
+		k.lost = true
+		return e, ErrLost
+	}
+	if e.Errno != 0 {
+		return e, e.Errno
+	}
+	return e, nil
+}
+
+// Lost reports whether the keeper is of no more use.
+func (k *Keeper) Lost() bool { return k.lost }
+
+// Close kills what still runs, and waits until the scratch folder is gone.
+func (k *Keeper) Close() {
+	_, _ = k.socket.Close(), k.files.Close()
+	if k.process.Wait() != nil {
+		_ = os.RemoveAll(k.Scratch) // the keeper was killed before it could
+	}
+}
+
+// Process is a running program, with all that it starts.
+type Process struct {
+	Stdin, Stdout, Stderr *os.File // the caller closes them
+
+	keeper *Keeper
+	pid    int
+}
+
+// Run starts a program. The caller must wait for it before it runs another.
+func (k *Keeper) Run(program Program) (*Process, error) {
+	var ours, theirs [3]*os.File
+	var errs [3]error
+	theirs[0], ours[0], errs[0] = os.Pipe()
+	ours[1], theirs[1], errs[1] = os.Pipe()
+	ours[2], theirs[2], errs[2] = os.Pipe()
+	defer closeAll(theirs)
+	var started event
+	err := errors.Join(errs[:]...)
+	if err == nil {
+		// A failed write shows as ErrLost in the read that follows.
+		rights := syscall.UnixRights(int(theirs[0].Fd()), int(theirs[1].Fd()), int(theirs[2].Fd()))
+		_, _, _ = k.files.WriteMsgUnix([]byte{0}, rights, nil)
+		_ = k.orders.Encode(order{Start: &program})
+		started, err = k.next()
+	}
+	if err != nil {
+		closeAll(ours)
+		return nil, err
+	}
+	return &Process{ours[0], ours[1], ours[2], k, started.PID}, nil
+}
+
+func closeAll(files [3]*os.File) {
+	for _, file := range files {
+		_ = file.Close()
+	}
+}
+
+// Terminate sends SIGTERM to the program, and to each other process once its parent has ended. So a
+// training script can still use its data loaders while it checkpoints, and a shell around it does no harm.
+func (p *Process) Terminate() { _ = p.keeper.orders.Encode(order{Signal: syscall.SIGTERM}) }
+
+// Kill ends the program and all that it started.
+func (p *Process) Kill() { _ = p.keeper.orders.Encode(order{Signal: syscall.SIGKILL}) }
+
+// Wait returns how the program ended, once none of its processes is left.
+func (p *Process) Wait() (syscall.WaitStatus, error) {
+	ended, err := p.keeper.next()
+	if err != nil {
+		_ = syscall.Kill(-p.pid, syscall.SIGKILL)
+	}
+	return ended.Status, err
+}

@@ -1,0 +1,21 @@
+//go:build !linux
+
+package keeper
+
+import (
+	"os"
+	"syscall"
+)
+
+// Only Linux lets a process adopt orphans. Elsewhere a trial is its process group.
+
+// Self names this binary.
+func Self() (string, error) { return os.Executable() }
+
+func becomeReaper() error { return nil }
+
+func tiedToKeeper() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setpgid: true} }
+
+func children() []int { return nil }
+
+func killUnadopted(group int) { _ = syscall.Kill(-group, syscall.SIGKILL) }

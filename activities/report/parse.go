@@ -1,0 +1,198 @@
+package report
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+)
+
+// maxName is the longest name of a metric or medium, in bytes.
+const maxName = 256
+
+// Find returns the report in a line of output, without its prefix, if the line is meant as one.
+//
+// On stdout a report may follow other text, such as a progress bar or a rank. On stderr it must start
+// the line, since tracebacks and `set -x` quote the source there, and error messages start like reports.
+func Find(line []byte, stdout bool) (object []byte, found bool) {
+	before, object, found := bytes.Cut(line, []byte(strings.TrimSpace(Prefix)))
+	if !found {
+		return nil, false
+	}
+	object = bytes.TrimSpace(object)
+	first, opens := len(bytes.TrimSpace(before)) == 0, bytes.HasPrefix(object, []byte("{"))
+	if stdout {
+		return object, first || opens && bytes.HasSuffix(object, []byte("}"))
+	}
+	return object, first && opens
+}
+
+// Parse reads what Find returned. Nested objects give dotted names, true and false count as 1 and 0,
+// and null as no value.
+func Parse(object []byte) (Report, error) {
+	var fields map[string]any
+	decoder := json.NewDecoder(bytes.NewReader(quoteNonFinite(object)))
+	decoder.UseNumber()
+	if err := decoder.Decode(&fields); err != nil || fields == nil {
+		return Report{}, errors.New(`it is not a JSON object such as {"step": 10, "loss": 0.3}; in Python, print json.dumps(...)`)
+	}
+	if _, err := decoder.Token(); !errors.Is(err, io.EOF) {
+		return Report{}, errors.New("there is text after the JSON object; each report needs a line of its own")
+	}
+	r := Report{Step: NoStep}
+	for _, name := range slices.Sorted(maps.Keys(fields)) {
+		if err := r.set(name, fields[name]); err != nil {
+			return Report{}, err
+		}
+	}
+	return r, nil
+}
+
+func (r *Report) set(name string, value any) error {
+	flag, isFlag := value.(bool)
+	switch {
+	case value == nil:
+	case name == "step":
+		text, _ := value.(json.Number)
+		return r.setStep(string(text))
+	case name == "media":
+		return r.setMedia(value)
+	case name == "checkpoint" && !isFlag:
+		return errors.New(`"checkpoint" must be true or false`)
+	case name == "checkpoint":
+		r.Checkpoint = flag
+	case name == "best" && isFlag: // a number by that name is a metric
+		r.Best = flag
+	default:
+		return r.addMetric(name, value)
+	}
+	return nil
+}
+
+func (r *Report) setStep(text string) error {
+	step, err := strconv.ParseFloat(text, 64)
+	if err != nil || step < 0 || step > 1<<53 || step != math.Trunc(step) {
+		return errors.New(`"step" must be a whole number, 0 or more`)
+	}
+	r.Step = int64(step)
+	return nil
+}
+
+func (r *Report) setMedia(value any) error {
+	paths, ok := value.(map[string]any)
+	r.Media = make(map[string]string, len(paths))
+	for name, path := range paths {
+		if r.Media[name], ok = path.(string); !ok || len(name) > maxName {
+			ok = false
+			break
+		}
+	}
+	if !ok {
+		return errors.New(`"media" must map short names to the paths of files`)
+	}
+	return nil
+}
+
+func (r *Report) addMetric(name string, value any) error {
+	if name == "" || len(name) > maxName {
+		return fmt.Errorf("a metric's name must have 1 to %d bytes", maxName)
+	}
+	var text string
+	switch value := value.(type) {
+	case nil:
+		return nil
+	case map[string]any:
+		for _, inner := range slices.Sorted(maps.Keys(value)) {
+			if err := r.addMetric(name+"."+inner, value[inner]); err != nil {
+				return err
+			}
+		}
+		return nil
+	case bool:
+		text = "0"
+		if value {
+			text = "1"
+		}
+	case json.Number:
+		text = string(value)
+	case string:
+		if word, marked := strings.CutPrefix(value, "\x00"); marked {
+			text = word
+		}
+	}
+	number, ok := parseNumber(text)
+	if !ok {
+		return fmt.Errorf("%q is not a number", name)
+	}
+	r.Metrics = append(r.Metrics, Metric{name, number})
+	return nil
+}
+
+// parseNumber also takes what overflows, as an infinity, and C's -nan.
+func parseNumber(text string) (float64, bool) {
+	if strings.EqualFold(text, "-nan") {
+		return math.NaN(), true
+	}
+	number, err := strconv.ParseFloat(text, 64)
+	return number, err == nil || errors.Is(err, strconv.ErrRange)
+}
+
+// quoteNonFinite turns NaN, Infinity, and the nan and inf of an f-string, into strings marked by a NUL,
+// which encoding/json accepts.
+func quoteNonFinite(object []byte) []byte {
+	var quoted []byte
+	copied, inString := 0, false
+	for i := 0; i < len(object); i++ {
+		switch c := object[i]; {
+		case c == '"':
+			inString = !inString
+		case inString && c == '\\':
+			i++
+		case !inString && strings.IndexByte("-nNiI", c) >= 0:
+			if word := nonFinite().Find(object[i:]); word != nil {
+				quoted = fmt.Appendf(quoted, `%s"\u0000%s"`, object[copied:i], word)
+				copied = i + len(word)
+				i = copied - 1
+			}
+		}
+	}
+	if quoted == nil {
+		return object
+	}
+	return append(quoted, object[copied:]...)
+}
+
+var nonFinite = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?i)-?(nan|infinity|inf)`) })
+
+// Pick makes a report of what a pattern's named groups match in a line of ordinary output. The group
+// named step is the step. A group that took no part in the match is passed over.
+func Pick(pattern *regexp.Regexp, line []byte) (r Report, found bool, err error) {
+	r.Step = NoStep
+	for _, match := range pattern.FindAllSubmatch(line, -1) {
+		for i, name := range pattern.SubexpNames() {
+			if name == "" || len(match[i]) == 0 {
+				continue
+			}
+			text := strings.TrimSpace(string(match[i]))
+			number, ok := parseNumber(text)
+			if !ok {
+				return r, true, fmt.Errorf("the pattern's group %s matched %q, which is not a number", name, text)
+			}
+			found = true
+			if name != "step" {
+				r.Metrics = append(r.Metrics, Metric{name, number})
+			} else if err := r.setStep(text); err != nil {
+				return r, true, err
+			}
+		}
+	}
+	return r, found, nil
+}

@@ -1,0 +1,197 @@
+// Package slots shares a worker's cores and GPUs among its trials, and its slots among sweeps.
+package slots
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+)
+
+// turn is how long a freed slot waits for the sweep that freed it, if that sweep is owed one.
+// Without it, a sweep of long trials would take each slot that a sweep of short ones left for a moment.
+const turn = 250 * time.Millisecond
+
+// Slot is room for one trial.
+type Slot struct {
+	Device string // cpu or cuda:N
+	GPU    string // the device as CUDA_VISIBLE_DEVICES names it; "" for cpu
+}
+
+// Pool hands out slots. It is safe for concurrent use.
+type Pool struct {
+	all   []Slot
+	cores int
+
+	mu      sync.Mutex
+	free    []Slot
+	waiting []*Lease // oldest first
+	granted []*Lease // oldest first
+}
+
+// Lease is the slots of one trial.
+type Lease struct {
+	Slots []Slot
+
+	pool    *Pool
+	sweep   string
+	gpus    int
+	ready   chan struct{}
+	started bool // else the lease is still looking for a trial
+	elastic bool
+}
+
+// NewPool makes a pool of slots that share some cores.
+func NewPool(slots []Slot, cores int) *Pool {
+	return &Pool{all: slots, free: slices.Clone(slots), cores: cores}
+}
+
+// Devices lists each slot's device.
+func (p *Pool) Devices() (devices []string) {
+	for _, slot := range p.all {
+		devices = append(devices, slot.Device)
+	}
+	return devices
+}
+
+// Capacity is how many trials that each reserve so many GPUs fit at once.
+func (p *Pool) Capacity(gpus int) (trials int) {
+	for chosen, rest := choose(p.all, gpus); chosen != nil; chosen, rest = choose(rest, gpus) {
+		trials++
+	}
+	return trials
+}
+
+// choose picks slots on distinct GPUs, or any one slot for no GPU. The least used devices go first.
+func choose(free []Slot, gpus int) (chosen, rest []Slot) {
+	room := map[Slot]int{}
+	for _, slot := range free {
+		room[slot]++
+	}
+	for _, slot := range slices.SortedStableFunc(slices.Values(free), func(a, b Slot) int { return room[b] - room[a] }) {
+		if len(chosen) < max(gpus, 1) && (gpus == 0 || slot.GPU != "") && !slices.Contains(chosen, slot) {
+			chosen = append(chosen, slot)
+		} else {
+			rest = append(rest, slot)
+		}
+	}
+	if len(chosen) < gpus {
+		return nil, free
+	}
+	return chosen, rest
+}
+
+// Busy counts the slots in which a trial runs.
+func (p *Pool) Busy() (slots int) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, lease := range p.granted {
+		if lease.started {
+			slots += len(lease.Slots)
+		}
+	}
+	return slots
+}
+
+// Take waits for a slot, or for one on each of several GPUs. The sweep that holds the fewest goes first.
+func (p *Pool) Take(ctx context.Context, sweep string, gpus int) (*Lease, error) {
+	lease := &Lease{pool: p, sweep: sweep, gpus: gpus, ready: make(chan struct{})}
+	p.mu.Lock()
+	p.waiting = append(p.waiting, lease)
+	p.grant()
+	p.mu.Unlock()
+	select {
+	case <-lease.ready:
+	case <-ctx.Done():
+	}
+	if ctx.Err() != nil {
+		lease.Release()
+		return nil, ctx.Err()
+	}
+	return lease, nil
+}
+
+func (p *Pool) held(sweep string) (slots int) {
+	for _, lease := range p.granted {
+		if lease.sweep == sweep {
+			slots += len(lease.Slots)
+		}
+	}
+	return slots
+}
+
+func (p *Pool) next() *Lease {
+	return slices.MinFunc(p.waiting, func(a, b *Lease) int { return p.held(a.sweep) - p.held(b.sweep) })
+}
+
+// grant lets nobody past a lease that waits for several GPUs, which would otherwise never be free together.
+func (p *Pool) grant() {
+	for len(p.waiting) > 0 && len(p.free) > 0 {
+		lease := p.next()
+		if lease.Slots, p.free = choose(p.free, lease.gpus); lease.Slots == nil {
+			return
+		}
+		p.waiting, p.granted = without(p.waiting, lease), append(p.granted, lease)
+		close(lease.ready)
+	}
+}
+
+func without(leases []*Lease, lease *Lease) []*Lease {
+	return slices.DeleteFunc(leases, func(other *Lease) bool { return other == lease })
+}
+
+// Release gives the slots back.
+func (l *Lease) Release() {
+	p := l.pool
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.waiting, p.granted, p.free = without(p.waiting, l), without(p.granted, l), append(p.free, l.Slots...)
+	if !l.started || len(p.waiting) == 0 || p.held(p.next().sweep) <= p.held(l.sweep) {
+		p.grant()
+		return
+	}
+	time.AfterFunc(turn, func() {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.grant()
+	})
+}
+
+// Start says that a trial runs in the lease. An elastic trial can change its number of threads.
+func (l *Lease) Start(elastic bool) {
+	l.pool.mu.Lock()
+	defer l.pool.mu.Unlock()
+	l.started, l.elastic = true, elastic
+}
+
+// Threads is the trial's share of the cores now, if so many more trials are about to start.
+// Elastic trials also divide among them the cores of the slots that stay empty.
+func (l *Lease) Threads(coming int) int {
+	p := l.pool
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	fixed := func(lease *Lease) int { return max(1, p.cores*len(lease.Slots)/len(p.all)) }
+	if !l.elastic {
+		return fixed(l)
+	}
+	cores, empty, sharers, rank := p.cores, len(p.all), 0, 0
+	for _, lease := range p.granted {
+		if !lease.started {
+			continue
+		}
+		empty -= len(lease.Slots)
+		if lease == l {
+			rank = sharers
+		}
+		if lease.elastic {
+			sharers++
+		} else {
+			cores -= fixed(lease)
+		}
+	}
+	sharers += min(coming, empty)
+	if rank < cores%sharers {
+		return cores/sharers + 1
+	}
+	return max(1, cores/sharers)
+}
