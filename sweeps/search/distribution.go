@@ -1,0 +1,163 @@
+// Package search chooses the points of a search, and the trials to stop early.
+//
+// Every method works in the unit cube, where each parameter's distribution is uniform,
+// so a method needs to know no distribution, and a distribution no method.
+package search
+
+import (
+	"math"
+	"sort"
+	"strconv"
+
+	"gonum.org/v1/gonum/stat/distuv"
+
+	"ablate/sweeps/literal"
+)
+
+// Distribution maps the unit interval to a parameter's values.
+type Distribution interface {
+	// At is the value at quantile u.
+	At(u float64) any
+	// Locate is the middle of the interval that At maps to value, if it maps any to it.
+	Locate(value any) (u float64, ok bool)
+}
+
+// Choice is a distribution over listed values, which have no order.
+type Choice struct {
+	values []any
+	edges  []float64 // value i has edges[i]..edges[i+1]
+	index  map[string]int
+}
+
+// NewChoice weighs values equally if weights is nil. Weights need not add up to 1.
+func NewChoice(values []any, weights []float64) *Choice {
+	c := &Choice{values: values, edges: make([]float64, len(values)+1), index: make(map[string]int, len(values))}
+	for i, value := range values {
+		weight := 1.0
+		if weights != nil {
+			weight = weights[i]
+		}
+		c.edges[i+1] = c.edges[i] + weight
+		c.index[literal.Key(value)] = i
+	}
+	for i := range c.edges {
+		c.edges[i] /= c.edges[len(values)]
+	}
+	return c
+}
+
+func (c *Choice) category(u float64) int {
+	return sort.Search(len(c.values)-1, func(i int) bool { return c.edges[i+1] > u })
+}
+
+func (c *Choice) At(u float64) any { return c.values[c.category(u)] }
+
+func (c *Choice) Locate(value any) (float64, bool) {
+	i, ok := c.index[literal.Key(value)]
+	return (c.edges[i] + c.edges[i+1]) / 2, ok && c.edges[i+1] > c.edges[i]
+}
+
+// Number is a distribution over numbers.
+type Number struct {
+	quantile, cdf func(float64) float64
+	low, high     float64 // of the values; they may be infinite
+	step          float64 // values are multiples of it, unless it is 0
+	integer       bool
+}
+
+// Uniform is uniform from low to high.
+func Uniform(low, high float64) Number {
+	return Number{
+		quantile: func(u float64) float64 { return low*(1-u) + high*u },
+		cdf:      func(x float64) float64 { return (x - low) / (high - low) },
+		low:      low, high: high,
+	}
+}
+
+// Integers is uniform over the integers from low to high, both included.
+func Integers(low, high float64) Number {
+	n := Uniform(low-0.5, high+0.5)
+	n.low, n.high = low, high
+	return n.Rounded(1, true)
+}
+
+// LogUniform has a uniform logarithm, and values from low to high.
+func LogUniform(low, high float64) Number {
+	n := Uniform(math.Log(low), math.Log(high)).Exp()
+	n.low, n.high = low, high
+	return n
+}
+
+// Normal is the normal distribution.
+func Normal(mu, sigma float64) Number {
+	normal := distuv.Normal{Mu: mu, Sigma: sigma}
+	return Number{quantile: normal.Quantile, cdf: normal.CDF, low: math.Inf(-1), high: math.Inf(1)}
+}
+
+// Beta is the beta distribution.
+func Beta(a, b float64) Number {
+	beta := distuv.Beta{Alpha: a, Beta: b}
+	return Number{quantile: beta.Quantile, cdf: beta.CDF, high: 1}
+}
+
+// Exp is the distribution of e to the power of n.
+func (n Number) Exp() Number {
+	return Number{
+		quantile: func(u float64) float64 { return math.Exp(n.quantile(u)) },
+		cdf:      func(x float64) float64 { return n.cdf(math.Log(max(x, 0))) },
+		low:      math.Exp(n.low), high: math.Exp(n.high),
+	}
+}
+
+// Rounded rounds n to the nearest multiple of step that lies within its bounds.
+// If none does, the result's Bounds are in the wrong order.
+func (n Number) Rounded(step float64, integer bool) Number {
+	n.step, n.integer = step, integer
+	n.low = Tidy(math.Ceil(Tidy(n.low/step)) * step)
+	n.high = Tidy(math.Floor(Tidy(n.high/step)) * step)
+	return n
+}
+
+// Tidy removes the rounding error of decimal arithmetic, so that 3 × 0.1 is 0.3.
+func Tidy(x float64) float64 {
+	if x == 0 {
+		return 0 // not -0
+	}
+	if x != math.Trunc(x) {
+		x, _ = strconv.ParseFloat(strconv.FormatFloat(x, 'g', 14, 64), 64)
+	}
+	return x
+}
+
+// Bounds are the least and the greatest value. They may be infinite.
+func (n Number) Bounds() (low, high float64) { return n.low, n.high }
+
+// Edge keeps draws off the ends of the unit interval, where a normal distribution is infinite.
+const Edge = 1e-12
+
+func (n Number) At(u float64) any {
+	x := n.quantile(min(max(u, Edge), 1-Edge))
+	if n.step > 0 {
+		x = Tidy(math.Round(x/n.step) * n.step)
+	}
+	x = min(max(x, n.low), n.high)
+	if n.integer {
+		return int64(x)
+	}
+	return x
+}
+
+func (n Number) Locate(value any) (float64, bool) {
+	x, ok := value.(float64)
+	if integer, isInteger := value.(int64); isInteger {
+		x, ok = float64(integer), true
+	}
+	if !ok || x < n.low || x > n.high || n.step > 0 && x != Tidy(math.Round(x/n.step)*n.step) {
+		return 0, false
+	}
+	if n.low == n.high {
+		return 0.5, true
+	}
+	within := func(x float64) float64 { return min(max(n.cdf(x), 0), 1) }
+	return (within(x-n.step/2) + within(x+n.step/2)) / 2, true
+}
