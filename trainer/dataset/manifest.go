@@ -17,11 +17,12 @@ import (
 // Version is that of the manifest's format.
 const Version = 1
 
-// The sizes of the synthetic sets.
+// The sizes of the synthetic training sets, and of each synthetic validation set.
 const (
 	syntheticImages    = 2000
 	syntheticSounds    = 500
 	syntheticResponses = 230
+	syntheticHeldOut   = 200
 )
 
 // Folders says where the data is. Pictures or sounds without a folder are synthetic,
@@ -64,6 +65,7 @@ type Content struct {
 	Hash    string `json:"hash"`              // the first half of the SHA-256
 	Samples int64  `json:"samples,omitempty"` // at 44.1 kHz
 	Onset   int64  `json:"onset,omitempty"`   // the first sample that is not digital silence
+	Plain   bool   `json:"plain,omitempty"`   // a sound that is as quick to read as its cached copy would be
 	media.Index
 }
 

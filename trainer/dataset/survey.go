@@ -124,7 +124,7 @@ func (f *finding) listen(ctx context.Context, path string) error {
 		return err
 	}
 	defer sound.Close()
-	f.Samples, f.Index = sound.Samples(), sound.Index
+	f.Samples, f.Plain, f.Index = sound.Samples(), sound.Plain(), sound.Index
 	if f.Onset, err = sound.Verify(ctx); err == nil && f.Onset < 0 {
 		f.Useless = "digital silence"
 	}

@@ -1,0 +1,106 @@
+package dataset
+
+import (
+	"math/rand/v2"
+
+	"ablate/trainer/media"
+	"ablate/trainer/params"
+	"ablate/trainer/synthetic"
+)
+
+// Pair is a secret and its cover, with what the channel does to them. Its memory is reused by each read into it.
+type Pair struct {
+	Secret   []float32 // [3,S,S]
+	Cover    []float32
+	Response []float32 // a room, no longer than the cover; empty if none is needed or to be had
+	Noise    []float32 // white Gaussian; empty without noise_snr
+	Mix      float32   // uniform in 0..1: the share of the wet limit that this pair gets
+}
+
+// Source reads the pairs of a manifest's data for one model. It is safe for concurrent use.
+type Source struct {
+	config           params.Config
+	secrets          *pictures
+	covers, response *sounds
+}
+
+// Open prepares to read data whose folders are valid on this host.
+func Open(m *Manifest, c params.Config, cache Cache) *Source {
+	roles := m.roles()
+	return &Source{
+		config:   c,
+		secrets:  newPictures(newCollection(roles[0], syntheticImages), c.ImageSize, cache),
+		covers:   newSounds(newCollection(roles[1], syntheticSounds), c.Samples(), cache, synthetic.Sound),
+		response: newSounds(newCollection(roles[2], syntheticResponses), c.Samples(), cache, synthetic.Room),
+	}
+}
+
+// Close releases the cache.
+func (s *Source) Close() {
+	s.secrets.shelf.close()
+	s.covers.shelf.close()
+	s.response.shelf.close()
+}
+
+// HasRooms reports whether validation pairs come with a Response.
+func (s *Source) HasRooms() bool { return s.response.heldOut > 0 }
+
+// Training reads the index-th pair of a trial, from 0. It depends on the data, the seed and the index,
+// so trials of one seed see the same pictures and cuts. Each pass over a set has every file once.
+func (s *Source) Training(dst *Pair, index int) error {
+	pick := func(c collection) int { return c.heldOut + shuffled(c.name, s.config.Seed, index, c.training) }
+	room := -1
+	if s.config.Curriculum != "none" {
+		room = pick(s.response.collection)
+	}
+	return s.read(dst, pick(s.secrets.collection), pick(s.covers.collection), room,
+		draws("training cut", s.config.Seed, index), draws("training channel", s.config.Seed, index))
+}
+
+// Validation reads the index-th held-out pair, from 0. It is the same for every trial on the same data.
+// A sound is cut from its start when first used, and elsewhere when it comes round again.
+func (s *Source) Validation(dst *Pair, index int) error {
+	pick := func(c collection) int {
+		if index < c.heldOut {
+			return index
+		}
+		return shuffled("held-out "+c.name, 0, index, c.heldOut)
+	}
+	room := -1
+	if s.HasRooms() {
+		room = pick(s.response.collection)
+	}
+	var cut *rand.Rand
+	if index >= s.covers.heldOut {
+		cut = draws("validation cut", 0, index)
+	}
+	return s.read(dst, pick(s.secrets.collection), pick(s.covers.collection), room, cut, draws("validation channel", 0, index))
+}
+
+func (s *Source) read(dst *Pair, secret, cover, room int, cut, channel *rand.Rand) error {
+	c := s.config
+	if dst.Secret == nil {
+		dst.Secret, dst.Cover = make([]float32, 3*c.ImageSize*c.ImageSize), make([]float32, c.Samples())
+	}
+	if err := s.secrets.read(dst.Secret, secret); err != nil {
+		return err
+	}
+	if err := s.covers.audible(dst.Cover, cover, cut); err != nil {
+		return err
+	}
+	media.Clamp(dst.Cover)
+
+	dst.Mix = channel.Float32()
+	dst.Noise = dst.Noise[:0]
+	for i := 0; c.NoiseSNR != nil && i < c.Samples(); i++ {
+		dst.Noise = append(dst.Noise, float32(channel.NormFloat64()))
+	}
+	if dst.Response = dst.Response[:0]; room < 0 {
+		return nil
+	}
+	if cap(dst.Response) == 0 {
+		dst.Response = make([]float32, c.Samples())
+	}
+	dst.Response = dst.Response[:min(int64(c.Samples()), s.response.length(room))]
+	return s.response.audible(dst.Response, room, nil)
+}
