@@ -4,7 +4,9 @@ package server
 import (
 	"fmt"
 	"net"
+	"time"
 
+	"go.temporal.io/server/common/authorization"
 	"go.temporal.io/server/common/cluster"
 	"go.temporal.io/server/common/config"
 	"go.temporal.io/server/common/dynamicconfig"
@@ -15,39 +17,66 @@ import (
 	"go.temporal.io/server/common/primitives"
 	schema "go.temporal.io/server/schema/sqlite"
 	"go.temporal.io/server/temporal"
+	"google.golang.org/protobuf/types/known/durationpb"
 )
 
-// Start runs a server on loopback, with its state in memory and its log in a file.
-func Start(logFile string) (address string, stop func() error, err error) {
-	const name = "ablate"
+const name = "ablate"
+
+// retention is how long a closed workflow takes up memory.
+const retention = 20 * time.Second
+
+// services leaves out Temporal's own worker, whose schedules, batch jobs and scanners nothing here uses.
+var services = []string{
+	string(primitives.FrontendService), string(primitives.HistoryService), string(primitives.MatchingService),
+}
+
+var settings = dynamicconfig.StaticClient{
+	// With one process there is nothing to spread, and a task in another partition waits to be forwarded.
+	dynamicconfig.MatchingNumTaskqueueReadPartitions.Key():  1,
+	dynamicconfig.MatchingNumTaskqueueWritePartitions.Key(): 1,
+
+	dynamicconfig.RetentionTimerJitterDuration.Key():   time.Second,
+	dynamicconfig.HistoryCacheHostLevelMaxSize.Key():   2048,
+	dynamicconfig.WorkflowIdReuseMinimalInterval.Key(): time.Duration(0),
+	dynamicconfig.EnableParentClosePolicyWorker.Key():  false,
+}
+
+// Start runs a server with the namespace "default" until the process ends. Its state is in memory,
+// since results.db can recreate all of it. It listens on loopback, at the preferred address if that
+// is free, and answers only those who give token as their API key.
+func Start(preferred, token, logFile string) (address string, err error) {
 	database := &config.SQL{
 		PluginName: sqlite.PluginName, DatabaseName: name,
 		ConnectAttributes: map[string]string{"mode": "memory", "cache": "shared"},
 	}
 	namespace, err := schema.NewNamespaceConfig(name, "default", false, nil)
 	if err != nil {
-		return "", nil, err
+		return "", err
 	}
+	namespace.Detail.Config.Retention = durationpb.New(retention)
 	if err := schema.CreateNamespaces(database, namespace); err != nil {
-		return "", nil, err
+		return "", err
 	}
-	services := map[string]config.Service{}
-	hosts := map[primitives.ServiceName]static.Hosts{}
-	for _, service := range temporal.DefaultServices {
-		probe, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
-		if err != nil {
-			return "", nil, err
-		}
-		services[service] = config.Service{RPC: config.RPC{GRPCPort: probe.Addr().(*net.TCPAddr).Port, BindOnLocalHost: true}}
-		hosts[primitives.ServiceName(service)] = static.SingleLocalHost(probe.Addr().String())
-		if err := probe.Close(); err != nil {
-			return "", nil, err
-		}
+	ports, err := freePorts(preferred)
+	if err != nil {
+		return "", err
+	}
+	listeners := map[string]config.Service{}
+	hosts := map[primitives.ServiceName]static.Hosts{
+		primitives.WorkerService: static.SingleLocalHost("127.0.0.1:0"), // has to be listed, even if not run
+	}
+	for i, service := range services {
+		listeners[service] = config.Service{RPC: config.RPC{GRPCPort: ports[i].Port, BindOnLocalHost: true}}
+		hosts[primitives.ServiceName(service)] = static.SingleLocalHost(ports[i].String())
 	}
 	address = hosts[primitives.FrontendService].Self
+	internode, err := newInternodeTLS()
+	if err != nil {
+		return "", err
+	}
 	server, err := temporal.NewServer(
 		temporal.WithConfig(&config.Config{
-			Services:     services,
+			Services:     listeners,
 			PublicClient: config.PublicClient{HostPort: address},
 			Persistence: config.Persistence{
 				DefaultStore: name, VisibilityStore: name, NumHistoryShards: 1,
@@ -60,14 +89,37 @@ func Start(logFile string) (address string, stop func() error, err error) {
 				},
 			},
 		}),
-		temporal.ForServices(temporal.DefaultServices),
+		temporal.ForServices(services),
 		temporal.WithStaticHosts(hosts),
-		temporal.WithDynamicConfigClient(dynamicconfig.StaticClient{}),
+		temporal.WithTLSConfigFactory(internode),
+		temporal.WithClaimMapper(func(*config.Config) authorization.ClaimMapper { return bearer(token) }),
+		temporal.WithAuthorizer(authorization.NewDefaultAuthorizer()),
+		temporal.WithDynamicConfigClient(settings),
 		temporal.WithCustomMetricsHandler(metrics.NoopMetricsHandler),
 		temporal.WithLogger(log.NewZapLogger(log.BuildZapLogger(log.Config{Level: "warn", OutputFile: logFile}))),
 	)
-	if err != nil {
-		return "", nil, fmt.Errorf("starting Temporal: %w", err)
+	if err == nil {
+		err = server.Start()
 	}
-	return address, server.Stop, server.Start()
+	if err != nil {
+		return "", fmt.Errorf("starting Temporal (see %s): %w", logFile, err)
+	}
+	return address, nil
+}
+
+// freePorts finds a loopback port for each service, the frontend's first.
+func freePorts(preferred string) (ports []*net.TCPAddr, err error) {
+	_, port, _ := net.SplitHostPort(preferred) // an empty port is any port
+	for range services {
+		probe, err := net.Listen("tcp", "127.0.0.1:"+port)
+		if err != nil {
+			probe, err = net.Listen("tcp", "127.0.0.1:0")
+		}
+		if err != nil {
+			return nil, err
+		}
+		defer func() { _ = probe.Close() }() // only at the end, so that the ports differ
+		ports, port = append(ports, probe.Addr().(*net.TCPAddr)), ""
+	}
+	return ports, nil
 }

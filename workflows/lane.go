@@ -1,0 +1,30 @@
+package workflows
+
+import (
+	"time"
+
+	"go.temporal.io/sdk/temporal"
+	"go.temporal.io/sdk/workflow"
+
+	"ablate/activities/ledger"
+)
+
+// Lane runs one trial after another, until its ticket finds none.
+func Lane(ctx workflow.Context, route Route) error {
+	ctx = workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
+		TaskQueue:           route.Queue,
+		StartToCloseTimeout: 365 * 24 * time.Hour, // a trial's own timeout counts time awake, so the worker keeps it
+		HeartbeatTimeout:    30 * time.Second,
+		// An error here is a lost worker, so the ticket is offered again without limit.
+		// A trial's own failures are counted in results.db.
+		RetryPolicy: &temporal.RetryPolicy{InitialInterval: time.Second, MaximumInterval: 5 * time.Second},
+	})
+	for workflow.GetInfo(ctx).GetCurrentHistoryLength() < historyLimit {
+		var receipt ledger.Receipt
+		err := workflow.ExecuteActivity(ctx, ledger.Activity, ledger.Ticket{Sweep: route.Sweep}).Get(ctx, &receipt)
+		if err != nil || receipt.Trial == "" {
+			return err
+		}
+	}
+	return workflow.NewContinueAsNewError(ctx, Lane, route)
+}
