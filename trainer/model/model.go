@@ -1,0 +1,90 @@
+// Package model is PixInWav: two U-Nets that hide a picture in a sound's spectrogram and get it back.
+// Pictures are [3, S, S] in 0..1, and sounds have Config.Samples values in -1..1.
+package model
+
+import (
+	"fmt"
+
+	"ablate/trainer/graph"
+	"ablate/trainer/ops"
+	"ablate/trainer/params"
+)
+
+// Model is a set of weights on a device. It serves one goroutine at a time.
+type Model struct {
+	design    *design
+	device    ops.Device
+	weights   ops.Tensor
+	optimiser *optimiser
+	programs  map[string]*program // compiled when first used
+}
+
+// Sample is a picture to hide, and what it meets on its way.
+type Sample struct {
+	Secret, Cover []float32
+	Wet           float32   // the share of reverberation, in 0..1
+	Response      []float32 // of the room, if Wet > 0; no longer than the cover
+	Noise         []float32 // white, at any level, if the channel adds noise
+}
+
+// Losses is the loss and its three terms, before their weights.
+type Losses struct {
+	Total, Image, Spectrogram, Waveform float64
+}
+
+// Planes holds each carrier's [bins, frames], magnitude first.
+type Planes [][]float32
+
+// Outcome is what became of a sample.
+type Outcome struct {
+	Losses
+	Sent, Revealed []float32
+	Stego          Planes // as the revealing networks got them
+}
+
+// New makes a model whose weights are all 0. The config must be one that package params has resolved.
+func New(c params.Config, device ops.Device) (*Model, error) {
+	if _, known := embeddings[c.Embedding]; !known {
+		return nil, fmt.Errorf("unknown embedding %q", c.Embedding)
+	}
+	d := newDesign(c)
+	return &Model{design: d, device: device, weights: device.Alloc(ops.Vector(d.stored)), programs: map[string]*program{}}, nil
+}
+
+// Evaluate takes a sample through the model's own channel, without learning from it.
+func (m *Model) Evaluate(s Sample) (Outcome, error) {
+	r, p, err := m.runSample("evaluate", s, graph.Weights{Values: m.weights}, func(r route) []graph.Value {
+		return append([]graph.Value{m.design.sent, r.revealed}, r.received...)
+	})
+	if err != nil {
+		return Outcome{}, err
+	}
+	return Outcome{Losses: m.losses(p, r), Sent: p.Get(m.design.sent), Revealed: p.Get(r.revealed), Stego: p.getAll(r.received)}, nil
+}
+
+// Hear analyses a sound, as a receiver does.
+func (m *Model) Hear(sound []float32) (Planes, error) {
+	d := m.design
+	p, err := m.run("hear", graph.Weights{}, [][]float32{sound}, func() (inputs, outputs []graph.Value) {
+		return []graph.Value{d.cover}, d.planes(d.analyse(d.cover))
+	})
+	if err != nil {
+		return nil, err
+	}
+	return p.getAll(p.outputs), nil
+}
+
+// Reveal reads the picture from the planes of Hear or Evaluate.
+func (m *Model) Reveal(planes Planes) ([]float32, error) {
+	d := m.design
+	p, err := m.run("reveal", graph.Weights{Values: m.weights}, planes, func() (inputs, outputs []graph.Value) {
+		for range d.dry.received {
+			inputs = append(inputs, graph.Input(d.plane))
+		}
+		return inputs, []graph.Value{d.decode(inputs)}
+	})
+	if err != nil {
+		return nil, err
+	}
+	return p.Get(p.outputs[0]), nil
+}
