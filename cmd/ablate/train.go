@@ -1,14 +1,20 @@
 package main
 
 import (
-	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 
 	"github.com/spf13/cobra"
 
+	"ablate/activities/report"
 	"ablate/trainer"
-	"ablate/trainer/params"
+)
+
+// Exit statuses by which the trainer tells its worker what happened.
+const (
+	exitDiverged = 3
+	exitStopped  = 143 // after a checkpoint, on SIGTERM
 )
 
 func init() {
@@ -16,16 +22,19 @@ func init() {
 		Use:    "train",
 		Short:  "Train one trial, as a worker's child process",
 		Hidden: true,
-		RunE: func(*cobra.Command, []string) error {
-			config := params.Default()
-			if err := json.Unmarshal([]byte(os.Getenv("ABLATE_PARAMS")), &config); err != nil {
-				return err
+		Args:   cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			err := trainer.TrainFromEnvironment(cmd.Context(), report.NewWriter(os.Stdout, os.Stdin).Write)
+			switch {
+			case err == nil:
+				return nil
+			case errors.Is(err, cmd.Context().Err()):
+				os.Exit(exitStopped)
+			case errors.As(err, new(*trainer.DivergedError)):
+				fmt.Fprintln(os.Stderr, "ablate:", err)
+				os.Exit(exitDiverged)
 			}
-			return trainer.Train(config, func(step int, metrics map[string]float64) {
-				metrics["step"] = float64(step)
-				line, _ := json.Marshal(metrics)
-				fmt.Printf("ablate: %s\n", line)
-			})
+			return err
 		},
 	})
 }

@@ -18,8 +18,8 @@ import (
 	"ablate/trainer/params"
 )
 
-// DefaultCacheBytes bounds the decoded data that trials share on disk.
-const DefaultCacheBytes = 6 << 30
+// DefaultCacheGiB bounds the decoded data that trials share on disk.
+const DefaultCacheGiB = 6
 
 // Cache is a folder of decoded data, shared by all trials on a host. It only saves time: what
 // cannot be written to it, or is not read back whole, is decoded again. The zero value keeps nothing.

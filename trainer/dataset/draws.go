@@ -1,17 +1,16 @@
 package dataset
 
 import (
-	"crypto/sha256"
-	"encoding/binary"
+	"fmt"
 	"math/bits"
 	"math/rand/v2"
+
+	"ablate/trainer/random"
 )
 
 // draws is the generator for one purpose, seed and index. Nothing else affects it, so there is no state to save.
 func draws(purpose string, seed int64, index int) *rand.Rand {
-	le := binary.LittleEndian
-	sum := sha256.Sum256(le.AppendUint64(le.AppendUint64([]byte(purpose), uint64(seed)), uint64(index)))
-	return rand.New(rand.NewPCG(le.Uint64(sum[:]), le.Uint64(sum[8:])))
+	return rand.New(random.New(fmt.Sprintf("%s, seed %d, %d", purpose, seed, index)))
 }
 
 // shuffled is the index-th item when n items are gone through again and again, each time in a new order.

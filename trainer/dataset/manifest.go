@@ -133,9 +133,9 @@ type part struct {
 }
 
 func (r role) parts() (training, validation part) {
-	training, validation = part{r.name, *r.folder, r.set.Training}, part{r.name, *r.folder, r.set.Validation}
+	training, validation = part{"data." + r.name, *r.folder, r.set.Training}, part{"data." + r.name, *r.folder, r.set.Validation}
 	if *r.val != "" {
-		validation.key, validation.folder = "val_"+r.name, *r.val
+		validation.key, validation.folder = "data.val_"+r.name, *r.val
 	}
 	return training, validation
 }

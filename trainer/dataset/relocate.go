@@ -120,7 +120,7 @@ func (s Scanner) match(ctx context.Context, wanted, m *Manifest) (added map[stri
 				p.files[j].Path, p.files[j].Stamp = local.Path, local.Stamp
 			}
 			if len(missing) > 0 {
-				return nil, usage.Errorf("data.%s: %s differs from the sweep's data: %s missing or changed (%s)",
+				return nil, usage.Errorf("%s: %s differs from the sweep's data: %s missing or changed (%s)",
 					p.key, p.folder, count(len(missing), "file"), some(missing))
 			}
 		}

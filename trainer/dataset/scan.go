@@ -35,7 +35,7 @@ func (s Scanner) Scan(ctx context.Context, folders Folders) (*Manifest, error) {
 		if *r.folder == "" {
 			continue
 		}
-		files, err := s.usable(ctx, r, r.name, *r.folder)
+		files, err := s.usable(ctx, r, "data."+r.name, *r.folder)
 		if err != nil {
 			return nil, err
 		}
@@ -47,7 +47,7 @@ func (s Scanner) Scan(ctx context.Context, folders Folders) (*Manifest, error) {
 			r.set.Training, r.set.Validation = split(files)
 			continue
 		}
-		if r.set.Validation, err = s.usable(ctx, r, "val_"+r.name, *r.val); err != nil {
+		if r.set.Validation, err = s.usable(ctx, r, "data.val_"+r.name, *r.val); err != nil {
 			return nil, err
 		}
 		held, all := byHash(r.set.Validation), len(files)
@@ -107,7 +107,7 @@ func (s Scanner) usable(ctx context.Context, r role, key, folder string) ([]File
 		if n > shown {
 			damaged = append(damaged[:shown], fmt.Sprintf("and %d more", n-shown))
 		}
-		return nil, usage.Errorf("data.%s: %s cannot be read; repair or remove:\n  %s", key, count(n, "file"), strings.Join(damaged, "\n  "))
+		return nil, usage.Errorf("%s: %s cannot be read; repair or remove:\n  %s", key, count(n, "file"), strings.Join(damaged, "\n  "))
 	}
 	var notices []string
 	for why, names := range passed {
@@ -115,7 +115,7 @@ func (s Scanner) usable(ctx context.Context, r role, key, folder string) ([]File
 	}
 	slices.Sort(notices)
 	if len(files) == 0 {
-		return nil, usage.Errorf("data.%s: %s", key, strings.Join(append([]string{folder + " has no usable " + r.noun + "s"}, notices...), "; "))
+		return nil, usage.Errorf("%s: %s", key, strings.Join(append([]string{folder + " has no usable " + r.noun + "s"}, notices...), "; "))
 	}
 
 	slices.SortStableFunc(files, func(a, b File) int { return strings.Compare(a.Hash, b.Hash) })
@@ -124,7 +124,7 @@ func (s Scanner) usable(ctx context.Context, r role, key, folder string) ([]File
 		notices = append(notices, "passed over "+count(all-len(files), "file")+" with the same content as another")
 	}
 	for _, notice := range notices {
-		s.notify("data.%s: %s", key, notice)
+		s.notify("%s: %s", key, notice)
 	}
 	return files, nil
 }

@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"math"
 	"math/rand/v2"
 
 	"ablate/trainer/media"
@@ -53,8 +54,9 @@ func (s *Source) Training(dst *Pair, index int) error {
 	if s.config.Curriculum != "none" {
 		room = pick(s.response.collection)
 	}
-	return s.read(dst, pick(s.secrets.collection), pick(s.covers.collection), room,
-		draws("training cut", s.config.Seed, index), draws("training channel", s.config.Seed, index))
+	channel := draws("training channel", s.config.Seed, index)
+	dst.Mix = channel.Float32()
+	return s.read(dst, pick(s.secrets.collection), pick(s.covers.collection), room, draws("training cut", s.config.Seed, index), channel)
 }
 
 // Validation reads the index-th held-out pair, from 0. It is the same for every trial on the same data.
@@ -74,10 +76,12 @@ func (s *Source) Validation(dst *Pair, index int) error {
 	if index >= s.covers.heldOut {
 		cut = draws("validation cut", 0, index)
 	}
-	return s.read(dst, pick(s.secrets.collection), pick(s.covers.collection), room, cut, draws("validation channel", 0, index))
+	// Steps of the golden ratio cover 0..1 evenly, however few the pairs.
+	dst.Mix = float32(math.Mod(0.5+float64(index)*math.Phi, 1))
+	return s.read(dst, pick(s.secrets.collection), pick(s.covers.collection), room, cut, draws("validation noise", 0, index))
 }
 
-func (s *Source) read(dst *Pair, secret, cover, room int, cut, channel *rand.Rand) error {
+func (s *Source) read(dst *Pair, secret, cover, room int, cut, noise *rand.Rand) error {
 	c := s.config
 	if dst.Secret == nil {
 		dst.Secret, dst.Cover = make([]float32, 3*c.ImageSize*c.ImageSize), make([]float32, c.Samples())
@@ -90,10 +94,9 @@ func (s *Source) read(dst *Pair, secret, cover, room int, cut, channel *rand.Ran
 	}
 	media.Clamp(dst.Cover)
 
-	dst.Mix = channel.Float32()
 	dst.Noise = dst.Noise[:0]
 	for i := 0; c.NoiseSNR != nil && i < c.Samples(); i++ {
-		dst.Noise = append(dst.Noise, float32(channel.NormFloat64()))
+		dst.Noise = append(dst.Noise, float32(noise.NormFloat64()))
 	}
 	if dst.Response = dst.Response[:0]; room < 0 {
 		return nil

@@ -40,9 +40,9 @@ func (s Scanner) survey(ctx context.Context, kind media.Kind, key, folder string
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
 	case errors.Is(err, fs.ErrNotExist):
-		return nil, usage.Errorf("data.%s: there is no folder %s", key, folder)
+		return nil, usage.Errorf("%s: there is no folder %s", key, folder)
 	case err != nil:
-		return nil, usage.Errorf("data.%s: %w", key, err)
+		return nil, usage.Errorf("%s: %w", key, err)
 	}
 
 	memory := s.memoryOf(folder, kind)
@@ -76,7 +76,7 @@ func (s Scanner) survey(ctx context.Context, kind media.Kind, key, folder string
 			lock.Lock()
 			defer lock.Unlock()
 			if found[i], done = f, done+1; time.Since(shown) > progressEvery {
-				s.notify("data.%s: checked %d of %d new files", key, done, len(pending))
+				s.notify("%s: checked %d of %d new files", key, done, len(pending))
 				memory.save(found)
 				shown = time.Now()
 			}
@@ -99,11 +99,7 @@ func examine(ctx context.Context, folder string, f finding, kind media.Kind, che
 	if same, ok := known[f.Hash]; ok {
 		f.Content, f.Checked, f.Useless = same.Content, true, same.Useless
 	} else if check && err == nil {
-		if kind == media.PictureFile {
-			_, err = media.ReadPicture(path)
-		} else {
-			err = f.listen(ctx, path)
-		}
+		err = f.check(ctx, path, kind)
 		f.Checked = err == nil
 	}
 	switch unsupported := new(media.UnsupportedError); {
@@ -118,7 +114,12 @@ func examine(ctx context.Context, folder string, f finding, kind media.Kind, che
 	return f
 }
 
-func (f *finding) listen(ctx context.Context, path string) error {
+// check decodes a file to its end, and notes what reading parts of it will need.
+func (f *finding) check(ctx context.Context, path string, kind media.Kind) error {
+	if kind == media.PictureFile {
+		_, err := media.ReadPicture(path)
+		return err
+	}
 	sound, err := media.OpenSound(path, media.Index{})
 	if err != nil {
 		return err
