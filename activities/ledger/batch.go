@@ -14,7 +14,7 @@ type Batch struct {
 	Attempt int
 	Seq     int64 // from 1; a batch is repeated unchanged until it is answered
 
-	Start       *Start       `json:",omitempty"` // in the first batch
+	Start       *Start       `json:",omitempty"` // in the first batch after the checkpoint has been restored, which can take long
 	Points      []Point      `json:",omitempty"` // in the order reported; of one step and name, the last counts
 	Step        int64        // the step that the attempt is at
 	Media       []Media      `json:",omitempty"`

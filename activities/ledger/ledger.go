@@ -9,6 +9,8 @@ import (
 	"context"
 	"encoding/json"
 	"time"
+
+	"ablate/sweeps/command"
 )
 
 // Protocol changes whenever workers and coordinators of different releases could misread each other.
@@ -62,6 +64,7 @@ type Offer struct {
 type Definition struct {
 	Dir     string        // the sweep file's folder, on the coordinator's host
 	GPUs    int           // reserved for each trial; 0 takes any one slot
+	GPUOnly bool          // a slot without a GPU will not do
 	Timeout time.Duration // of an attempt, in time awake; 0 for none
 	Metric  string        // a trial that never reports it fails; "" for none
 
@@ -80,10 +83,6 @@ type Trainer struct {
 
 // Command is what the trials of a user's program need.
 type Command struct {
-	Template []string          // the sweep file's command, macros unexpanded
-	Program  string            // the value of ${program}
-	Patterns map[string]string // regular expressions that pick metrics from the output
-	Inputs   []string          // globs that replace git's list of files in the fingerprint
-	File     string            // the sweep file's name in Dir, which the fingerprint leaves out
-	Code     string            // the digest that the coordinator expects, or "" before the first claim
+	command.Program
+	Code string // the digest that the coordinator expects, or "" before the first claim
 }

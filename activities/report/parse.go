@@ -171,28 +171,3 @@ func quoteNonFinite(object []byte) []byte {
 }
 
 var nonFinite = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?i)-?(nan|infinity|inf)`) })
-
-// Pick makes a report of what a pattern's named groups match in a line of ordinary output. The group
-// named step is the step. A group that took no part in the match is passed over.
-func Pick(pattern *regexp.Regexp, line []byte) (r Report, found bool, err error) {
-	r.Step = NoStep
-	for _, match := range pattern.FindAllSubmatch(line, -1) {
-		for i, name := range pattern.SubexpNames() {
-			if name == "" || len(match[i]) == 0 {
-				continue
-			}
-			text := strings.TrimSpace(string(match[i]))
-			number, ok := parseNumber(text)
-			if !ok {
-				return r, true, fmt.Errorf("the pattern's group %s matched %q, which is not a number", name, text)
-			}
-			found = true
-			if name != "step" {
-				r.Metrics = append(r.Metrics, Metric{name, number})
-			} else if err := r.setStep(text); err != nil {
-				return r, true, err
-			}
-		}
-	}
-	return r, found, nil
-}

@@ -37,6 +37,9 @@ func pack(w io.Writer, dir string) error {
 		}
 		return packEntry(archive, dir, name, entry)
 	})
+	if failure := new(fs.PathError); errors.As(err, &failure) && failure.Op != "write" && !vanished(failure, dir) {
+		return fmt.Errorf("%w: %w", ErrUnreadable, err)
+	}
 	if err == nil {
 		err = archive.Close()
 	}
@@ -44,6 +47,12 @@ func pack(w io.Writer, dir string) error {
 		_, err = fmt.Fprintf(w, trailer, format, seal(digest, format))
 	}
 	return err
+}
+
+// vanished reports whether a file went while it was being copied, so that another try may succeed.
+func vanished(failure *fs.PathError, dir string) bool {
+	_, err := os.Stat(dir)
+	return err == nil && errors.Is(failure, fs.ErrNotExist)
 }
 
 func packEntry(archive *tar.Writer, dir, name string, entry fs.DirEntry) error {

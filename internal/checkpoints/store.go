@@ -18,6 +18,9 @@ import (
 // ErrDamaged is the cause when a checkpoint is missing or fails its check, so that trying again is no use.
 var ErrDamaged = errors.New("damaged checkpoint")
 
+// ErrUnreadable is the cause when the folder to be saved is missing or closed to this process.
+var ErrUnreadable = errors.New("the checkpoint folder cannot be read")
+
 // shelf is where the archives lie.
 type shelf interface {
 	// put stores what fill writes, whole or not at all.

@@ -1,0 +1,111 @@
+package activities
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"ablate/activities/keeper"
+	"ablate/activities/ledger"
+	"ablate/internal/slots"
+	"ablate/trainer/dataset"
+	"ablate/trainer/params"
+)
+
+// Version is the numerical version of this binary's trainer, as the ledger spells it.
+func Version() string { return strconv.Itoa(params.Version) }
+
+// The exit statuses of `ablate train`, beside 0 and 1.
+const (
+	statusBadInput   = 2
+	statusDiverged   = 3
+	statusTerminated = 143
+)
+
+// trainer runs `ablate train` on this host's copy of a sweep's data.
+type trainer struct {
+	manifest []byte
+	inits    map[string]string // this host's paths, by the coordinator's
+}
+
+func acceptTrainer(ctx context.Context, r *Runner, definition ledger.Definition) (*trainer, error) {
+	if wanted := definition.Trainer.Version; wanted != Version() {
+		return nil, fmt.Errorf("the sweep needs trainer version %s, and this worker has %s; run the same ablate everywhere", wanted, Version())
+	}
+	if definition.GPUs > 0 {
+		return nil, errors.New("the sweep asks for a GPU, and the built-in trainer runs only on the processor")
+	}
+	manifest, err := dataset.Parse(definition.Trainer.Manifest)
+	if err != nil {
+		return nil, err
+	}
+	if manifest, err = (dataset.Scanner{Cache: r.Cache, Notify: r.Notify}).Locate(ctx, manifest, r.DataRoot); err != nil {
+		return nil, fmt.Errorf("its data differs from the sweep's (--data-root says where a worker's copy is): %w", err)
+	}
+	t := &trainer{inits: map[string]string{}}
+	for name, hash := range definition.Trainer.Inits {
+		path := name
+		if !filepath.IsAbs(path) {
+			path = filepath.Join(definition.Dir, name)
+		}
+		path = r.locate(path)
+		weights, err := os.ReadFile(path)
+		if err != nil {
+			return nil, fmt.Errorf("init %s: %w", name, err)
+		}
+		if sum := sha256.Sum256(weights); hex.EncodeToString(sum[:]) != hash {
+			return nil, fmt.Errorf("init %s: %s differs from the sweep's file", name, path)
+		}
+		t.inits[name] = path
+	}
+	t.manifest, err = json.Marshal(manifest)
+	return t, err
+}
+
+// locate finds this host's copy of a path of the coordinator's: the longest tail of it that exists under
+// the data root, else the root itself.
+func (r *Runner) locate(path string) string {
+	if r.DataRoot == "" {
+		return path
+	}
+	for tail := path; tail != ""; _, tail, _ = strings.Cut(tail, "/") {
+		if _, err := os.Stat(filepath.Join(r.DataRoot, tail)); err == nil {
+			return filepath.Join(r.DataRoot, tail)
+		}
+	}
+	return r.DataRoot
+}
+
+// device is the processor even in a GPU's slot, since that is all the trainer runs on.
+func (*trainer) device(*slots.Lease) string { return "cpu" }
+
+func (*trainer) code() (ledger.Code, error) { return ledger.Code{}, nil }
+
+func (t *trainer) launch(a *attempt, variables map[string]string) (keeper.Program, error) {
+	self, selfErr := keeper.Self()
+	manifest, manifestErr := a.scratch.write("data.json", t.manifest)
+	local, paramsErr := t.withLocalInit(a.Params)
+	variables["ABLATE_PARAMS"] = string(local)
+	variables["ABLATE_DATA"] = manifest
+	variables["ABLATE_DEVICE"] = t.device(a.lease)
+	variables["ABLATE_CACHE_DIR"] = a.sweep.runner.Cache
+	variables["ABLATE_CHECKPOINT_EVERY"] = strconv.FormatFloat(a.sweep.definition.Trainer.CheckpointEvery.Seconds(), 'f', -1, 64)
+	return keeper.Program{Path: self, Args: []string{"ablate", "train"}, Dir: string(a.scratch)}, errors.Join(selfErr, manifestErr, paramsErr)
+}
+
+func (t *trainer) withLocalInit(parameters json.RawMessage) (json.RawMessage, error) {
+	var values map[string]json.RawMessage
+	var name string
+	if json.Unmarshal(parameters, &values) != nil || json.Unmarshal(values["init"], &name) != nil || t.inits[name] == "" {
+		return parameters, nil
+	}
+	values["init"], _ = json.Marshal(t.inits[name]) // a string always marshals
+	return json.Marshal(values)
+}

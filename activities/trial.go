@@ -1,0 +1,148 @@
+// Package activities runs one trial on one slot: the built-in trainer or a user's command, each as a
+// child process that reports by printing lines.
+package activities
+
+import (
+	"context"
+	"crypto/rand"
+	"sync"
+	"time"
+
+	"go.temporal.io/sdk/activity"
+
+	"ablate/activities/keeper"
+	"ablate/activities/ledger"
+	"ablate/internal/slots"
+)
+
+// Runner holds what the trials of one worker share.
+type Runner struct {
+	Name, Host string
+	PID        int
+	Ledger     ledger.Ledger
+	Local      bool // the ledger is in this process, so calls are cheap
+	Slots      *slots.Pool
+	DataRoot   string // where this host has its copy of the data; "" for the coordinator's paths
+	Cache      string // a folder for what is known of the data
+	Notify     func(string)
+	// Draining ends when the worker is to checkpoint its trials and hand them back.
+	Draining context.Context
+
+	keepers  keepers
+	mu       sync.Mutex // orders the start of an attempt against Wait
+	attempts sync.WaitGroup
+}
+
+// Wait returns once Draining has ended and every trial has been handed back.
+func (r *Runner) Wait() {
+	<-r.Draining.Done()
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.attempts.Wait()
+	r.keepers.close()
+}
+
+// RunTrial is the activity. It waits for a slot, claims a trial of the sweep, and returns when the attempt
+// ends. If Temporal loses sight of the activity, the attempt goes on without it.
+func (s *Sweep) RunTrial(ctx context.Context, _ ledger.Ticket) (ledger.Receipt, error) {
+	receipt := make(chan ledger.Receipt, 1)
+	wanted, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(s.offered, cancel)()
+	if !s.runner.begin(func() { receipt <- s.runTrial(wanted) }) {
+		return ledger.Receipt{}, nil
+	}
+	for beats := time.Tick(ledger.Silence); ; {
+		select {
+		case r := <-receipt:
+			return r, nil
+		case <-ctx.Done():
+			return ledger.Receipt{}, context.Cause(ctx)
+		case <-beats:
+			activity.RecordHeartbeat(ctx)
+		}
+	}
+}
+
+func (r *Runner) begin(attempt func()) bool {
+	if r.Draining.Err() != nil {
+		return false // at once, also while Wait holds the lock
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.Draining.Err() != nil {
+		return false
+	}
+	r.attempts.Go(attempt)
+	return true
+}
+
+// runTrial gives up when ctx ends, unless it has claimed a trial by then.
+func (s *Sweep) runTrial(ctx context.Context) ledger.Receipt {
+	lease, err := s.runner.Slots.Take(ctx, s.offer.Sweep, s.definition.GPUs)
+	if err != nil {
+		return ledger.Receipt{}
+	}
+	defer lease.Release()
+	var k *keeper.Keeper
+	if s.runner.persist(ctx, func() (err error) { k, err = s.runner.keepers.take(); return err }) != nil {
+		return ledger.Receipt{}
+	}
+	defer s.runner.keepers.put(k)
+	assignment := s.claim(ctx, lease)
+	if assignment.Trial != "" {
+		newAttempt(s, assignment, lease, k).run()
+	}
+	return ledger.Receipt{Trial: assignment.Trial}
+}
+
+func (s *Sweep) claim(ctx context.Context, lease *slots.Lease) (assignment ledger.Assignment) {
+	r := s.runner
+	claim := ledger.Claim{
+		Key: rand.Text(), Sweep: s.offer.Sweep, Revision: s.offer.Revision,
+		Worker: r.Name, Host: r.Host, PID: r.PID, Device: s.program.device(lease),
+	}
+	for ctx.Err() == nil {
+		if r.persist(ctx, func() (err error) { claim.Code, err = s.program.code(); return err }) != nil {
+			break
+		}
+		// Cancelling the call could leave a trial claimed by nobody.
+		call, cancel := context.WithTimeout(context.Background(), callLimit)
+		answer, err := r.Ledger.Claim(call, claim)
+		if cancel(); err == nil {
+			return answer
+		}
+		sleep(ctx, time.Second)
+	}
+	return ledger.Assignment{}
+}
+
+// callLimit is how long the ledger has to answer before a call is repeated.
+const callLimit = 10 * time.Second
+
+// persist repeats what may fail for a while, such as a write to a full disk, until it succeeds or ctx ends.
+// It tries at least once.
+func (r *Runner) persist(ctx context.Context, try func() error) error {
+	for tries := 0; ; tries++ {
+		err := try()
+		if err == nil || ctx.Err() != nil {
+			return err
+		}
+		if tries%300 == 0 {
+			r.Notify(err.Error() + "; trying again")
+		}
+		if !sleep(ctx, time.Second) {
+			return err
+		}
+	}
+}
+
+// sleep returns false if ctx ended first.
+func sleep(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(d):
+		return true
+	}
+}

@@ -1,0 +1,141 @@
+package worker
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"go.temporal.io/sdk/activity"
+	sdk "go.temporal.io/sdk/worker"
+
+	"ablate/activities"
+	"ablate/activities/ledger"
+	"ablate/internal/checkpoints"
+)
+
+// secondLook is how long a refusal stands. Meanwhile the data may have been copied, or a disk mounted.
+const secondLook = 15 * time.Second
+
+// served is an offer that the worker is vetting, refusing or polling for.
+type served struct {
+	offer    ledger.Offer
+	withdraw context.CancelFunc
+	state    atomic.Pointer[standing]
+}
+
+type standing struct {
+	capacity int
+	refusal  string
+}
+
+// reconcile starts to serve new offers, and stops serving those that are gone. Running trials are not
+// touched: the ledger's verdicts steer them.
+func (w *worker) reconcile(ctx context.Context, board ledger.Board) error {
+	for name, s := range w.sweeps {
+		if !slices.Contains(board.Offers, s.offer) {
+			s.withdraw()
+			delete(w.sweeps, name)
+		}
+	}
+	for _, offer := range board.Offers {
+		if w.sweeps[offer.Sweep] != nil {
+			continue
+		}
+		store, err := w.store(ctx, cmp.Or(w.Checkpoints, board.Checkpoints))
+		if err != nil {
+			return err
+		}
+		offered, withdraw := context.WithCancel(ctx)
+		s := &served{offer: offer, withdraw: withdraw}
+		s.state.Store(&standing{})
+		w.sweeps[offer.Sweep] = s
+		w.tasks.Go(func() { w.serve(offered, s, store) })
+	}
+	return nil
+}
+
+func (w *worker) store(ctx context.Context, location string) (*checkpoints.Store, error) {
+	if w.stores[location] == nil {
+		store, err := checkpoints.Open(ctx, location)
+		if err != nil {
+			return nil, err
+		}
+		w.stores[location] = store
+	}
+	return w.stores[location], nil
+}
+
+// serve runs beside the announcements, since checking a copy of the data can take minutes.
+func (w *worker) serve(ctx context.Context, s *served, store *checkpoints.Store) {
+	var definition ledger.Definition
+	for defined := false; ctx.Err() == nil; {
+		wait := time.Second // for the coordinator or Temporal to be back
+		if !defined {
+			call, cancel := context.WithTimeout(ctx, time.Minute)
+			var err error
+			definition, err = w.runner.Ledger.Define(call, s.offer)
+			defined = err == nil
+			cancel()
+		}
+		if defined {
+			if sweep, err := w.runner.Accept(ctx, s.offer, definition, store); err == nil {
+				w.poll(ctx, s, sweep)
+			} else if wait = secondLook; ctx.Err() == nil {
+				w.stand(s, standing{refusal: err.Error()})
+			}
+		}
+		select {
+		case <-ctx.Done():
+		case <-time.After(wait):
+		}
+	}
+}
+
+func (w *worker) stand(s *served, now standing) {
+	if *s.state.Swap(&now) == now {
+		return
+	}
+	if now.refusal != "" {
+		w.Notify(fmt.Sprintf("this worker takes no trial of %s: %s", s.offer.Sweep, now.refusal))
+	} else if !w.Local {
+		w.Notify("taking trials of " + s.offer.Sweep)
+	}
+	select {
+	case w.vetted <- struct{}{}:
+	default:
+	}
+}
+
+// Without a checksum of ours, the SDK reads and hashes the whole binary before its first poll.
+var nameBinary = sync.OnceFunc(func() { sdk.SetBinaryChecksum("ablate") })
+
+// poll takes the sweep's activities until ctx ends, or Temporal turns the worker away.
+func (w *worker) poll(ctx context.Context, s *served, sweep *activities.Sweep) {
+	nameBinary()
+	ctx, giveUp := context.WithCancel(ctx)
+	defer giveUp()
+	complain := func(err error) {
+		w.Notify(fmt.Sprintf("asking Temporal for trials of %s: %v; trying again", s.offer.Sweep, err))
+		giveUp()
+	}
+	poller := sdk.New(w.temporal, s.offer.Queue, sdk.Options{
+		Identity:                           w.runner.Name,
+		DisableWorkflowWorker:              true,
+		MaxConcurrentActivityExecutionSize: sweep.Capacity(),
+		MaxHeartbeatThrottleInterval:       ledger.Silence,
+		WorkerStopTimeout:                  time.Minute, // for trials to be handed back, and their activities to say so
+		OnFatalError:                       complain,
+	})
+	poller.RegisterActivityWithOptions(sweep.RunTrial, activity.RegisterOptions{Name: ledger.Activity})
+	if err := poller.Start(); err != nil {
+		complain(err)
+		return
+	}
+	w.stand(s, standing{capacity: sweep.Capacity()})
+	<-ctx.Done()
+	poller.Stop()
+}

@@ -1,0 +1,159 @@
+// Package worker offers this machine's slots to a coordinator, and runs the trials that it is given.
+package worker
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"go.temporal.io/sdk/client"
+
+	"ablate/activities"
+	"ablate/activities/ledger"
+	"ablate/internal/checkpoints"
+	"ablate/internal/slots"
+)
+
+// Options configure a worker.
+type Options struct {
+	Slots        int    // 0 for the machine's default
+	DataRoot     string // where this host has its copy of the data; "" for the coordinator's paths
+	Checkpoints  string // where this host finds the checkpoints; "" for where the coordinator says
+	Cache        string // a folder for what is known of the data
+	ExitWhenIdle bool
+
+	Local   bool            // the ledger is in this process
+	Changed <-chan struct{} // if set, says when to look at the board at once
+	Notify  func(string)    // takes notices for the user; it is called from many goroutines
+}
+
+type worker struct {
+	Options
+	temporal client.Client
+	runner   *activities.Runner
+	sweeps   map[string]*served // by name
+	stores   map[string]*checkpoints.Store
+	vetted   chan struct{}
+	tasks    sync.WaitGroup // vetting and polling
+	away     bool
+}
+
+// Run serves a ledger's sweeps until ctx ends, or until there is no work if so asked. It then checkpoints
+// its trials, hands them back, and returns nil.
+func Run(ctx context.Context, temporal client.Client, l ledger.Ledger, options Options) error {
+	host, err := os.Hostname()
+	if err != nil {
+		return err
+	}
+	if options.Notify == nil {
+		options.Notify = func(string) {}
+	}
+	for _, path := range []*string{&options.DataRoot, &options.Cache} { // trials run in other folders
+		if *path != "" {
+			if *path, err = filepath.Abs(*path); err != nil {
+				return err
+			}
+		}
+	}
+	ctx, drain := context.WithCancel(ctx)
+	defer drain()
+	w := &worker{
+		Options: options, temporal: temporal,
+		sweeps: map[string]*served{}, stores: map[string]*checkpoints.Store{}, vetted: make(chan struct{}, 1),
+		runner: &activities.Runner{
+			Name: fmt.Sprintf("%s-%d-%s", host, os.Getpid(), strings.ToLower(rand.Text()[:4])), Host: host, PID: os.Getpid(),
+			Ledger: l, Local: options.Local, Slots: slots.OfMachine(ctx, options.Slots),
+			DataRoot: options.DataRoot, Cache: options.Cache, Notify: options.Notify, Draining: ctx,
+		},
+	}
+	if !w.Local {
+		devices := w.runner.Slots.Devices()
+		w.Notify(fmt.Sprintf("worker %s offers %d slot(s) on %s", w.runner.Name, len(devices), strings.Join(slices.Compact(devices), ", ")))
+	}
+	err = w.follow(ctx)
+	drain()
+	return errors.Join(err, w.leave())
+}
+
+// follow announces the worker, and keeps its sweeps in step with the board.
+func (w *worker) follow(ctx context.Context) error {
+	for ticks := time.Tick(ledger.Silence * 2 / 3); ; {
+		call, cancel := context.WithTimeout(ctx, 10*time.Second)
+		board, err := w.runner.Ledger.Announce(call, w.describe())
+		cancel()
+		switch {
+		case ctx.Err() != nil:
+			return nil
+		case err != nil:
+			if !w.away {
+				w.Notify(fmt.Sprintf("the coordinator is away (%v); any trials go on, and their reports are kept", err))
+			}
+		case board.Protocol != ledger.Protocol:
+			return fmt.Errorf("the coordinator speaks protocol %d, and this worker %d; run the same ablate everywhere", board.Protocol, ledger.Protocol)
+		case w.ExitWhenIdle && board.Idle && w.runner.Slots.Busy() == 0:
+			w.Notify("nothing is queued or running; leaving")
+			return nil
+		default:
+			if w.away {
+				w.Notify("the coordinator is back")
+			}
+			if err := w.reconcile(ctx, board); err != nil {
+				return err
+			}
+		}
+		w.away = err != nil
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-ticks:
+		case <-w.Changed:
+		case <-w.vetted:
+		}
+	}
+}
+
+func (w *worker) describe() ledger.Worker {
+	r := w.runner
+	self := ledger.Worker{
+		Name: r.Name, Host: r.Host, PID: r.PID, Protocol: ledger.Protocol, Version: activities.Version(),
+		Devices: r.Slots.Devices(), Busy: r.Slots.Busy(), Serves: map[string]int{}, Refuses: map[string]string{},
+	}
+	for name, s := range w.sweeps {
+		if state := s.state.Load(); state.refusal != "" {
+			self.Refuses[name] = state.refusal
+		} else if state.capacity > 0 {
+			self.Serves[s.offer.Queue] = state.capacity
+		}
+	}
+	return self
+}
+
+// leave hands the trials back and says goodbye.
+func (w *worker) leave() (err error) {
+	if busy := w.runner.Slots.Busy(); busy > 0 && !w.Local {
+		w.Notify("checkpointing the trials and handing them back")
+	}
+	w.runner.Wait()
+	clear(w.sweeps)
+	goodbye := w.describe()
+	goodbye.Leaving = true
+	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second)
+	defer cancel()
+	_, _ = w.runner.Ledger.Announce(ctx, goodbye) // a coordinator that misses this notices the silence
+	go func() {
+		w.tasks.Wait()
+		cancel()
+	}()
+	<-ctx.Done() // the pollers take long to stop when Temporal is away
+	for _, store := range w.stores {
+		err = errors.Join(err, store.Close())
+	}
+	return err
+}
