@@ -17,7 +17,9 @@ CREATE TABLE sweeps (
   changed_code TEXT NOT NULL DEFAULT '',   -- the other fingerprint that paused it
   drawing      BOOLEAN NOT NULL DEFAULT 0, -- its search may draw more
   checkpoint_every REAL NOT NULL,          -- seconds
-  revision     INTEGER NOT NULL DEFAULT 1, -- rises each time that it is submitted
+  revision     INTEGER NOT NULL DEFAULT 1, -- rises when what its workers must know changes
+  edits        INTEGER NOT NULL DEFAULT 0, -- rises when a command changes it, so that a coordinator rereads it
+  coordinator  TEXT NOT NULL DEFAULT '',   -- the one last asked to run it; a standing one runs every sweep
   created      DATETIME NOT NULL,
   updated      DATETIME NOT NULL
 );
@@ -79,17 +81,21 @@ CREATE TABLE attempts ( -- one run of a trial's process
   version    TEXT NOT NULL,              -- the built-in trainer's numerical version; empty for a command
   code       TEXT NOT NULL,              -- a command's fingerprint; empty for the built-in trainer
   claim      TEXT NOT NULL,              -- so that a repeated claim gets the same attempt
+  resident   BOOLEAN NOT NULL DEFAULT 0, -- its worker is in the coordinator's process, and ends with that
+  pid        INTEGER NOT NULL DEFAULT 0, -- its worker's
   commits    INTEGER NOT NULL DEFAULT 0, -- so that a repeated commit changes nothing
   first_step INTEGER NOT NULL,           -- the checkpoint that it started from, or 0
   last_step  INTEGER NOT NULL,
   seconds    REAL NOT NULL DEFAULT 0,
   started    DATETIME NOT NULL,
   ended      DATETIME,
+  ending     INTEGER,                    -- the order in which attempts ended
   outcome    TEXT CHECK (outcome IN ('done', 'failed', 'stopped', 'handed back', 'lost')), -- NULL while it runs
   error      TEXT NOT NULL DEFAULT '',
   PRIMARY KEY (trial, number)
 ) WITHOUT ROWID;
 CREATE INDEX attempts_running ON attempts (worker) WHERE outcome IS NULL;
+CREATE INDEX attempts_by_ending ON attempts (ending) WHERE ending IS NOT NULL;
 
 CREATE TABLE points (
   trial INTEGER NOT NULL REFERENCES trials ON DELETE CASCADE,
@@ -121,6 +127,15 @@ CREATE TABLE checkpoints (
 );
 CREATE INDEX checkpoints_by_trial ON checkpoints (trial);
 CREATE INDEX checkpoints_by_object ON checkpoints (object);
+
+CREATE TABLE litter ( -- what to remove from the checkpoint store, unless a row of checkpoints refers to it
+  seq     INTEGER PRIMARY KEY AUTOINCREMENT,
+  object  TEXT,   -- either one key,
+  trial   TEXT,   -- or all that was written for the trial with this id
+  attempt INTEGER -- by its attempts up to this one
+);
+CREATE TRIGGER checkpoint_forgotten AFTER DELETE ON checkpoints
+BEGIN INSERT INTO litter (object) VALUES (old.object); END;
 
 CREATE TABLE logs ( -- an attempt's output is its rows in the order of seq
   trial   INTEGER NOT NULL REFERENCES trials ON DELETE CASCADE,

@@ -118,7 +118,11 @@ func (w *writer) prepareFile(path, journal string) error {
 	if err != nil {
 		return err
 	}
-	if _, err := w.conn.ExecContext(ctx, "PRAGMA journal_mode = "+journal); err != nil || version == Version {
+	settings := "PRAGMA journal_size_limit = 16000000; PRAGMA journal_mode = " + journal
+	if version == 0 {
+		settings = "PRAGMA auto_vacuum = INCREMENTAL; " + settings // only a blank file can be given it
+	}
+	if _, err := w.conn.ExecContext(ctx, settings); err != nil || version == Version {
 		return err
 	}
 	return w.update(func(tx *Tx) error {

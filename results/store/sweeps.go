@@ -40,16 +40,21 @@ type Sweep struct {
 	Drawing         bool
 	CheckpointEvery float64 // seconds
 	Revision        int
+	Edits           int
+	Coordinator     string
 	Created         time.Time
 	Updated         time.Time
 }
 
-const selectSweeps = `SELECT key, name, state, reason, command, method, metric, goal, data, synthetic,
-	code, changed_code, drawing, checkpoint_every, revision, created, updated FROM sweeps `
+const sweepColumns = `key, name, state, reason, command, method, metric, goal, data, synthetic,
+	code, changed_code, drawing, checkpoint_every, revision, edits, coordinator, created, updated`
+
+const selectSweeps = `SELECT ` + sweepColumns + ` FROM sweeps `
 
 func (s *Sweep) fields() []any {
 	return []any{&s.Key, &s.Name, &s.State, &s.Reason, &s.Command, &s.Method, &s.Metric, &s.Goal, &s.Data, &s.Synthetic,
-		&s.Code, &s.ChangedCode, &s.Drawing, &s.CheckpointEvery, &s.Revision, &s.Created, &s.Updated}
+		&s.Code, &s.ChangedCode, &s.Drawing, &s.CheckpointEvery, &s.Revision, &s.Edits, &s.Coordinator,
+		&s.Created, &s.Updated}
 }
 
 // Sweeps lists every sweep, the oldest first.
@@ -75,4 +80,48 @@ func (db *DB) Definition(ctx context.Context, sweep int64) (definition, manifest
 	err = db.reader.QueryRowContext(ctx, `SELECT definition, manifest FROM definitions WHERE sweep = ?`, sweep).
 		Scan(&definition, &manifest)
 	return definition, manifest, err
+}
+
+// Definition is DB.Definition without the list of files, which can be large.
+func (tx *Tx) Definition(sweep int64) ([]byte, error) {
+	definition, _, err := first(tx.query, one[[]byte], `SELECT definition FROM definitions WHERE sweep = ?`, sweep)
+	return definition, err
+}
+
+// FindSweep is DB.FindSweep within an update.
+func (tx *Tx) FindSweep(name string) (Sweep, error) { return findSweep(tx.query, name) }
+
+// SetState changes a sweep's state, and gives the reason.
+func (tx *Tx) SetState(sweep int64, state SweepState, reason string) error {
+	return tx.exec(`UPDATE sweeps SET state = ?, reason = ?, updated = ? WHERE key = ?`, state, reason, tx.now, sweep)
+}
+
+// SetDrawing records whether a sweep's search may draw more.
+func (tx *Tx) SetDrawing(sweep int64, drawing bool) error {
+	return tx.exec(`UPDATE sweeps SET drawing = ?2 WHERE key = ?1 AND drawing != ?2`, sweep, drawing)
+}
+
+// Entrust asks the coordinator with that id to run a sweep.
+func (tx *Tx) Entrust(sweep int64, coordinator string) error {
+	return tx.exec(`UPDATE sweeps SET coordinator = ? WHERE key = ?`, coordinator, sweep)
+}
+
+// Pending reports whether any of a sweep's trials is queued or running.
+func (tx *Tx) Pending(sweep int64) (bool, error) {
+	_, pending, err := first(tx.query, one[int],
+		`SELECT 1 FROM sweep_trials WHERE sweep = ? AND state IN ('queued', 'running') LIMIT 1`, sweep)
+	return pending, err
+}
+
+// Settle marks a sweep as done if it has nothing left to run or draw, and as active if it was done and has.
+func (tx *Tx) Settle(sweep int64) error {
+	pending, err := tx.Pending(sweep)
+	if err != nil {
+		return err
+	}
+	if pending {
+		return tx.exec(`UPDATE sweeps SET state = 'active', updated = ? WHERE key = ? AND state = 'done'`, tx.now, sweep)
+	}
+	return tx.exec(`UPDATE sweeps SET state = 'done', reason = '', changed_code = '', updated = ?
+		WHERE key = ? AND state IN ('active', 'paused') AND NOT drawing`, tx.now, sweep)
 }

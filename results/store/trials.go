@@ -71,20 +71,6 @@ func (db *DB) SweepsOf(ctx context.Context, trial int64) ([]string, error) {
 		ORDER BY key DESC`, trial)
 }
 
-// Member is a trial as one sweep sees it.
-type Member struct {
-	Trial // with the State that it has in the sweep
-	Label string
-}
-
-func (m *Member) fields() []any { return append(m.Trial.fields(), &m.State, &m.Label) }
-
-// Members lists a sweep's trials in order.
-func (db *DB) Members(ctx context.Context, sweep int64) ([]Member, error) {
-	return all(db.query(ctx), (*Member).fields, `SELECT `+trialColumns+`, m.state, m.label
-		FROM sweep_trials m JOIN trials t ON t.key = m.trial WHERE m.sweep = ? ORDER BY m.position`, sweep)
-}
-
 // States gives, by id, the state that each known trial would have in the named sweep, which need not exist.
 func (db *DB) States(ctx context.Context, sweep string) (map[string]State, error) {
 	rows, err := all(db.query(ctx), func(t *Trial) []any { return []any{&t.ID, &t.State} },

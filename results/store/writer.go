@@ -8,6 +8,8 @@ import (
 	"time"
 )
 
+const timeLayout = "2006-01-02 15:04:05.000"
+
 // writer owns the one connection that writes. Updates that arrive while a transaction is being
 // synced share the next one, so the cost of a sync is divided among them.
 type writer struct {
@@ -72,7 +74,7 @@ func (w *writer) update(apply func(*Tx) error) error {
 }
 
 func (w *writer) commit(group []*update) (err error) {
-	tx := &Tx{w: w, now: time.Now().UTC().Format("2006-01-02 15:04:05.000")}
+	tx := &Tx{w: w, now: time.Now().UTC().Format(timeLayout)}
 	if err := tx.exec("BEGIN IMMEDIATE"); err != nil {
 		return err
 	}

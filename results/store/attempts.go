@@ -1,0 +1,123 @@
+package store
+
+import (
+	"context"
+	"time"
+)
+
+// Outcome is how an attempt ended.
+type Outcome string
+
+// The outcomes.
+const (
+	AttemptDone       Outcome = "done"
+	AttemptFailed     Outcome = "failed"
+	AttemptStopped    Outcome = "stopped"
+	AttemptHandedBack Outcome = "handed back"
+	AttemptLost       Outcome = "lost"
+)
+
+// Attempt is one run of a trial's process. Only a trial's latest attempt can be running.
+type Attempt struct {
+	Trial    int64
+	ID       string // the trial's
+	Number   int
+	Sweep    string
+	Worker   string
+	Host     string
+	PID      int
+	Resident bool
+	Device   string
+	Version  string
+	Code     string
+	Claim    string
+	Commits  int64
+	Step     int64
+	Failures int // the trial's
+}
+
+const selectRunning = `SELECT a.trial, t.id, a.number, a.sweep, a.worker, a.host, a.pid, a.resident, a.claim, a.commits,
+	a.last_step, t.failures FROM attempts a JOIN trials t ON t.key = a.trial WHERE a.outcome IS NULL `
+
+func (a *Attempt) fields() []any {
+	return []any{&a.Trial, &a.ID, &a.Number, &a.Sweep, &a.Worker, &a.Host, &a.PID, &a.Resident, &a.Claim, &a.Commits,
+		&a.Step, &a.Failures}
+}
+
+// RunningAttempts lists the attempts that have not ended.
+func (db *DB) RunningAttempts(ctx context.Context) ([]Attempt, error) {
+	return all(db.query(ctx), (*Attempt).fields, selectRunning+`ORDER BY a.worker`)
+}
+
+// RunningAttempt finds an attempt, unless it has ended. That is the fence against one that was given up on.
+func (tx *Tx) RunningAttempt(trial string, number int) (Attempt, bool, error) {
+	return first(tx.query, (*Attempt).fields, selectRunning+`AND t.id = ? AND a.number = ?`, trial, number)
+}
+
+// Claimed finds the trial that a worker's claim has already been given.
+func (tx *Tx) Claimed(worker, claim string) (Trial, bool, error) {
+	return first(tx.query, (*Trial).fields, `SELECT `+trialColumns+` FROM attempts a INDEXED BY attempts_running
+		JOIN trials t ON t.key = a.trial WHERE a.outcome IS NULL AND a.worker = ? AND a.claim = ?`, worker, claim)
+}
+
+// Begin starts an attempt at a queued trial.
+func (tx *Tx) Begin(a Attempt) error {
+	if err := tx.exec(`INSERT INTO attempts (trial, number, sweep, worker, host, pid, resident, device, version, code,
+		claim, first_step, last_step, started) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?12, ?13)`,
+		a.Trial, a.Number, a.Sweep, a.Worker, a.Host, a.PID, a.Resident, a.Device, a.Version, a.Code, a.Claim, a.Step, tx.now); err != nil {
+		return err
+	}
+	if err := tx.exec(`UPDATE trials SET attempts = ? WHERE key = ?`, a.Number, a.Trial); err != nil {
+		return err
+	}
+	return tx.setTrialState(a.Trial, Running, "")
+}
+
+// Resumed records the checkpoint that an attempt started from, and forgets what came after it.
+func (tx *Tx) Resumed(a Attempt, from Checkpoint) error {
+	if err := tx.exec(`UPDATE attempts SET first_step = ? WHERE trial = ? AND number = ?`, from.Step, a.Trial, a.Number); err != nil {
+		return err
+	}
+	return tx.Rewind(a.Trial, from)
+}
+
+// Advance records an attempt's latest commit, and the step that it has reached.
+func (tx *Tx) Advance(a Attempt, seq, step int64) error {
+	if err := tx.exec(`UPDATE attempts SET commits = ?, last_step = ?, seconds = max(0, 86400 * (julianday(?) - julianday(started)))
+		WHERE trial = ? AND number = ?`, seq, step, tx.now, a.Trial, a.Number); err != nil {
+		return err
+	}
+	return tx.exec(`UPDATE trials SET step = ?2 WHERE key = ?1 AND step != ?2`, a.Trial, step)
+}
+
+// Ending is how an attempt ends, and where that leaves its trial.
+type Ending struct {
+	Outcome Outcome
+	Error   string
+	Awake   time.Duration // 0 if unknown
+	Trial   State
+}
+
+// End ends an attempt. A failure counts against the trial's retries.
+func (tx *Tx) End(a Attempt, e Ending) error {
+	if err := tx.exec(`UPDATE attempts SET outcome = ?1, error = ?2, ended = ?3, seconds = iif(?4 > 0, ?4, seconds),
+		ending = 1 + coalesce((SELECT max(ending) FROM attempts WHERE ending IS NOT NULL), 0) WHERE trial = ?5 AND number = ?6`,
+		e.Outcome, e.Error, tx.now, e.Awake.Seconds(), a.Trial, a.Number); err != nil {
+		return err
+	}
+	if e.Outcome == AttemptFailed {
+		if err := tx.exec(`UPDATE trials SET failures = failures + 1 WHERE key = ?`, a.Trial); err != nil {
+			return err
+		}
+	}
+	// Any but an undisturbed attempt may have left checkpoints that it never committed, or half of one.
+	if e.Outcome != AttemptDone || a.Number > 1 {
+		if err := tx.exec(`INSERT INTO litter (trial, attempt) VALUES (?, ?)`, a.ID, a.Number); err != nil {
+			return err
+		}
+	}
+	if e.Trial != Failed {
+		e.Error = ""
+	}
+	return tx.setTrialState(a.Trial, e.Trial, e.Error)
+}

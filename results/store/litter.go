@@ -1,0 +1,31 @@
+package store
+
+import "context"
+
+// Litter is something to remove from the checkpoint store: the key Object, or else
+// what Trial's attempts up to Attempt wrote.
+type Litter struct {
+	Seq     int64
+	Object  string
+	Trial   string
+	Attempt int
+}
+
+// Litter gives the oldest of what awaits removal.
+func (db *DB) Litter(ctx context.Context, limit int) ([]Litter, error) {
+	return all(db.query(ctx), func(l *Litter) []any { return []any{&l.Seq, &l.Object, &l.Trial, &l.Attempt} },
+		`SELECT seq, coalesce(object, ''), coalesce(trial, ''), coalesce(attempt, 0) FROM litter ORDER BY seq LIMIT ?`, limit)
+}
+
+// ObjectsInUse lists the keys that start with prefix and are some trial's checkpoint.
+func (db *DB) ObjectsInUse(ctx context.Context, prefix string) ([]string, error) {
+	return all(db.query(ctx), one[string], `SELECT object FROM checkpoints WHERE object >= ?1 AND object < ?1 || '~'`, prefix)
+}
+
+// Discard marks a key in the checkpoint store for removal, unless it is in use.
+func (tx *Tx) Discard(object string) error {
+	return tx.exec(`INSERT INTO litter (object) VALUES (?)`, object)
+}
+
+// Cleared forgets the litter up to and including seq, once that has been removed.
+func (tx *Tx) Cleared(seq int64) error { return tx.exec(`DELETE FROM litter WHERE seq <= ?`, seq) }

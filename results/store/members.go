@@ -1,0 +1,85 @@
+package store
+
+import (
+	"context"
+	"encoding/json"
+)
+
+// Member is a trial as one sweep sees it.
+type Member struct {
+	Trial  // with the State that it has in the sweep
+	Label  string
+	Title  string
+	Config string
+	Draw   json.RawMessage
+	Paused bool
+}
+
+const selectMembers = `SELECT ` + trialColumns + `, m.state, m.label, m.title, m.config, m.draw, m.paused
+	FROM sweep_trials m JOIN trials t ON t.key = m.trial WHERE m.sweep = ? `
+
+func (m *Member) fields() []any {
+	return append(m.Trial.fields(), &m.State, &m.Label, &m.Title, &m.Config, (*[]byte)(&m.Draw), &m.Paused)
+}
+
+// Members lists a sweep's trials in order.
+func (db *DB) Members(ctx context.Context, sweep int64) ([]Member, error) {
+	return all(db.query(ctx), (*Member).fields, selectMembers+`ORDER BY m.position`, sweep)
+}
+
+// Members is DB.Members within an update.
+func (tx *Tx) Members(sweep int64) ([]Member, error) {
+	return all(tx.query, (*Member).fields, selectMembers+`ORDER BY m.position`, sweep)
+}
+
+// NextQueued gives the first of a sweep's trials that could start now.
+func (tx *Tx) NextQueued(sweep int64) (Member, bool, error) {
+	return first(tx.query, (*Member).fields, selectMembers+`AND m.state = 'queued' AND m.paused = 0
+		ORDER BY m.position LIMIT 1`, sweep)
+}
+
+// Interest is what one sweep wants of a trial.
+type Interest struct {
+	Sweep  string
+	State  State
+	Paused bool
+}
+
+// Interests lists the sweeps that have a trial in their table.
+func (tx *Tx) Interests(trial int64) ([]Interest, error) {
+	return all(tx.query, func(i *Interest) []any { return []any{&i.Sweep, &i.State, &i.Paused} },
+		`SELECT w.name, m.state, m.paused FROM sweep_trials m JOIN sweeps w ON w.key = m.sweep WHERE m.trial = ?`, trial)
+}
+
+// Stop ends a trial early, for one sweep.
+func (tx *Tx) Stop(sweep, trial int64) error {
+	return tx.exec(`UPDATE sweep_trials SET state = 'stopped', end_step = (SELECT step FROM trials WHERE key = trial)
+		WHERE sweep = ? AND trial = ?`, sweep, trial)
+}
+
+// setTrialState shows a trial's new state in each sweep that has not stopped or cancelled it.
+func (tx *Tx) setTrialState(trial int64, state State, cause string) error {
+	if err := tx.exec(`UPDATE trials SET state = ?, error = ? WHERE key = ?`, state, cause, trial); err != nil {
+		return err
+	}
+	return tx.exec(`UPDATE sweep_trials SET state = ? WHERE trial = ? AND state NOT IN ('stopped', 'cancelled')`, state, trial)
+}
+
+// Hopeless reports whether exactly so many of a sweep's trials have failed, and none has ever got anywhere.
+func (tx *Tx) Hopeless(sweep int64, failures int) (bool, error) {
+	failed, _, err := first(tx.query, one[int],
+		`SELECT count(*) FROM (SELECT 1 FROM sweep_trials WHERE sweep = ? AND state = 'failed' LIMIT ?)`, sweep, failures+1)
+	if err != nil || failed != failures {
+		return false, err
+	}
+	fruitful, err := tx.HasResults(sweep)
+	return !fruitful, err
+}
+
+// HasResults reports whether any of a sweep's trials has finished, reported a metric or left a checkpoint.
+func (tx *Tx) HasResults(sweep int64) (bool, error) {
+	_, found, err := first(tx.query, one[int], `SELECT 1 FROM sweep_trials m WHERE sweep = ? AND (state = 'done'
+		OR EXISTS (SELECT 1 FROM summaries WHERE trial = m.trial)
+		OR EXISTS (SELECT 1 FROM checkpoints WHERE trial = m.trial)) LIMIT 1`, sweep)
+	return found, err
+}

@@ -1,0 +1,169 @@
+package store
+
+import (
+	"bytes"
+	"encoding/json"
+)
+
+// Planned is a trial that a sweep wants.
+type Planned struct {
+	ID        string
+	Params    json.RawMessage
+	Seed      int64
+	Steps     int64
+	Lineage   string
+	Label     string
+	Title     string
+	Config    string
+	Published json.RawMessage
+	Draw      json.RawMessage
+}
+
+// SaveSweep stores a new sweep or a new version of one, makes it active, and returns its row.
+// Of s it takes what describes the sweep, not what has happened to it.
+func (tx *Tx) SaveSweep(s Sweep, sets []string, definition, manifest []byte) (Sweep, error) {
+	setsJSON, err := json.Marshal(append([]string{}, sets...))
+	if err != nil {
+		return s, err
+	}
+	key, _, err := first(tx.query, one[int64], `INSERT INTO sweeps
+		(name, state, command, method, metric, goal, sets, data, synthetic, checkpoint_every, created, updated)
+		VALUES (?1, 'active', ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?10)
+		ON CONFLICT (name) DO UPDATE SET state = 'active', reason = '', changed_code = '', command = ?2, method = ?3,
+			metric = ?4, goal = ?5, sets = ?6, data = ?7, synthetic = ?8, checkpoint_every = ?9, updated = ?10,
+			edits = edits + 1, revision = revision + (checkpoint_every != ?9)
+		RETURNING key`,
+		s.Name, s.Command, s.Method, s.Metric, s.Goal, string(setsJSON), s.Data, s.Synthetic, s.CheckpointEvery, tx.now)
+	if err != nil {
+		return s, err
+	}
+	changed, err := tx.change(`INSERT INTO definitions VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE
+		SET definition = ?2, manifest = ?3 WHERE definition != ?2 OR manifest IS NOT ?3`, key, string(definition), text(manifest))
+	if err == nil && changed > 0 {
+		err = tx.exec(`UPDATE sweeps SET revision = revision + 1 WHERE key = ?`, key)
+	}
+	if err != nil {
+		return s, err
+	}
+	return tx.FindSweep(s.Name)
+}
+
+// text binds JSON as TEXT, or as NULL if there is none.
+func text(value []byte) any {
+	if len(value) == 0 {
+		return nil
+	}
+	return string(value)
+}
+
+// SetTrials makes a sweep's table hold exactly these trials. What has become of those that it
+// already held stays as it is, and the results of those that go are kept.
+func (tx *Tx) SetTrials(sweep Sweep, trials []Planned) error {
+	type held struct {
+		Planned
+		key      int64
+		position int
+	}
+	rows, err := all(tx.query, func(h *held) []any {
+		return []any{&h.key, &h.ID, &h.position, &h.Label, &h.Title, (*[]byte)(&h.Published), (*[]byte)(&h.Draw)}
+	}, `SELECT t.key, t.id, m.position, m.label, m.title, m.published, m.draw
+		FROM sweep_trials m JOIN trials t ON t.key = m.trial WHERE m.sweep = ?`, sweep.Key)
+	if err != nil {
+		return err
+	}
+	leaving := make(map[string]*held, len(rows))
+	for i := range rows {
+		leaving[rows[i].ID] = &rows[i]
+	}
+	for position, p := range trials {
+		switch old := leaving[p.ID]; {
+		case old == nil:
+			err = tx.addTrial(sweep, position, p)
+		case old.position != position || old.Label != p.Label || old.Title != p.Title ||
+			!bytes.Equal(old.Published, p.Published) || !bytes.Equal(old.Draw, p.Draw):
+			err = tx.exec(`UPDATE sweep_trials SET position = ?, label = ?, title = ?, published = ?, draw = ?
+				WHERE sweep = ? AND trial = ?`, position, p.Label, p.Title, text(p.Published), text(p.Draw), sweep.Key, old.key)
+		}
+		if err != nil {
+			return err
+		}
+		delete(leaving, p.ID)
+	}
+	for _, old := range leaving {
+		if err := tx.dropTrial(sweep.Key, old.key, old.Label); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// AddTrials appends what a search has drawn, from the given position on.
+func (tx *Tx) AddTrials(sweep Sweep, position int, trials []Planned) error {
+	for i, p := range trials {
+		if err := tx.addTrial(sweep, position+i, p); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (tx *Tx) addTrial(sweep Sweep, position int, p Planned) error {
+	fresh, err := tx.change(`INSERT OR IGNORE INTO trials (id, params, seed, data, lineage, steps) VALUES (?, ?, ?, ?, nullif(?, ''), ?)`,
+		p.ID, string(p.Params), p.Seed, sweep.Data, p.Lineage, p.Steps)
+	if err != nil {
+		return err
+	}
+	if fresh == 0 {
+		if err := tx.readmit(sweep.Key, p.ID); err != nil {
+			return err
+		}
+	}
+	return tx.exec(`INSERT OR IGNORE INTO sweep_trials (sweep, trial, position, label, title, config, published, draw, state)
+		SELECT ?, key, ?, ?, ?, ?, ?, ?, state FROM trials WHERE id = ?`,
+		sweep.Key, position, p.Label, p.Title, p.Config, text(p.Published), text(p.Draw), p.ID)
+}
+
+// readmit prepares a trial that the database already knows for a sweep. Results are shared; failures are not.
+func (tx *Tx) readmit(sweep int64, id string) error {
+	trial, _, err := first(tx.query, (*Trial).fields, `SELECT `+trialColumns+` FROM trials t WHERE id = ?`, id)
+	if err == nil && trial.State == Failed {
+		err = tx.requeue(trial.Key)
+	}
+	if err != nil {
+		return err
+	}
+	return tx.exec(`DELETE FROM replaced_trials WHERE trial = ? AND sweep = ?`, trial.Key, sweep)
+}
+
+func (tx *Tx) dropTrial(sweep, trial int64, label string) error {
+	if err := tx.exec(`DELETE FROM sweep_trials WHERE sweep = ? AND trial = ?`, sweep, trial); err != nil {
+		return err
+	}
+	ran, err := tx.change(`INSERT OR IGNORE INTO replaced_trials SELECT ?, key, ? FROM trials WHERE key = ? AND attempts > 0`,
+		sweep, label, trial)
+	if err != nil || ran > 0 {
+		return err
+	}
+	return tx.exec(`DELETE FROM trials WHERE key = ? AND `+unused, trial)
+}
+
+// unused is the condition that no sweep has a row of trials.
+const unused = `NOT EXISTS (SELECT 1 FROM sweep_trials WHERE trial = key)
+	AND NOT EXISTS (SELECT 1 FROM replaced_trials WHERE trial = key)`
+
+// Remove deletes a sweep and the trials that no other sweep has, and counts those.
+func (tx *Tx) Remove(sweep int64) (trials int, err error) {
+	if err := tx.exec(`DELETE FROM sweeps WHERE key = ?`, sweep); err != nil {
+		return 0, err
+	}
+	if err := tx.exec(`INSERT INTO litter (trial, attempt) SELECT id, attempts FROM trials WHERE attempts > 0 AND ` + unused); err != nil {
+		return 0, err
+	}
+	return tx.change(`DELETE FROM trials WHERE ` + unused)
+}
+
+// Shrink gives the space of deleted rows back to the file system.
+func (tx *Tx) Shrink() error {
+	_, err := all(tx.query, func(*struct{}) []any { return nil }, `PRAGMA incremental_vacuum`) // a page for each row read
+	return err
+}
