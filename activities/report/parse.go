@@ -28,11 +28,10 @@ func Find(line []byte, stdout bool) (object []byte, found bool) {
 		return nil, false
 	}
 	object = bytes.TrimSpace(object)
-	first, opens := len(bytes.TrimSpace(before)) == 0, bytes.HasPrefix(object, []byte("{"))
-	if stdout {
-		return object, first || opens && bytes.HasSuffix(object, []byte("}"))
+	if len(bytes.TrimSpace(before)) == 0 {
+		return object, stdout || bytes.HasPrefix(object, []byte("{"))
 	}
-	return object, first && opens
+	return object, stdout && bytes.HasPrefix(object, []byte(`{"`)) && bytes.HasSuffix(object, []byte("}"))
 }
 
 // Parse reads what Find returned. Nested objects give dotted names, true and false count as 1 and 0,

@@ -3,7 +3,6 @@ package checkpoints
 import (
 	"archive/tar"
 	"bufio"
-	"bytes"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -109,12 +108,11 @@ func unpack(r io.Reader, dir string) error {
 	failure := extract(tar.NewReader(io.TeeReader(buffered, digest)), root)
 	line, _ := io.ReadAll(io.LimitReader(buffered, 256)) // source keeps the error
 	var version int
-	var sum []byte
-	_, _ = fmt.Sscanf(string(line), trailer, &version, &sum) // what is missing fails the comparisons below
+	_, _ = fmt.Sscanf(string(line), trailer, &version, new([]byte)) // what is missing fails the comparison below
 	switch {
 	case source.err != nil:
 		return source.err
-	case !bytes.Equal(sum, seal(digest, version)):
+	case string(line) != fmt.Sprintf(trailer, version, seal(digest, version)):
 		return fmt.Errorf("%w: its checksum is wrong", ErrDamaged)
 	case version > format:
 		return fmt.Errorf("it has format %d, from a newer ablate; this one reads %d", version, format)

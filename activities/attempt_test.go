@@ -1,0 +1,186 @@
+package activities
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"ablate/activities/ledger"
+	"ablate/internal/slots"
+)
+
+func TestEnvironment(t *testing.T) {
+	r := newRig(t, `echo "$ABLATE_PARAMS $ABLATE_TRIAL $ABLATE_SEED $CUDA_VISIBLE_DEVICES $ABLATE_THREADS $PYTHONUNBUFFERED"
+		cat "$WANDB_SWEEP_PARAM_PATH" "$0"; test "$MASTER_PORT" -gt 1023 && touch here`)
+	r.definition.Command.Template = append(r.definition.Command.Template, "${args_json_file}")
+	r.assignment.Params = []byte(`{"lr":1e-05,"on":"no","net":{"sizes":[1,2.0,null,true]}}`)
+	r.definition.GPUs, r.slots = 2, []slots.Slot{{Device: "cuda:0", GPU: "3"}, {Device: "cuda:1", GPU: "5"}, {Device: "cuda:2", GPU: "6"}}
+	r.run(ledger.Done)
+	contains(t, string(r.all.Log), string(r.assignment.Params)+" trial 7 3,5 2 1\n", `wandb_version: 1
+"lr": {value: 1.0e-05}
+"on": {value: "no"}
+"net": {value: {"sizes": [1, 2.0, null, True]}}
+`+string(r.assignment.Params))
+	check(t, os.Remove(filepath.Join(r.definition.Dir, "here")))
+}
+
+func TestReportsAndLog(t *testing.T) {
+	r := newRig(t, `echo 'ablate: {"a": 1}'; printf ' 1%%\r50%%\r99%%\rdone\r\n\nablate: {"a": NaN}\r\n'
+		echo 'ablate: {"step": 10, "a": -Infinity}'; echo 'ablate: {"checkpoint": true}'; read ok
+		printf 'ablate: {"a": 4}\nthe end'`)
+	r.run(ledger.Done)
+	r.wantPoints("[{1 a 1} {2 a NaN} {10 a -Inf} {11 a 4}]")
+	if log := string(r.all.Log); log != "done\n\nthe end\n" || r.all.Checkpoints[0].Step != 10 || r.all.Step != 11 {
+		t.Errorf("log %q, checkpoints %v, step %d", log, r.all.Checkpoints, r.all.Step)
+	}
+}
+
+func TestPatternsReadBothStreams(t *testing.T) {
+	r := newRig(t, `echo 'INFO Epoch 4' >&2; echo 'INFO loss=0.5' >&2`)
+	r.definition.Command.Patterns = map[string]string{"step": `Epoch (\d+)`, "loss": `loss=(\S+)`}
+	r.run(ledger.Done)
+	r.wantPoints("[{4 loss 0.5}]")
+	contains(t, string(r.all.Log), "loss=0.5")
+}
+
+func TestMedia(t *testing.T) {
+	r := newRig(t, `printf '\211PNG\r\n\032\n' >a.png; echo '<svg/>' >b.png; echo 'ablate: {"step": 2, "media": {"a": "a.png", "b": "b.png"}}'`)
+	r.run(ledger.Done)
+	if m := r.all.Media; len(m) != 1 || m[0].MIME != "image/png" || m[0].Step != 2 || r.read("a.png") == "" {
+		t.Errorf("media: %v", m)
+	}
+	contains(t, string(r.all.Log), "b of step 2 is left out")
+}
+
+func TestFailuresNameTheirCause(t *testing.T) {
+	for script, want := range map[string]ledger.End{
+		`echo ValueError >&2; exit 3`:                {Outcome: ledger.Failed, Error: "exit status 3: ValueError"},
+		`echo last words; kill -9 $$`:                {Outcome: ledger.Failed, Error: "lack of memory\nlast words"},
+		`kill -SEGV $$`:                              {Outcome: ledger.Failed, Error: "SIGSEGV"},
+		`echo "ablate: {'loss': 1}"; sleep 600`:      {Outcome: ledger.Incurable, Error: "json.dumps(...)\nablate: {'loss': 1}"},
+		`echo 'ablate: {"los": 1}'`:                  {Outcome: ledger.Incurable, Error: "never reported the sweep's metric loss: it reported los"},
+		`true`:                                       {Outcome: ledger.Incurable, Error: "print lines such as"},
+		`kill -9 $PPID; sleep 600`:                   {Outcome: ledger.HandedBack, Error: "watched the trial was killed"},
+		`rmdir $ABLATE_CHECKPOINT_DIR; ` + handshake: {Outcome: ledger.Incurable, Error: "cannot be read"},
+	} {
+		t.Run(script, func(t *testing.T) {
+			r := newRig(t, script)
+			r.definition.Metric = "loss"
+			r.run(want.Outcome, want.Error)
+		})
+	}
+}
+
+func TestMissingPrograms(t *testing.T) {
+	for template, want := range map[string]string{
+		"${env} no-such-program":      "no-such-program is not on PATH",
+		"./train.sh":                  "not executable",
+		"train.sh":                    "write ./train.sh",
+		"./other.sh":                  "other.sh is not there",
+		"sh ${envvar:ABLATE_NOT_SET}": "ABLATE_NOT_SET is not set",
+	} {
+		t.Run(template, func(t *testing.T) {
+			r := newRig(t, "")
+			r.definition.Command.Template = strings.Fields(template)
+			check(t, os.WriteFile(filepath.Join(r.definition.Dir, "train.sh"), nil, 0o644))
+			r.run(ledger.Unstartable, want)
+		})
+	}
+}
+
+func TestTimeout(t *testing.T) {
+	r := newRig(t, `sleep 600`)
+	r.definition.Timeout = 300 * time.Millisecond
+	r.run(ledger.Failed, "timed out after 300ms")
+}
+
+const handshake = `echo 'ablate: {"checkpoint": true}'; read ok;`
+
+// counter goes three steps further in each attempt.
+const counter = `cd "$ABLATE_CHECKPOINT_DIR"; n=$(cat n 2>/dev/null); for i in 1 2 3; do
+	n=$((n+1)); echo $n >n; echo "ablate: {\"n\": $n, \"checkpoint\": true}"; read ok; echo spoilt >n; done`
+
+func TestResumeFromTheNewestSoundCheckpoint(t *testing.T) {
+	r := newRig(t, counter)
+	r.run(ledger.Done)
+	r.next()
+	newest := r.assignment.Checkpoints[0].Key
+	check(t, os.Truncate(filepath.Join(r.store, newest), 1000))
+	r.run(ledger.Done)
+	r.wantPoints("[{3 n 3} {4 n 4} {5 n 5}]")
+	if start := r.all.Start; start.From.Step != 2 || len(start.Damaged) != 1 || start.Damaged[0] != newest {
+		t.Errorf("started from %+v", start)
+	}
+}
+
+func TestTrainingGoesOnWhileTheLedgerIsAway(t *testing.T) {
+	r := newRig(t, `(`+counter+`); echo >finished`)
+	r.answer = func(ledger.Batch) (ledger.Verdict, error) {
+		if r.read("finished") == "" {
+			return "", errors.New("away")
+		}
+		return ledger.Continue, nil
+	}
+	r.run(ledger.Done)
+	r.wantPoints("[{1 n 1} {2 n 2} {3 n 3}]")
+}
+
+func TestAProgramInAShellCanCheckpointWhenSuspended(t *testing.T) {
+	r := newRig(t, `sh -c "$0"; true`)
+	r.definition.Command.Template = append(r.definition.Command.Template,
+		`leave() { sleep 1; `+handshake+` exit 0; }; trap leave TERM; echo 'ablate: {"a": 1}'; while sleep 0.1; do :; done`)
+	r.onceReported(ledger.Suspend)
+	r.run(ledger.HandedBack)
+	if len(r.all.Checkpoints) != 1 {
+		t.Errorf("checkpoints: %v", r.all.Checkpoints)
+	}
+}
+
+func TestLeavingWithZeroWhenDrainedIsNotDone(t *testing.T) {
+	r := newRig(t, `trap 'exit 0' TERM; echo 'ablate: {"a": 1}'; while sleep 0.1; do :; done`)
+	r.answer = func(b ledger.Batch) (ledger.Verdict, error) {
+		if len(b.Points) > 0 {
+			r.drain()
+		}
+		return ledger.Continue, nil
+	}
+	r.run(ledger.HandedBack)
+}
+
+func TestNoProcessOutlivesItsTrial(t *testing.T) {
+	const family = `trap '' TERM; sleep 600 & echo $! >>pids; (sleep 600 & echo $! >>pids)
+		if command -v setsid; then setsid sh -c 'sleep 600 & echo $! >>pids'; fi; echo 'ablate: {"a": 1}';`
+	for outcome, rest := range map[ledger.Outcome]string{ledger.Done: "", ledger.Stopped: "wait"} {
+		t.Run(string(outcome), func(t *testing.T) {
+			r := newRig(t, family+rest)
+			if outcome == ledger.Stopped {
+				r.onceReported(ledger.Stop)
+			}
+			r.run(outcome)
+			pids := strings.Fields(r.read("pids"))
+			for _, text := range pids {
+				if pid, _ := strconv.Atoi(text); syscall.Kill(pid, 0) == nil {
+					t.Errorf("process %d is still there", pid)
+				}
+			}
+			if len(pids) < 2 {
+				t.Errorf("started only %v", pids)
+			}
+		})
+	}
+}
+
+func TestFloodsAreBatchedAndCapped(t *testing.T) {
+	r := newRig(t, `yes 'ablate: {"a": 1}' | head -n 50000; echo first; head -c 3000000 /dev/zero; yes 0123456789 | head -n 200000; echo last`)
+	r.run(ledger.Done)
+	log := string(r.all.Log)
+	if len(r.all.Points) != 50000 || len(log) > logHead+logTail+200 || !strings.HasPrefix(log, "first\n") || !strings.HasSuffix(log, "9\nlast\n") {
+		t.Errorf("%d points, and %d bytes of log that end in %q", len(r.all.Points), len(log), log[len(log)-20:])
+	}
+	contains(t, log, "bytes are left out\n0123456789\n")
+}

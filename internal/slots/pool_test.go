@@ -1,0 +1,91 @@
+package slots
+
+import (
+	"context"
+	"slices"
+	"testing"
+	"testing/synctest"
+	"time"
+)
+
+func cpus(slots, cores int) *Pool {
+	return NewPool(slices.Repeat([]Slot{{Device: "cpu"}}, slots), cores)
+}
+
+func start(t *testing.T, p *Pool, sweep string, gpus int, elastic bool) *Lease {
+	lease, err := p.Take(t.Context(), sweep, gpus)
+	if err == nil {
+		lease.Start(elastic)
+	}
+	return lease
+}
+
+func TestTrainersUseEveryCoreAndNoMore(t *testing.T) {
+	for cores := 1; cores <= 12; cores++ {
+		for slots := 1; slots <= cores; slots++ {
+			p := cpus(slots, cores)
+			var leases []*Lease
+			for i := range slots {
+				leases = append(leases, start(t, p, "a", 0, i%3 != 1))
+				threads := 0
+				for _, lease := range leases {
+					threads += lease.Threads(0)
+				}
+				if threads != cores {
+					t.Errorf("%d trials in %d slots have %d threads on %d cores", i+1, slots, threads, cores)
+				}
+			}
+		}
+	}
+}
+
+func TestCoresAreLeftForTrialsToCome(t *testing.T) {
+	lease := start(t, cpus(8, 8), "a", 0, true)
+	if got := []int{lease.Threads(0), lease.Threads(1), lease.Threads(100)}; !slices.Equal(got, []int{8, 4, 1}) {
+		t.Errorf("threads: %v", got)
+	}
+}
+
+func TestShortTrialsKeepTheirSlotBesideLongOnes(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		p := cpus(2, 2)
+		start(t, p, "long", 0, false)
+		short := start(t, p, "short", 0, false)
+		second := make(chan *Lease, 1)
+		go func() { second <- start(t, p, "long", 0, false) }()
+		for range 20 {
+			time.Sleep(time.Second)
+			short.Release()
+			time.Sleep(turn / 5)
+			if len(second) > 0 {
+				t.Fatal("the long sweep took both slots")
+			}
+			short = start(t, p, "short", 0, false)
+		}
+		short.Release()
+		<-second
+	})
+}
+
+func TestSeveralGPUsAreDistinctAndWaitedFor(t *testing.T) {
+	t.Setenv("CUDA_VISIBLE_DEVICES", "4, GPU-abc,-1,7")
+	if p := OfMachine(t.Context(), 5); p.Capacity(0) != 5 || p.Capacity(2) != 2 || p.Capacity(3) != 0 || cpus(2, 2).Capacity(1) != 0 {
+		t.Errorf("capacities on %v are wrong", p.all)
+	}
+	p := OfMachine(t.Context(), 0)
+	synctest.Test(t, func(t *testing.T) {
+		single := start(t, p, "single", 1, false)
+		both := make(chan *Lease)
+		go func() { both <- start(t, p, "both", 2, false) }()
+		synctest.Wait()
+		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+		defer cancel()
+		if _, err := p.Take(ctx, "single", 1); err == nil {
+			t.Error("a trial on one GPU got past the one that waits for two")
+		}
+		single.Release()
+		if got := (<-both).Slots; len(got) != 2 || !slices.Contains(got, Slot{"cuda:0", "4"}) || !slices.Contains(got, Slot{"cuda:1", "GPU-abc"}) {
+			t.Errorf("reserved %v", got)
+		}
+	})
+}
