@@ -1,0 +1,19 @@
+#!/bin/sh
+# Serves the folder $1 as an S3 store with one bucket, "checkpoints", on port 8333 of the address $2.
+# The keys are AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY. SeaweedFS's other ports take no key, so they
+# stay on loopback.
+set -eu
+: "${AWS_ACCESS_KEY_ID:?}" "${AWS_SECRET_ACCESS_KEY:?}"
+
+(
+	shell() { echo "$1" | weed shell -master=127.0.0.1:9333 2>/dev/null; }
+	until shell s3.bucket.list | grep -q checkpoints; do
+		kill -0 $$ # ends this loop if the server has ended
+		sleep 1
+		shell 's3.bucket.create -name checkpoints' || true
+	done
+) &
+
+exec weed server -dir="$1" -ip=127.0.0.1 -master.telemetry=false -master.volumeSizeLimitMB=1024 -volume.max=0 \
+	-filer.localSocket="$1/filer.sock" -s3.localSocket="$1/s3.sock" \
+	-s3 -s3.ip.bind="$2" -s3.iam=false -s3.port.iceberg=0
