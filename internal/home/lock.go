@@ -2,6 +2,7 @@ package home
 
 import (
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -22,12 +23,15 @@ const (
 
 // Owner is the coordinator that holds a home, or last held it. Only the home's owner can read it.
 type Owner struct {
+	ID          string `json:"id"` // new at each start
 	Host        string `json:"host"`
 	PID         int    `json:"pid"`
 	Standing    bool   `json:"standing"`              // serve, rather than run
+	Ready       bool   `json:"ready"`                 // Address answers
 	Address     string `json:"address,omitempty"`     // Temporal's
+	Namespace   string `json:"namespace,omitempty"`   // of an external server
 	Token       string `json:"token,omitempty"`       // the embedded server's; empty with an external one
-	Checkpoints string `json:"checkpoints,omitempty"` // the store's URL, if it is not in the home
+	Checkpoints string `json:"checkpoints,omitempty"` // the store's folder or URL, if it is not in the home
 	Dashboard   string `json:"dashboard,omitempty"`
 	Released    bool   `json:"released,omitempty"`
 }
@@ -53,7 +57,7 @@ type Lock struct {
 }
 
 // Acquire takes the lock and records this host in it.
-func (h Home) Acquire() (*Lock, error) {
+func (h Home) Acquire(standing bool) (*Lock, error) {
 	if err := h.checkHost(); err != nil {
 		return nil, err
 	}
@@ -70,7 +74,8 @@ func (h Home) Acquire() (*Lock, error) {
 	previous, _ := h.lastOwner() // without one, there is nothing to carry over
 	ctx, stop := context.WithCancel(context.Background())
 	lock := &Lock{home: h, file: file, stop: stop, Owner: Owner{
-		Host: hostname(), PID: os.Getpid(), Address: previous.Address, Token: previous.Token, Checkpoints: previous.Checkpoints,
+		ID: rand.Text(), Host: hostname(), PID: os.Getpid(), Standing: standing,
+		Address: previous.Address, Token: previous.Token, Checkpoints: previous.Checkpoints,
 	}}
 	if err := lock.Publish(); err != nil {
 		stop()

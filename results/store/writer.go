@@ -16,6 +16,7 @@ type writer struct {
 	pool       *sql.DB
 	conn       *sql.Conn
 	statements map[string]*sql.Stmt
+	rollbacks  int
 
 	turn    sync.Mutex // held while the connection is in use
 	mu      sync.Mutex // guards waiting
@@ -80,6 +81,7 @@ func (w *writer) commit(group []*update) (err error) {
 	}
 	defer func() {
 		if err != nil {
+			w.rollbacks++
 			_ = tx.exec("ROLLBACK") // after a full disk or an I/O error, SQLite has done so already
 		}
 	}()
@@ -94,6 +96,7 @@ func (w *writer) commit(group []*update) (err error) {
 			return err
 		}
 		if u.err = u.apply(tx); u.err != nil {
+			w.rollbacks++
 			if tx.exec("ROLLBACK TO one") != nil {
 				return u.err // which ended the whole transaction
 			}
@@ -119,6 +122,10 @@ type Tx struct {
 	w   *writer
 	now string
 }
+
+// Rollbacks counts the updates that were undone. What was remembered from an earlier update may
+// be untrue once it has risen.
+func (tx *Tx) Rollbacks() int { return tx.w.rollbacks }
 
 func (tx *Tx) prepared(query string) (statement *sql.Stmt, err error) {
 	if statement = tx.w.statements[query]; statement == nil {

@@ -1,0 +1,81 @@
+package link
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"time"
+
+	"go.temporal.io/api/enums/v1"
+	"go.temporal.io/sdk/activity"
+	"go.temporal.io/sdk/client"
+	"go.temporal.io/sdk/temporal"
+	"go.temporal.io/sdk/worker"
+)
+
+// Queue is the task queue of the coordinator. A Temporal namespace has one coordinator.
+const Queue = "ablate-coordinator"
+
+// callLimit bounds a call, and so how stale one can be when a coordinator that was away takes it.
+const callLimit = 10 * time.Second
+
+// errUnanswered stands for the many ways in which Temporal says that nobody took a call.
+var errUnanswered = errors.New("no answer from it")
+
+// call asks the coordinator once.
+func call[Reply any](ctx context.Context, temporalClient client.Client, name string, request any) (reply Reply, err error) {
+	ctx, cancel := context.WithTimeout(ctx, callLimit)
+	defer cancel()
+	deadline, _ := ctx.Deadline()
+	handle, err := temporalClient.ExecuteActivity(ctx, client.StartActivityOptions{
+		ID: name + "-" + rand.Text(), TaskQueue: Queue,
+		ScheduleToCloseTimeout: max(time.Until(deadline), time.Second),
+		RetryPolicy:            &temporal.RetryPolicy{MaximumAttempts: 1},
+	}, name, request)
+	if err != nil {
+		return reply, err
+	}
+	err = handle.Get(ctx, &reply)
+	if refusal, ok := errors.AsType[*temporal.ApplicationError](err); ok {
+		return reply, errors.New(refusal.Message())
+	}
+	if err != nil && (ctx.Err() != nil || temporal.IsTimeoutError(err)) {
+		err = errUnanswered
+	}
+	return reply, err
+}
+
+func answer[Request, Reply any](w worker.ActivityRegistry, name string, handler func(context.Context, Request) (Reply, error)) {
+	w.RegisterActivityWithOptions(handler, activity.RegisterOptions{Name: name})
+}
+
+// Identity is how a coordinator introduces itself.
+type Identity struct {
+	Host string
+	Home string
+}
+
+// AnswerHello makes a worker on Queue say who it is.
+func AnswerHello(w worker.ActivityRegistry, self Identity) {
+	answer(w, "Hello", func(context.Context, struct{}) (Identity, error) { return self, nil })
+}
+
+// Hello asks who the coordinator is. An answer also proves that calls get through.
+func Hello(ctx context.Context, temporalClient client.Client) (Identity, error) {
+	return call[Identity](ctx, temporalClient, "Hello", struct{}{})
+}
+
+// Find looks for a live coordinator. The error is for a Temporal server that does not answer.
+func Find(ctx context.Context, temporalClient client.Client) (found Identity, ok bool, err error) {
+	ctx, cancel := context.WithTimeout(ctx, callLimit)
+	defer cancel()
+	queue, err := temporalClient.DescribeTaskQueue(ctx, Queue, enums.TASK_QUEUE_TYPE_ACTIVITY)
+	if err != nil || len(queue.GetPollers()) == 0 {
+		return found, false, err
+	}
+	// Temporal lists a poller for minutes after it has gone.
+	ctx, cancel = context.WithTimeout(ctx, 3*time.Second)
+	defer cancel()
+	found, err = Hello(ctx, temporalClient)
+	return found, err == nil, nil
+}

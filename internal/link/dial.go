@@ -1,0 +1,104 @@
+// Package link connects the processes of one cluster through Temporal. A call to the coordinator is a
+// standalone activity on its task queue, so that a worker needs no address but Temporal's.
+package link
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"log/slog"
+	"net"
+	"sync/atomic"
+	"time"
+
+	"go.temporal.io/sdk/client"
+	"go.temporal.io/sdk/contrib/envconfig"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/backoff"
+
+	"ablate/internal/home"
+	"ablate/internal/usage"
+)
+
+// External reads Temporal's standard settings, from TEMPORAL_ADDRESS and its kin or from their
+// configuration file, and says whether they name a server.
+func External() (options client.Options, named bool, err error) {
+	if options, err = envconfig.LoadDefaultClientOptions(); err != nil {
+		return options, false, usage.Errorf("Temporal's settings: %w", err)
+	}
+	options.Namespace = cmp.Or(options.Namespace, client.DefaultNamespace)
+	return options, options.HostPort != "", nil
+}
+
+// Connect gives a client of the Temporal server that the home's coordinator uses, or of the external one.
+// Neither has to be there yet, and the client finds them again after a restart. The SDK's log goes to log.
+func Connect(h home.Home, log io.Writer) (client.Client, error) {
+	options, external, err := External()
+	if err != nil {
+		return nil, err
+	}
+	owner, running, err := h.Owner()
+	if err != nil && !external {
+		return nil, err
+	}
+	switch embedded := running && owner.Ready && owner.Token != ""; {
+	case embedded && owner.Local():
+		options = Embedded(h)
+	case external:
+	case embedded:
+		return nil, usage.Errorf("the coordinator of %s runs on host %s, with a Temporal server that only that host can reach; "+
+			"for several machines, set TEMPORAL_ADDRESS on all of them", h, owner.Host)
+	case running && owner.Ready:
+		options.HostPort, options.Namespace = owner.Address, owner.Namespace
+	default:
+		options = Embedded(h)
+	}
+	return Open(options, log)
+}
+
+// Open makes a client that connects when it is first used.
+func Open(options client.Options, log io.Writer) (client.Client, error) {
+	options.Logger = slog.New(slog.NewTextHandler(log, &slog.HandlerOptions{Level: slog.LevelWarn}))
+	// The SDK's own pauses grow too long for a worker that must be back before its trials are given up on.
+	options.ConnectionOptions.DialOptions = append(options.ConnectionOptions.DialOptions, grpc.WithConnectParams(grpc.ConnectParams{
+		Backoff:           backoff.Config{BaseDelay: 100 * time.Millisecond, Multiplier: 1.6, Jitter: 0.2, MaxDelay: time.Second},
+		MinConnectTimeout: 10 * time.Second,
+	}))
+	return client.NewLazyClient(options)
+}
+
+// Embedded gives the options for the server inside the home's coordinator. Each connection asks the
+// home where that is now, so the token never goes to whoever has taken the port of one that is gone.
+func Embedded(h home.Home) client.Options {
+	var token atomic.Value
+	find := func() (home.Owner, error) {
+		owner, running, err := h.Owner()
+		if err == nil && (!running || !owner.Ready || !owner.Local() || owner.Token == "") {
+			err = fmt.Errorf("none is running in %s", h)
+		}
+		if err == nil {
+			token.Store(owner.Token)
+		}
+		return owner, err
+	}
+	dial := func(ctx context.Context, _ string) (net.Conn, error) {
+		owner, err := find()
+		if err != nil {
+			return nil, err
+		}
+		return new(net.Dialer).DialContext(ctx, "tcp", owner.Address)
+	}
+	return client.Options{
+		HostPort: "passthrough:///coordinator",
+		Credentials: client.NewAPIKeyDynamicCredentials(func(context.Context) (string, error) {
+			if token.Load() == nil {
+				if _, err := find(); err != nil {
+					return "", err
+				}
+			}
+			return token.Load().(string), nil
+		}),
+		ConnectionOptions: client.ConnectionOptions{TLSDisabled: true, DialOptions: []grpc.DialOption{grpc.WithContextDialer(dial)}},
+	}
+}
