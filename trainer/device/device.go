@@ -2,16 +2,27 @@
 package device
 
 import (
-	"fmt"
+	"os"
+	"runtime"
 
+	"ablate/internal/usage"
+	"ablate/trainer/cpu"
+	"ablate/trainer/cpu/kernels"
 	"ablate/trainer/ops"
-	"ablate/trainer/reference"
 )
 
-// Open returns the device called name, which may use that many threads. The caller closes it.
+// Open returns the device called name, which may use that many threads, or all for 0. The caller closes it.
+// ABLATE_KERNELS (avx512, avx2 or go) overrides the choice of the CPU's kernels.
 func Open(name string, threads int) (ops.Device, error) {
-	if name == "cpu" || name == "" {
-		return reference.Device{}, nil
+	if name != "cpu" && name != "" {
+		return nil, usage.Errorf("unknown device %q", name)
 	}
-	return nil, fmt.Errorf("unknown device %q", name)
+	set, err := kernels.Named(os.Getenv("ABLATE_KERNELS"))
+	if err != nil {
+		return nil, usage.Errorf("ABLATE_KERNELS: %w", err)
+	}
+	if threads <= 0 {
+		threads = runtime.GOMAXPROCS(0)
+	}
+	return cpu.Open(set, threads), nil
 }

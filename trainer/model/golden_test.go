@@ -157,20 +157,23 @@ func (g goldenModel) check(t *testing.T, device ops.Device, steps int) {
 	}
 }
 
-// The plain ops take minutes over all steps of all cases, so by default they take one step of those at size 64.
+// Plain Go takes minutes over all steps of all cases, so by default it takes one step of those at size 64.
+func (g goldenModel) checkOn(t *testing.T, device ops.Device, slow bool) {
+	switch c, _ := g.setUp(t); {
+	case !slow || os.Getenv("ABLATE_TEST_LONG") != "":
+		g.check(t, device, len(g.LossesUnderAdam))
+	case c.ImageSize == 64:
+		g.check(t, device, 1)
+	default:
+		t.Skip("set ABLATE_TEST_LONG=1 to run it")
+	}
+}
+
 func TestGoldenModelsOnReference(t *testing.T) {
-	long := os.Getenv("ABLATE_TEST_LONG") != ""
 	for _, g := range readGolden(t).Models {
 		t.Run(string(g.Params), func(t *testing.T) {
 			t.Parallel()
-			switch c, _ := g.setUp(t); {
-			case long:
-				g.check(t, reference.Device{}, len(g.LossesUnderAdam))
-			case c.ImageSize == 64:
-				g.check(t, reference.Device{}, 1)
-			default:
-				t.Skip("set ABLATE_TEST_LONG=1 to run it")
-			}
+			g.checkOn(t, reference.Device{}, true)
 		})
 	}
 }

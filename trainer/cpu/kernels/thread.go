@@ -1,0 +1,45 @@
+package kernels
+
+import "runtime"
+
+// Thread is the processor state of one goroutine that runs kernels.
+type Thread struct {
+	set   *Set
+	mode  uint32
+	spins int
+}
+
+// NewThread returns the state for one goroutine.
+func (s *Set) NewThread() *Thread {
+	const masked, flushToZero, denormalsAreZero = 0x1f80, 0x8000, 0x40 // bits of MXCSR
+	return &Thread{set: s, mode: masked | flushToZero | denormalsAreZero}
+}
+
+// Enter makes denormal numbers count as 0 until Leave. They appear late in training, as Adam's moments
+// decay, and cost some processors a hundred cycles each.
+func (t *Thread) Enter() {
+	runtime.LockOSThread()
+	t.swapMode()
+}
+
+// Leave gives the thread back as it was.
+func (t *Thread) Leave() {
+	t.swapMode()
+	runtime.UnlockOSThread()
+}
+
+func (t *Thread) swapMode() {
+	if t.set.swapMode != nil {
+		t.set.swapMode(&t.mode)
+	}
+}
+
+// Spin waits for a moment, and now and then lets other goroutines run.
+func (t *Thread) Spin() {
+	if t.set.pause != nil {
+		t.set.pause(&t.spins)
+	}
+	if t.spins%256 == 0 {
+		runtime.Gosched()
+	}
+}

@@ -1,0 +1,129 @@
+package cpu
+
+import (
+	"ablate/trainer/cpu/kernels"
+	"ablate/trainer/ops"
+)
+
+// The first block of a U-Net holds most of its arithmetic: W channels at full resolution, which a max-pool
+// then throws nearly all away. They never exist whole. Each 16×16 block of pixels goes through both
+// convolutions and the pool while it is in the cache, and the backward pass computes the first one again.
+const (
+	block = 16
+	// A block's input is a patch with two pixels of margin, and the first convolution's output has one.
+	// Both are flat arrays of the same pitch, so that a tap is a constant offset.
+	patchPitch  = block + 4
+	patchSize   = patchPitch*patchPitch + panel // of one input channel, with room for the last taps
+	firstPixels = (block + 2) * patchPitch
+	// The first convolution's output is [panel of channels, pixel, 16], so that one panel fits in L1.
+	firstRoom  = (firstPixels + panel - 1) / panel * panel
+	firstPanel = firstRoom * panel
+)
+
+// thinDown is ops.Down on a few planes.
+type thinDown struct {
+	*pooled
+	x            ops.Tensor
+	down, across int // blocks
+	first        kernels.Multiply
+}
+
+func (d *Device) thinDown(c ops.Call) ops.Kernel {
+	x := c.In[0]
+	t := &thinDown{pooled: d.newPooled(c), x: x, down: x.H / block, across: x.W / block}
+	var taps kernels.Offsets
+	for k := range 9 * x.C {
+		taps.Add(t.tapOffset(k), k*t.channels)
+	}
+	t.first = d.set.Product(kernels.Product{
+		Rows: firstPixels, Columns: t.channels, ARow: 1, CRow: panel, CPanel: firstPanel,
+		Terms: taps, Start: kernels.FromColumnBias, Leaky: true,
+	})
+	return ops.Kernel{Forward: t.forward(), Backward: t.backward()}
+}
+
+// tapOffset is where in a patch row k of the first filter, [tap, in], reads.
+func (t *thinDown) tapOffset(k int) int {
+	tap, in := k/t.x.C, k%t.x.C
+	return in*patchSize + tap/3*patchPitch + tap%3
+}
+
+// blockCell is the place of a block's first cell.
+func (t *thinDown) blockCell(by, bx int) int { return t.cell(by*block/ops.Pool, bx*block/ops.Pool) }
+
+func (t *thinDown) onEdge(by, bx int) bool {
+	return by == 0 || bx == 0 || by == t.down-1 || bx == t.across-1
+}
+
+// convolveFirst fills patch from the input, and a1 from the patch.
+func (t *thinDown) convolveFirst(a1, patch []float32, by, bx int) {
+	if t.onEdge(by, bx) {
+		clear(patch)
+	}
+	top, left := by*block-2, bx*block-2
+	from, to := max(left, 0), min(left+patchPitch, t.x.W)
+	for c := range t.x.C {
+		for y := max(top, 0); y < min(top+patchPitch, t.x.H); y++ {
+			copy(patch[c*patchSize+(y-top)*patchPitch+from-left:], t.x.Data[(c*t.x.H+y)*t.x.W:][from:to])
+		}
+	}
+	t.first(a1, patch, t.call.In[1].Data, t.call.In[2].Data)
+	for c := range t.channels / panel {
+		t.clearOutside(a1[c*firstPanel:], by, bx)
+	}
+}
+
+// clearOutside zeroes the margin of one panel where it lies outside the image, as the second convolution's padding.
+func (t *thinDown) clearOutside(pixels []float32, by, bx int) {
+	if !t.onEdge(by, bx) {
+		return
+	}
+	const last = block + 1
+	for i := range last + 1 {
+		for _, side := range [...]struct {
+			outside bool
+			y, x    int
+		}{{by == 0, 0, i}, {by == t.down-1, last, i}, {bx == 0, i, 0}, {bx == t.across-1, i, last}} {
+			if side.outside {
+				clear(pixels[(side.y*patchPitch+side.x)*panel:][:panel])
+			}
+		}
+	}
+}
+
+func (t *thinDown) forward() func() {
+	const side = block / tile
+	w := t.channels
+	atPoints, filterPoints := points{side * side, w}, points{w, w}
+	enter := tiles(kernels.Input, atPoints, pixels{kernels.Grid{Row: patchPitch * panel, Column: panel}, firstPanel}, side, side, w)
+	leave := tiles(kernels.Output, atPoints, interleaved(block, w), side, side, w)
+	plain, biased := t.pointProduct(side*side, w, w, kernels.FromZero), t.pointProduct(side*side, w, w, kernels.FromColumnBias)
+	toPoints := t.filterTiles(kernels.Filter, filterPoints, false)
+	pool := t.pooling(block/ops.Pool, block/ops.Pool, block, patchPitch)
+
+	return func() {
+		filter := t.shared.take(filterPoints.size())
+		t.run(toPoints(filter, t.call.In[3].Data))
+		t.run(work{t.down * t.across, func(task int, scratch *arena) {
+			by, bx := task/t.across, task%t.across
+			patch, pixels := scratch.take(t.x.C*patchSize), scratch.take(w/panel*firstPanel)
+			// Each product overwrites the input of the one before it, which is still in L1.
+			out := scratch.take(atPoints.step() + atPoints.size())
+			in := out[atPoints.step():]
+			t.convolveFirst(pixels, patch, by, bx)
+			t.set.Tiles(enter, in, pixels)
+			for point := range kernels.Points {
+				product := plain
+				if point == kernels.BiasPoint {
+					product = biased
+				}
+				at := point * atPoints.step()
+				product(out[at:], in[at:], filter[point*filterPoints.step():], t.call.In[4].Data)
+			}
+			t.set.Tiles(leave, pixels, out)
+			cell := t.blockCell(by, bx)
+			t.set.Pool(pool, t.call.Out.Data[cell:], t.winners[cell:], pixels)
+		}})
+		t.activate()
+	}
+}

@@ -1,0 +1,163 @@
+package cpu
+
+import (
+	"slices"
+
+	"ablate/trainer/cpu/kernels"
+	"ablate/trainer/ops"
+)
+
+// backward cuts the image into bands of blocks. Each band has its own sums, which are then added in order.
+func (t *thinDown) backward() func() {
+	w, taps, wanted := t.channels, 9*t.x.C, t.call.InGrad
+	bands := min(t.down, max(4, t.down*t.across/32), 32)
+	for t.down%bands != 0 {
+		bands--
+	}
+	bandBlocks := t.down / bands
+	sparse := t.sparse(block/ops.Pool, block/ops.Pool, patchPitch, panel)
+	var realPixels kernels.Offsets // a flat row also has two that mean nothing
+	for i := range (block + 2) * (block + 2) {
+		pixel := i/(block+2)*patchPitch + i%(block+2)
+		realPixels.Add(pixel, pixel*panel)
+	}
+	// One more row, of ones, gives the gradient of the bias.
+	outer := t.set.Product(kernels.Product{
+		Rows: taps + 1, Columns: w, ARow: firstRoom, CRow: w, BPanel: firstPanel, Terms: realPixels, Start: kernels.FromC,
+	})
+	ones := slices.Repeat(one, firstRoom)
+	input := t.newInputGradient(bands)
+	secondSize, firstSize := 9*w*w, (taps+1)*w
+
+	return func() {
+		dz, filter := t.beginBackward()
+		second, first := t.shared.take(bands*secondSize), t.shared.take(bands*firstSize)
+		input.begin()
+		t.run(work{bands, func(band int, scratch *arena) {
+			dSecond, dFirst := second[band*secondSize:][:secondSize], first[band*firstSize:][:firstSize]
+			clear(dSecond)
+			clear(dFirst)
+			patch, shifted := scratch.take(t.x.C*patchSize), scratch.take((taps+1)*firstRoom)
+			a1, d1 := scratch.take(w/panel*firstPanel), scratch.take(w/panel*firstPanel)
+			copy(shifted[taps*firstRoom:], ones)
+			addInput := input.band(band, scratch)
+			for i := range bandBlocks * t.across {
+				by, bx := band*bandBlocks+i/t.across, i%t.across
+				cell := t.blockCell(by, bx)
+				t.convolveFirst(a1, patch, by, bx)
+				for c := range w / panel {
+					values, gradient := a1[c*firstPanel:], d1[c*firstPanel:][:firstPanel]
+					clear(gradient)
+					t.set.Scatter(sparse, filter[c*t.filterPanel():], gradient, dz[cell:], t.winners[cell:])
+					t.clearOutside(gradient, by, bx)
+					t.set.LeakyGradient(gradient[:firstPixels*panel], gradient, values)
+					t.set.Gather(sparse, dSecond[c*t.filterPanel():], values, dz[cell:], t.winners[cell:])
+				}
+				for k := range taps {
+					copy(shifted[k*firstRoom:][:firstPixels], patch[t.tapOffset(k):])
+				}
+				outer(dFirst, shifted, d1, nil)
+				addInput(d1, i/t.across, bx)
+			}
+		}})
+		t.run(
+			t.sumChannels(wanted[4].Data, dz),
+			once(func() { splitInto(t.addParts(first, firstSize, firstSize, bands), wanted[1], wanted[2]) }),
+			work{w / panel, func(c int, _ *arena) {
+				t.storeGradient(c, t.addParts(second[c*t.filterPanel():], t.filterPanel(), secondSize, bands))
+			}},
+			input.merge(),
+		)
+	}
+}
+
+// addParts adds count parts of n values, which start step apart, to the first of them.
+func (d *Device) addParts(parts []float32, n, step, count int) []float32 {
+	for i := 1; i < count; i++ {
+		d.set.Add(parts[:n], parts[i*step:])
+	}
+	return parts[:n]
+}
+
+func splitInto(values []float32, tensors ...ops.Tensor) {
+	for _, t := range tensors {
+		values = values[copy(t.Data, values):]
+	}
+}
+
+// inputGradient takes the gradient through the first convolution to the input, if that wants one.
+// Patches overlap, so each band adds to planes of its own, which have the patch's margin.
+type inputGradient struct {
+	*thinDown
+	bands, height, pitch int // height and pitch of a band's planes
+	planes               []float32
+	perTap, addTaps      kernels.Multiply
+}
+
+// A row of one tap's gradients has zeros before it, for the shifts of the taps to read.
+const tapMargin, tapRow = 3 * panel, 3*panel + firstRoom
+
+func (t *thinDown) newInputGradient(bands int) *inputGradient {
+	g := &inputGradient{thinDown: t, height: t.x.H/bands + 4, pitch: t.x.W + 4}
+	if t.call.InGrad[0].Exists() {
+		g.bands = bands
+	}
+	g.perTap = t.set.Product(kernels.Product{
+		Rows: 9 * t.x.C, Columns: firstRoom, ARow: t.channels, CRow: tapRow, Terms: kernels.Steps(t.channels, 1, firstRoom),
+	})
+	var shifts kernels.Offsets
+	for tap := range 9 {
+		shifts.Add(0, tap*t.x.C*tapRow+tapMargin-t.tapOffset(tap*t.x.C))
+	}
+	g.addTaps = t.set.Product(kernels.Product{Rows: 1, Columns: patchPitch * patchPitch, Terms: shifts})
+	return g
+}
+
+func (g *inputGradient) begin() { g.planes = g.shared.take(g.bands * g.x.C * g.height * g.pitch) }
+
+func (g *inputGradient) plane(band, c int) []float32 {
+	return g.planes[(band*g.x.C+c)*g.height*g.pitch:][:g.height*g.pitch]
+}
+
+// band returns the function that adds one block of the band, given the gradient by its first convolution.
+func (g *inputGradient) band(band int, scratch *arena) func(d1 []float32, by, bx int) {
+	if g.bands == 0 {
+		return func([]float32, int, int) {}
+	}
+	for c := range g.x.C {
+		clear(g.plane(band, c))
+	}
+	planar, taps, patch := scratch.take(g.channels*firstRoom), scratch.zeros(9*g.x.C*tapRow+tapMargin), scratch.take(patchSize)
+	return func(d1 []float32, by, bx int) {
+		for c := range g.channels / panel {
+			g.set.Transpose(planar[c*panel*firstRoom:], d1[c*firstPanel:], firstRoom, panel, firstRoom, panel)
+		}
+		g.perTap(taps[tapMargin:], g.call.In[1].Data, planar, nil)
+		for c := range g.x.C {
+			g.addTaps(patch, one, taps[c*tapRow:], nil)
+			corner := g.plane(band, c)[by*block*g.pitch+bx*block:]
+			for y := range patchPitch {
+				g.set.Add(corner[y*g.pitch:][:patchPitch], patch[y*patchPitch:])
+			}
+		}
+	}
+}
+
+// merge writes each band's rows, with what its neighbours' margins add to them.
+func (g *inputGradient) merge() work {
+	rows := g.height - 4
+	return work{g.bands, func(band int, _ *arena) {
+		for c := range g.x.C {
+			for y := range rows {
+				row := g.call.InGrad[0].Data[g.x.Index(c, band*rows+y, 0):][:g.x.W]
+				copy(row, g.plane(band, c)[(y+2)*g.pitch+2:])
+				if y < 2 && band > 0 {
+					g.set.Add(row, g.plane(band-1, c)[(y+2+rows)*g.pitch+2:])
+				}
+				if y >= rows-2 && band < g.bands-1 {
+					g.set.Add(row, g.plane(band+1, c)[(y+2-rows)*g.pitch+2:])
+				}
+			}
+		}
+	}}
+}
