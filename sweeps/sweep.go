@@ -1,51 +1,112 @@
-// Package sweeps says what to run: it reads a sweep file and expands it into trials.
+// Package sweeps says what to run. It reads a sweep file, gives each trial its identity,
+// and decides what a search tries next and which trials stop early. It stores nothing.
 package sweeps
 
 import (
-	"crypto/sha256"
 	"encoding/json"
-	"fmt"
-	"maps"
-	"os"
+	"time"
 
-	"gopkg.in/yaml.v3"
+	"ablate/internal/usage"
+	"ablate/sweeps/command"
+	"ablate/sweeps/search"
+	"ablate/trainer/dataset"
 )
 
-// Trial is one combination of parameters.
-type Trial struct {
-	ID     string
-	Params []byte // JSON
+// MaxTrials is the size of the largest sweep.
+const MaxTrials = 1_000_000
+
+// Summary is what readers of results need to know of a sweep.
+type Summary struct {
+	Name        string `json:"name"`
+	Description string `json:"description,omitempty"`
+	Method      string `json:"method"` // grid, random, sobol or bayes
+	Metric      Metric `json:"metric"`
+	Command     bool   `json:"command"` // it runs a user's program, not the built-in trainer
+
+	Parameters []string `json:"parameters"`        // in the order written; nested ones have dotted names
+	Columns    []string `json:"columns,omitempty"` // the parameters and metrics that its table shows
+	Sort       string   `json:"sort,omitempty"`    // the column by which its table is ranked, best first
+	Labelled   bool     `json:"labelled"`          // its rows have labels
+	Set        []string `json:"set,omitempty"`     // each as key=value
+
+	Published *Published `json:"published,omitempty"`
 }
 
-// Expand crosses the axes of the sweep file at path.
-func Expand(path string) ([]Trial, error) {
-	text, err := os.ReadFile(path)
-	if err != nil {
-		return nil, err
+// Metric is what a sweep is judged by. Name is empty if the file names none for a program.
+type Metric struct {
+	Name   string   `json:"name"`
+	Goal   string   `json:"goal"` // minimize or maximize
+	Target *float64 `json:"target,omitempty"`
+	Impute string   `json:"impute,omitempty"` // what a failed trial counts as: worst, best, latest or a number
+}
+
+// Published describes the study whose values a sweep's rows carry.
+type Published struct {
+	Source      string   `json:"source,omitempty"`
+	Data        string   `json:"data,omitempty"`
+	Notes       []string `json:"notes,omitempty"`
+	Differences []string `json:"differences,omitempty"` // such as "image_size 64 (published: 256)"
+}
+
+// Sweep is a sweep file with its --set values applied.
+type Sweep struct {
+	Summary
+	RunCap  int              // most trials; 0 for no limit
+	Dir     string           // the file's folder: a program's working directory
+	Program *command.Program // nil for the built-in trainer
+	Timeout time.Duration    // of an attempt; 0 for none
+	Retries int              // further attempts after a failure
+	GPUs    int              // reserved for each trial; 0 takes any one slot
+	GPUOnly bool
+
+	TrainerVersion int
+	Inits          map[string]string // the SHA-256 of each file that init names, by its absolute path
+
+	source  source
+	data    dataFacts
+	folders dataset.Folders
+	places  map[string]place // of top-level keys, data folders and init files, for later errors
+	notices []string
+
+	rows       []*row // at least one
+	seeds      []int64
+	exclusions exclusions
+	searchSeed uint64
+	hyperband  *search.Hyperband
+}
+
+// Trial is one run of the trainer or of a program.
+type Trial struct {
+	ID     string
+	Label  string          // its row's label, or else the values that vary; seeds share it
+	Title  string          // tells it from the sweep's other trials
+	Params json.RawMessage // an object; the trainer's has all parameters with an effect, seed included
+	Seed   int64
+
+	Configuration string // the identity without the seed
+	Lineage       string // the identity without epochs: a longer trial can go on from a shorter one. "" for a program
+	Steps         int    // 0 for a program
+	Init          string // the SHA-256 of the starting weights, if any
+
+	Published json.RawMessage // an object of numbers or text by metric, or nil
+	Draw      json.RawMessage // the point that a search drew, or nil. It is stored to be handed back
+}
+
+// Runnable refuses a sweep that can be planned, but names no program to run.
+func (s *Sweep) Runnable() error {
+	if s.Program != nil && len(s.Program.Template) == 0 {
+		return usage.Errorf("%s names no program, and none of its parameters is the built-in trainer's: add --set program=FILE", s.source.name())
 	}
-	var file struct{ Parameters map[string][]any }
-	if err := yaml.Unmarshal(text, &file); err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	grid := []map[string]any{{}}
-	for name, values := range file.Parameters {
-		var crossed []map[string]any
-		for _, point := range grid {
-			for _, value := range values {
-				next := maps.Clone(point)
-				next[name] = value
-				crossed = append(crossed, next)
-			}
-		}
-		grid = crossed
-	}
-	trials := make([]Trial, len(grid))
-	for i, point := range grid {
-		params, err := json.Marshal(point)
-		if err != nil {
-			return nil, err
-		}
-		trials[i] = Trial{ID: fmt.Sprintf("%x", sha256.Sum256(params))[:16], Params: params}
-	}
-	return trials, nil
+	return nil
+}
+
+// Searching reports whether trials are drawn, not listed by a grid.
+func (s *Sweep) Searching() bool { return s.Method != "grid" }
+
+// Steered reports whether what runs depends on what has run, which takes a Pilot.
+func (s *Sweep) Steered() bool { return s.drawsLate() || s.hyperband != nil || s.Metric.Target != nil }
+
+// drawsLate is false for a search whose trials are all known ahead.
+func (s *Sweep) drawsLate() bool {
+	return s.Searching() && (s.Method == "bayes" || s.RunCap == 0 || s.Metric.Target != nil)
 }

@@ -5,6 +5,7 @@
 package search
 
 import (
+	"fmt"
 	"math"
 	"sort"
 	"strconv"
@@ -132,11 +133,11 @@ func Tidy(x float64) float64 {
 // Bounds are the least and the greatest value. They may be infinite.
 func (n Number) Bounds() (low, high float64) { return n.low, n.high }
 
-// Edge keeps draws off the ends of the unit interval, where a normal distribution is infinite.
-const Edge = 1e-12
+// edge keeps draws off the ends of the unit interval, where a normal distribution is infinite.
+const edge = 1e-12
 
 func (n Number) At(u float64) any {
-	x := n.quantile(min(max(u, Edge), 1-Edge))
+	x := n.quantile(min(max(u, edge), 1-edge))
 	if n.step > 0 {
 		x = Tidy(math.Round(x/n.step) * n.step)
 	}
@@ -161,3 +162,21 @@ func (n Number) Locate(value any) (float64, bool) {
 	within := func(x float64) float64 { return min(max(n.cdf(x), 0), 1) }
 	return (within(x-n.step/2) + within(x+n.step/2)) / 2, true
 }
+
+// Representable is false if some draws would overflow.
+func (n Number) Representable() bool {
+	limit := math.MaxFloat64
+	if n.integer {
+		limit = 1 << 62
+	}
+	return math.Abs(n.quantile(edge)) < limit && math.Abs(n.quantile(1-edge)) < limit &&
+		(n.step == 0 || !math.IsInf(n.quantile(1-edge)/n.step, 0) && !math.IsInf(n.quantile(edge)/n.step, 0))
+}
+
+// String tells this distribution from others.
+func (n Number) String() string {
+	return fmt.Sprintf("%.9g %v", []float64{n.low, n.high, n.step, n.quantile(0.2), n.quantile(0.7)}, n.integer)
+}
+
+// String tells this distribution from others.
+func (c *Choice) String() string { return fmt.Sprintf("%s %.9g", literal.Key(c.values), c.edges) }

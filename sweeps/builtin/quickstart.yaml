@@ -1,0 +1,19 @@
+description: Eight small models that hide a picture in a sound, trained for a few seconds each
+
+parameters:
+  image_size: 64
+  epochs: 1
+  epoch_steps: 400
+  validate_every: 100
+  validation_size: 16
+
+# Half of the 16 combinations, balanced so that each value meets every other equally often.
+rows:
+  - {beta: 0.5, waveform_loss: l1, embedding: ws-replicate, container: small}
+  - {beta: 0.9, waveform_loss: softdtw, embedding: ws-replicate, container: small}
+  - {beta: 0.9, waveform_loss: l1, embedding: ws-replicate, container: large}
+  - {beta: 0.5, waveform_loss: softdtw, embedding: ws-replicate, container: large}
+  - {beta: 0.9, waveform_loss: l1, embedding: multichannel, container: small}
+  - {beta: 0.5, waveform_loss: softdtw, embedding: multichannel, container: small}
+  - {beta: 0.5, waveform_loss: l1, embedding: multichannel, container: large}
+  - {beta: 0.9, waveform_loss: softdtw, embedding: multichannel, container: large}

@@ -1,0 +1,222 @@
+package sweeps
+
+import (
+	"encoding/json"
+	"math"
+	"slices"
+	"sort"
+	"strconv"
+
+	"ablate/sweeps/search"
+)
+
+// Point is one report of the sweep's metric.
+type Point struct {
+	Step  int64
+	Value float64
+}
+
+// Pilot steers a running sweep: it draws a search's next trials, stops unpromising ones, and watches for
+// the target. Restore rebuilds it from the stored trials. It is not safe for concurrent use.
+type Pilot struct {
+	sweep          *Sweep
+	drawer         *drawer // nil for a grid
+	history        []search.Observation
+	trials         map[string]*followed
+	configurations map[string]*configuration
+	rungs          []search.Rung
+	reached        bool
+}
+
+// configuration is the seeds of one set of parameters. The first of them to reach a rung
+// is judged there, and the verdict holds for all.
+type configuration struct {
+	trials      []*followed
+	observation int // in the history; -1 if it is not there
+	rungs       int // how many it has reached
+	stopped     bool
+	begun       bool
+}
+
+// followed holds losses: the metric's values, negated if higher is better, and +Inf if not finite.
+type followed struct {
+	*configuration
+	state      string
+	steps      int64
+	last, best float64
+	latest     float64 // the last finite loss
+	reported   bool
+	bestSoFar  []Point // at each report, while Hyperband may still need it
+}
+
+// Pilot starts with no trials.
+func (s *Sweep) Pilot() *Pilot {
+	p := &Pilot{sweep: s, trials: map[string]*followed{}, configurations: map[string]*configuration{}}
+	if s.drawsLate() {
+		p.drawer = s.newDrawer()
+	}
+	if s.hyperband != nil {
+		p.rungs = make([]search.Rung, len(s.hyperband.Rungs))
+	}
+	return p
+}
+
+// Restore enters a stored trial with its state and its reports so far, and judges none of them.
+// It reads the trial's ID, Configuration, Draw and Steps. Call it also for a trial from Next
+// that turns out to have results already.
+func (p *Pilot) Restore(trial Trial, state string, points []Point) {
+	t := p.follow(trial)
+	for _, point := range points {
+		p.report(t, point, false)
+	}
+	if state == "stopped" && t.reported && !slices.ContainsFunc(t.trials, func(seed *followed) bool { return seed.state == "done" }) {
+		t.stopped = true
+	}
+	p.End(trial.ID, state)
+}
+
+func (p *Pilot) follow(trial Trial) *followed {
+	if t := p.trials[trial.ID]; t != nil {
+		return t
+	}
+	c := p.configurations[trial.Configuration]
+	if c == nil {
+		c = &configuration{observation: -1}
+		p.configurations[trial.Configuration] = c
+	}
+	if p.drawer != nil {
+		var made draw
+		readable := json.Unmarshal(trial.Draw, &made) == nil
+		p.drawer.note(made, trial)
+		if _, unit, ok := p.drawer.locate(made, func() map[string]any { return nil }); readable && ok && c.observation < 0 {
+			c.observation, p.history = len(p.history), append(p.history, search.Observation{Point: unit, Pending: true})
+		}
+	}
+	none := math.Inf(1)
+	t := &followed{configuration: c, state: "queued", steps: int64(trial.Steps), last: none, best: none, latest: none}
+	p.trials[trial.ID], c.trials = t, append(c.trials, t)
+	return t
+}
+
+// Report enters a trial's new values of the metric, and says whether the trial should stop.
+// A step that was reported before, as after a restart from a checkpoint, replaces all from there on.
+func (p *Pilot) Report(id string, points []Point) (stop bool) {
+	t := p.trials[id]
+	if t == nil {
+		return false
+	}
+	for _, point := range points {
+		p.report(t, point, true)
+	}
+	return t.stopped
+}
+
+func (p *Pilot) loss(value float64) float64 {
+	switch {
+	case math.IsNaN(value) || math.IsInf(value, 0):
+		return math.Inf(1)
+	case p.sweep.Metric.Goal == "maximize":
+		return -value
+	}
+	return value
+}
+
+func (p *Pilot) report(t *followed, point Point, judge bool) {
+	loss := p.loss(point.Value)
+	t.last, t.best, t.reported, t.begun = loss, min(t.best, loss), true, true
+	if !math.IsInf(loss, 1) {
+		t.latest = loss
+	}
+	if target := p.sweep.Metric.Target; target != nil && loss <= p.loss(*target) {
+		p.reached = true
+	}
+	h := p.sweep.hyperband
+	if h == nil || t.stopped && judge {
+		return
+	}
+	best := loss
+	earlier := sort.Search(len(t.bestSoFar), func(i int) bool { return t.bestSoFar[i].Step >= point.Step })
+	if earlier > 0 {
+		best = min(best, t.bestSoFar[earlier-1].Value)
+	}
+	t.bestSoFar = append(t.bestSoFar[:earlier], Point{point.Step, best})
+	if t.rungs == len(h.Rungs) || len(t.bestSoFar) != h.Rungs[t.rungs] {
+		return
+	}
+	if !h.Strict {
+		loss = best
+	}
+	rung := &p.rungs[t.rungs]
+	rung.Add(loss)
+	t.rungs++
+	if atEnd := t.steps > 0 && point.Step >= t.steps; judge && !atEnd && !h.Passes(*rung, loss) {
+		t.stopped = true
+	}
+}
+
+// End enters a trial's new state: done, stopped, failed or cancelled, or queued when it is to run again.
+func (p *Pilot) End(id, state string) {
+	t := p.trials[id]
+	if t == nil {
+		return
+	}
+	if state == "done" || state == "queued" && t.state == "stopped" {
+		t.stopped = false // there is nothing left to save by stopping its other seeds, or the user has overruled it
+	}
+	if t.state = state; state == "done" {
+		t.bestSoFar = nil
+	}
+	if t.observation >= 0 {
+		p.observe(t.configuration)
+	}
+}
+
+// observe sets a configuration's loss to the mean over its seeds that have ended.
+func (p *Pilot) observe(c *configuration) {
+	o := &p.history[c.observation]
+	sum, ended := 0.0, 0
+	for _, t := range c.trials {
+		switch {
+		case t.state == "failed":
+			sum, ended = sum+p.impute(t), ended+1
+		case t.state == "done", t.state == "stopped" && t.reported:
+			sum, ended = sum+t.last, ended+1
+		}
+	}
+	o.Loss, o.Pending, o.Stopped = sum/float64(max(ended, 1)), ended == 0, c.stopped
+}
+
+func (p *Pilot) impute(t *followed) float64 {
+	switch p.sweep.Metric.Impute {
+	case "best":
+		return t.best
+	case "latest":
+		return t.latest
+	}
+	if value, err := strconv.ParseFloat(p.sweep.Metric.Impute, 64); err == nil {
+		return p.loss(value)
+	}
+	return math.Inf(1)
+}
+
+// Wanted is false for a queued trial that should not start: its configuration has been stopped,
+// or the target was reached before its configuration began.
+func (p *Pilot) Wanted(id string) bool {
+	t := p.trials[id]
+	return t == nil || !t.stopped && (t.begun || !p.reached)
+}
+
+// Reached reports whether a trial has reached metric.target.
+func (p *Pilot) Reached() bool { return p.reached }
+
+// Next draws a configuration and gives its trials. It gives none once the search is over.
+func (p *Pilot) Next() []Trial {
+	if p.drawer == nil || p.reached {
+		return nil
+	}
+	trials := p.drawer.draw(p.history)
+	for _, trial := range trials {
+		p.follow(trial)
+	}
+	return trials
+}

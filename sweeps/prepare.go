@@ -1,0 +1,157 @@
+package sweeps
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"io"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+
+	"ablate/internal/usage"
+	"ablate/trainer/dataset"
+	"ablate/trainer/params"
+)
+
+// Request is what the command line asks for.
+type Request struct {
+	Sweep       string   // a file, else a stored sweep's name, else a built-in's
+	Set         []string // key=value
+	Unset       []string // keys of stored --set values to forget
+	RefreshData bool
+	Home        string // absolute; it need not exist
+}
+
+// Sources is where Prepare finds what is stored, and the data.
+type Sources struct {
+	// Stored gives nil if no sweep has the name. It may itself be nil.
+	Stored  func(name string) (*Stored, error)
+	Scanner dataset.Scanner
+}
+
+// Stored is a sweep as it was last run.
+type Stored struct {
+	Definition []byte
+	Data       *dataset.Manifest // nil for a program
+	Trials     []StoredTrial     // in order
+}
+
+// StoredTrial is a trial in a stored sweep's table.
+type StoredTrial struct {
+	ID       string
+	Params   json.RawMessage
+	Draw     json.RawMessage
+	Finished bool // it has a result: done, or stopped early
+}
+
+// Plan is what running a request would store and run.
+type Plan struct {
+	Sweep  *Sweep
+	Data   *dataset.Manifest // nil for a program
+	Trials []Trial           // at least one
+	// Preview is what a search that draws as it goes will draw next, whatever the results. It is not stored.
+	Preview []Trial
+	Notices []string
+
+	stored  *Stored
+	earlier definition
+}
+
+// Prepare turns a request into its trials. It writes nothing but the scanner's cache.
+func Prepare(ctx context.Context, request Request, sources Sources) (*Plan, error) {
+	plan := &Plan{}
+	src, err := plan.findSource(request, sources)
+	if err != nil {
+		return nil, err
+	}
+	s, err := read(src)
+	if err != nil {
+		return nil, err
+	}
+	plan.Sweep = s
+	if !s.Searching() {
+		if _, err := s.checkSize(); err != nil { // before the data, which may take long to scan
+			return nil, err
+		}
+	}
+	if !s.Command {
+		s.TrainerVersion = params.Version
+		if err := s.hashInits(); err != nil {
+			return nil, err
+		}
+		if err := plan.scan(ctx, sources.Scanner, request.RefreshData); err != nil {
+			return nil, err
+		}
+	}
+	if s.Searching() {
+		var stored []StoredTrial
+		if plan.stored != nil {
+			stored = plan.stored.Trials
+		}
+		plan.Trials, plan.Preview, err = s.planSearch(stored)
+	} else {
+		plan.Trials, err = s.grid()
+	}
+	if err != nil {
+		return nil, err
+	}
+	plan.compareWithPublished()
+	plan.Notices = append(plan.Notices, s.notices...)
+	return plan, nil
+}
+
+func (s *Sweep) hashInits() error {
+	for _, key := range slices.Sorted(maps.Keys(s.places)) {
+		path, isInit := strings.CutPrefix(key, initPrefix)
+		if !isInit {
+			continue
+		}
+		sum, err := hashFile(path)
+		if err != nil {
+			return s.places[key].errorf("init: %w", err)
+		}
+		if s.Inits == nil {
+			s.Inits = map[string]string{}
+		}
+		s.Inits[path] = sum
+	}
+	return nil
+}
+
+func hashFile(path string) (string, error) {
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return "", usage.Errorf("%s is not a file", path)
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer func() { _ = file.Close() }()
+	hash := sha256.New()
+	_, err = io.Copy(hash, file)
+	return hex.EncodeToString(hash.Sum(nil)), err
+}
+
+func (p *Plan) scan(ctx context.Context, scanner dataset.Scanner, refresh bool) (err error) {
+	s := p.Sweep
+	if p.stored != nil && p.stored.Data != nil && !refresh {
+		p.Data, err = scanner.Rescan(ctx, p.stored.Data, s.folders)
+	} else {
+		p.Data, err = scanner.Scan(ctx, s.folders)
+	}
+	if usage.Is(err) {
+		key := err.Error()[:max(strings.IndexAny(err.Error(), ": "), 0)] // the scanner's errors start with it
+		return s.placeOf(key, "data").errorf("%w", err)
+	}
+	if err != nil {
+		return err
+	}
+	s.data = dataFacts{p.Data.Fingerprint(), p.Data.TrainingImages(), p.Data.HasResponses()}
+	if strings.HasPrefix(s.Metric.Name, "reverb/") && !s.data.Responses {
+		return s.placeOf("metric").errorf("the metric %s needs room responses: add their folder as data.responses", s.Metric.Name)
+	}
+	return nil
+}

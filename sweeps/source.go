@@ -1,0 +1,210 @@
+package sweeps
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"ablate/internal/spelling"
+	"ablate/internal/usage"
+)
+
+// findSource gives the sweep that a request names, with the settings that it was stored with
+// and then those of the request. It also finds the stored sweep that a run would replace.
+func (p *Plan) findSource(request Request, sources Sources) (source, error) {
+	given, err := parseSettings(request.Set)
+	if err != nil {
+		return source{}, err
+	}
+	src, isFile, err := readFile(request.Sweep)
+	if err != nil {
+		return src, err
+	}
+	if !isFile {
+		if src, err = p.findByName(request, sources); err != nil {
+			return src, err
+		}
+	}
+	kept := src.Settings
+	src.Home, src.Settings = request.Home, slices.Concat(kept, given)
+	name, err := nameOf(src)
+	if err != nil {
+		return src, err
+	}
+	if p.stored == nil || name != request.Sweep {
+		if err := p.lookUp(name, request, sources); err != nil {
+			return src, err
+		}
+	}
+	if p.stored != nil && sameOrigin(p.earlier.Source, src) {
+		kept = p.earlier.Source.Settings
+	}
+	if kept, err = p.keepSettings(kept, given, request.Unset); err != nil {
+		return src, err
+	}
+	for i, s := range given {
+		// A program runs in the file's folder, but its path was typed in this one.
+		if path := s.place().path(s.Value); s.Key == "program" && s.Dir != src.Dir && exists(path) {
+			given[i].Value = path
+		}
+	}
+	src.Settings = slices.Concat(kept, given)
+	return src, nil
+}
+
+func (p *Plan) findByName(request Request, sources Sources) (source, error) {
+	if err := p.lookUp(request.Sweep, request, sources); err != nil {
+		return source{}, err
+	}
+	if p.stored != nil {
+		src := p.earlier.Source
+		if now, isFile, _ := readRegularFile(src.Path); isFile && now.Text != src.Text {
+			p.Notices = append(p.Notices, fmt.Sprintf(
+				"%s has changed since %s was stored; this is the stored sweep. Name the file to apply the change", src.Path, request.Sweep))
+		}
+		return src, nil
+	}
+	if text, ok := Builtin(request.Sweep); ok {
+		dir, err := os.Getwd()
+		return source{Builtin: request.Sweep, Text: text, Dir: dir}, err
+	}
+	near := Builtins()
+	for _, pattern := range []string{"*.yaml", "*.yml"} {
+		files, _ := filepath.Glob(filepath.Join(filepath.Dir(request.Sweep), pattern))
+		near = append(near, files...)
+	}
+	hint := spelling.Hint(request.Sweep, near)
+	if hint == "" {
+		hint = "; the built-in ones are " + strings.Join(Builtins(), ", ")
+	}
+	return source{}, usage.Errorf("%q is not a file, a stored sweep or a built-in sweep%s", request.Sweep, hint)
+}
+
+func (p *Plan) lookUp(name string, request Request, sources Sources) (err error) {
+	if p.stored = nil; sources.Stored != nil {
+		p.stored, err = sources.Stored(name)
+	}
+	if p.stored == nil || err != nil {
+		return err
+	}
+	if p.earlier, err = decodeDefinition(p.stored.Definition); err != nil {
+		return err
+	}
+	p.earlier.Source.follow(request.Home)
+	return nil
+}
+
+// keepSettings drops the stored settings that the request replaces or unsets, and says which stay.
+func (p *Plan) keepSettings(stored, given []setting, unset []string) (kept []setting, _ error) {
+	var keys, shown []string
+	for _, s := range stored {
+		keys = append(keys, s.Key)
+	}
+	for _, key := range unset {
+		if _, ok := spelling.Match(key, keys); !ok {
+			return nil, usage.Errorf("--unset %s: the sweep has no such --set stored%s", key, spelling.Hint(key, keys))
+		}
+	}
+	for _, s := range stored {
+		_, gone := spelling.Match(s.Key, unset)
+		if s.kept = true; gone || !slices.Contains(latest(slices.Concat([]setting{s}, given)), s) {
+			continue
+		}
+		if kept = append(kept, s); s.Key != "name" {
+			shown = append(shown, "--set "+s.String())
+		}
+	}
+	if len(shown) > 0 {
+		p.Notices = append(p.Notices, "kept from the stored sweep: "+strings.Join(shown, " "))
+	}
+	return kept, nil
+}
+
+// sameOrigin tells an edited, moved or copied file from another of the same name.
+func sameOrigin(stored, now source) bool {
+	switch {
+	case stored.Text == now.Text:
+		return true
+	case stored.Builtin != "" || now.Builtin != "":
+		return stored.Builtin == now.Builtin
+	}
+	before, err := os.Stat(stored.Path)
+	if err != nil {
+		return true
+	}
+	after, err := os.Stat(now.Path)
+	return err == nil && os.SameFile(before, after)
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+// follow finds the folders of a stored sweep again after they have moved together with the home.
+func (s *source) follow(home string) {
+	if s.Home == "" || home == "" || s.Home == home {
+		return
+	}
+	move := func(path *string) {
+		relative, err := filepath.Rel(s.Home, *path)
+		if moved := filepath.Join(home, relative); err == nil && !exists(*path) && exists(moved) {
+			*path = moved
+		}
+	}
+	move(&s.Path)
+	move(&s.Dir)
+	for i := range s.Settings {
+		move(&s.Settings[i].Dir)
+		move(&s.Settings[i].Value) // Rel refuses all but an absolute path
+	}
+}
+
+func readRegularFile(path string) (source, bool, error) {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return source{}, false, nil
+	}
+	return readFile(path)
+}
+
+// readFile reads a sweep file, which may be a pipe. A folder is no sweep, so that it cannot hide a sweep of its name.
+func readFile(path string) (_ source, isFile bool, err error) {
+	info, err := os.Stat(path)
+	if errors.Is(err, fs.ErrPermission) {
+		return source{}, false, usage.Errorf("%w", err)
+	}
+	if err != nil || info.IsDir() {
+		return source{}, false, nil
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return source{}, false, usage.Errorf("%w", err)
+	}
+	defer func() { _ = file.Close() }()
+	content, err := io.ReadAll(io.LimitReader(file, maxFileSize+1))
+	if err != nil {
+		return source{}, false, err
+	}
+	if len(content) > maxFileSize {
+		return source{}, false, usage.Errorf("%s is larger than the %d MiB that a sweep file may be", path, maxFileSize>>20)
+	}
+	src := source{typed: path}
+	if src.Text, _, err = transform.String(unicode.BOMOverride(unicode.UTF8.NewDecoder()), string(content)); err != nil {
+		return src, false, usage.Errorf("%s: %w", path, err)
+	}
+	if src.Path, err = filepath.Abs(path); err != nil {
+		return src, false, err
+	}
+	if src.Dir = filepath.Dir(src.Path); !info.Mode().IsRegular() {
+		src.Dir, err = os.Getwd()
+	}
+	return src, true, err
+}
