@@ -30,13 +30,12 @@ func TrainFromEnvironment(ctx context.Context, send func(report.Report) error) e
 	if err != nil {
 		return err
 	}
-	cacheGiB, err := number("ABLATE_CACHE_GIB", dataset.DefaultCacheGiB)
+	cache, err := dataset.CacheIn(os.Getenv("ABLATE_CACHE_DIR"))
 	if err != nil {
 		return err
 	}
 	job := Job{
-		Config: config, Data: dataset.Synthetic(), Threads: max(int(threads), 1), Report: send,
-		Cache:         dataset.Cache{Folder: os.Getenv("ABLATE_CACHE_DIR"), Bytes: int64(cacheGiB * (1 << 30))},
+		Config: config, Data: dataset.Synthetic(), Threads: max(int(threads), 1), Cache: cache, Report: send,
 		CheckpointDir: os.Getenv("ABLATE_CHECKPOINT_DIR"), CheckpointEvery: time.Duration(seconds * float64(time.Second)),
 		MediaDir: os.Getenv("ABLATE_MEDIA_DIR"),
 	}

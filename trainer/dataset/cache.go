@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/hex"
@@ -10,22 +11,31 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"sync"
 	"time"
 
 	"golang.org/x/sys/unix"
 
+	"ablate/internal/usage"
 	"ablate/trainer/params"
 )
-
-// DefaultCacheGiB bounds the decoded data that trials share on disk.
-const DefaultCacheGiB = 6
 
 // Cache is a folder of decoded data, shared by all trials on a host. It only saves time: what
 // cannot be written to it, or is not read back whole, is decoded again. The zero value keeps nothing.
 type Cache struct {
 	Folder string
 	Bytes  int64
+}
+
+// CacheIn is the cache in a folder. It takes up to 6 GiB, or what ABLATE_CACHE_GIB says.
+func CacheIn(folder string) (Cache, error) {
+	limit := cmp.Or(os.Getenv("ABLATE_CACHE_GIB"), "6")
+	gib, err := strconv.ParseFloat(limit, 64)
+	if err != nil || !(gib >= 0) {
+		return Cache{}, usage.Errorf("ABLATE_CACHE_GIB is %q, and must be a number from 0 up", limit)
+	}
+	return Cache{folder, int64(min(gib, 1<<30) * (1 << 30))}, nil
 }
 
 // shelf is one sparse file of equal slots, each followed by its checksum. Whoever fills a slot writes

@@ -7,8 +7,8 @@ import (
 	"ablate/trainer/dataset"
 )
 
-// sheetPairs is how many pairs a sheet of one model shows.
-const sheetPairs = 6
+// SheetPairs is how many pairs a sheet of one model shows.
+const SheetPairs = 6
 
 // InRooms takes every pair through each wet share. It gives the reverb/ metrics of each share,
 // and a sheet of what the first pairs revealed.
@@ -20,7 +20,7 @@ func (b Bench) InRooms(ctx context.Context, shares []float64) ([]map[string]floa
 	}
 	err := b.each(ctx, 0, func(index int, pair *dataset.Pair) error {
 		var row *SheetRow
-		if index < sheetPairs {
+		if index < SheetPairs {
 			row = sheet.AddRow("", pair.Secret)
 		}
 		for i, share := range shares {

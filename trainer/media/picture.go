@@ -148,3 +148,12 @@ func Image(picture []float32) *image.RGBA {
 	}
 	return out
 }
+
+// Quantised is what a picture reads as once it has been through an 8-bit file.
+func Quantised(picture []float32) []float32 {
+	out := make([]float32, len(picture))
+	for i, v := range picture {
+		out[i] = levels[toByte(255*v)]
+	}
+	return out
+}

@@ -53,3 +53,25 @@ func chrominance(red, green, blue float32) (cb, cr float64) {
 	r, g, b := float64(red), float64(green), float64(blue)
 	return 0.168736*(b-r) + 0.331264*(b-g), 0.418688*(r-g) + 0.081312*(r-b)
 }
+
+// blankDeviation is the standard deviation below which a picture is taken to be of one colour.
+const blankDeviation = 0.02
+
+// Correlation is Pearson's, about each channel's own mean. It is NaN if the secret is of one colour.
+func Correlation(secret, revealed []float32) float64 {
+	plane := len(secret) / 3
+	n := float64(plane)
+	var varianceA, varianceB, covariance float64
+	for c := range 3 {
+		var a, b, aa, bb, ab float64
+		for i := c * plane; i < (c+1)*plane; i++ {
+			x, y := float64(secret[i]), float64(revealed[i])
+			a, b, aa, bb, ab = a+x, b+y, aa+x*x, bb+y*y, ab+x*y
+		}
+		varianceA, varianceB, covariance = varianceA+aa-a*a/n, varianceB+bb-b*b/n, covariance+ab-a*b/n
+	}
+	if varianceA < 3*n*blankDeviation*blankDeviation {
+		return math.NaN()
+	}
+	return covariance / math.Sqrt(varianceA*max(varianceB, 1e-6))
+}

@@ -1,0 +1,117 @@
+// Package cost makes tables of models' parameters and multiply-accumulates, counted from their graphs.
+package cost
+
+import (
+	"fmt"
+	"io"
+
+	"ablate/results/grid"
+	"ablate/trainer/model"
+	"ablate/trainer/params"
+)
+
+// Row is one model's cost.
+type Row struct {
+	Label      string  `json:"label,omitempty"`
+	Parameters int     `json:"parameters"`
+	GMAC       float64 `json:"gmac"`
+}
+
+// Counter counts each architecture once, however many trials share it.
+type Counter map[architecture]Row
+
+type architecture struct {
+	transform, carrier, embedding, container string
+	luma                                     bool
+	size, width                              int
+}
+
+// Count gives the cost of hiding and revealing one picture.
+func (counted Counter) Count(label string, c params.Config) Row {
+	key := architecture{c.Transform, c.Carrier, c.Embedding, c.Container, c.Luma, c.ImageSize, c.Width}
+	row, ok := counted[key]
+	if !ok {
+		parameters, macs := model.Cost(c)
+		row = Row{Parameters: parameters, GMAC: float64(macs) / 1e9}
+		counted[key] = row
+	}
+	row.Label = label
+	return row
+}
+
+const method = "GMAC: of both networks for one picture, a transposed convolution counted per output pixel."
+
+// WriteOne prints one model's cost.
+func WriteOne(w io.Writer, format grid.Format, row Row) error {
+	if format == grid.JSON {
+		return grid.WriteJSON(w, row)
+	}
+	table := grid.Grid{Columns: grid.Columns("parameters", "gmac"), Notes: []string{method}}
+	table.Add(row.Parameters, grid.Number(row.GMAC, 2))
+	return table.Write(w, format)
+}
+
+// WriteRows prints each row's cost, and how it differs from the first.
+func WriteRows(w io.Writer, format grid.Format, rows []Row) error {
+	table := compare(rows)
+	return table.Write(w, format)
+}
+
+func compare(rows []Row) *grid.Grid {
+	table := &grid.Grid{
+		Columns: grid.Columns("label", "parameters", "gmac", "added_parameters", "gmac_change_%"),
+		Keys:    1, Notes: []string{method, "Changes are from the first row."},
+	}
+	for _, row := range rows {
+		table.Add(row.Label, row.Parameters, grid.Number(row.GMAC, 2), signed(float64(row.Parameters-rows[0].Parameters), 0),
+			signed(100*(row.GMAC/rows[0].GMAC-1), 2))
+	}
+	return table
+}
+
+func signed(value float64, decimals int) grid.Cell {
+	return grid.Cell{Value: value, Text: fmt.Sprintf("%+.*f", decimals, value)}
+}
+
+// published is the cost table of PixInWav2, as changes from its first row: 962,128 parameters and 34.6 GMAC.
+var published = []struct {
+	carrier, embedding, container string
+	addedParameters, gmacChange   float64
+}{
+	{"magnitude", "stretch", "small", 0, 0},
+	{"both", "stretch", "small", 962_131, 100},
+	{"magnitude", "replicate", "small", 0, 0},
+	{"magnitude", "w-replicate", "small", 4, 0},
+	{"magnitude", "ws-replicate", "small", 584, -32.89},
+	{"magnitude", "multichannel", "small", 12_735, -81.68},
+	{"magnitude", "stretch", "large", 0, 200},
+	{"magnitude", "replicate", "large", 0, 200},
+	{"magnitude", "w-replicate", "large", 4, 200},
+	{"magnitude", "ws-replicate", "large", 4_103, -30.23},
+	{"magnitude", "multichannel", "large", 67_695, -73.20},
+}
+
+// WritePaper prints the paper's table, ours beside the published. As JSON it is the first row's cost, with all under "rows".
+func WritePaper(w io.Writer, format grid.Format) error {
+	var rows []Row
+	for _, p := range published {
+		c := params.Default()
+		c.Carrier, c.Embedding, c.Container = p.carrier, p.embedding, p.container
+		label := p.embedding + ", " + p.container
+		if p.carrier == "both" {
+			label += ", magnitude and phase"
+		}
+		rows = append(rows, Counter{}.Count(label, c))
+	}
+	table := compare(rows)
+	table.Title = "The cost table of PixInWav2"
+	table.Columns = append(table.Columns, grid.Column{Group: "published", Name: "added_parameters"}, grid.Column{Group: "published", Name: "gmac_change_%"})
+	table.Notes = append(table.Notes, "Published for the first row: 962128 parameters and 34.6 GMAC.")
+	for i, p := range published {
+		table.Rows[i] = append(table.Rows[i], signed(p.addedParameters, 0), signed(p.gmacChange, 2))
+	}
+	if format == grid.JSON {
+		return grid.WriteJSON(w, map[string]any{"parameters": rows[0].Parameters, "gmac": rows[0].GMAC, "rows": rows})
+	}
+	return table.Write(w, format)
+}
