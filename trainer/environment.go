@@ -51,7 +51,7 @@ func TrainFromEnvironment(ctx context.Context, send func(report.Report) error) e
 	if job.Device, err = device.Open(os.Getenv("ABLATE_DEVICE"), job.Threads); err != nil {
 		return err
 	}
-	defer job.Device.Close()
+	defer func() { _ = job.Device.Close() }()
 	return Train(ctx, job)
 }
 

@@ -65,7 +65,7 @@ func (h *history) train(c params.Config, threads, stopEvery int) error {
 		Config: c, Data: dataset.Synthetic(), Device: must(device.Open("cpu", threads)), Threads: threads,
 		CheckpointDir: h.folder, CheckpointEvery: time.Hour, MediaDir: h.t.TempDir(),
 	}
-	defer job.Device.Close()
+	defer func() { _ = job.Device.Close() }()
 	if stopEvery > 0 {
 		job.CheckpointEvery = 0
 	}

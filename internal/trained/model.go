@@ -21,6 +21,7 @@ import (
 	"ablate/trainer"
 	"ablate/trainer/device"
 	"ablate/trainer/model"
+	"ablate/trainer/ops"
 	"ablate/trainer/params"
 	"ablate/trainer/weights"
 )
@@ -39,9 +40,12 @@ func (f Finder) notify(notice string) { _, _ = fmt.Fprintln(f.Notices, notice) }
 type Model struct {
 	*model.Model
 	Config params.Config
-	Close  func()
+	device ops.Device
 	trial  string // its id, if it is not from a file
 }
+
+// Close releases the model's device.
+func (m *Model) Close() { _ = m.device.Close() }
 
 // Open takes the path of a safetensors file, or a trial's id or a unique prefix of it.
 func (f Finder) Open(ctx context.Context, name string) (*Model, error) {
@@ -89,10 +93,10 @@ func (f Finder) load(file weights.File, name string) (*Model, error) {
 		err = file.Load(m)
 	}
 	if err != nil {
-		processor.Close()
+		_ = processor.Close()
 		return nil, usage.Errorf("%s does not fit its parameters: %w", name, err)
 	}
-	return &Model{Model: m, Config: config, Close: processor.Close}, nil
+	return &Model{Model: m, Config: config, device: processor}, nil
 }
 
 // Weights gives a trial's weights as export writes them, and its whole id.
