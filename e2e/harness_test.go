@@ -51,6 +51,8 @@ type project struct {
 	home string
 	tmp  string
 	env  []string // append to it before starting a command
+	// launcher goes in front of each command, to run it in other namespaces or as another user.
+	launcher []string
 }
 
 func newProject(t *testing.T) *project {
@@ -90,6 +92,13 @@ func (p *project) read(name string) string {
 	return string(content)
 }
 
+func (p *project) command(program string, args ...string) *exec.Cmd {
+	argv := slices.Concat(p.launcher, []string{program}, args)
+	cmd := exec.Command(argv[0], argv[1:]...)
+	cmd.Dir, cmd.Env = p.dir, p.env
+	return cmd
+}
+
 // start runs ablate in the background. The test's end kills it.
 func (p *project) start(args ...string) *process {
 	p.t.Helper()
@@ -99,8 +108,8 @@ func (p *project) start(args ...string) *process {
 // startProgram is start for any program. It gets a process group of its own, as a shell's job does.
 func (p *project) startProgram(program string, args ...string) *process {
 	p.t.Helper()
-	r := &process{t: p.t, cmd: exec.Command(program, args...), exited: make(chan struct{})}
-	r.cmd.Dir, r.cmd.Env, r.cmd.Stdout, r.cmd.Stderr = p.dir, p.env, &r.stdout, &r.stderr
+	r := &process{t: p.t, cmd: p.command(program, args...), exited: make(chan struct{})}
+	r.cmd.Stdout, r.cmd.Stderr = &r.stdout, &r.stderr
 	r.cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	r.cmd.WaitDelay = time.Second
 	check(p.t, r.cmd.Start())
@@ -150,9 +159,7 @@ type trialRow struct {
 // trials lists a sweep's trials, or none while the sweep is not stored yet.
 func (p *project) trials(sweep string) (rows []trialRow) {
 	p.t.Helper()
-	cmd := exec.Command(binary, "trials", sweep, "--format", "json")
-	cmd.Dir, cmd.Env = p.dir, p.env
-	if output, err := cmd.Output(); err == nil {
+	if output, err := p.command(binary, "trials", sweep, "--format", "json").Output(); err == nil {
 		check(p.t, json.Unmarshal(output, &rows))
 	}
 	return rows

@@ -1,0 +1,97 @@
+package e2e
+
+import (
+	"crypto/rand"
+	"fmt"
+	"image"
+	"image/png"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+)
+
+func TestCluster(t *testing.T) {
+	s := newSite(t)
+	t.Run("S3", func(t *testing.T) { testS3(t, s) })
+	t.Run("chaos", func(t *testing.T) { testChaos(t, s) })
+}
+
+func undisturbedFindings(p *project, file string) []string {
+	alone := newProject(p.t)
+	alone.run("run", filepath.Join(p.dir, file))
+	return alone.findings("tiny")
+}
+
+func (p *project) writePictures(folder string, shade uint8) {
+	for i := range uint8(12) {
+		picture := image.NewGray(image.Rect(0, 0, 64, 64))
+		for at := range picture.Pix {
+			picture.Pix[at] = shade + uint8(at)*i
+		}
+		var file strings.Builder
+		check(p.t, png.Encode(&file, picture))
+		p.write(fmt.Sprintf("%s/%d.png", folder, i), file.String())
+	}
+}
+
+// testS3 has hosts that share nothing but Temporal's address and the keys to a bucket.
+func testS3(t *testing.T, s *site) {
+	needProgram(t, "weed")
+	p := s.user(t)
+	p.env = append(p.env, "AWS_ACCESS_KEY_ID=ablate", "AWS_SECRET_ACCESS_KEY="+rand.Text())
+	p.write("tiny.yaml", tinySweep(120)+"data: {images: photos}\n")
+	p.writePictures("photos", 0)
+	weed := *p
+	weed.tmp = t.TempDir()
+	weed.env = append(slices.Clone(p.env), "TMPDIR="+weed.tmp)
+	s3 := weed.startProgram(filepath.Join(s.deploy, "s3.sh"), t.TempDir(), hubAddress)
+	want := undisturbedFindings(p, "tiny.yaml")
+	eventually(t, "the bucket", func() bool { return strings.Contains(s3.stdout.String(), "created bucket") })
+
+	coordinator := p.start("serve", "--listen", "127.0.0.1:0",
+		"--checkpoints", "s3://checkpoints/study?endpoint=http://"+hubAddress+":8333&use_path_style=true&region=us-east-1")
+	p.awaitCoordinator()
+	p.run("run", "tiny.yaml", "--detach")
+	check(t, os.RemoveAll(filepath.Join(p.dir, "photos")))
+	worker := func(shade uint8, args ...string) *process {
+		h := s.newHost(p)
+		h.writePictures("copy/photos", shade)
+		return h.start(append([]string{"worker", "--slots", "1", "--data-root", "copy"}, args...)...)
+	}
+
+	mismatched := worker(1)
+	eventually(t, "the worker with other data to say so", func() bool {
+		return strings.Contains(mismatched.stderr.String(), "takes no trial of tiny: its data differs") && strings.Contains(p.run("status"), "its data differs")
+	})
+	if _, attempts, _ := p.progress("tiny"); attempts > 0 {
+		t.Fatal("a worker with other data took a trial")
+	}
+
+	first := worker(0)
+	eventually(t, "training to start", func() bool {
+		steps, _, _ := p.progress("tiny")
+		return steps > 0
+	})
+	first.signal(syscall.SIGTERM)
+	if status := first.wait().status; status != 0 {
+		t.Errorf("a drained worker left with status %d", status)
+	}
+	if trials := p.trials("tiny"); slices.ContainsFunc(trials, func(trial trialRow) bool { return trial.State == "running" }) {
+		t.Errorf("a drained worker kept a trial: %+v", trials)
+	}
+
+	if status := worker(0, "--exit-when-idle").wait().status; status != 0 {
+		t.Errorf("an idle worker left with status %d", status)
+	}
+	sameFindings(t, p.findings("tiny"), want)
+	var logs string
+	for _, trial := range p.trials("tiny") {
+		logs += s.newHost(p).run("logs", trial.ID)
+	}
+	mustContain(t, logs, "resuming from the checkpoint of step")
+	mismatched.kill()
+	coordinator.kill()
+}

@@ -1,0 +1,170 @@
+package e2e
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"testing"
+)
+
+const scriptSweep = `name: s
+program: ./trial.sh
+command: ["${env}", "${program}", "${args_no_hyphens}"]
+`
+
+func TestEachProgramFailsAlone(t *testing.T) {
+	p := newProject(t)
+	p.write("study/trial.sh", `#!/bin/sh
+echo "in $(basename "$PWD") with $1"
+case $1 in
+*flaky) [ -e tried ] || { touch tried; exit 1; } ;;
+*broken) echo "KeyError: 'x'" >&2; exit 7 ;;
+*slow) sleep 600 ;;
+*nan) echo 'ablate: {"loss": NaN}'; exit ;;
+*mute) exit ;;
+esac
+echo 'ablate: {"step": 3, "loss": 9}'; echo 'ablate: {"step": 3, "loss": 0.5}'`)
+	p.write("study/s.yaml", scriptSweep+`metric: {name: loss}
+retries: 1
+timeout: 2s
+parameters: {kind: ["$(touch hacked); x", flaky, broken, slow, "nan", mute]}`)
+	if o := p.try("run", "study/s.yaml", "--slots", "2"); o.status != 1 {
+		t.Errorf("status %d", o.status)
+	}
+	trials := p.trials("s")
+	for i, want := range []trialRow{
+		{State: "done", Attempts: 1, Metrics: map[string]any{"loss": 0.5}},
+		{State: "done", Attempts: 2, Metrics: map[string]any{"loss": 0.5}},
+		{State: "failed", Attempts: 2, Error: "exit status 7: KeyError: 'x'"},
+		{State: "failed", Attempts: 2, Error: "timed out after 2s"},
+		{State: "done", Attempts: 1, Metrics: map[string]any{"loss": "NaN"}},
+		{State: "failed", Attempts: 1, Error: "never reported the sweep's metric loss"},
+	} {
+		if got := trials[i]; got.State != want.State || got.Attempts != want.Attempts || !strings.Contains(got.Error, want.Error) || got.Metrics["loss"] != want.Metrics["loss"] {
+			t.Errorf("got %+v, want %+v", got, want)
+		}
+	}
+	mustContain(t, p.run("logs", trials[0].ID[:6]), "in study with kind=$(touch hacked); x\n")
+	if log := p.run("logs", trials[2].ID); strings.Count(log, "KeyError") != 2 {
+		t.Errorf("the log of two attempts:\n%s", log)
+	}
+}
+
+func TestAMissingProgramStopsTheSweep(t *testing.T) {
+	p := newProject(t)
+	p.write("s.yaml", scriptSweep+"parameters: {x: {min: 1, max: 500}}\nmethod: grid")
+	o := p.try("run", "s.yaml")
+	mustContain(t, o.stderr, "trial.sh")
+	if _, attempts, _ := p.progress("s"); o.status == 0 || attempts > 100 {
+		t.Errorf("status %d after %d attempts", o.status, attempts)
+	}
+}
+
+func TestNoGrandchildOutlivesAKilledWorker(t *testing.T) {
+	needProgram(t, "setsid")
+	p := newProject(t)
+	p.write("trial.sh", "#!/bin/sh\ntrap '' TERM HUP\nsetsid sh -c 'sleep 601 &'\nsleep 602 &\necho >started\nwait")
+	p.write("s.yaml", scriptSweep+"parameters: {x: 1}")
+	run := p.start("run", "s.yaml")
+	eventually(t, "the trial to start", func() bool { return p.read("started") != "" })
+	if family := p.processes(); len(family) < 5 {
+		t.Errorf("found only %v", family)
+	}
+	run.kill()
+	p.awaitNothingLeft()
+}
+
+func TestChangedCodePausesTheSweep(t *testing.T) {
+	p := newProject(t)
+	p.write("trial.sh", "#!/bin/sh\n. ./model.sh\n[ $1 != x=2 ] || echo loss=2 >model.sh\necho \"ablate: {\\\"loss\\\": $loss}\"")
+	p.write("model.sh", "loss=1\n")
+	p.write("s.yaml", scriptSweep+"inputs: ['*.sh']\nparameters: {x: [1, 2, 3]}")
+	o := p.try("run", "s.yaml", "--slots", "1")
+	mustContain(t, o.stderr, "model.sh", "--rerun", "--keep")
+	if _, attempts, open := p.progress("s"); o.status == 0 || attempts != 2 || open != 1 {
+		t.Errorf("status %d, %d attempts, %d trials open", o.status, attempts, open)
+	}
+	losses := func() (values []any) {
+		for _, trial := range p.trials("s") {
+			values = append(values, trial.Metrics["loss"])
+		}
+		return values
+	}
+	if p.run("run", "s.yaml", "--keep"); !reflect.DeepEqual(losses(), []any{1.0, 1.0, 2.0}) {
+		t.Errorf("after --keep: %v", losses())
+	}
+	if p.run("run", "s.yaml", "--rerun", "--slots", "1"); !reflect.DeepEqual(losses(), []any{2.0, 2.0, 2.0}) {
+		t.Errorf("after --rerun: %v", losses())
+	}
+}
+
+// example copies one of the repository's examples into a new project.
+func example(t *testing.T, name string) *project {
+	p := newProject(t)
+	check(t, os.CopyFS(p.dir, os.DirFS(filepath.Join("..", "examples", name))))
+	return p
+}
+
+// pythonExample is example, with a Python on PATH that has the module.
+func pythonExample(t *testing.T, name, module string) *project {
+	python := needVariable(t, "ABLATE_TEST_PYTHON")
+	if exec.Command(python, "-c", "import importlib.util as u; assert u.find_spec('"+module+"')").Run() != nil {
+		t.Skipf("%s has no %s", python, module)
+	}
+	p := example(t, name)
+	p.env = append(p.env, "PATH="+filepath.Dir(python)+":"+os.Getenv("PATH"), "PYTHONUNBUFFERED=")
+	return p
+}
+
+func TestShellExample(t *testing.T) {
+	p := example(t, "shell")
+	p.run("run", "sweep.yaml")
+	if trials := p.trials("shell"); len(trials) != 3 || trials[2].Step != 20 || trials[2].Metrics["loss"] != 0.0 {
+		t.Errorf("trials: %+v", trials)
+	}
+}
+
+// killAndResume kills a run of one trial soon after a step, and runs it again.
+func killAndResume(p *project, sweep string, step int64, command ...string) trialRow {
+	run := p.start(command...)
+	eventually(p.t, "a live report", func() bool {
+		steps, _, _ := p.progress(sweep)
+		return steps > step || !run.running()
+	})
+	run.kill()
+	p.run(command...)
+	trial := p.trials(sweep)[0]
+	mustContain(p.t, p.run("logs", trial.ID, "--attempt", "2"), "resuming from the checkpoint of step")
+	return trial
+}
+
+func TestPyTorchExampleResumes(t *testing.T) {
+	command := []string{"run", "sweep.yaml", "--set", "lr=0.03", "--set", "width=64", "--set", "epochs=50"}
+	undisturbed, p := pythonExample(t, "pytorch", "torch"), pythonExample(t, "pytorch", "torch")
+	undisturbed.run(command...)
+	trial := killAndResume(p, "spirals", 2, command...)
+	if got, want := p.metrics("spirals"), undisturbed.metrics("spirals"); len(got) != 100 || !reflect.DeepEqual(got, want) {
+		t.Errorf("after a kill:\n%v\nundisturbed:\n%v", got, want)
+	}
+	if accuracy, _ := trial.Metrics["val_accuracy"].(float64); accuracy < 0.9 {
+		t.Errorf("it reached an accuracy of %v", accuracy)
+	}
+}
+
+func TestLightningExampleResumes(t *testing.T) {
+	p := pythonExample(t, "lightning", "lightning")
+	killAndResume(p, "sine", 70, "run", "sweep.yaml", "--set", "lr=0.01", "--set", "epochs=30")
+	epochs := int64(0)
+	for _, m := range p.metrics("sine") {
+		if m.Name == "val_loss" {
+			if epochs++; m.Step != 32*epochs {
+				t.Fatalf("validation %d is at step %d", epochs, m.Step)
+			}
+		}
+	}
+	if epochs != 30 {
+		t.Errorf("%d validations", epochs)
+	}
+}

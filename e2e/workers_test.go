@@ -1,0 +1,102 @@
+package e2e
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+)
+
+// awaitCoordinator waits until a command would find the home's coordinator, and not become one itself.
+func (p *project) awaitCoordinator() {
+	eventually(p.t, "the coordinator", func() bool {
+		return p.command("grep", "-q", `"ready": true`, filepath.Join(p.home, "coordinator.json")).Run() == nil
+	})
+}
+
+// ticking reports and checkpoints until the file "enough" appears, and notes each step in "steps".
+const ticking = `#!/bin/sh
+n=$(cat "$ABLATE_CHECKPOINT_DIR/n" 2>/dev/null)
+until [ -e enough ]; do
+	n=$((n + 1)); echo $n >"$ABLATE_CHECKPOINT_DIR/n"; echo $n >>steps
+	echo "ablate: {\"step\": $n, \"n\": $n, \"checkpoint\": true}"; read ok
+	sleep 0.2
+done`
+
+func newTickingProject(t *testing.T) *project {
+	t.Parallel() // these tests mostly wait
+	p := newProject(t)
+	p.write("trial.sh", ticking)
+	p.write("s.yaml", scriptSweep+"retries: 0\nparameters: {x: 1}")
+	return p
+}
+
+func (p *project) awaitMoreSteps(n int) {
+	want := strings.Count(p.read("steps"), "\n") + n
+	eventually(p.t, "more steps", func() bool { return strings.Count(p.read("steps"), "\n") >= want })
+}
+
+// ABLATE_TEST_ABSENCE keeps the coordinator away for longer, such as 5m.
+func TestWorkGoesOnWhileTheCoordinatorIsAway(t *testing.T) {
+	absence, err := time.ParseDuration(cmp.Or(os.Getenv("ABLATE_TEST_ABSENCE"), "12s"))
+	check(t, err)
+	p := newTickingProject(t)
+	command := []string{"run", "s.yaml", "--slots", "0", "--lost-after", "8s"}
+	run := p.start(command...)
+	worker := p.start("worker", "--slots", "1", "--exit-when-idle")
+	p.awaitMoreSteps(2)
+	run.kill()
+	time.Sleep(absence)
+	p.awaitMoreSteps(5)
+
+	command[3] = "1" // a free slot, which must not take the trial
+	run = p.start(command...)
+	eventually(t, "the worker to find the coordinator again", func() bool {
+		_, after, _ := strings.Cut(worker.stderr.String(), "taking trials")
+		return strings.Contains(after, "the coordinator is back")
+	})
+	p.write("enough", "")
+	status := run.wait().status
+	if steps := strings.Count(p.read("steps"), "\n"); status != 0 || p.trials("s")[0].Attempts != 1 || len(p.metrics("s")) != steps {
+		t.Errorf("status %d; of %d steps, %d are stored: %+v", status, steps, len(p.metrics("s")), p.trials("s"))
+	}
+}
+
+func TestAnotherWorkerTakesOverByDefault(t *testing.T) {
+	p := newTickingProject(t)
+	run := p.start("run", "s.yaml", "--slots", "0")
+	first := p.start("worker", "--slots", "1")
+	p.awaitMoreSteps(3)
+	p.start("worker", "--slots", "1")
+	first.kill()
+	vanished := time.Now()
+	p.awaitMoreSteps(2)
+	t.Logf("training went on %v after the worker vanished", time.Since(vanished).Round(100*time.Millisecond))
+	p.write("enough", "")
+	if status, ones := run.wait().status, strings.Count("\n"+p.read("steps"), "\n1\n"); status != 0 || ones != 1 || p.trials("s")[0].Attempts != 2 {
+		t.Errorf("status %d, %d starts from nothing: %+v", status, ones, p.trials("s"))
+	}
+}
+
+func TestSlurmJobRequeuesItself(t *testing.T) {
+	needProgram(t, "bash")
+	p := newTickingProject(t)
+	recipe, err := filepath.Abs("../examples/slurm/ablate.sbatch")
+	check(t, err)
+	p.write("bin/scontrol", "#!/bin/sh\necho \"$*\" >>requests")
+	check(t, os.Symlink(binary, filepath.Join(p.dir, "bin", "ablate")))
+	p.env = append(p.env, "PATH="+filepath.Join(p.dir, "bin")+":"+os.Getenv("PATH"), "SLURM_JOB_ID=42")
+	job := p.startProgram("bash", recipe, "run", "s.yaml")
+	p.awaitMoreSteps(2)
+	job.signal(syscall.SIGUSR1)
+	if job.wait(); p.read("requests") != "requeue 42\n" || p.trials("s")[0].State != "queued" {
+		t.Fatalf("asked SLURM for %q, with %+v", p.read("requests"), p.trials("s"))
+	}
+	p.write("enough", "")
+	if status := p.startProgram("bash", recipe, "run", "s.yaml").wait().status; status != 0 || p.read("requests") != "requeue 42\n" {
+		t.Errorf("the last job ended with %d, and asked SLURM for %q", status, p.read("requests"))
+	}
+}
