@@ -156,6 +156,9 @@ func (a *attempt) checkpoint(best bool, replies *os.File) {
 		a.log.note("%v", err)
 	} else {
 		a.outbox.addCheckpoint(ledger.Checkpoint{Key: key, Step: a.step, Best: best}, commitWait)
+		if err := a.sweep.checkpoints.Delete(a.stopped, a.outbox.thin()...); err != nil {
+			a.log.note("%v", err)
+		}
 	}
 	// A program may have ended, or may never read its input.
 	_ = replies.SetWriteDeadline(time.Now().Add(10 * time.Millisecond))

@@ -119,7 +119,8 @@ func TestResumeFromTheNewestSoundCheckpoint(t *testing.T) {
 }
 
 func TestTrainingGoesOnWhileTheLedgerIsAway(t *testing.T) {
-	r := newRig(t, `(`+counter+`); echo >finished`)
+	r := newRig(t, `echo 'ablate: {"checkpoint": true}'; read ok; echo 'ablate: {"step": 0, "checkpoint": true, "best": true}'; read ok
+		(`+counter+`); echo >finished`)
 	r.answer = func(ledger.Batch) (ledger.Verdict, error) {
 		if r.read("finished") == "" {
 			return "", errors.New("away")
@@ -128,6 +129,10 @@ func TestTrainingGoesOnWhileTheLedgerIsAway(t *testing.T) {
 	}
 	r.run(ledger.Done)
 	r.wantPoints("[{1 n 1} {2 n 2} {3 n 3}]")
+	files, _ := os.ReadDir(filepath.Join(r.store, "trial"))
+	if kept := r.all.Checkpoints; len(files) != 4 || len(kept) != 4 || !kept[1].Best || kept[2].Step != 2 {
+		t.Errorf("kept %v, in the files %v", kept, files)
+	}
 }
 
 func TestAProgramInAShellCanCheckpointWhenSuspended(t *testing.T) {

@@ -109,6 +109,24 @@ func (o *outbox) addCheckpoint(checkpoint ledger.Checkpoint, wait time.Duration)
 	}
 }
 
+// thin withdraws the unsent checkpoints that the ledger would drop anyway, all but the last two and the
+// best, and returns their keys. So the store does not fill up while the ledger is away.
+func (o *outbox) thin() (keys []string) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	newer, bested := 0, false
+	for _, p := range slices.Backward(o.parcels) {
+		for i := len(p.Checkpoints) - 1; i >= 0 && !p.sealed; i-- {
+			checkpoint := p.Checkpoints[i]
+			if newer >= 2 && (bested || !checkpoint.Best) {
+				keys, p.Checkpoints = append(keys, checkpoint.Key), slices.Delete(p.Checkpoints, i, i+1)
+			}
+			newer, bested = newer+1, bested || checkpoint.Best
+		}
+	}
+	return keys
+}
+
 func (o *outbox) isAway() bool {
 	o.mu.Lock()
 	defer o.mu.Unlock()
