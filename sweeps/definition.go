@@ -98,3 +98,6 @@ func Open(definition []byte) (*Sweep, error) {
 	s.Summary, s.data, s.Inits, s.TrainerVersion = d.Summary, d.Data, d.Inits, d.TrainerVersion
 	return s, nil
 }
+
+// Text is the sweep file, without the --set values.
+func (s *Sweep) Text() string { return s.source.Text }

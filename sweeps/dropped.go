@@ -116,7 +116,7 @@ func (p *Plan) changedValues(dropped []StoredTrial) (changes []string) {
 type valueSets map[string]map[string]any
 
 func (v valueSets) add(params []byte) {
-	for name, value := range flatten(params) {
+	for name, value := range Flatten(params) {
 		if _, group := value.(literal.Map); group {
 			continue
 		}

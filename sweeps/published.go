@@ -20,7 +20,7 @@ func (p *Plan) compareWithPublished() {
 	unset.Settings = nil
 	if original, err := read(unset); err == nil && original.Command == s.Command {
 		for _, name := range s.Parameters {
-			ours, theirs := s.valuesOf(name), original.valuesOf(name)
+			ours, theirs := s.Values(name), original.Values(name)
 			if name != "seed" && name != "validate_every" && !slices.Equal(ours, theirs) {
 				s.Published.Differences = append(s.Published.Differences, fmt.Sprintf("%s %s (published: %s)", name, some(ours), some(theirs)))
 			}
@@ -31,13 +31,20 @@ func (p *Plan) compareWithPublished() {
 	}
 }
 
-// valuesOf lists the values that the rows give a parameter, the trainer's default included.
-func (s *Sweep) valuesOf(name string) []string {
-	values := map[string]bool{}
+// Values spells the values that the rows give a parameter, the trainer's default included.
+// A range that a search draws from is there by its two ends.
+func (s *Sweep) Values(name string) []string {
+	values, seen := map[string]bool{}, map[*parameter]bool{}
 	for _, w := range s.rows {
-		var listed []any
+		listed := []any{"not set"}
 		if i := w.find(name); i >= 0 {
-			listed = w.parameters[i].values
+			p := w.parameters[i]
+			if listed = p.values; seen[p] {
+				continue
+			} else if listed == nil {
+				listed = []any{p.distribution.At(0), p.distribution.At(1)}
+			}
+			seen[p] = true
 		} else if p, err := params.Lookup(name); err == nil && !s.Command {
 			defaults := params.Default()
 			if listed = []any{p.Get(&defaults)}; name == "epoch_steps" {
@@ -45,13 +52,12 @@ func (s *Sweep) valuesOf(name string) []string {
 			}
 		}
 		for _, value := range listed {
-			if text, isText := value.(string); isText {
+			if text, isText := value.(string); isText && text != "" {
 				values[text] = true
 			} else {
 				values[literal.Key(value)] = true
 			}
 		}
 	}
-	delete(values, "")
 	return slices.Sorted(maps.Keys(values))
 }

@@ -58,7 +58,7 @@ func (d *drawer) keep(stored []StoredTrial) (kept []Trial, configurations, forei
 		if earlier.Space != d.space && !t.Finished || d.full() {
 			continue
 		}
-		located, _, ok := d.locate(earlier, sync.OnceValue(func() map[string]any { return flatten(t.Params) }))
+		located, _, ok := d.locate(earlier, sync.OnceValue(func() map[string]any { return Flatten(t.Params) }))
 		if !ok {
 			continue
 		}
@@ -77,8 +77,8 @@ func (d *drawer) keep(stored []StoredTrial) (kept []Trial, configurations, forei
 	return kept, configurations, foreign
 }
 
-// flatten gives a trial's parameters by dotted name. A mapping is there both whole and by its keys.
-func flatten(params []byte) map[string]any {
+// Flatten gives a trial's parameters by dotted name. A mapping is there both whole and by its keys.
+func Flatten(params []byte) map[string]any {
 	flat := map[string]any{}
 	var add func(string, literal.Map)
 	add = func(prefix string, m literal.Map) {

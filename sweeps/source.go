@@ -208,3 +208,12 @@ func readFile(path string) (_ source, isFile bool, err error) {
 	}
 	return src, true, err
 }
+
+// NameOf is the name of the sweep that a SWEEP argument means: the one in a file, or else the argument itself.
+func NameOf(argument string) (string, error) {
+	src, isFile, err := readFile(argument)
+	if err != nil || !isFile {
+		return argument, err
+	}
+	return nameOf(src)
+}

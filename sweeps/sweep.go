@@ -4,6 +4,8 @@ package sweeps
 
 import (
 	"encoding/json"
+	"fmt"
+	"strings"
 	"time"
 
 	"ablate/internal/usage"
@@ -109,4 +111,29 @@ func (s *Sweep) Steered() bool { return s.drawsLate() || s.hyperband != nil || s
 // drawsLate is false for a search whose trials are all known ahead.
 func (s *Sweep) drawsLate() bool {
 	return s.Searching() && (s.Method == "bayes" || s.RunCap == 0 || s.Metric.Target != nil)
+}
+
+// Outlook says what may come after the trials that are known ahead, and what may cut them short.
+func (s *Sweep) Outlook(known int) string {
+	var sentences []string
+	basis := ""
+	if s.Method == "bayes" {
+		basis = " from their results"
+	}
+	if s.drawsLate() && s.RunCap == 0 {
+		sentences = append(sentences, fmt.Sprintf("These are the first draws; the search draws more%s until it is stopped or has none left.", basis))
+	} else if s.drawsLate() && known+max(len(s.seeds), 1) <= s.RunCap {
+		sentences = append(sentences, fmt.Sprintf("These are the first draws; the search draws more%s, up to %d trials.", basis, s.RunCap))
+	}
+	if s.Metric.Target != nil {
+		sentences = append(sentences, fmt.Sprintf("The sweep ends once %s reaches %g.", s.Metric.Name, *s.Metric.Target))
+	}
+	if h := s.hyperband; h != nil {
+		rungs := strings.ReplaceAll(strings.Trim(fmt.Sprint(h.Rungs[:min(len(h.Rungs), 4)]), "[]"), " ", ", ")
+		if len(h.Rungs) > 4 {
+			rungs += ", …"
+		}
+		sentences = append(sentences, fmt.Sprintf("Trials may be stopped at report %s of %s.", rungs, s.Metric.Name))
+	}
+	return strings.Join(sentences, " ")
 }

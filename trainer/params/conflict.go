@@ -28,12 +28,23 @@ func (c Config) Conflict() *Conflict {
 		return between("band_high needs channel: waveform", "band_high", "channel")
 	case c.BandLow >= c.BandHigh:
 		return between("band_low must be below band_high", "band_low", "band_high")
+	case c.WaveformLoss == "softdtw" && c.dtwCells() > 100e6:
+		return between("soft-DTW would need over 100 million cells: lower dtw_band or raise dtw_frame",
+			"dtw_band", "dtw_frame", "image_size", "waveform_loss")
 	case ramps(&c) && c.RampStart >= c.RampEnd:
 		return between("ramp_start must be before ramp_end", "ramp_start", "ramp_end")
 	case c.Curriculum == "piecewise" && len(c.WetPoints) == 0:
 		return between("the piecewise curriculum needs wet_points, such as [[0, 0], [4, 1]]", "wet_points")
 	}
 	return nil
+}
+
+func (c Config) dtwCells() int {
+	if c.DTWFrame == 0 {
+		return 1
+	}
+	frames := (c.Samples() + c.DTWFrame - 1) / c.DTWFrame
+	return frames * (2*min(c.DTWBand, frames-1) + 1)
 }
 
 // StaysDry is not nil if the curriculum would still be in its dry phase at the last step.

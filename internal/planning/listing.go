@@ -1,0 +1,129 @@
+package planning
+
+import (
+	"bufio"
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+
+	"ablate/results/grid"
+	"ablate/results/store"
+	"ablate/sweeps"
+	"ablate/sweeps/literal"
+)
+
+// shownTrials is the most that people are shown.
+const shownTrials = 200
+
+// Listing is a plan with the state of its trials.
+type Listing struct {
+	Plan   *sweeps.Plan
+	States map[string]store.State // by id; a trial that is not there is queued
+}
+
+func (l Listing) trials() []sweeps.Trial { return slices.Concat(l.Plan.Trials, l.Plan.Preview) }
+
+func (l Listing) state(t sweeps.Trial) store.State { return cmp.Or(l.States[t.ID], store.Queued) }
+
+// Write lists the trials, with a column for each parameter that varies.
+func (l Listing) Write(w io.Writer, format grid.Format, notes ...string) error {
+	trials, s := l.trials(), l.Plan.Sweep
+	if format == grid.JSON {
+		return l.writeJSON(w, trials)
+	}
+	g := grid.Grid{Title: s.Name, Keys: 1}
+	if l.Plan.Data != nil {
+		g.Title += " (" + l.Plan.Data.Describe() + ")"
+	}
+	seeded := slices.ContainsFunc(trials, func(t sweeps.Trial) bool { return t.Seed != trials[0].Seed })
+	if !format.ForPrograms() && len(trials) > shownTrials {
+		g.Notes = append(g.Notes, fmt.Sprintf("These are the first %d trials; --format csv or json lists all.", shownTrials))
+		trials = trials[:shownTrials]
+	}
+	names := slices.DeleteFunc(slices.Clone(s.Parameters), func(name string) bool { return name == "seed" })
+	if !format.ForPrograms() {
+		var fixed string
+		if names, fixed = splitFixed(s, names); fixed != "" {
+			g.Notes = append(g.Notes, "Fixed: "+fixed)
+		}
+	}
+	g.Notes = append(g.Notes, notes...)
+
+	layout := func(id, label any, values []any, seed, steps, state any) []any {
+		return slices.Concat([]any{id}, optional(s.Labelled, label), values, optional(seeded, seed), optional(!s.Command, steps), []any{state})
+	}
+	values := make([]any, len(names))
+	for i, name := range names {
+		values[i] = name
+	}
+	for _, heading := range layout("trial", "label", values, "seed", "steps", "state") {
+		g.Columns = append(g.Columns, grid.Column{Name: heading.(string)})
+	}
+	for _, t := range trials {
+		all := sweeps.Flatten(t.Params)
+		for i, name := range names {
+			values[i] = cell(all, name)
+		}
+		g.Add(layout(grid.Cell{Value: t.ID, Text: t.ID[:8]}, t.Label, values, t.Seed, t.Steps, string(l.state(t)))...)
+	}
+	return g.Write(w, format)
+}
+
+func optional(present bool, value any) []any {
+	if !present {
+		return nil
+	}
+	return []any{value}
+}
+
+func cell(values map[string]any, name string) grid.Cell {
+	value, present := values[name]
+	switch v := value.(type) {
+	case nil:
+		if present {
+			return grid.Cell{Text: "none"}
+		}
+	case float64:
+		return grid.Cell{Value: v, Text: strconv.FormatFloat(v, 'g', 6, 64)}
+	}
+	return grid.Of(value)
+}
+
+// splitFixed gives the names that vary within the sweep, and as name=value the others.
+func splitFixed(s *sweeps.Sweep, names []string) (varying []string, fixed string) {
+	var settings []string
+	for _, name := range names {
+		if values := s.Values(name); len(values) == 1 {
+			settings = append(settings, name+"="+values[0])
+		} else {
+			varying = append(varying, name)
+		}
+	}
+	return varying, strings.Join(settings, " ")
+}
+
+// writeJSON copies each trial's parameters as they are, which is what keeps a large plan quick.
+func (l Listing) writeJSON(w io.Writer, trials []sweeps.Trial) error {
+	out := bufio.NewWriterSize(w, 1<<16)
+	var line []byte
+	opening := "[\n"
+	for _, t := range trials {
+		entries := literal.Map{
+			{Key: "id", Value: t.ID}, {Key: "label", Value: t.Label}, {Key: "seed", Value: t.Seed},
+			{Key: "steps", Value: int64(t.Steps)}, {Key: "state", Value: string(l.state(t))},
+		}
+		line = literal.AppendJSON(append(line[:0], opening...), entries)
+		line = append(append(append(line[:len(line)-1], `,"params":`...), t.Params...), '}')
+		if _, err := out.Write(line); err != nil {
+			return err
+		}
+		opening = ",\n"
+	}
+	if _, err := out.WriteString("\n]\n"); err != nil {
+		return err
+	}
+	return out.Flush()
+}

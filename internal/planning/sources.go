@@ -1,0 +1,76 @@
+// Package planning plans a sweep against a home: what is stored there, and what is left to run.
+package planning
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"ablate/internal/home"
+	"ablate/results/grid"
+	"ablate/results/store"
+	"ablate/sweeps"
+	"ablate/trainer/dataset"
+)
+
+// Sources reads stored sweeps from a home, which need not exist and is not created.
+func Sources(ctx context.Context, h home.Home, notices io.Writer) sweeps.Sources {
+	sources := sweeps.Sources{Stored: func(name string) (*sweeps.Stored, error) { return stored(ctx, h, name) }}
+	sources.Scanner.Notify = func(notice string) { Notify(notices, notice) }
+	if h.Exists() {
+		sources.Scanner.Cache = h.Cache()
+	}
+	return sources
+}
+
+// Notify prints notices, which may quote users' text.
+func Notify(w io.Writer, notices ...string) {
+	for _, notice := range notices {
+		_, _ = fmt.Fprintln(w, grid.Visible(notice)) // a lost notice is no reason to stop
+	}
+}
+
+func stored(ctx context.Context, h home.Home, name string) (*sweeps.Stored, error) {
+	db, err := h.ReadResults()
+	if errors.Is(err, store.ErrEmpty) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	defer func() { _ = db.Close() }()
+	sweep, err := db.FindSweep(ctx, name)
+	if errors.Is(err, store.ErrNoSweep) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	definition, manifest, err := db.Definition(ctx, sweep.Key)
+	if err != nil {
+		return nil, err
+	}
+	found := &sweeps.Stored{Definition: definition}
+	if !sweep.Command {
+		if found.Data, err = dataset.Parse(manifest); err != nil {
+			return nil, err
+		}
+	}
+	members, err := db.Members(ctx, sweep.Key)
+	for _, m := range members {
+		finished := m.State == store.Done || m.State == store.Stopped && m.Attempts > 0
+		found.Trials = append(found.Trials, sweeps.StoredTrial{ID: m.ID, Params: m.Params, Draw: m.Draw, Finished: finished})
+	}
+	return found, err
+}
+
+// States gives, by id, the state that each trial known to the home would have in the named sweep.
+func States(ctx context.Context, h home.Home, sweep string) (map[string]store.State, error) {
+	db, err := h.ReadResults()
+	if errors.Is(err, store.ErrEmpty) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	defer func() { _ = db.Close() }()
+	return db.States(ctx, sweep)
+}

@@ -1,0 +1,77 @@
+package planning
+
+import (
+	"fmt"
+	"strings"
+
+	"ablate/results/store"
+	"ablate/sweeps"
+	"ablate/trainer/benchmark"
+	"ablate/trainer/params"
+)
+
+// Totals says in a few sentences how much there is to run.
+func (l Listing) Totals() ([]string, error) {
+	trials, s := l.trials(), l.Plan.Sweep
+	counts := map[store.State]int{}
+	var steps, stepsLeft float64
+	var left []sweeps.Trial
+	for _, t := range trials {
+		state := l.state(t)
+		counts[state]++
+		steps += float64(t.Steps)
+		if state == store.Queued || state == store.Running || state == store.Failed {
+			left, stepsLeft = append(left, t), stepsLeft+float64(t.Steps)
+		}
+	}
+	var tally []string
+	for _, state := range []store.State{store.Done, store.Stopped, store.Cancelled, store.Failed, store.Running, store.Queued} {
+		if counts[state] > 0 {
+			tally = append(tally, fmt.Sprintf("%d %s", counts[state], strings.Replace(string(state), "queued", "to run", 1)))
+		}
+	}
+	notes := []string{fmt.Sprintf("Trials: %d (%s).", len(trials), strings.Join(tally, ", "))}
+	if outlook := s.Outlook(len(trials)); outlook != "" {
+		notes = append(notes, outlook)
+	}
+	if s.Command {
+		return notes, nil
+	}
+	total := fmt.Sprintf("Steps: %.0f, of which %.0f to run", steps, stepsLeft)
+	if len(left) == 0 {
+		return append(notes, total+"."), nil
+	}
+	seconds, err := estimate(left)
+	if err != nil {
+		return nil, err
+	}
+	return append(notes, total+": about "+roughly(seconds)+" on this machine's processor."), nil
+}
+
+// estimate is the trials' time in seconds, judged from at most a few hundred of them.
+func estimate(trials []sweeps.Trial) (float64, error) {
+	size, seconds := min(len(trials), 256), 0.0
+	for i := range size {
+		config, err := params.Parse(trials[i*1_000_003%len(trials)].Params) // a prime stride keeps out of step with every axis
+		if err != nil {
+			return 0, err
+		}
+		// A validation pair has no backward pass, but is revealed two or three times: about a training pair's work.
+		validations := (config.Steps() + config.ValidateEvery - 1) / config.ValidateEvery
+		steps := float64(config.Steps()) + float64(validations)*float64(config.ValidationSize)/float64(config.Batch)
+		seconds += steps * benchmark.Estimate(config).Seconds()
+	}
+	return seconds * float64(len(trials)) / float64(size), nil
+}
+
+func roughly(seconds float64) string {
+	switch {
+	case seconds < 100:
+		return fmt.Sprintf("%.0f s", max(seconds, 1))
+	case seconds < 100*60:
+		return fmt.Sprintf("%.0f min", seconds/60)
+	case seconds < 48*3600:
+		return fmt.Sprintf("%.1f h", seconds/3600)
+	}
+	return fmt.Sprintf("%.1f days", seconds/86400)
+}
