@@ -1,0 +1,37 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"ablate/results"
+	"ablate/results/table"
+)
+
+func init() {
+	cmd := &cobra.Command{
+		Use:   "effects SWEEP",
+		Short: "Say what each factor does",
+		Long: `Say what each factor does, from the pairs of finished trials that differ in that factor
+alone and share a seed: the mean change, its confidence interval, and how many pairs got better.`,
+		Example: `  ablate effects quickstart
+  ablate effects ablation --baseline 9 --columns val/ssim,wav/ssim --format markdown`,
+		Args: cobra.ExactArgs(1),
+	}
+	format, view := formatFlag(cmd), viewFlags(cmd)
+	var options table.EffectOptions
+	flags := cmd.Flags()
+	flags.StringSliceVar(&options.Columns, "columns", nil, "show these `METRICS`; * is any text")
+	flags.StringVar(&options.Baseline, "baseline", "", "measure from the values of the row with this `LABEL`, trial id or settings")
+	flags.BoolVar(&options.AllPairs, "all-pairs", false, "compare every two values of a factor, not each with the first")
+	flags.IntVar(&options.Digits, "digits", 0, "show `N` significant digits (CSV and JSON always have all)")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		return withSweep(cmd, args[0], view, func(s *results.Sweep) error {
+			g, err := table.Effects(s, options, *format)
+			if err != nil {
+				return err
+			}
+			return g.Write(cmd.OutOrStdout(), *format)
+		})
+	}
+	root.AddCommand(cmd)
+}

@@ -1,0 +1,47 @@
+package main
+
+import (
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"ablate/results"
+	"ablate/sweeps"
+)
+
+// viewFlags gives cmd the flags that choose trials and the values that stand for them.
+func viewFlags(cmd *cobra.Command) *results.View {
+	var view results.View
+	whereFlag(cmd, &view)
+	flags := cmd.Flags()
+	flags.StringVar(&view.At, "at", "last", "take the values at this `STEP`: last, best, or best:METRIC")
+	flags.StringSliceVar(&view.Maximize, "maximize", nil, "`METRICS` of which more is better")
+	flags.StringSliceVar(&view.Minimize, "minimize", nil, "`METRICS` of which less is better")
+	return &view
+}
+
+func whereFlag(cmd *cobra.Command, view *results.View) {
+	cmd.Flags().StringArrayVar(&view.Where, "where", nil,
+		"keep the trials that meet a `CONDITION`, such as embedding=stretch,replicate or 'val/ssim>0.5' (repeatable)")
+}
+
+// withSweep reads the sweep that arg names, and keeps the database open while use runs.
+func withSweep(cmd *cobra.Command, arg string, view *results.View, use func(*results.Sweep) error) (err error) {
+	name, err := sweeps.NameOf(arg)
+	if err != nil {
+		return err
+	}
+	db, err := readResults()
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, db.Close()) }()
+	s, err := results.Load(cmd.Context(), db, name)
+	if err != nil {
+		return err
+	}
+	if err := s.Apply(cmd.Context(), *view); err != nil {
+		return err
+	}
+	return use(s)
+}

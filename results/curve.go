@@ -1,0 +1,114 @@
+package results
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"math"
+	"slices"
+
+	"ablate/results/stats"
+	"ablate/results/store"
+)
+
+// Point is one reported value.
+type Point struct {
+	Step  int64
+	Value float64
+}
+
+// Points reads all that a trial reported of one metric, in the order of steps.
+func (s *Sweep) Points(ctx context.Context, t *Trial, metric string) ([]Point, error) {
+	var points []Point
+	var p Point
+	err := each(ctx, s.db.DB(), []any{&p.Step, (*store.Number)(&p.Value)}, func() { points = append(points, p) },
+		`SELECT step, value FROM points WHERE trial = ? AND name = ? AND step <= ? ORDER BY step`, t.key, metric, t.endStep)
+	return points, err
+}
+
+// NamedPoint is a point and its metric.
+type NamedPoint struct {
+	Name string
+	Point
+}
+
+// AllPoints reads a trial's points of several metrics, in the order of steps.
+func (s *Sweep) AllPoints(ctx context.Context, t *Trial, metrics []string) ([]NamedPoint, error) {
+	var all []NamedPoint
+	for _, name := range metrics {
+		if _, reported := t.Metrics[name]; !reported {
+			continue
+		}
+		points, err := s.Points(ctx, t, name)
+		if err != nil {
+			return nil, err
+		}
+		for _, p := range points {
+			all = append(all, NamedPoint{name, p})
+		}
+	}
+	slices.SortFunc(all, func(a, b NamedPoint) int { return cmp.Or(cmp.Compare(a.Step, b.Step), cmp.Compare(a.Name, b.Name)) })
+	return all, nil
+}
+
+// Curve is a metric over the steps: the mean over seeds, in a band of one standard
+// deviation either way. Where one trial stands alone the band has no width.
+type Curve struct {
+	X         []float64
+	Mean      []float64 // may hold values that are not finite
+	Low, High []float64
+}
+
+// Curve reads a group's curve over its counted trials, and averages neighbouring
+// steps until there are at most limit. While some trials are running, and none is done,
+// later steps cover those that have got so far.
+func (s *Sweep) Curve(ctx context.Context, g *Group, metric string, limit int) (Curve, error) {
+	var runs [][]Point
+	for _, t := range g.Counted {
+		points, err := s.Points(ctx, t, metric)
+		if err != nil {
+			return Curve{}, err
+		}
+		runs = append(runs, points)
+	}
+	return summarise(runs, limit), nil
+}
+
+func summarise(runs [][]Point, limit int) Curve {
+	found := map[int64]bool{}
+	for _, run := range runs {
+		for _, p := range run {
+			found[p.Step] = true
+		}
+	}
+	steps := slices.Sorted(maps.Keys(found))
+	var c Curve
+	if len(steps) == 0 {
+		return c
+	}
+	for window := range slices.Chunk(steps, (len(steps)+limit-1)/limit) {
+		last := window[len(window)-1]
+		var values []float64
+		for i, run := range runs {
+			n, sum := 0, 0.0
+			for ; n < len(run) && run[n].Step <= last; n++ {
+				sum += run[n].Value
+			}
+			if runs[i] = run[n:]; n > 0 {
+				values = append(values, sum/float64(n))
+			}
+		}
+		c.Append((float64(window[0])+float64(last))/2, values)
+	}
+	return c
+}
+
+// Append adds a point from each seed's value there.
+func (c *Curve) Append(x float64, values []float64) {
+	sample := stats.Describe(values)
+	if math.IsNaN(sample.SD) {
+		sample.SD = 0
+	}
+	c.X, c.Mean = append(c.X, x), append(c.Mean, sample.Mean)
+	c.Low, c.High = append(c.Low, sample.Mean-sample.SD), append(c.High, sample.Mean+sample.SD)
+}

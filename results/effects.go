@@ -1,0 +1,157 @@
+package results
+
+import (
+	"fmt"
+	"slices"
+
+	"ablate/results/stats"
+)
+
+// mostLevels is the most values that a factor may have. More are the draws of a search, which do not pair.
+const mostLevels = 100
+
+// Contrast is one change of one factor, and the finished trials that differ in that alone.
+type Contrast struct {
+	Factor   string
+	From, To any
+	Pairs    []Pair
+}
+
+// Pair is two trials with the same seed.
+type Pair struct{ From, To *Trial }
+
+// Effect is what a change does to a metric.
+type Effect struct {
+	stats.Difference
+	Better  int // the pairs in which it improves
+	LeftOut int // the pairs with a value that is not finite
+}
+
+// Effect is the mean over the pairs of To less From.
+func (c Contrast) Effect(metric string, direction Direction) Effect {
+	var e Effect
+	var differences []float64
+	for _, p := range c.Pairs {
+		from, hasFrom := p.From.Metrics[metric]
+		to, hasTo := p.To.Metrics[metric]
+		switch {
+		case !hasFrom || !hasTo:
+		case !stats.Finite(to - from):
+			e.LeftOut++
+		default:
+			differences = append(differences, to-from)
+			if float64(direction)*(to-from) > 0 {
+				e.Better++
+			}
+		}
+	}
+	e.Difference = stats.Interval(differences)
+	return e
+}
+
+// Contrasts finds the pairs for a factor. Each configuration is compared with the partner
+// whose value comes first: reference's, if it is not nil, and then as the sweep has them.
+// With every set, it is compared with all partners.
+func (s *Sweep) Contrasts(factor string, reference *Trial, every bool) []Contrast {
+	groups := Configurations(s.Trials)
+	var levels []any
+	ranks := map[*Group]int{} // places in levels
+	if reference != nil {
+		levels = append(levels, reference.Params[factor])
+	}
+	for _, g := range groups {
+		level := g.First().Params[factor]
+		if !slices.Contains(levels, level) {
+			if levels = append(levels, level); len(levels) > mostLevels {
+				return nil
+			}
+		}
+		ranks[g] = slices.Index(levels, level)
+	}
+	groups = slices.DeleteFunc(groups, func(g *Group) bool { return g.Provisional })
+	pairs := map[[2]int][]Pair{}
+	buckets, loose := s.buckets(groups, factor)
+	for _, bucket := range buckets {
+		slices.SortStableFunc(bucket, func(a, b *Group) int { return ranks[a] - ranks[b] })
+		for i, to := range bucket {
+			limit := ranks[to] - 1 // the last rank that a partner may have
+			for _, from := range bucket[:i] {
+				if ranks[from] > limit {
+					break
+				}
+				if s.paired(from, to, bucket, factor, loose) {
+					change := [2]int{ranks[from], ranks[to]}
+					pairs[change] = append(pairs[change], pairBySeed(from, to)...)
+					if !every {
+						limit = ranks[from]
+					}
+				}
+			}
+		}
+	}
+	var contrasts []Contrast
+	for i, from := range levels {
+		for j, to := range levels {
+			if found := pairs[[2]int{i, j}]; len(found) > 0 {
+				contrasts = append(contrasts, Contrast{factor, from, to, found})
+			}
+		}
+	}
+	return contrasts
+}
+
+// buckets gathers the groups that agree on all other factors but the loose ones: those
+// of the trainer that can follow from another, and so have to be checked pair by pair.
+func (s *Sweep) buckets(groups []*Group, factor string) (buckets [][]*Group, loose []string) {
+	var firm []string
+	for _, name := range s.Factors(s.Trials) {
+		lacks := func(g *Group) bool { return g.First().Params[name] == nil }
+		switch {
+		case name == factor:
+		case !s.Command && (name == "lambda" || slices.ContainsFunc(groups, lacks)):
+			loose = append(loose, name)
+		default:
+			firm = append(firm, name)
+		}
+	}
+	index := map[string]int{}
+	for _, g := range groups {
+		key := g.First().fingerprint(firm)
+		if _, ok := index[key]; !ok {
+			index[key], buckets = len(buckets), append(buckets, nil)
+		}
+		buckets[index[key]] = append(buckets[index[key]], g)
+	}
+	return buckets, loose
+}
+
+func (t *Trial) fingerprint(parameters []string) string {
+	var key []byte
+	for _, name := range parameters {
+		key = fmt.Appendf(key, "%#v,", t.Params[name])
+	}
+	return string(key)
+}
+
+// paired reports whether two of a bucket's groups differ in the factor alone. That each
+// loss has its default lambda is no difference, unless one has a partner with its very lambda.
+func (s *Sweep) paired(a, b *Group, bucket []*Group, factor string, loose []string) bool {
+	alone := func(a, b *Group) bool {
+		pair := []*Trial{a.First(), b.First()}
+		return s.Varies(pair, factor) && !slices.ContainsFunc(loose, func(name string) bool { return s.Varies(pair, name) })
+	}
+	same := func(a, b *Group, name string) bool { return a.First().Params[name] == b.First().Params[name] }
+	return alone(a, b) && (factor == "lambda" || same(a, b, "lambda") || !slices.ContainsFunc(bucket, func(c *Group) bool {
+		return same(c, a, "lambda") && same(c, b, factor) && alone(a, c) || same(c, b, "lambda") && same(c, a, factor) && alone(b, c)
+	}))
+}
+
+func pairBySeed(from, to *Group) []Pair {
+	var pairs []Pair
+	for _, a := range from.Counted {
+		if i := slices.IndexFunc(to.Counted, func(b *Trial) bool { return b.Seed == a.Seed }); i >= 0 {
+			pairs = append(pairs, Pair{a, to.Counted[i]})
+		}
+	}
+	return pairs
+}

@@ -1,0 +1,122 @@
+package results
+
+import (
+	"cmp"
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"ablate/internal/spelling"
+	"ablate/internal/usage"
+	"ablate/results/grid"
+	"ablate/trainer/params"
+)
+
+// Parameters names every parameter of the trials, those in the sweep file first and in its order.
+func (s *Sweep) Parameters() []string {
+	if s.parameters != nil {
+		return slices.Clone(s.parameters)
+	}
+	found := map[string]bool{}
+	for i, t := range s.All {
+		if i > 0 && t.Configuration == s.All[i-1].Configuration {
+			continue
+		}
+		for name := range t.Params {
+			if !found[name] {
+				found[name] = true
+			}
+		}
+	}
+	rank := func(name string) int {
+		i := slices.IndexFunc(s.About.Parameters, func(p string) bool { return name == p || strings.HasPrefix(name, p+".") })
+		if i < 0 {
+			return len(s.About.Parameters)
+		}
+		return i
+	}
+	s.parameters = slices.SortedFunc(maps.Keys(found), func(a, b string) int { return cmp.Or(rank(a)-rank(b), cmp.Compare(a, b)) })
+	return slices.Clone(s.parameters)
+}
+
+// Factors names the parameters that vary among trials.
+func (s *Sweep) Factors(trials []*Trial) []string {
+	return slices.DeleteFunc(s.Parameters(), func(name string) bool { return !s.Varies(trials, name) })
+}
+
+// Varies reports whether trials differ in a parameter. What only follows from
+// another parameter, as lambda's default does from the loss, is no difference.
+func (s *Sweep) Varies(trials []*Trial, name string) bool {
+	if name == "lambda" && !s.Command && !slices.ContainsFunc(trials, (*Trial).hasOwnLambda) {
+		return false
+	}
+	var first any
+	seen := false
+	for _, t := range trials {
+		switch value := t.Params[name]; {
+		case value == nil && !s.Command && name != "init": // it has no effect in this trial
+		case !seen:
+			first, seen = value, true
+		case value != first:
+			return true
+		}
+	}
+	return false
+}
+
+func (t *Trial) hasOwnLambda() bool {
+	return t.Params["lambda"] != params.DefaultLambda(grid.Plain(t.Params["waveform_loss"]))
+}
+
+// Field reads one property of a trial. It gives nil if the trial has none.
+type Field func(*Trial) any
+
+var ownFields = map[string]Field{
+	"label": func(t *Trial) any { return t.Label },
+	"trial": func(t *Trial) any { return t.ID },
+	"state": func(t *Trial) any { return string(t.State) },
+	"seed":  func(t *Trial) any { return t.Seed },
+	"step":  func(t *Trial) any { return t.Step },
+}
+
+// Field finds a parameter, or else one of label, trial, state, seed and step.
+// "params.NAME" is always the parameter.
+func (s *Sweep) Field(name string) (Field, error) {
+	parameters := s.Parameters()
+	for _, candidate := range []string{name, strings.TrimPrefix(name, "params.")} {
+		if slices.Contains(parameters, candidate) {
+			return func(t *Trial) any { return t.Params[candidate] }, nil
+		}
+	}
+	if field, ok := ownFields[name]; ok {
+		return field, nil
+	}
+	if s.IsMetric(name) {
+		return nil, usage.Errorf("%s is a metric, and a parameter is needed here", name)
+	}
+	known := slices.Concat(parameters, s.Metrics, slices.Sorted(maps.Keys(ownFields)))
+	return nil, usage.Errorf("%s has no parameter or metric %q%s", s.Name, name, spelling.Hint(name, known))
+}
+
+// Settings spells a trial's values of some parameters: "beta=0.5 container=large".
+func (t *Trial) Settings(names []string) string {
+	var parts []string
+	for _, name := range names {
+		if value, ok := t.Params[name]; ok {
+			parts = append(parts, name+"="+Spell(value))
+		}
+	}
+	return strings.Join(parts, " ")
+}
+
+// Spell shows a parameter's value to people. A drawn number is cut to four digits.
+func Spell(value any) string {
+	text := grid.Plain(value)
+	if number, ok := value.(float64); ok && len(text) > 10 && number != math.Trunc(number) {
+		number, _ = strconv.ParseFloat(strconv.FormatFloat(number, 'g', 4, 64), 64)
+		return grid.Plain(number)
+	}
+	return text
+}

@@ -1,0 +1,141 @@
+package results
+
+import (
+	"cmp"
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"ablate/internal/spelling"
+	"ablate/internal/usage"
+	"ablate/results/grid"
+)
+
+const conditionPattern = `(?s)^\s*(.+?)\s*(!=|<=|>=|==|=|<|>)\s*(.*?)\s*$`
+
+// condition is NAME OPERATOR VALUE. After = and !=, commas part alternatives.
+type condition struct{ name, operator, value string }
+
+// Filter gives those of All that meet every condition.
+func (s *Sweep) Filter(conditions []string, eachTrial bool) ([]*Trial, error) {
+	trials := slices.Clone(s.All)
+	var onMetrics []condition
+	for _, text := range conditions {
+		parts := regexp.MustCompile(conditionPattern).FindStringSubmatch(text)
+		if parts == nil {
+			return nil, usage.Errorf("%q is no condition: write one such as embedding=stretch or 'beta>=0.5', in quotes", text)
+		}
+		c := condition{parts[1], parts[2], parts[3]}
+		if _, err := strconv.ParseFloat(c.value, 64); err != nil && strings.ContainsAny(c.operator, "<>") {
+			return nil, usage.Errorf("%s: %q is not a number", text, c.value)
+		}
+		if s.IsMetric(c.name) {
+			onMetrics = append(onMetrics, c)
+			continue
+		}
+		field, err := s.Field(c.name)
+		if err != nil {
+			return nil, err
+		}
+		// The trainer's words and the states are known, so any spelling of them is safe.
+		loosely := !s.Command && c.name != "label" || c.name == "state"
+		trials = slices.DeleteFunc(trials, func(t *Trial) bool {
+			if c.name == "trial" {
+				return !c.holds(func(prefix string) bool { return strings.HasPrefix(t.ID, prefix) })
+			}
+			return !c.test(field(t), loosely)
+		})
+	}
+	if len(onMetrics) == 0 {
+		return trials, nil
+	}
+	var kept []*Trial
+	for _, g := range GroupBy(trials, func(t *Trial) string {
+		if eachTrial {
+			return t.ID
+		}
+		return t.Configuration
+	}) {
+		if !slices.ContainsFunc(onMetrics, func(c condition) bool { return !c.test(g.Sample(c.name).Mean, false) }) {
+			kept = append(kept, g.Trials...)
+		}
+	}
+	return kept, nil
+}
+
+func (c condition) test(value any, loosely bool) bool {
+	number, numeric := Number(value)
+	if strings.ContainsAny(c.operator, "<>") {
+		bound, _ := strconv.ParseFloat(c.value, 64) // checked by Filter
+		return numeric && (c.operator[0] == '<' && number < bound || c.operator[0] == '>' && number > bound ||
+			len(c.operator) == 2 && number == bound)
+	}
+	text := grid.Plain(value)
+	return c.holds(func(wanted string) bool {
+		switch value.(type) {
+		case nil:
+			return false
+		case Literal:
+			return strings.ReplaceAll(wanted, " ", "") == text || text == "null" && strings.EqualFold(wanted, "none")
+		case bool:
+			return strings.EqualFold(wanted, text)
+		}
+		if other, err := strconv.ParseFloat(wanted, 64); numeric {
+			return err == nil && (other == number || math.IsNaN(other) && math.IsNaN(number)) || wanted == Spell(value)
+		}
+		_, alike := spelling.Match(wanted, []string{text})
+		return wanted == text || loosely && alike
+	})
+}
+
+// holds applies = or != to a test of equality.
+func (c condition) holds(equals func(wanted string) bool) bool {
+	equal := equals(c.value)
+	for alternative := range strings.SplitSeq(c.value, ",") {
+		equal = equal || equals(strings.TrimSpace(alternative))
+	}
+	return equal != (c.operator == "!=")
+}
+
+// Number gives a field's value as a number, if it is one.
+func Number(value any) (float64, bool) {
+	switch v := value.(type) {
+	case float64:
+		return v, true
+	case int64:
+		return float64(v), true
+	}
+	return 0, false
+}
+
+// Compare orders fields' values: numbers by size, then text, in which row 9 comes before row 10.
+func Compare(a, b any) int {
+	x, aNumeric := Number(a)
+	y, bNumeric := Number(b)
+	switch {
+	case aNumeric && bNumeric:
+		return cmp.Compare(x, y)
+	case aNumeric:
+		return -1
+	case bNumeric:
+		return 1
+	}
+	return compareNaturally(grid.Plain(a), grid.Plain(b))
+}
+
+func compareNaturally(a, b string) int {
+	digits := func(text string) int { return len(text) - len(strings.TrimLeft(text, "0123456789")) }
+	for a != "" && b != "" {
+		i, j := digits(a), digits(b)
+		if i == 0 || j == 0 {
+			i, j = 1, 1
+		}
+		if order := cmp.Or(i-j, strings.Compare(a[:i], b[:j])); order != 0 {
+			return order
+		}
+		a, b = a[i:], b[j:]
+	}
+	return len(a) - len(b)
+}

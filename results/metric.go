@@ -1,0 +1,162 @@
+package results
+
+import (
+	"cmp"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"ablate/internal/spelling"
+	"ablate/internal/usage"
+)
+
+// Direction says which way a metric is better.
+type Direction int
+
+// Multiplied by a value, a direction gives a number where more is better.
+const (
+	Unknown Direction = 0
+	Higher  Direction = 1
+	Lower   Direction = -1
+)
+
+// Arrow points the better way, after a space. It is empty for Unknown.
+func (d Direction) Arrow() string { return map[Direction]string{Higher: " ↑", Lower: " ↓"}[d] }
+
+var (
+	lowerWords  = strings.Fields("loss error err mse mae rmse mape nll perplexity ppl wer cer fid lpips regret latency")
+	higherWords = strings.Fields("ssim psnr snr chroma accuracy acc f1 auc auroc precision recall iou miou dice map bleu rouge reward r2")
+	// These make a name stand for something else: loss_scale, reward_std.
+	neutralWords = strings.Fields("scale weight coef std var count step steps")
+)
+
+// Direction is what the user said, else the sweep's goal, else what the metric's name usually means.
+func (s *Sweep) Direction(metric string) Direction {
+	if d, ok := s.directions[metric]; ok {
+		return d
+	}
+	if metric == s.Metric {
+		if s.Goal == "maximize" {
+			return Higher
+		}
+		return Lower
+	}
+	words := strings.FieldsFunc(strings.ToLower(metric), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	has := func(list []string) bool {
+		return slices.ContainsFunc(words, func(word string) bool { return slices.Contains(list, word) })
+	}
+	switch {
+	case has(neutralWords):
+		return Unknown
+	case has(lowerWords): // first, as in dice_loss
+		return Lower
+	case has(higherWords):
+		return Higher
+	}
+	return Unknown
+}
+
+// IsMetric reports whether a trial has a metric of that name.
+func (s *Sweep) IsMetric(name string) bool {
+	_, found := slices.BinarySearch(s.Metrics, name)
+	return found
+}
+
+// CheckMetric gives a usage error for a name that is no metric.
+func (s *Sweep) CheckMetric(name string) error {
+	if s.IsMetric(name) {
+		return nil
+	}
+	return usage.Errorf("no trial of %s has reported %q%s", s.Name, name, spelling.Hint(name, s.Metrics))
+}
+
+// MatchMetrics expands names in which * stands for any text.
+func (s *Sweep) MatchMetrics(patterns []string) ([]string, error) {
+	var names []string
+	for _, pattern := range patterns {
+		matcher, err := regexp.Compile("(?s)^" + strings.ReplaceAll(regexp.QuoteMeta(pattern), `\*`, ".*") + "$")
+		if err != nil || !slices.ContainsFunc(s.Metrics, matcher.MatchString) {
+			return nil, s.CheckMetric(pattern)
+		}
+		for _, name := range s.Metrics {
+			if matcher.MatchString(name) && !slices.Contains(names, name) {
+				names = append(names, name)
+			}
+		}
+	}
+	return names, nil
+}
+
+// MainMetrics are those shown unless others are asked for.
+func (s *Sweep) MainMetrics() []string {
+	var names []string
+	add := func(candidates ...string) {
+		for _, name := range candidates {
+			if s.IsMetric(name) && !slices.Contains(names, name) {
+				names = append(names, name)
+			}
+		}
+	}
+	if add(s.About.Columns...); len(names) > 0 {
+		return names
+	}
+	add(s.Metric)
+	if !s.Command {
+		add("val/ssim", "val/psnr", "val/snr")
+		if slices.ContainsFunc(s.Trials, (*Trial).Reverberant) {
+			add("reverb/ssim", "reverb/psnr")
+		}
+		add("wav/ssim", "wav/psnr")
+		add(s.publishedMetrics()...)
+		if len(names) == 0 {
+			add("train/loss") // nothing has been validated yet
+		}
+		return names
+	}
+	add(s.publishedMetrics()...)
+	for _, name := range s.Metrics {
+		if s.Direction(name) != Unknown {
+			add(name)
+		}
+	}
+	add(s.Metrics...)
+	return names
+}
+
+// Reverberant reports whether the trial trains under a curriculum.
+func (t *Trial) Reverberant() bool {
+	curriculum, ok := t.Params["curriculum"]
+	return ok && curriculum != "none"
+}
+
+func (s *Sweep) publishedMetrics() []string {
+	names := map[string]bool{}
+	for _, t := range s.Trials {
+		for name := range t.Published {
+			names[name] = true
+		}
+	}
+	return slices.Sorted(maps.Keys(names))
+}
+
+// Lead is the metric that picks the leaders: the sweep's own, else the first of MainMetrics. It is empty before any report.
+func (s *Sweep) Lead() string {
+	if s.IsMetric(s.Metric) {
+		return s.Metric
+	}
+	return cmp.Or(s.MainMetrics()...)
+}
+
+// CurveMetrics are those whose curves are drawn unless others are asked for.
+func (s *Sweep) CurveMetrics() []string {
+	const most = 6
+	names := slices.DeleteFunc(s.MainMetrics(), func(name string) bool { // some are only published
+		return !slices.ContainsFunc(s.Trials, func(t *Trial) bool { _, ok := t.Metrics[name]; return ok })
+	})
+	if !s.Command && s.IsMetric("train/loss") && !slices.Contains(names, "train/loss") {
+		names = append(names[:min(len(names), most-1)], "train/loss")
+	}
+	return names[:min(len(names), most)]
+}

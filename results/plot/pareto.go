@@ -1,0 +1,170 @@
+package plot
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/plotter"
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+
+	"ablate/internal/usage"
+	"ablate/results"
+	"ablate/results/stats"
+)
+
+// mostNamed is how many points of the front the legend names.
+const mostNamed = 20
+
+// candidate is a configuration as a point.
+type candidate struct {
+	name  string
+	x, y  stats.Sample
+	final bool // some of its trials are done
+}
+
+// pareto sets image against audio quality, or two other metrics against each other.
+func pareto(_ context.Context, s *results.Sweep, o Options) (*Figure, error) {
+	x, y, err := paretoAxes(s, o)
+	if err != nil {
+		return nil, err
+	}
+	groups := results.Configurations(s.Trials)
+	var all []candidate
+	for i, name := range s.Names(groups) {
+		if c := (candidate{qualified(name, groups[i]), groups[i].Sample(x), groups[i].Sample(y), !groups[i].Provisional}); drawable(c.x.Mean) && drawable(c.y.Mean) {
+			all = append(all, c)
+		}
+	}
+	if len(all) == 0 {
+		return nil, nothing("no trial has both " + x + " and " + y)
+	}
+	front, rest := paretoFront(all, s.Direction(x), s.Direction(y))
+	f := &Figure{title: s.Title(), notes: s.Notes()[:1+min(len(s.Where), 1)]}
+	p := newPanel("", x+s.Direction(x).Arrow(), y+s.Direction(y).Arrow())
+	for _, others := range []struct {
+		name  string
+		final bool
+		shape draw.GlyphDrawer
+	}{{"behind the front", true, draw.CircleGlyph{}}, {"not run to its end", false, draw.RingGlyph{}}} {
+		glyph := draw.GlyphStyle{Color: tint(muted, 150), Radius: 2.2, Shape: others.shape}
+		if points := slices.DeleteFunc(slices.Clone(rest), func(c candidate) bool { return c.final != others.final }); len(points) > 0 {
+			addCandidates(f, p, points, glyph)
+			f.legend = append(f.legend, entry{name: others.name, glyph: &glyph})
+		}
+	}
+	addFront(f, p, front)
+	if len(all) <= 50 && !slices.ContainsFunc(all, func(c candidate) bool { return len(c.name) > 4 }) {
+		p.Add(tags(slices.Concat(front, rest)))
+	}
+	pad(&p.X, 0.05)
+	pad(&p.Y, 0.06)
+	f.arrange([]*plot.Plot{p}, 1, 290)
+	return f, nil
+}
+
+func paretoAxes(s *results.Sweep, o Options) (x, y string, err error) {
+	metrics, err := s.MatchMetrics(o.Metrics)
+	switch {
+	case err != nil:
+		return "", "", err
+	case len(metrics) == 0 && s.IsMetric("val/snr") && s.IsMetric("val/ssim"):
+		return "val/snr", "val/ssim", nil
+	case len(metrics) != 2:
+		return "", "", nothing("name two metrics to set against each other: --metric X,Y")
+	}
+	for _, metric := range metrics {
+		if s.Direction(metric) == results.Unknown {
+			return "", "", usage.Errorf("is a higher or a lower %s better? Say so with --maximize or --minimize", metric)
+		}
+	}
+	return metrics[0], metrics[1], nil
+}
+
+// paretoFront parts the finished candidates that no other beats on both axes, from the best x on, from the rest.
+func paretoFront(all []candidate, xDirection, yDirection results.Direction) (front, rest []candidate) {
+	dx, dy := float64(xDirection), float64(yDirection)
+	for _, c := range slices.SortedStableFunc(slices.Values(all), func(a, b candidate) int {
+		return cmp.Or(cmp.Compare(dx*b.x.Mean, dx*a.x.Mean), cmp.Compare(dy*b.y.Mean, dy*a.y.Mean))
+	}) {
+		last := len(front) - 1
+		if c.final && (last < 0 || dy*c.y.Mean > dy*front[last].y.Mean || c.x.Mean == front[last].x.Mean && c.y.Mean == front[last].y.Mean) {
+			front = append(front, c)
+		} else {
+			rest = append(rest, c)
+		}
+	}
+	return front, rest
+}
+
+func addFront(f *Figure, p *plot.Plot, front []candidate) {
+	if len(front) == 0 {
+		return
+	}
+	outline := draw.LineStyle{Color: muted, Width: 0.8, Dashes: []vg.Length{3, 2}}
+	var stairs plotter.XYs
+	for i, c := range front {
+		if i > 0 {
+			stairs = append(stairs, plotter.XY{X: c.x.Mean, Y: front[i-1].y.Mean})
+		}
+		stairs = append(stairs, plotter.XY{X: c.x.Mean, Y: c.y.Mean})
+	}
+	p.Add(&plotter.Line{XYs: stairs, LineStyle: outline})
+	var named []entry
+	for i, c := range front {
+		glyph := draw.GlyphStyle{Color: palette[0], Radius: 3.2, Shape: draw.CircleGlyph{}}
+		if len(front) <= mostNamed {
+			if glyph.Color = palette[i%len(palette)]; i >= len(palette)-1 { // the last colour is the grey of the rest
+				glyph.Shape = draw.BoxGlyph{}
+			}
+			named = append(named, entry{name: c.name, glyph: &glyph})
+		}
+		addCandidates(f, p, front[i:i+1], glyph)
+	}
+	f.legend = slices.Concat(named, []entry{{name: fmt.Sprintf("Pareto front (%d)", len(front)), line: outline}}, f.legend)
+}
+
+func addCandidates(f *Figure, p *plot.Plot, candidates []candidate, glyph draw.GlyphStyle) {
+	var points plotter.XYs
+	bar := draw.LineStyle{Color: tint(glyph.Color, 110), Width: 0.6}
+	for _, c := range candidates {
+		x, y := c.x.Mean, c.y.Mean
+		points = append(points, plotter.XY{X: x, Y: y})
+		if drawable(c.x.SD) && drawable(c.y.SD) {
+			f.note("Bars are one standard deviation over seeds.")
+			p.Add(&plotter.Line{XYs: plotter.XYs{{X: x - c.x.SD, Y: y}, {X: x + c.x.SD, Y: y}}, LineStyle: bar},
+				&plotter.Line{XYs: plotter.XYs{{X: x, Y: y - c.y.SD}, {X: x, Y: y + c.y.SD}}, LineStyle: bar})
+		}
+	}
+	p.Add(&plotter.Scatter{XYs: points, GlyphStyle: glyph})
+}
+
+// tags writes short names, such as row numbers, beside their points. One that has no free corner is left out.
+type tags []candidate
+
+// Plot implements plot.Plotter.
+func (t tags) Plot(c draw.Canvas, p *plot.Plot) {
+	toX, toY := p.Transforms(&c)
+	var taken []vg.Rectangle
+	for _, point := range t {
+		x, y := toX(point.x.Mean), toY(point.y.Mean)
+		taken = append(taken, vg.Rectangle{Min: vg.Point{X: x - 2, Y: y - 2}, Max: vg.Point{X: x + 2, Y: y + 2}})
+	}
+	for _, point := range t {
+		size := vg.Point{X: textWidth(point.name, 7), Y: 6}
+		for _, corner := range []vg.Point{{X: 3.5, Y: 1}, {X: -3.5 - size.X, Y: 1}, {X: 3.5, Y: -7}, {X: -3.5 - size.X, Y: -7}} {
+			box := vg.Rectangle{Min: corner.Add(vg.Point{X: toX(point.x.Mean), Y: toY(point.y.Mean)})}
+			box.Max = box.Min.Add(size)
+			if !slices.ContainsFunc(taken, func(r vg.Rectangle) bool {
+				return r.Min.X < box.Max.X && box.Min.X < r.Max.X && r.Min.Y < box.Max.Y && box.Min.Y < r.Max.Y
+			}) {
+				write(c, point.name, 7, ink, vg.Point{X: box.Min.X, Y: box.Max.Y + 1})
+				taken = append(taken, box)
+				break
+			}
+		}
+	}
+}

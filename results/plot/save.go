@@ -1,0 +1,68 @@
+package plot
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"ablate/internal/durable"
+	"ablate/internal/usage"
+	"ablate/results"
+)
+
+var writers = map[string]func(*Figure, io.Writer) error{".svg": (*Figure).WriteSVG, ".png": (*Figure).WritePNG}
+
+// Save writes one figure to a .svg or .png file, or figures in both formats to a
+// folder, and returns the files' paths. Without a kind, a file gets the curves
+// and a folder gets all that the sweep has results for.
+func Save(ctx context.Context, s *results.Sweep, kind string, o Options, output string) (paths []string, err error) {
+	extension := strings.ToLower(filepath.Ext(output))
+	if slices.Contains([]string{".pdf", ".eps", ".jpg", ".jpeg", ".gif", ".tif", ".tiff", ".webp", ".html"}, extension) {
+		return nil, usage.Errorf("%s: a plot is a .svg or a .png file", output)
+	}
+	kinds := Kinds
+	if kind != "" || writers[extension] != nil {
+		only, err := Find(cmp.Or(kind, "curves"))
+		if err != nil {
+			return nil, err
+		}
+		kinds = []Kind{only}
+	}
+	var firstGap error
+	for _, kind := range kinds {
+		f, err := kind.Draw(ctx, s, o)
+		if errors.Is(err, ErrNothing) {
+			firstGap = cmp.Or(firstGap, err)
+			continue
+		} else if err != nil {
+			return paths, err
+		}
+		targets := []string{output}
+		if writers[extension] == nil {
+			stem := filepath.Join(output, strings.ReplaceAll(s.Name, "/", "-")+"-"+kind.Name)
+			targets = []string{stem + ".svg", stem + ".png"}
+		}
+		for _, path := range targets {
+			if err := f.save(path); err != nil {
+				return paths, err
+			}
+			paths = append(paths, path)
+		}
+	}
+	if len(paths) == 0 {
+		return nil, firstGap
+	}
+	return paths, nil
+}
+
+func (f *Figure) save(path string) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return err
+	}
+	return durable.Write(path, func(w io.Writer) error { return writers[strings.ToLower(filepath.Ext(path))](f, w) })
+}

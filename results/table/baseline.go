@@ -1,0 +1,117 @@
+package table
+
+import (
+	"math"
+	"slices"
+	"strings"
+
+	"ablate/internal/spelling"
+	"ablate/internal/usage"
+	"ablate/results"
+	"ablate/results/grid"
+	"ablate/results/stats"
+)
+
+// findBaseline finds the trials with a label, else with some settings, else the seeds of one trial.
+// It looks past the sweep's filters.
+func findBaseline(s *results.Sweep, name string) ([]*results.Trial, error) {
+	matching := func(matches func(*results.Trial) bool) []*results.Trial {
+		return slices.DeleteFunc(slices.Clone(s.All), func(t *results.Trial) bool { return !matches(t) })
+	}
+	found := matching(func(t *results.Trial) bool { return t.Label == name })
+	if len(found) == 0 && strings.Contains(name, "=") {
+		var err error
+		if found, err = s.Filter(strings.Fields(strings.ReplaceAll(name, ",", " ")), false); err != nil {
+			return nil, err
+		}
+	}
+	if len(found) == 0 && len(name) >= 4 {
+		if named := matching(func(t *results.Trial) bool { return strings.HasPrefix(t.ID, name) }); len(named) == 1 {
+			found = matching(func(t *results.Trial) bool { return t.Configuration == named[0].Configuration })
+		}
+	}
+	if len(found) > 0 {
+		return found, nil
+	}
+	var labels []string
+	for _, t := range s.All {
+		labels = append(labels, t.Label)
+	}
+	return nil, usage.Errorf("the baseline %q is no row's label or settings, and no trial's id%s", name, spelling.Hint(name, labels))
+}
+
+// baselines gives the group that each row is compared with. Where the baseline is
+// crossed with axes, that is the one with the row's own values on those axes.
+func (b *builder) baselines() (map[*results.Group]*results.Group, error) {
+	if b.Baseline == "" {
+		return nil, nil
+	}
+	trials, err := findBaseline(b.sweep, b.Baseline)
+	if err != nil {
+		return nil, err
+	}
+	axes := b.sweep.Factors(trials)
+	if b.pivoted() { // the rows average over the other axes, so the baseline must too
+		shown := map[*results.Trial]bool{}
+		for _, t := range b.sweep.Trials {
+			shown[t] = true
+		}
+		trials = slices.DeleteFunc(trials, func(t *results.Trial) bool { return !shown[t] })
+		if len(trials) == 0 {
+			return nil, usage.Errorf("with --rows, the baseline must be among the trials that --where leaves")
+		}
+		axes = slices.DeleteFunc(axes, func(axis string) bool { return !slices.Contains(b.Rows, axis) })
+	}
+	key := b.keyOf(axes)
+	byKey := map[string]*results.Group{}
+	for _, g := range results.GroupBy(trials, key) {
+		byKey[key(g.First())] = g
+	}
+	baselines := map[*results.Group]*results.Group{}
+	for _, row := range b.rows {
+		baselines[row] = byKey[key(row.First())]
+	}
+	same := ""
+	if len(axes) > 0 {
+		same = " at the same " + strings.Join(axes, " and ")
+	}
+	b.note("Δ base is the difference from %s%s, paired by seed, with its %g%% confidence interval where two seeds or more are done in both.",
+		b.Baseline, same, 100*stats.Confidence)
+	return baselines, nil
+}
+
+func (b *builder) addDifference(m measure, baselines map[*results.Group]*results.Group) {
+	part := func(name string, cell func(d stats.Difference) any) {
+		b.add(m.name, name, func(row *results.Group) any {
+			base := baselines[row]
+			if base == nil {
+				return nil
+			}
+			if base.First() == row.First() && !b.exact {
+				return grid.Cell{Text: "base"}
+			}
+			if d := stats.Paired(row.BySeed(m.name), base.BySeed(m.name)); d.N > 0 {
+				return cell(d)
+			}
+			return nil
+		})
+	}
+	if !b.exact {
+		part("Δ base", func(d stats.Difference) any {
+			return grid.Cell{Value: d.Mean, Text: strings.TrimSpace(m.signed(d.Mean) + " " + m.interval(d))}
+		})
+		return
+	}
+	part("diff", func(d stats.Difference) any { return d.Mean })
+	part("diff low", func(d stats.Difference) any { return bound(d.Low) })
+	part("diff high", func(d stats.Difference) any { return bound(d.High) })
+	part("pairs", func(d stats.Difference) any { return d.N })
+}
+
+// bound is nil where there is no interval.
+func bound(v float64) any {
+	if math.IsNaN(v) {
+		return nil
+	}
+	return v
+}

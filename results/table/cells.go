@@ -1,0 +1,156 @@
+package table
+
+import (
+	"fmt"
+	"strings"
+
+	"ablate/results"
+	"ablate/results/grid"
+	"ablate/results/stats"
+	"ablate/results/store"
+)
+
+// addResults adds the columns that follow a row's keys. The best is sought among everyRow.
+func (b *builder) addResults(everyRow []*results.Group) error {
+	baselines, err := b.baselines()
+	if err != nil {
+		return err
+	}
+	repeated := b.some(func(row *results.Group) bool { return len(row.Trials) > 1 })
+	if repeated || b.exact {
+		b.add("", "n", func(row *results.Group) any { return len(row.Counted) })
+	}
+	for _, metric := range b.metrics {
+		first := len(b.columns)
+		m := b.measure(metric, everyRow)
+		b.addSample(metric, "", m, func(row *results.Group) *results.Group { return row })
+		if baselines != nil {
+			b.addDifference(m, baselines)
+		}
+		b.addPublished(m)
+		if !b.exact {
+			b.head(b.columns[first:], metric)
+		}
+	}
+	if b.sweep.BestBy != "" {
+		b.add("", results.BestStep, func(row *results.Group) any {
+			if step := row.Sample(results.BestStep); step.N > 0 {
+				return grid.Number(step.Mean, 0)
+			}
+			return nil
+		})
+	}
+	if b.exact || b.some(func(row *results.Group) bool { return !row.Complete() }) {
+		b.add("", "state", b.stateCell)
+	}
+	if !repeated && !b.exact && (b.format != grid.LaTeX || b.Provenance) {
+		b.add("", "trial", func(row *results.Group) any { return row.First().ShortID() })
+	}
+	return nil
+}
+
+// head gives people one heading over all the columns of a metric.
+func (b *builder) head(columns []column, metric string) {
+	heading := metric + b.sweep.Direction(metric).Arrow()
+	if len(columns) == 1 {
+		columns[0].Column = grid.Column{Name: heading}
+		return
+	}
+	for i := range columns {
+		columns[i].Group = heading
+	}
+}
+
+// measure is a metric as a table shows it.
+type measure struct {
+	name string
+	Style
+	best    float64
+	hasBest bool
+}
+
+func (b *builder) measure(metric string, groups []*results.Group) measure {
+	m := measure{name: metric, Style: StyleOf(b.sweep, metric, b.Digits)}
+	if m.best, m.hasBest = b.sweep.Best(groups, metric); m.hasBest && b.format != grid.Markdown && b.format != grid.LaTeX {
+		b.note("* marks the best value.")
+	}
+	return m
+}
+
+// addSample adds the mean of the group that pick finds for each row, which may be nil.
+func (b *builder) addSample(group, name string, m measure, pick func(row *results.Group) *results.Group) {
+	if !b.exact {
+		b.add(group, name, func(row *results.Group) any { return b.sampleCell(pick(row), m) })
+		return
+	}
+	part := func(suffix string, least int, value func(stats.Sample) any) {
+		b.add(group, strings.TrimSpace(name+" "+suffix), func(row *results.Group) any {
+			if g := pick(row); g != nil {
+				if sample := g.Sample(m.name); sample.N >= least {
+					return value(sample)
+				}
+			}
+			return nil
+		})
+	}
+	part("", 1, func(s stats.Sample) any { return s.Mean })
+	if b.some(func(row *results.Group) bool { return len(row.Trials) > 1 }) {
+		part("sd", 2, func(s stats.Sample) any { return s.SD })
+		part("n", 0, func(s stats.Sample) any { return s.N })
+	}
+}
+
+func (b *builder) sampleCell(g *results.Group, m measure) any {
+	if g == nil {
+		return nil
+	}
+	sample := g.Sample(m.name)
+	if sample.N == 0 {
+		return nil
+	}
+	text := m.Value(sample.Mean)
+	if stats.Finite(sample.SD) {
+		text += " ± " + m.spread(sample.SD)
+		b.note("Cells are the mean ± standard deviation over n trials.")
+	}
+	if sample.N != len(g.Counted) || len(b.Cols) > 0 && len(g.Trials) > 1 {
+		text += fmt.Sprintf(" (n=%d)", sample.N)
+	}
+	if g.Provisional {
+		text = "(" + text + ")"
+		b.note("Values in parentheses are from trials that have not run to their end.")
+	} else if !g.Complete() {
+		b.note("Where some of the trials are done, only those are averaged.")
+	}
+	return grid.Cell{Value: sample.Mean, Text: text, Best: m.hasBest && !g.Provisional && sample.Mean == m.best}
+}
+
+func (b *builder) stateCell(row *results.Group) any {
+	t := row.First()
+	if b.exact || len(row.Trials) > 1 || t.State == store.Done || t.Step == 0 {
+		return row.State()
+	}
+	return fmt.Sprintf("%s at step %d", t.State, t.Step)
+}
+
+// noteFailures gives the causes on a terminal, where the table follows a run.
+func (b *builder) noteFailures() {
+	const most = 3
+	failed := 0
+	for _, t := range b.sweep.Trials {
+		if t.State != store.Failed || b.format == grid.Markdown || b.format == grid.LaTeX {
+			continue
+		}
+		if failed++; failed <= most {
+			b.note("Trial %s failed: %s", t.ShortID(), firstLine(t.Error))
+		}
+	}
+	if failed > most {
+		b.note("%d more failed: `ablate trials` gives each cause.", failed-most)
+	}
+}
+
+func firstLine(text string) string {
+	line, _, _ := strings.Cut(strings.TrimSpace(text), "\n")
+	return line
+}

@@ -1,0 +1,162 @@
+package table
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"ablate/results"
+	"ablate/results/grid"
+	"ablate/results/stats"
+	"ablate/results/store"
+)
+
+// EffectOptions shape the table of effects.
+type EffectOptions struct {
+	Columns  []string // metrics, in which * stands for any text
+	Baseline string   // changes start from its values
+	AllPairs bool     // every two values of a factor, not each against the first
+	Digits   int
+}
+
+// mostEffectMetrics is how many metrics people are shown without asking. Each takes three columns.
+const mostEffectMetrics = 3
+
+// Contrasts finds the pairs of every factor, with notes on how to read them.
+func Contrasts(s *results.Sweep, o EffectOptions) (contrasts []results.Contrast, notes []string, err error) {
+	var reference *results.Trial
+	if o.Baseline != "" {
+		trials, err := findBaseline(s, o.Baseline)
+		if err != nil {
+			return nil, nil, err
+		}
+		reference = trials[0]
+	}
+	var unpaired []string
+	for _, factor := range s.Factors(s.Trials) {
+		found := s.Contrasts(factor, reference, o.AllPairs)
+		if len(found) == 0 {
+			unpaired = append(unpaired, factor)
+		}
+		contrasts = append(contrasts, found...)
+	}
+	notes = append(notes, fmt.Sprintf("Δ is the mean change over the pairs of finished trials that differ in that factor alone and share a seed. "+
+		"Its %g%% confidence interval is over those pairs.", 100*stats.Confidence))
+	if len(unpaired) > 0 {
+		notes = append(notes, "No such pairs for "+strings.Join(unpaired, ", ")+".")
+	}
+	if left := slices.DeleteFunc(slices.Clone(s.Trials), func(t *results.Trial) bool { return t.State == store.Done }); len(left) > 0 {
+		notes = append(notes, "Left out: "+results.Tally(left)+".")
+	}
+	return contrasts, slices.Concat(notes, s.Notes(), MixedNotes(s)), nil
+}
+
+// Effects makes a row for each change of a factor.
+func Effects(s *results.Sweep, o EffectOptions, format grid.Format) (*grid.Grid, error) {
+	metrics, err := s.MatchMetrics(o.Columns)
+	if err != nil {
+		return nil, err
+	}
+	if len(metrics) == 0 {
+		if metrics = s.MainMetrics(); !format.ForPrograms() {
+			metrics = metrics[:min(len(metrics), mostEffectMetrics)]
+		}
+	}
+	contrasts, notes, err := Contrasts(s, o)
+	if err != nil {
+		return nil, err
+	}
+	g := &grid.Grid{Title: "Effects in " + s.Title(), Columns: grid.Columns("factor", "from", "to"), Keys: 3, Notes: notes}
+	for _, c := range contrasts {
+		g.Add(c.Factor, parameterCell(c.From), parameterCell(c.To))
+	}
+	add := func(column grid.Column, cell func(i int) any) {
+		g.Columns = append(g.Columns, column)
+		for i := range g.Rows {
+			g.Rows[i] = append(g.Rows[i], grid.Of(cell(i)))
+		}
+	}
+	add(grid.Column{Name: "pairs"}, func(i int) any { return len(contrasts[i].Pairs) })
+	for _, metric := range metrics {
+		direction, style := s.Direction(metric), StyleOf(s, metric, o.Digits)
+		effects := make([]results.Effect, len(contrasts))
+		for i, c := range contrasts {
+			effects[i] = c.Effect(metric, direction)
+		}
+		group, parts := metric, exactEffect(direction)
+		if !format.ForPrograms() {
+			group, parts = metric+direction.Arrow(), shownEffect(direction, style)
+		}
+		for _, part := range parts {
+			add(grid.Column{Group: group, Name: part.name}, func(i int) any {
+				if effects[i].N == 0 {
+					return nil
+				}
+				return part.cell(effects[i])
+			})
+		}
+		if slices.ContainsFunc(contrasts, func(c results.Contrast) bool { return publishedEffect(c, metric).N > 0 }) {
+			name := map[bool]string{true: "published diff", false: "paper Δ"}[format.ForPrograms()]
+			add(grid.Column{Group: group, Name: name}, func(i int) any {
+				if paper := publishedEffect(contrasts[i], metric); paper.N > 0 {
+					return grid.Cell{Value: paper.Mean, Text: style.signed(paper.Mean)}
+				}
+				return nil
+			})
+		}
+		if slices.ContainsFunc(effects, func(e results.Effect) bool { return e.LeftOut > 0 }) {
+			g.Notes = append(g.Notes, "Pairs whose "+metric+" is not finite are left out.")
+		}
+	}
+	if format.ForPrograms() {
+		add(grid.Column{Name: "synthetic"}, func(int) any { return s.Synthetic })
+		add(grid.Column{Name: "at"}, func(int) any { return at(s) })
+	}
+	g.Notes = append(g.Notes, PublishedNotes(s)...)
+	return g, nil
+}
+
+// effectPart is one column of a metric's effect.
+type effectPart struct {
+	name string
+	cell func(results.Effect) any
+}
+
+func shownEffect(direction results.Direction, style Style) []effectPart {
+	parts := []effectPart{
+		{"Δ", func(e results.Effect) any { return grid.Cell{Value: e.Mean, Text: style.signed(e.Mean)} }},
+		{"interval", func(e results.Effect) any { return grid.Cell{Value: bound(e.Low), Text: style.interval(e.Difference)} }},
+	}
+	if direction == results.Unknown {
+		return parts
+	}
+	return append(parts, effectPart{"better", func(e results.Effect) any {
+		return grid.Cell{Value: e.Better, Text: fmt.Sprintf("%d/%d", e.Better, e.N)}
+	}})
+}
+
+func exactEffect(direction results.Direction) []effectPart {
+	parts := []effectPart{
+		{"diff", func(e results.Effect) any { return e.Mean }},
+		{"diff low", func(e results.Effect) any { return bound(e.Low) }},
+		{"diff high", func(e results.Effect) any { return bound(e.High) }},
+		{"pairs", func(e results.Effect) any { return e.N }},
+	}
+	if direction == results.Unknown {
+		return parts
+	}
+	return append(parts, effectPart{"better", func(e results.Effect) any { return e.Better }})
+}
+
+// publishedEffect is the change between the same pairs in the paper.
+func publishedEffect(c results.Contrast, metric string) stats.Sample {
+	var differences []float64
+	for _, p := range c.Pairs {
+		from, hasFrom := p.From.Published[metric].(float64)
+		to, hasTo := p.To.Published[metric].(float64)
+		if hasFrom && hasTo {
+			differences = append(differences, to-from)
+		}
+	}
+	return stats.Describe(differences)
+}

@@ -1,0 +1,119 @@
+package table
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"ablate/internal/usage"
+	"ablate/results"
+	"ablate/results/grid"
+)
+
+// mostPivotColumns stops a pivot on a parameter that a search drew.
+const mostPivotColumns = 200
+
+func (b *builder) pivoted() bool { return len(b.Rows)+len(b.Cols) > 0 }
+
+// keyOf gives a function that is equal for trials that agree on the named fields.
+func (b *builder) keyOf(names []string) func(*results.Trial) string {
+	fields := make([]results.Field, len(names))
+	for i, name := range names {
+		fields[i], _ = b.sweep.Field(name) // checked by choose
+	}
+	return func(t *results.Trial) string {
+		var key []byte
+		for _, field := range fields {
+			key = fmt.Appendf(key, "%#v,", field(t))
+		}
+		return string(key)
+	}
+}
+
+func (b *builder) groupBy(trials []*results.Trial, names []string) []*results.Group {
+	return results.GroupBy(trials, b.keyOf(names))
+}
+
+// noteAveraging names the factors that the cells average over, and says if they do so unevenly.
+func (b *builder) noteAveraging(keys []string) {
+	var hidden []string
+	cells := b.groupBy(b.sweep.Trials, slices.Concat(keys, b.Cols))
+	for _, factor := range b.sweep.Factors(b.sweep.Trials) {
+		if slices.ContainsFunc(cells, func(g *results.Group) bool { return b.sweep.Varies(g.Trials, factor) }) {
+			hidden = append(hidden, factor)
+		}
+	}
+	if len(hidden) == 0 {
+		return
+	}
+	b.note("Cells average over %s.", strings.Join(hidden, ", "))
+	key := b.keyOf(hidden)
+	coverage := map[string]bool{}
+	for _, g := range cells {
+		var settings []string
+		for _, t := range g.Counted {
+			settings = append(settings, key(t))
+		}
+		slices.Sort(settings)
+		coverage[strings.Join(slices.Compact(settings), ";")] = true
+	}
+	if delete(coverage, ""); len(coverage) > 1 {
+		b.note("They do not all cover the same settings of these: `ablate effects` compares like with like.")
+	}
+}
+
+// addPivot adds, for each metric, a column for each value of Cols.
+func (b *builder) addPivot(keys []string) error {
+	if b.Baseline != "" {
+		return usage.Errorf("--baseline compares rows, so it does not go with --cols")
+	}
+	heads := b.groupBy(b.sweep.Trials, b.Cols)
+	if len(heads) > mostPivotColumns {
+		return usage.Errorf("--cols %s would make %d columns, and the most is %d", strings.Join(b.Cols, ","), len(heads), mostPivotColumns)
+	}
+	rowKey, colKey := b.keyOf(keys), b.keyOf(b.Cols)
+	groups := b.groupBy(b.sweep.Trials, slices.Concat(keys, b.Cols))
+	cells := map[[2]string]*results.Group{}
+	for _, g := range groups {
+		cells[[2]string{rowKey(g.First()), colKey(g.First())}] = g
+	}
+	pick := func(head *results.Group) func(*results.Group) *results.Group {
+		return func(row *results.Group) *results.Group {
+			return cells[[2]string{rowKey(row.First()), colKey(head.First())}]
+		}
+	}
+	for _, metric := range b.metrics {
+		m, heading := b.measure(metric, groups), metric
+		if !b.exact {
+			heading += b.sweep.Direction(metric).Arrow()
+		}
+		for _, head := range heads {
+			b.addSample(heading, b.pivotHeading(head), m, pick(head))
+		}
+	}
+	if !b.exact && !b.some(func(row *results.Group) bool { return !row.Complete() }) {
+		return nil
+	}
+	for _, head := range heads {
+		b.add("state", b.pivotHeading(head), func(row *results.Group) any {
+			if g := pick(head)(row); g != nil {
+				return g.State()
+			}
+			return nil
+		})
+	}
+	return nil
+}
+
+func (b *builder) pivotHeading(head *results.Group) string {
+	var parts []string
+	for _, name := range b.Cols {
+		field, _ := b.sweep.Field(name) // checked by choose
+		if word, ok := field(head.First()).(string); ok {
+			parts = append(parts, word)
+		} else {
+			parts = append(parts, name+"="+grid.Plain(field(head.First())))
+		}
+	}
+	return strings.Join(parts, " ")
+}

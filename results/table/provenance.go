@@ -1,0 +1,124 @@
+package table
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"ablate/results"
+	"ablate/results/grid"
+)
+
+// origin is one part of a trial's provenance.
+type origin struct {
+	name   string
+	of     func(*results.Trial) string
+	digits int  // people see so many of a fingerprint
+	vital  bool // rows that differ in it always show it
+}
+
+var origins = []origin{
+	{"version", func(t *results.Trial) string { return t.Version }, 0, true},
+	{"code", func(t *results.Trial) string { return t.Code }, 8, true},
+	{"data", func(t *results.Trial) string { return t.Data }, 8, true},
+	{"device", func(t *results.Trial) string { return t.Device }, 0, false},
+	{"host", func(t *results.Trial) string { return t.Host }, 0, false},
+}
+
+// distinct lists the trials' values, without the empty one.
+func (o origin) distinct(trials []*results.Trial) []string {
+	var values []string
+	for _, t := range trials {
+		if value := o.of(t); value != "" && !slices.Contains(values, value) {
+			values = append(values, value)
+		}
+	}
+	return values
+}
+
+// MixedNotes warn of trials that ran with different code or data.
+func MixedNotes(s *results.Sweep) []string {
+	var notes []string
+	for _, o := range origins {
+		if o.vital && len(o.distinct(s.Trials)) > 1 {
+			notes = append(notes, "The trials do not all have the same "+o.name+".")
+		}
+	}
+	return notes
+}
+
+func (b *builder) addProvenance() {
+	wanted := b.Provenance || b.exact
+	b.notes = append(b.notes, MixedNotes(b.sweep)...)
+	for _, o := range origins {
+		if n := len(o.distinct(b.sweep.Trials)); wanted && n > 0 || o.vital && n > 1 {
+			b.add("", o.name, func(row *results.Group) any {
+				values := o.distinct(row.Trials)
+				for i, value := range values {
+					if o.digits > 0 && !b.exact {
+						values[i] = value[:min(len(value), o.digits)]
+					}
+				}
+				return strings.Join(values, " ")
+			})
+		}
+	}
+	if !wanted {
+		return
+	}
+	b.add("", "attempts", func(row *results.Group) any {
+		attempts := 0
+		for _, t := range row.Trials {
+			attempts += t.Attempts
+		}
+		return attempts
+	})
+	b.add("", b.timeHeading(), func(row *results.Group) any {
+		seconds := 0.0
+		for _, t := range row.Trials {
+			seconds += t.Seconds
+		}
+		return timeCell(seconds)
+	})
+	if b.exact {
+		b.addFacts()
+	}
+}
+
+// addFacts adds, for programs, what people read in the notes.
+func (b *builder) addFacts() {
+	b.add("", "synthetic", func(*results.Group) any { return b.sweep.Synthetic })
+	b.add("", "at", func(*results.Group) any { return at(b.sweep) })
+	b.add("", "trials", func(row *results.Group) any {
+		ids := make([]string, len(row.Trials))
+		for i, t := range row.Trials {
+			ids[i] = t.ID
+		}
+		if b.format == grid.JSON {
+			return ids
+		}
+		return strings.Join(ids, " ")
+	})
+}
+
+func at(s *results.Sweep) string {
+	if s.BestBy == "" {
+		return "last"
+	}
+	return "best:" + s.BestBy
+}
+
+func (b *builder) timeHeading() string {
+	if b.exact {
+		return "seconds"
+	}
+	return "time"
+}
+
+func timeCell(seconds float64) grid.Cell {
+	unit := time.Second
+	if seconds < 10 {
+		unit = 10 * time.Millisecond
+	}
+	return grid.Cell{Value: seconds, Text: time.Duration(seconds * float64(time.Second)).Round(unit).String()}
+}

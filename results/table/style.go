@@ -1,0 +1,78 @@
+package table
+
+import (
+	"cmp"
+	"math"
+	"path"
+	"slices"
+	"strconv"
+
+	"ablate/results"
+	"ablate/results/stats"
+)
+
+// Style is how the numbers of one metric are shown, so that their points line up.
+type Style struct {
+	Decimals   int  `json:"decimals"`
+	Scientific bool `json:"scientific"`
+	Flexible   bool `json:"flexible"` // a value that would round to zero gets an exponent
+}
+
+var trainerDecimals = map[string]int{"ssim": 3, "chroma": 3, "psnr": 2, "snr": 2}
+
+// StyleOf gives a metric's typical value the number of significant digits: four, if digits is 0.
+func StyleOf(s *results.Sweep, metric string, digits int) Style {
+	if decimals, ok := trainerDecimals[path.Base(metric)]; ok && !s.Command && digits == 0 {
+		return Style{Decimals: decimals}
+	}
+	var sizes []float64
+	whole := true
+	for _, t := range s.Trials {
+		if value := t.Metrics[metric]; value != 0 && stats.Finite(value) {
+			sizes, whole = append(sizes, math.Abs(value)), whole && value == math.Trunc(value)
+		}
+	}
+	if len(sizes) == 0 {
+		return Style{Flexible: true}
+	}
+	slices.Sort(sizes)
+	exponent := int(math.Floor(math.Log10(sizes[len(sizes)/2])))
+	switch {
+	case whole && digits == 0 && exponent < 1:
+		return Style{Decimals: 2} // a mean of small counts needs them
+	case exponent < -2 || exponent > 6:
+		return Style{Decimals: cmp.Or(digits, 3) - 1, Scientific: true}
+	}
+	return Style{Decimals: max(0, cmp.Or(digits, 4)-1-exponent), Flexible: true}
+}
+
+// Value shows a measurement.
+func (st Style) Value(v float64) string {
+	if st.Flexible && v != 0 && math.Abs(v) < 5*math.Pow10(-st.Decimals) {
+		return strconv.FormatFloat(v, 'e', 1, 64)
+	}
+	return st.spread(v)
+}
+
+// spread shows a deviation or a difference, which only matters to the precision of the values.
+func (st Style) spread(v float64) string {
+	if st.Scientific || math.Abs(v) >= 1e9 {
+		return strconv.FormatFloat(v, 'e', st.Decimals, 64)
+	}
+	return strconv.FormatFloat(v, 'f', st.Decimals, 64)
+}
+
+func (st Style) signed(v float64) string {
+	if v > 0 && stats.Finite(v) {
+		return "+" + st.spread(v)
+	}
+	return st.spread(v)
+}
+
+// interval is empty without one.
+func (st Style) interval(d stats.Difference) string {
+	if math.IsNaN(d.Low) {
+		return ""
+	}
+	return "[" + st.signed(d.Low) + ", " + st.signed(d.High) + "]"
+}

@@ -1,0 +1,228 @@
+// Package table turns a sweep's results into grids: the table itself, the
+// effect of each factor, and lists of trials and of metric points.
+package table
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"ablate/internal/usage"
+	"ablate/results"
+	"ablate/results/grid"
+	"ablate/results/store"
+)
+
+// Options shape a table. The zero value gives a row for each configuration.
+type Options struct {
+	Columns    []string // parameters, and metrics in which * stands for any text
+	Sort       []string // keys for Sweep.Sort
+	Top        int      // keep so many rows; 0 keeps all
+	Rows, Cols []string // parameters to pivot on
+	Baseline   string   // a label, a trial, or settings such as "embedding=stretch"
+	Provenance bool
+	Digits     int // significant ones; 0 leaves it to each metric
+}
+
+// Print writes a sweep's default table.
+func Print(ctx context.Context, w io.Writer, db *store.DB, sweep string, format grid.Format) error {
+	s, err := results.Load(ctx, db, sweep)
+	if err != nil {
+		return err
+	}
+	g, err := Build(s, Options{}, format)
+	if err != nil {
+		return err
+	}
+	return g.Write(w, format)
+}
+
+// builder collects a table's columns and notes.
+type builder struct {
+	Options
+	sweep   *results.Sweep
+	format  grid.Format
+	exact   bool // one plain value a cell, for programs
+	metrics []string
+	rows    []*results.Group
+	columns []column
+	notes   []string
+}
+
+type column struct {
+	grid.Column
+	cell func(row *results.Group) any
+}
+
+func (b *builder) add(group, name string, cell func(row *results.Group) any) {
+	b.columns = append(b.columns, column{grid.Column{Group: group, Name: name}, cell})
+}
+
+func (b *builder) note(format string, args ...any) {
+	text := format
+	if len(args) > 0 {
+		text = fmt.Sprintf(format, args...)
+	}
+	if !slices.Contains(b.notes, text) {
+		b.notes = append(b.notes, text)
+	}
+}
+
+func (b *builder) some(holds func(row *results.Group) bool) bool {
+	return slices.ContainsFunc(b.rows, holds)
+}
+
+// Build makes the table that suits a format: people get "mean ± deviation" in
+// one cell, and programs get each number in a column of its own.
+func Build(s *results.Sweep, o Options, format grid.Format) (*grid.Grid, error) {
+	if o.Top < 0 || o.Digits < 0 || o.Digits > 17 {
+		return nil, usage.Errorf("--top must not be negative, and --digits goes from 1 to 17")
+	}
+	b := &builder{Options: o, sweep: s, format: format, exact: format.ForPrograms(), notes: s.Notes()}
+	keys, err := b.choose()
+	if err != nil {
+		return nil, err
+	}
+	if err := b.arrange(keys); err != nil {
+		return nil, err
+	}
+	everyRow := b.rows
+	if o.Top > 0 && len(b.rows) > o.Top {
+		b.note("The first %d of %d rows.", o.Top, len(b.rows))
+		b.rows = b.rows[:o.Top]
+	}
+	b.addKeys(keys)
+	g := &grid.Grid{Title: s.Title(), Keys: len(b.columns)}
+	if s.About.Labelled && !b.pivoted() && labelsDiffer(b.rows) {
+		g.Keys = 1
+	}
+	if len(o.Cols) > 0 {
+		err = b.addPivot(keys)
+	} else {
+		err = b.addResults(everyRow)
+	}
+	if err != nil {
+		return nil, err
+	}
+	b.addProvenance()
+	b.noteFailures()
+	b.fill(g)
+	return g, nil
+}
+
+func labelsDiffer(rows []*results.Group) bool {
+	labels := map[string]bool{}
+	for _, row := range rows {
+		labels[row.First().Label] = true
+	}
+	return len(labels) == len(rows)
+}
+
+func (b *builder) fill(g *grid.Grid) {
+	for _, c := range b.columns {
+		g.Columns = append(g.Columns, c.Column)
+	}
+	for _, row := range b.rows {
+		cells := make([]grid.Cell, len(b.columns))
+		for i, c := range b.columns {
+			cells[i] = grid.Of(c.cell(row))
+		}
+		g.Rows = append(g.Rows, cells)
+	}
+	g.Notes = b.notes // last, since cells add to them
+}
+
+// mostMetrics is how many metrics people are shown without asking.
+const mostMetrics = 8
+
+// choose settles the metrics, and returns the fields that name a row.
+func (b *builder) choose() (keys []string, err error) {
+	s := b.sweep
+	var patterns []string
+	for _, name := range b.Columns {
+		if strings.Contains(name, "*") || s.IsMetric(name) {
+			patterns = append(patterns, name)
+		} else {
+			keys = append(keys, name)
+		}
+	}
+	if b.metrics, err = s.MatchMetrics(patterns); err != nil {
+		return nil, err
+	}
+	if len(b.metrics) == 0 {
+		b.metrics = s.MainMetrics()
+		if len(b.Cols) > 0 && s.Lead() != "" {
+			b.metrics = []string{s.Lead()}
+		} else if more := len(b.metrics) - mostMetrics; more > 0 && !b.exact && len(s.About.Columns) == 0 {
+			b.metrics = b.metrics[:mostMetrics]
+			b.note("--columns '*' shows %d more metrics.", more)
+		}
+	}
+	switch {
+	case len(b.Rows) > 0:
+		keys = b.Rows
+	case len(keys) == 0 || b.pivoted():
+		keys = slices.DeleteFunc(DefaultKeys(s), func(key string) bool {
+			return slices.Contains(b.Cols, key) || key == "label" && b.pivoted()
+		})
+	}
+	for _, name := range slices.Concat(keys, b.Cols) {
+		if _, err := s.Field(name); err != nil {
+			return nil, err
+		}
+	}
+	return keys, nil
+}
+
+// DefaultKeys are the label, if the rows have their own, the parameters that the sweep
+// file asks for, and those that vary.
+func DefaultKeys(s *results.Sweep) []string {
+	var keys []string
+	if s.About.Labelled {
+		keys = append(keys, "label")
+	}
+	for _, name := range slices.Concat(s.About.Columns, s.Factors(s.Trials)) {
+		if !slices.Contains(s.Parameters(), name) {
+			continue
+		}
+		if s.IsMetric(name) || slices.Contains(reservedHeadings, name) {
+			name = "params." + name
+		}
+		if !slices.Contains(keys, name) {
+			keys = append(keys, name)
+		}
+	}
+	return keys
+}
+
+// reservedHeadings are those of the table's own columns.
+var reservedHeadings = strings.Fields("label trial trials state n version code data device host attempts seconds synthetic at")
+
+// arrange makes the rows and puts them in order.
+func (b *builder) arrange(keys []string) error {
+	order := b.Sort
+	if b.pivoted() {
+		b.rows = b.groupBy(b.sweep.Trials, keys)
+		b.noteAveraging(keys)
+	} else {
+		b.rows = results.Configurations(b.sweep.Trials)
+		if len(order) == 0 {
+			order = b.sweep.DefaultOrder()
+		}
+	}
+	return b.sweep.Sort(b.rows, order)
+}
+
+func (b *builder) addKeys(keys []string) {
+	if b.exact && !b.pivoted() && !slices.Contains(keys, "label") {
+		keys = append([]string{"label"}, keys...)
+	}
+	for _, key := range keys {
+		field, _ := b.sweep.Field(key) // checked by choose
+		b.add("", key, func(row *results.Group) any { return parameterCell(field(row.First())) })
+	}
+}
+
+func parameterCell(value any) grid.Cell { return grid.Cell{Value: value, Text: results.Spell(value)} }

@@ -1,0 +1,128 @@
+package results
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"math"
+	"strings"
+
+	"ablate/results/store"
+)
+
+// Trial is a trial as its sweep sees it.
+type Trial struct {
+	ID            string
+	Label         string
+	Configuration string // shared by the trials that differ in their seed alone
+	Seed          int64
+	State         store.State
+	Paused        bool
+	Step, Steps   int64 // Steps is 0 if unknown
+	Error         string
+	Provenance
+
+	RawParams json.RawMessage
+	Params    map[string]any // comparable values under dotted names, without the seed; shared, so read-only
+	Published map[string]any // a number or text for each metric
+	Metrics   map[string]float64
+
+	key          int64
+	endStep      int64 // another sweep may have taken the trial further
+	rawPublished []byte
+}
+
+// Provenance says where a trial's results came from, by its latest attempt.
+type Provenance struct {
+	Version  string // of the built-in trainer
+	Code     string // a command's fingerprint
+	Data     string // the data's fingerprint
+	Device   string
+	Host     string
+	Attempts int
+	Seconds  float64 // over all attempts
+}
+
+// ShortID is enough of the id to name the trial on the command line.
+func (t *Trial) ShortID() string { return t.ID[:min(len(t.ID), 8)] }
+
+// Literal is a parameter's value that is a list or null, as JSON text.
+type Literal string
+
+// MarshalJSON implements json.Marshaler.
+func (l Literal) MarshalJSON() ([]byte, error) { return []byte(l), nil }
+
+func decodeParams(trials []*Trial) error {
+	first := map[string]*Trial{} // of each configuration
+	for _, t := range trials {
+		if t.rawPublished != nil {
+			if err := json.Unmarshal(t.rawPublished, &t.Published); err != nil {
+				return fmt.Errorf("the published values of trial %s: %w", t.ID, err)
+			}
+		}
+		if sibling := first[t.Configuration]; sibling != nil {
+			t.Params = sibling.Params
+			continue
+		}
+		first[t.Configuration] = t
+		decoder := json.NewDecoder(bytes.NewReader(t.RawParams))
+		decoder.UseNumber()
+		if err := decoder.Decode(&t.Params); err != nil {
+			return fmt.Errorf("the parameters of trial %s: %w", t.ID, err)
+		}
+		for name, value := range t.Params {
+			flatten(t.Params, name, value)
+		}
+		if t.Params["seed"] == float64(t.Seed) || t.Params["seed"] == t.Seed {
+			delete(t.Params, "seed")
+		}
+	}
+	return nil
+}
+
+// flatten stores a decoded value in params. It leaves one that it has stored before as it is.
+func flatten(params map[string]any, name string, value any) {
+	switch v := value.(type) {
+	case json.Number:
+		number, _ := v.Float64() // the decoder has checked it
+		params[name] = number
+		if math.Abs(number) >= 1<<53 {
+			if exact, err := v.Int64(); err == nil {
+				params[name] = exact
+			}
+		}
+	case map[string]any:
+		delete(params, name)
+		for inner, value := range v {
+			flatten(params, name+"."+inner, value)
+		}
+	case []any, nil:
+		var text bytes.Buffer
+		encoder := json.NewEncoder(&text)
+		encoder.SetEscapeHTML(false)
+		_ = encoder.Encode(v) // it was just decoded
+		params[name] = Literal(bytes.TrimSpace(text.Bytes()))
+	default:
+		params[name] = v
+	}
+}
+
+// States are those of a trial, in the order in which they are listed.
+var States = []store.State{store.Done, store.Running, store.Queued, store.Stopped, store.Cancelled, store.Failed}
+
+// Tally counts trials by state, such as "2 done, 1 failed".
+func Tally(trials []*Trial) string {
+	var parts []string
+	for _, state := range States {
+		n := 0
+		for _, t := range trials {
+			if t.State == state {
+				n++
+			}
+		}
+		if n > 0 {
+			parts = append(parts, fmt.Sprint(n, " ", state))
+		}
+	}
+	return strings.Join(parts, ", ")
+}

@@ -1,0 +1,100 @@
+package results
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"ablate/internal/usage"
+)
+
+// View chooses trials, and the values that stand for them.
+type View struct {
+	Where              []string // conditions such as beta>=0.5; all must hold
+	At                 string   // "last" (or empty), "best", or "best:METRIC"
+	Maximize, Minimize []string // metrics whose direction the sweep does not give
+
+	// EachTrial tests a condition on a metric against each trial's own value. Otherwise
+	// the mean over seeds decides for all of them, so that no unlucky seed drops out of it.
+	EachTrial bool
+}
+
+// Apply narrows the sweep to a view.
+func (s *Sweep) Apply(ctx context.Context, v View) error {
+	for direction, names := range map[Direction][]string{Higher: v.Maximize, Lower: v.Minimize} {
+		for _, name := range names {
+			if slices.Contains(v.Maximize, name) && slices.Contains(v.Minimize, name) {
+				return usage.Errorf("%s cannot be both maximised and minimised", name)
+			}
+			if err := s.CheckMetric(name); err != nil {
+				return err
+			}
+			s.directions[name] = direction
+		}
+	}
+	switch at, metric, named := strings.Cut(v.At, ":"); {
+	case v.At == "" || v.At == "last":
+	case at != "best":
+		return usage.Errorf("--at is last, best or best:METRIC, not %q", v.At)
+	case !named && s.Metric == "":
+		return usage.Errorf("the sweep has no metric, so name the one that picks the best step: --at best:METRIC")
+	case !named:
+		if err := s.atBest(ctx, s.Metric); err != nil {
+			return err
+		}
+	default:
+		if err := s.CheckMetric(metric); err != nil {
+			return err
+		}
+		if err := s.atBest(ctx, metric); err != nil {
+			return err
+		}
+	}
+	var err error
+	s.Where = v.Where
+	s.Trials, err = s.Filter(v.Where, v.EachTrial)
+	return err
+}
+
+// atBest replaces each trial's values with those at the step where metric was
+// best. A metric that was not reported at that step has its latest value before it.
+func (s *Sweep) atBest(ctx context.Context, metric string) error {
+	column, order := "min_step", "ASC"
+	switch s.Direction(metric) {
+	case Higher:
+		column, order = "max_step", "DESC"
+	case Unknown:
+		return usage.Errorf("is a higher or a lower %s better? Say so with --maximize or --minimize", metric)
+	}
+	for _, t := range s.Trials {
+		clear(t.Metrics)
+	}
+	s.BestBy = metric
+	return s.readValues(ctx, s.db.DB(), `WITH best AS MATERIALIZED (
+			SELECT m.trial, iif(s.`+column+` > m.end_step,
+				(SELECT step FROM points WHERE trial = s.trial AND name = s.name AND step <= m.end_step AND abs(value) < 9e999
+					ORDER BY value `+order+`, step), s.`+column+`) AS step
+			FROM sweep_trials m JOIN summaries s ON s.trial = m.trial AND s.name = ?2 WHERE m.sweep = ?1)
+		SELECT b.trial, p.name, p.value FROM best b CROSS JOIN summaries s USING (trial)
+		CROSS JOIN points p ON p.trial = s.trial AND p.name = s.name
+			AND p.step = (SELECT max(step) FROM points WHERE trial = s.trial AND name = s.name AND step <= b.step)
+		UNION ALL SELECT trial, ?3, step + 0.0 FROM best WHERE step IS NOT NULL`, s.Key, metric, BestStep)
+}
+
+// BestStep is the name under which atBest gives the step itself.
+const BestStep = "best step"
+
+// Notes say what the values are and where they come from.
+func (s *Sweep) Notes() []string {
+	notes := []string{"Values are the last that each trial reported."}
+	if s.BestBy != "" {
+		notes[0] = "Values are from the step of each trial's best " + s.BestBy + "."
+	}
+	if len(s.Where) > 0 {
+		notes = append(notes, "Only trials with "+strings.Join(s.Where, " and ")+".")
+	}
+	if s.Synthetic {
+		notes = append(notes, "Trained and scored on the built-in "+s.DataLabel()+": scores on real files will differ.")
+	}
+	return notes
+}
