@@ -40,9 +40,12 @@ func Steps(ctx context.Context, c params.Config, device ops.Device, steps int, l
 			total += times[len(times)-1]
 		}
 	}
-	times = times[warmUp:]
+	return median(times[warmUp:]), nil
+}
+
+func median(times []time.Duration) time.Duration {
 	slices.Sort(times)
-	return times[len(times)/2], nil
+	return times[len(times)/2]
 }
 
 // redraw gives a sample new values. Under any curriculum it meets a room, as it does once the ramp has begun.

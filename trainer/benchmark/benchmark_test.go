@@ -7,7 +7,6 @@ import (
 	"os"
 	"reflect"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
@@ -70,15 +69,22 @@ func BenchmarkStep(b *testing.B) {
 	for range warmUp {
 		train()
 	}
-	clear(d.spent)
+	times := map[string][]time.Duration{}
 	for b.Loop() {
+		clear(d.spent)
+		start := time.Now()
 		train()
-	}
-	var table strings.Builder
-	for _, name := range slices.SortedFunc(maps.Keys(d.spent), func(x, y string) int { return int(d.spent[y] - d.spent[x]) }) {
-		if share := float64(d.spent[name]) / float64(b.Elapsed()); share > 0.005 {
-			fmt.Fprintf(&table, "%-22s %7.2f ms %4.0f%%\n", name, d.spent[name].Seconds()*1000/float64(b.N), 100*share)
+		d.spent["whole step"] = time.Since(start)
+		for name, spent := range d.spent {
+			times[name] = append(times[name], spent)
 		}
 	}
-	fmt.Print(&table)
+	for name, all := range times {
+		d.spent[name] = median(all)
+	}
+	for _, name := range slices.SortedFunc(maps.Keys(d.spent), func(x, y string) int { return int(d.spent[y] - d.spent[x]) }) {
+		if share := float64(d.spent[name]) / float64(d.spent["whole step"]); share > 0.005 {
+			fmt.Printf("%-22s %7.2f ms %4.0f%%\n", name, 1000*d.spent[name].Seconds(), 100*share)
+		}
+	}
 }
