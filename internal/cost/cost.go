@@ -2,10 +2,14 @@
 package cost
 
 import (
+	"encoding/json"
 	"fmt"
 	"io"
+	"strings"
 
+	"ablate/internal/usage"
 	"ablate/results/grid"
+	"ablate/sweeps"
 	"ablate/trainer/model"
 	"ablate/trainer/params"
 )
@@ -17,43 +21,58 @@ type Row struct {
 	GMAC       float64 `json:"gmac"`
 }
 
-// Counter counts each architecture once, however many trials share it.
-type Counter map[architecture]Row
-
-type architecture struct {
-	transform, carrier, embedding, container string
-	luma                                     bool
-	size, width                              int
+func count(label string, c params.Config) Row {
+	parameters, macs := model.Cost(c)
+	return Row{label, parameters, float64(macs) / 1e9}
 }
 
-// Count gives the cost of hiding and revealing one picture.
-func (counted Counter) Count(label string, c params.Config) Row {
-	key := architecture{c.Transform, c.Carrier, c.Embedding, c.Container, c.Luma, c.ImageSize, c.Width}
-	row, ok := counted[key]
-	if !ok {
-		parameters, macs := model.Cost(c)
-		row = Row{Parameters: parameters, GMAC: float64(macs) / 1e9}
-		counted[key] = row
+// architecture is the parameters that the cost depends upon.
+type architecture struct {
+	Transform, Carrier, Embedding, Container string
+	Width                                    int
+	ImageSize                                int `json:"image_size"`
+}
+
+// WriteSweep prints the cost of each configuration of a sweep, and how it differs from the first.
+func WriteSweep(w io.Writer, format grid.Format, plan *sweeps.Plan) error {
+	if plan.Sweep.Command {
+		return usage.Errorf("sweep %q runs a command, and cost counts the built-in model", plan.Sweep.Name)
 	}
-	row.Label = label
-	return row
+	var rows []Row
+	counted, listed := map[architecture]Row{}, map[string]bool{}
+	for _, trial := range plan.Trials {
+		if listed[trial.Configuration] {
+			continue
+		}
+		var key architecture
+		if err := json.Unmarshal(trial.Params, &key); err != nil {
+			return err
+		}
+		row, ok := counted[key]
+		if !ok {
+			config, err := params.Parse(trial.Params)
+			if err != nil {
+				return err
+			}
+			row = count("", config)
+			counted[key] = row
+		}
+		row.Label = strings.TrimSuffix(trial.Title, fmt.Sprint(" seed=", trial.Seed))
+		rows, listed[trial.Configuration] = append(rows, row), true
+	}
+	return compare(rows).Write(w, format)
 }
 
 const method = "GMAC: of both networks for one picture, a transposed convolution counted per output pixel."
 
 // WriteOne prints one model's cost.
-func WriteOne(w io.Writer, format grid.Format, row Row) error {
+func WriteOne(w io.Writer, format grid.Format, c params.Config) error {
+	row := count("", c)
 	if format == grid.JSON {
 		return grid.WriteJSON(w, row)
 	}
 	table := grid.Grid{Columns: grid.Columns("parameters", "gmac"), Notes: []string{method}}
 	table.Add(row.Parameters, grid.Number(row.GMAC, 2))
-	return table.Write(w, format)
-}
-
-// WriteRows prints each row's cost, and how it differs from the first.
-func WriteRows(w io.Writer, format grid.Format, rows []Row) error {
-	table := compare(rows)
 	return table.Write(w, format)
 }
 
@@ -101,7 +120,7 @@ func WritePaper(w io.Writer, format grid.Format) error {
 		if p.carrier == "both" {
 			label += ", magnitude and phase"
 		}
-		rows = append(rows, Counter{}.Count(label, c))
+		rows = append(rows, count(label, c))
 	}
 	table := compare(rows)
 	table.Title = "The cost table of PixInWav2"

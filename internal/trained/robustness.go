@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"ablate/internal/usage"
 	"ablate/results/grid"
@@ -32,6 +33,9 @@ type robustTrial struct {
 
 // Robustness scores each finished trial of a sweep with shares of its frames zeroed, and stores the scores.
 func (f Finder) Robustness(ctx context.Context, name string, shares []float64, pairs int) (*Robustness, error) {
+	if len(shares) == 0 {
+		shares = []float64{0, 0.125, 0.25, 0.375, 0.5, 0.625, 0.75, 0.875}
+	}
 	if err := checkShares("--shares", shares); err != nil {
 		return nil, err
 	}
@@ -72,10 +76,10 @@ func (f Finder) Robustness(ctx context.Context, name string, shares []float64, p
 	}
 	shown := map[string]bool{}
 	for i, member := range members {
-		f.notify(fmt.Sprintf("[%d/%d] %s %s", i+1, len(members), member.ID, grid.Visible(member.Label)))
+		f.notify(fmt.Sprintf("[%d/%d] %s %s", i+1, len(members), member.ID, grid.Visible(member.Title)))
 		var sheet *evaluation.Sheet
-		if !shown[member.Label] && len(shown) < sheetModels {
-			sheet, shown[member.Label] = r.Sheet, true
+		if !shown[member.Config] && len(shown) < sheetModels {
+			sheet, shown[member.Config] = r.Sheet, true
 		}
 		scores, err := f.damage(ctx, db, member, data, r, pairs, sheet)
 		if err != nil {
@@ -117,7 +121,12 @@ func (f Finder) damage(ctx context.Context, db *store.DB, member store.Member, d
 		r.notes = append(r.notes, note)
 	}
 	_, frames := m.Config.Plane()
-	return bench.Robustness(ctx, frames, r.shares, sheet, grid.Visible(member.Label))
+	return bench.Robustness(ctx, frames, r.shares, sheet, grid.Visible(modelName(member)))
+}
+
+// modelName tells a trial from all in its sweep but its other seeds.
+func modelName(m store.Member) string {
+	return strings.TrimSuffix(m.Title, fmt.Sprint(" seed=", m.Seed))
 }
 
 func percent(share float64) string { return fmt.Sprintf("%.4g%%", 100*share) }
@@ -125,10 +134,10 @@ func percent(share float64) string { return fmt.Sprintf("%.4g%%", 100*share) }
 // Table has a row for each score, for programs. For people it has a column for each share, and means over seeds.
 func (r *Robustness) Table(format grid.Format) *grid.Grid {
 	if format.ForPrograms() {
-		table := &grid.Grid{Columns: grid.Columns("trial", "label", "mode", "share", "ssim", "psnr")}
+		table := &grid.Grid{Columns: grid.Columns("trial", "label", "model", "seed", "mode", "share", "ssim", "psnr")}
 		for _, t := range r.trials {
 			for _, s := range t.scores {
-				table.Add(t.ID, t.Label, s.Mode, s.Share, s.SSIM, s.PSNR)
+				table.Add(t.ID, t.Label, modelName(t.Member), t.Seed, s.Mode, s.Share, s.SSIM, s.PSNR)
 			}
 		}
 		return table
@@ -139,27 +148,27 @@ func (r *Robustness) Table(format grid.Format) *grid.Grid {
 			table.Columns = append(table.Columns, grid.Column{Group: group, Name: percent(share)})
 		}
 	}
-	var labels []string
+	var configs []string
 	seeds := map[string][]robustTrial{}
 	for _, t := range r.trials {
-		if seeds[t.Label] == nil {
-			labels = append(labels, t.Label)
+		if seeds[t.Config] == nil {
+			configs = append(configs, t.Config)
 		}
-		seeds[t.Label] = append(seeds[t.Label], t)
+		seeds[t.Config] = append(seeds[t.Config], t)
 	}
 	for m, mode := range evaluation.Modes {
-		for _, label := range labels {
-			n := len(seeds[label])
+		for _, config := range configs {
+			n := len(seeds[config])
 			var ssims, psnrs []any
 			for s := range r.shares {
 				var ssim, psnr float64
-				for _, t := range seeds[label] {
+				for _, t := range seeds[config] {
 					score := t.scores[m*len(r.shares)+s]
 					ssim, psnr = ssim+score.SSIM/float64(n), psnr+score.PSNR/float64(n)
 				}
 				ssims, psnrs = append(ssims, grid.Number(ssim, 3)), append(psnrs, grid.Number(psnr, 1))
 			}
-			table.Add(slices.Concat([]any{label, mode, n}, ssims, psnrs)...)
+			table.Add(slices.Concat([]any{modelName(seeds[config][0].Member), mode, n}, ssims, psnrs)...)
 		}
 	}
 	return table
