@@ -43,10 +43,14 @@ func (t *trial) save() error {
 		}
 		return errors.Join(content.Write(file), file.Close())
 	}
-	if err := write(weightsFile, weights.File{Tensors: t.model.Weights(), Metadata: metadata}); err != nil {
+	values, moments := t.model.Weights(), t.model.Moments()
+	if err := t.Device.Err(); err != nil {
 		return err
 	}
-	return write(momentsFile, weights.File{Tensors: t.model.Moments(), Metadata: metadata})
+	if err := write(weightsFile, weights.File{Tensors: values, Metadata: metadata}); err != nil {
+		return err
+	}
+	return write(momentsFile, weights.File{Tensors: moments, Metadata: metadata})
 }
 
 // restore resumes from the checkpoint folder or, if that is empty, starts the trial.

@@ -2,6 +2,7 @@ package cpu
 
 import (
 	"ablate/trainer/cpu/kernels"
+	"ablate/trainer/fourier"
 	"ablate/trainer/ops"
 )
 
@@ -49,7 +50,7 @@ type filter struct {
 func (d *Device) newFilter(samples int) *filter {
 	f := &filter{Device: d, segments: ceilDiv(samples, segment*frameGroup) * frameGroup}
 	f.dft, f.inverse = d.heap.take(segmentDFT*segment), d.heap.take(segmentDFT*segmentDFT)
-	entry := realDFT(segmentDFT)
+	entry := fourier.RealDFT(segmentDFT)
 	for row := range segmentDFT {
 		for sample := range segmentDFT {
 			if sample < segment {

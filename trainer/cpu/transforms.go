@@ -1,8 +1,7 @@
 package cpu
 
 import (
-	"slices"
-
+	"ablate/trainer/fourier"
 	"ablate/trainer/ops"
 )
 
@@ -14,28 +13,19 @@ type shortTime struct {
 	*Device
 	ops.Transform
 	basis
-	back         []rowSum
+	back         fourier.Table
 	window       []float32
 	phases, hops int // the transposed span of one group is [phases, hops]: Hop and the hops it covers, rounded up to 8
 }
 
 func (d *Device) newShortTime(t ops.Transform, window []float64, binWeight func(bin int) float64) *shortTime {
 	if _, known := d.bases[t]; !known {
-		if t.Cosine {
-			d.bases[t] = d.cosineBasis(t)
-		} else {
-			d.bases[t] = d.fourierBasis(t)
-		}
+		d.bases[t] = d.newBasis(t)
 	}
 	s := &shortTime{Device: d, Transform: t, basis: d.bases[t], window: narrow(window)}
 	s.phases, s.hops = ceilDiv(t.Hop, 8)*8, ceilDiv(frameGroup+t.Frame()/t.Hop, 8)*8
-	s.table = slices.Clone(s.table)
-	for row := range s.table {
-		for i := range s.table[row].weights {
-			s.table[row].weights[i] *= float32(binWeight(row % t.Bins))
-		}
-	}
-	s.back = transposeTable(s.table, t.Frame())
+	s.Table = s.Table.Weighed(func(row int) float64 { return binWeight(row % t.Bins) })
+	s.back = s.Table.Transposed(t.Frame())
 	return s
 }
 
@@ -53,9 +43,9 @@ func (s *shortTime) newSpan() []float32 {
 }
 
 // sumRows runs a table on one group of frames.
-func (s *shortTime) sumRows(table []rowSum, dst []float32, dstRow int, src []float32, srcRow int) {
+func (s *shortTime) sumRows(table fourier.Table, dst []float32, dstRow int, src []float32, srcRow int) {
 	for i, sum := range table {
-		s.set.Combine(dst[i*dstRow:][:frameGroup], sum.weights[0], src[sum.rows[0]*srcRow:], sum.weights[1], src[sum.rows[1]*srcRow:])
+		s.set.Combine(dst[i*dstRow:][:frameGroup], sum.Weights[0], src[int(sum.Rows[0])*srcRow:], sum.Weights[1], src[int(sum.Rows[1])*srcRow:])
 	}
 }
 
@@ -63,7 +53,7 @@ func (s *shortTime) sumRows(table []rowSum, dst []float32, dstRow int, src []flo
 func (s *shortTime) eachSample(frames, byPhase []float32, visit func(row, place []float32, window float32)) {
 	for phase := range min(s.Hop, len(s.window)) {
 		for n, at := phase, phase*s.hops; n < len(s.window); n, at = n+s.Hop, at+1 {
-			visit(frames[s.slot(n)*frameGroup:][:frameGroup], byPhase[at:][:frameGroup], s.window[n])
+			visit(frames[s.Slots[n]*frameGroup:][:frameGroup], byPhase[at:][:frameGroup], s.window[n])
 		}
 	}
 }
@@ -73,7 +63,7 @@ func (s *shortTime) toSpectrum(spectrum, span []float32) {
 		byPhase, frames, spare := scratch.take(s.phases*s.hops), scratch.take(s.Frame()*frameGroup), scratch.take(s.Frame()*frameGroup)
 		s.set.Transpose(byPhase, span[group*frameGroup*s.Hop:], s.hops, s.phases, s.hops, s.Hop)
 		s.eachSample(frames, byPhase, func(row, place []float32, window float32) { s.set.Scale(row, window, place) })
-		s.sumRows(s.table, spectrum[group*frameGroup:], s.Frames, s.forward(frames, spare), frameGroup)
+		s.sumRows(s.Table, spectrum[group*frameGroup:], s.Frames, s.forward(frames, spare), frameGroup)
 	}})
 }
 

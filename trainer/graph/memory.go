@@ -7,7 +7,8 @@ import (
 )
 
 // planMemory gives every buffer its memory. A buffer that has been read for the last time passes it on
-// to the next one of its size, which then finds it in the cache.
+// to the next one of its size, which then finds it in the cache. Not so on a recorder, where sharing would
+// make kernels wait for each other.
 func (p *Program) planMemory(uses []*use) error {
 	// Gorgonia chooses the order, so a dry run notes what each instruction will touch.
 	var schedule [][]*buffer
@@ -29,6 +30,7 @@ func (p *Program) planMemory(uses []*use) error {
 			lastUse[b] = at
 		}
 	}
+	_, sideBySide := p.device.(ops.Recorder)
 	placed, free := map[*buffer]bool{}, map[int][]ops.Tensor{}
 	for at, touched := range schedule {
 		for _, b := range touched {
@@ -43,7 +45,7 @@ func (p *Program) planMemory(uses []*use) error {
 			}
 		}
 		for _, b := range touched {
-			if lastUse[b] == at {
+			if lastUse[b] == at && !sideBySide {
 				free[b.Size()] = append(free[b.Size()], b.tensor)
 				lastUse[b] = -1 // an op may read one buffer twice
 			}

@@ -1,6 +1,7 @@
 package graph
 
 import (
+	"cmp"
 	"fmt"
 	"sync"
 
@@ -19,6 +20,7 @@ type Weights struct {
 type Program struct {
 	device  ops.Device
 	machine gorgonia.VM
+	replay  func() // if set, stands in for the machine
 	buffers map[*origin]*buffer
 }
 
@@ -93,7 +95,11 @@ func Compile(device ops.Device, weights Weights, outputs ...Value) (*Program, er
 	for _, u := range b.uses {
 		u.bind(device)
 	}
-	return p, nil
+	var err error
+	if recorder, ok := device.(ops.Recorder); ok {
+		p.replay = recorder.Record(func() { err = p.Run() })
+	}
+	return p, err
 }
 
 // source is the memory of a value that no op computes.
@@ -136,8 +142,12 @@ func (p *Program) Set(input Value, data []float32) {
 
 // Run computes the outputs from the inputs as they were last set.
 func (p *Program) Run() error {
+	if p.replay != nil {
+		p.replay()
+		return p.device.Err()
+	}
 	defer p.machine.Reset()
-	return p.machine.RunAll()
+	return cmp.Or(p.machine.RunAll(), p.device.Err())
 }
 
 // Get returns a copy of an output.

@@ -59,7 +59,7 @@ func (m *Model) Evaluate(s Sample) (Outcome, error) {
 	if err != nil {
 		return Outcome{}, err
 	}
-	return Outcome{Losses: m.losses(p, r), Sent: p.Get(m.design.sent), Revealed: p.Get(r.revealed), Stego: p.getAll(r.received)}, nil
+	return Outcome{Losses: m.losses(p, r), Sent: p.Get(m.design.sent), Revealed: p.Get(r.revealed), Stego: p.getAll(r.received)}, m.device.Err()
 }
 
 // Hear analyses a sound, as a receiver does.
@@ -71,7 +71,7 @@ func (m *Model) Hear(sound []float32) (Planes, error) {
 	if err != nil {
 		return nil, err
 	}
-	return p.getAll(p.outputs), nil
+	return p.getAll(p.outputs), m.device.Err()
 }
 
 // Reveal reads the picture from the planes of Hear or Evaluate.
@@ -86,5 +86,5 @@ func (m *Model) Reveal(planes Planes) ([]float32, error) {
 	if err != nil {
 		return nil, err
 	}
-	return p.Get(p.outputs[0]), nil
+	return p.Get(p.outputs[0]), m.device.Err()
 }

@@ -71,8 +71,11 @@ func (m *Model) Step(batch []Sample, step int) (Losses, error) {
 		float32(1 / math.Sqrt(1-math.Pow(ops.Beta2, float64(step)))),
 	})
 	o.update()
-	return mean, nil
+	return mean, m.device.Err()
 }
+
+// Gradients returns a copy of the gradient by every parameter, for the last sample that Step took.
+func (m *Model) Gradients() []Tensor { return m.read(m.adam().gradients, "") }
 
 // Moments returns a copy of Adam's state: two tensors for each parameter, with names that start with "adam.".
 func (m *Model) Moments() []Tensor {

@@ -78,9 +78,10 @@ func (p parameter) each(visit func(torch, device int)) {
 }
 
 // Initialise draws the weights as PyTorch would, from streams named by the seed and the parameter.
-func (m *Model) Initialise(seed int64) { m.initialise(fmt.Sprintf("seed %d:", seed)) }
+func (m *Model) Initialise(seed int64) { m.InitialiseFrom(fmt.Sprintf("seed %d:", seed)) }
 
-func (m *Model) initialise(prefix string) {
+// InitialiseFrom draws each parameter from the stream whose name is the prefix and the parameter's.
+func (m *Model) InitialiseFrom(prefix string) {
 	all := make([]float32, m.design.stored)
 	for _, p := range m.design.parameters {
 		stream := random.New(prefix + p.name)

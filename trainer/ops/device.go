@@ -30,5 +30,14 @@ type Device interface {
 	Write(dst Tensor, src []float32)
 	Read(dst []float32, src Tensor)
 	Bind(op Op, call Call) Kernel
+	// Err is the first failure of any call or kernel. After one, the calls do nothing and Read gives NaN.
+	Err() error
 	Close() error
+}
+
+// Recorder is a device that runs kernels sooner when it knows them all ahead. It may run side by side those
+// that share no memory.
+type Recorder interface {
+	// Record notes the kernels that run starts, without running them. replay runs them.
+	Record(run func()) (replay func())
 }

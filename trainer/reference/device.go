@@ -21,6 +21,8 @@ func (Device) Write(dst ops.Tensor, src []float32) { copy(dst.Data, src) }
 
 func (Device) Read(dst []float32, src ops.Tensor) { copy(dst, src.Data) }
 
+func (Device) Err() error { return nil }
+
 func (Device) Close() error { return nil }
 
 func (Device) Bind(op ops.Op, call ops.Call) ops.Kernel {
