@@ -14,7 +14,7 @@ func Lane(ctx workflow.Context, route Route) error {
 	ctx = workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
 		TaskQueue:           route.Queue,
 		StartToCloseTimeout: 365 * 24 * time.Hour, // a trial's own timeout counts time awake, so the worker keeps it
-		HeartbeatTimeout:    30 * time.Second,
+		HeartbeatTimeout:    route.LostAfter,
 		// An error here is a lost worker, so the ticket is offered again without limit.
 		// A trial's own failures are counted in results.db.
 		RetryPolicy: &temporal.RetryPolicy{InitialInterval: time.Second, MaximumInterval: 5 * time.Second},

@@ -6,6 +6,7 @@ package workflows
 
 import (
 	"fmt"
+	"time"
 
 	"go.temporal.io/api/enums/v1"
 	"go.temporal.io/sdk/workflow"
@@ -19,8 +20,9 @@ const historyLimit = 1500
 
 // Route says whose trials to run, and on which task queue.
 type Route struct {
-	Sweep string
-	Queue string
+	Sweep     string
+	Queue     string
+	LostAfter time.Duration // of silence from a worker
 }
 
 // Sweep tops its lanes up at each WidthSignal. Surplus lanes end by themselves, when they find no trial.

@@ -22,6 +22,11 @@ const callLimit = 10 * time.Second
 // errUnanswered stands for the many ways in which Temporal says that nobody took a call.
 var errUnanswered = errors.New("no answer from it")
 
+// refusal is an error that came from the coordinator itself.
+type refusal string
+
+func (r refusal) Error() string { return string(r) }
+
 // call asks the coordinator once.
 func call[Reply any](ctx context.Context, temporalClient client.Client, name string, request any) (reply Reply, err error) {
 	ctx, cancel := context.WithTimeout(ctx, callLimit)
@@ -36,8 +41,8 @@ func call[Reply any](ctx context.Context, temporalClient client.Client, name str
 		return reply, err
 	}
 	err = handle.Get(ctx, &reply)
-	if refusal, ok := errors.AsType[*temporal.ApplicationError](err); ok {
-		return reply, errors.New(refusal.Message())
+	if failure, ok := errors.AsType[*temporal.ApplicationError](err); ok {
+		return reply, refusal(failure.Message())
 	}
 	if err != nil && (ctx.Err() != nil || temporal.IsTimeoutError(err)) {
 		err = errUnanswered

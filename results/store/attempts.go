@@ -63,8 +63,9 @@ func (tx *Tx) Claimed(worker, claim string) (Trial, bool, error) {
 // Begin starts an attempt at a queued trial.
 func (tx *Tx) Begin(a Attempt) error {
 	if err := tx.exec(`INSERT INTO attempts (trial, number, sweep, worker, host, pid, resident, device, version, code,
-		claim, first_step, last_step, started) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?12, ?13)`,
-		a.Trial, a.Number, a.Sweep, a.Worker, a.Host, a.PID, a.Resident, a.Device, a.Version, a.Code, a.Claim, a.Step, tx.now); err != nil {
+		claim, first_step, last_step, started) SELECT key, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, step, step, ?12
+		FROM trials WHERE key = ?1`,
+		a.Trial, a.Number, a.Sweep, a.Worker, a.Host, a.PID, a.Resident, a.Device, a.Version, a.Code, a.Claim, tx.now); err != nil {
 		return err
 	}
 	if err := tx.exec(`UPDATE trials SET attempts = ? WHERE key = ?`, a.Number, a.Trial); err != nil {
@@ -120,4 +121,15 @@ func (tx *Tx) End(a Attempt, e Ending) error {
 		e.Error = ""
 	}
 	return tx.setTrialState(a.Trial, e.Trial, e.Error)
+}
+
+// Interrupt gives up on the attempts that are running for a sweep's trials, and queues those again.
+func (tx *Tx) Interrupt(sweep int64) error {
+	running, err := all(tx.query, (*Attempt).fields, selectRunning+`AND a.trial IN (SELECT trial FROM sweep_trials WHERE sweep = ?)`, sweep)
+	for _, a := range running {
+		if err == nil {
+			err = tx.End(a, Ending{Outcome: AttemptStopped, Trial: Queued})
+		}
+	}
+	return err
 }

@@ -58,15 +58,21 @@ func (tx *Tx) Rewind(trial int64, to Checkpoint) error {
 // Inherit starts a trial that has no checkpoint from the furthest one of a trial that differs only in
 // being shorter. A trial reports extra metrics at its last step, so reports says which of them, and with
 // the name "" whether media, a longer one would have reported there.
-func (tx *Tx) Inherit(trial int64, reports func(step int64, metric string) bool) error {
-	type donor struct{ key, step, steps int64 }
+func (tx *Tx) Inherit(trial int64, reports func(step int64, metric string) bool) (inherited bool, err error) {
 	from, ok, err := first(tx.query, func(d *donor) []any { return []any{&d.key, &d.step, &d.steps} },
 		`SELECT d.key, c.step, d.steps FROM trials t
 		JOIN trials d ON d.lineage = t.lineage AND d.steps < t.steps JOIN checkpoints c ON c.trial = d.key
 		WHERE t.key = ? AND NOT EXISTS (SELECT 1 FROM checkpoints WHERE trial = t.key) ORDER BY c.step DESC LIMIT 1`, trial)
 	if !ok {
-		return err
+		return false, err
 	}
+	return true, tx.copyProgress(trial, from, reports)
+}
+
+// donor is a shorter trial, and the step of its newest checkpoint.
+type donor struct{ key, step, steps int64 }
+
+func (tx *Tx) copyProgress(trial int64, from donor, reports func(step int64, metric string) bool) error {
 	if err := tx.Rewind(trial, Checkpoint{}); err != nil {
 		return err
 	}
@@ -91,6 +97,9 @@ func (tx *Tx) Inherit(trial int64, reports func(step int64, metric string) bool)
 	}
 	if err := tx.exec(`INSERT INTO media SELECT ?, name, step, mime, bytes FROM media
 		WHERE trial = ? AND step <= ?`, trial, from.key, upTo("")); err != nil {
+		return err
+	}
+	if err := tx.exec(`UPDATE trials SET step = ? WHERE key = ?`, from.step, trial); err != nil {
 		return err
 	}
 	return tx.exec(`INSERT INTO checkpoints (trial, step, object, best)

@@ -19,7 +19,7 @@ func (db *DB) Litter(ctx context.Context, limit int) ([]Litter, error) {
 
 // ObjectsInUse lists the keys that start with prefix and are some trial's checkpoint.
 func (db *DB) ObjectsInUse(ctx context.Context, prefix string) ([]string, error) {
-	return all(db.query(ctx), one[string], `SELECT object FROM checkpoints WHERE object >= ?1 AND object < ?1 || '~'`, prefix)
+	return all(db.query(ctx), one[string], `SELECT object FROM checkpoints WHERE object >= ?1 AND object < ?1 || '~' ORDER BY object`, prefix)
 }
 
 // Discard marks a key in the checkpoint store for removal, unless it is in use.

@@ -7,19 +7,20 @@ import (
 
 // Member is a trial as one sweep sees it.
 type Member struct {
-	Trial  // with the State that it has in the sweep
-	Label  string
-	Title  string
-	Config string
-	Draw   json.RawMessage
-	Paused bool
+	Trial   // with the State that it has in the sweep
+	Label   string
+	Title   string
+	Config  string
+	Draw    json.RawMessage
+	EndStep int64 // where the sweep stopped or cancelled it; else the largest int64
 }
 
-const selectMembers = `SELECT ` + trialColumns + `, m.state, m.label, m.title, m.config, m.draw, m.paused
+const selectMembers = `SELECT ` + trialColumns + `, m.state, m.label, m.title, m.config, m.draw,
+	coalesce(m.end_step, 0x7fffffffffffffff)
 	FROM sweep_trials m JOIN trials t ON t.key = m.trial WHERE m.sweep = ? `
 
 func (m *Member) fields() []any {
-	return append(m.Trial.fields(), &m.State, &m.Label, &m.Title, &m.Config, (*[]byte)(&m.Draw), &m.Paused)
+	return append(m.Trial.fields(), &m.State, &m.Label, &m.Title, &m.Config, (*[]byte)(&m.Draw), &m.EndStep)
 }
 
 // Members lists a sweep's trials in order.

@@ -12,13 +12,22 @@ type Demand struct {
 	Ready   int // queued and not paused, counted up to a limit
 }
 
+const selectDemands = `SELECT ` + sweepColumns + `,
+	(SELECT count(*) FROM sweep_trials WHERE sweep = key AND state = 'running') AS running,
+	(SELECT count(*) FROM (SELECT 1 FROM sweep_trials WHERE sweep = key AND state = 'queued' AND paused = 0 LIMIT ?))
+	FROM sweeps `
+
+func (d *Demand) fields() []any { return append(d.Sweep.fields(), &d.Running, &d.Ready) }
+
 // Demands lists the sweeps that are active or have running trials. It is cheap however large they are.
 func (db *DB) Demands(ctx context.Context, limit int) ([]Demand, error) {
-	return all(db.query(ctx), func(d *Demand) []any { return append(d.fields(), &d.Running, &d.Ready) },
-		`SELECT `+sweepColumns+`,
-			(SELECT count(*) FROM sweep_trials WHERE sweep = key AND state = 'running') AS running,
-			(SELECT count(*) FROM (SELECT 1 FROM sweep_trials WHERE sweep = key AND state = 'queued' AND paused = 0 LIMIT ?))
-		FROM sweeps WHERE state = 'active' OR running > 0 ORDER BY key`, limit)
+	return all(db.query(ctx), (*Demand).fields, selectDemands+`WHERE state = 'active' OR running > 0 ORDER BY key`, limit)
+}
+
+// Demand is one sweep's, with Ready at most 1.
+func (db *DB) Demand(ctx context.Context, sweep int64) (Demand, error) {
+	demand, _, err := first(db.query(ctx), (*Demand).fields, selectDemands+`WHERE key = ?`, 1, sweep)
+	return demand, err
 }
 
 // Counts says how many of a sweep's trials are in each state.
@@ -46,7 +55,7 @@ type Activity struct {
 	Title     string
 	State     State // the trial's, in the sweep
 	Steps     int64 // 0 if unknown
-	Number    int
+	Latest    bool  // no attempt at the trial came after it
 	Worker    string
 	FirstStep int64
 	Step      int64
@@ -59,14 +68,14 @@ type Activity struct {
 	Value     float64
 }
 
-const selectActivity = `SELECT t.id, m.title, m.state, t.steps, a.number, a.worker, a.first_step, a.last_step, a.seconds, a.started,
+const selectActivity = `SELECT t.id, m.title, m.state, t.steps, a.number = t.attempts, a.worker, a.first_step, a.last_step, a.seconds, a.started,
 		coalesce(a.ending, 0), coalesce(a.outcome, ''), a.error, coalesce(s.name, ''), s.value
 	FROM attempts a CROSS JOIN sweep_trials m ON m.sweep = ?1 AND m.trial = a.trial JOIN trials t ON t.key = a.trial
 	LEFT JOIN summaries s ON s.trial = a.trial AND s.name = (SELECT name FROM summaries WHERE trial = a.trial
 		ORDER BY name != ?2, name != 'train/loss', name NOT LIKE '%loss', name LIMIT 1) `
 
 func (a *Activity) fields() []any {
-	return []any{&a.ID, &a.Title, &a.State, &a.Steps, &a.Number, &a.Worker, &a.FirstStep, &a.Step, &a.Seconds, &a.Started,
+	return []any{&a.ID, &a.Title, &a.State, &a.Steps, &a.Latest, &a.Worker, &a.FirstStep, &a.Step, &a.Seconds, &a.Started,
 		&a.Ending, &a.Outcome, &a.Error, &a.Metric, (*Number)(&a.Value)}
 }
 

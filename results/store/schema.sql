@@ -16,6 +16,7 @@ CREATE TABLE sweeps (
   code         TEXT NOT NULL DEFAULT '',   -- the fingerprint that a command's next attempt must have
   changed_code TEXT NOT NULL DEFAULT '',   -- the other fingerprint that paused it
   drawing      BOOLEAN NOT NULL DEFAULT 0, -- its search may draw more
+  cap          INTEGER NOT NULL DEFAULT 0, -- the most trials that its search will make; 0 if open-ended
   checkpoint_every REAL NOT NULL,          -- seconds
   revision     INTEGER NOT NULL DEFAULT 1, -- rises when what its workers must know changes
   edits        INTEGER NOT NULL DEFAULT 0, -- rises when a command changes it, so that a coordinator rereads it

@@ -27,13 +27,13 @@ func (tx *Tx) SaveSweep(s Sweep, sets []string, definition, manifest []byte) (Sw
 		return s, err
 	}
 	key, _, err := first(tx.query, one[int64], `INSERT INTO sweeps
-		(name, state, command, method, metric, goal, sets, data, synthetic, checkpoint_every, created, updated)
-		VALUES (?1, 'active', ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?10)
+		(name, state, command, method, metric, goal, sets, data, synthetic, checkpoint_every, created, updated, cap)
+		VALUES (?1, 'active', ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?10, ?11)
 		ON CONFLICT (name) DO UPDATE SET state = 'active', reason = '', changed_code = '', command = ?2, method = ?3,
 			metric = ?4, goal = ?5, sets = ?6, data = ?7, synthetic = ?8, checkpoint_every = ?9, updated = ?10,
-			edits = edits + 1, revision = revision + (checkpoint_every != ?9)
+			cap = ?11, edits = edits + 1, revision = revision + (checkpoint_every != ?9)
 		RETURNING key`,
-		s.Name, s.Command, s.Method, s.Metric, s.Goal, string(setsJSON), s.Data, s.Synthetic, s.CheckpointEvery, tx.now)
+		s.Name, s.Command, s.Method, s.Metric, s.Goal, string(setsJSON), s.Data, s.Synthetic, s.CheckpointEvery, tx.now, s.Cap)
 	if err != nil {
 		return s, err
 	}
@@ -97,14 +97,13 @@ func (tx *Tx) SetTrials(sweep Sweep, trials []Planned) error {
 	return nil
 }
 
-// AddTrials appends what a search has drawn, from the given position on.
-func (tx *Tx) AddTrials(sweep Sweep, position int, trials []Planned) error {
-	for i, p := range trials {
-		if err := tx.addTrial(sweep, position+i, p); err != nil {
-			return err
-		}
+// AddTrial appends a trial that a search has drawn. It may have results already, from another sweep.
+func (tx *Tx) AddTrial(sweep Sweep, position int, p Planned) (Member, error) {
+	if err := tx.addTrial(sweep, position, p); err != nil {
+		return Member{}, err
 	}
-	return nil
+	m, _, err := first(tx.query, (*Member).fields, selectMembers+`AND t.id = ?`, sweep.Key, p.ID)
+	return m, err
 }
 
 func (tx *Tx) addTrial(sweep Sweep, position int, p Planned) error {

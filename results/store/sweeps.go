@@ -38,6 +38,7 @@ type Sweep struct {
 	Code            string
 	ChangedCode     string
 	Drawing         bool
+	Cap             int
 	CheckpointEvery float64 // seconds
 	Revision        int
 	Edits           int
@@ -47,13 +48,13 @@ type Sweep struct {
 }
 
 const sweepColumns = `key, name, state, reason, command, method, metric, goal, data, synthetic,
-	code, changed_code, drawing, checkpoint_every, revision, edits, coordinator, created, updated`
+	code, changed_code, drawing, cap, checkpoint_every, revision, edits, coordinator, created, updated`
 
 const selectSweeps = `SELECT ` + sweepColumns + ` FROM sweeps `
 
 func (s *Sweep) fields() []any {
 	return []any{&s.Key, &s.Name, &s.State, &s.Reason, &s.Command, &s.Method, &s.Metric, &s.Goal, &s.Data, &s.Synthetic,
-		&s.Code, &s.ChangedCode, &s.Drawing, &s.CheckpointEvery, &s.Revision, &s.Edits, &s.Coordinator,
+		&s.Code, &s.ChangedCode, &s.Drawing, &s.Cap, &s.CheckpointEvery, &s.Revision, &s.Edits, &s.Coordinator,
 		&s.Created, &s.Updated}
 }
 

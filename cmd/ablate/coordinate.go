@@ -1,0 +1,77 @@
+package main
+
+import (
+	"errors"
+	"os"
+	"strconv"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"ablate/activities/ledger"
+	"ablate/internal/coordinator"
+	"ablate/internal/link"
+	"ablate/internal/server"
+	"ablate/internal/usage"
+)
+
+// addCoordinatorFlags adds what run and serve share.
+func addCoordinatorFlags(cmd *cobra.Command, options *coordinator.Options, slotsHelp string) {
+	flags := cmd.Flags()
+	flags.IntVar(&options.Worker.Slots, "slots", 0, slotsHelp)
+	flags.StringVar(&options.Checkpoints, "checkpoints", "",
+		"keep checkpoints in this folder or at this s3:// `URL`, from now on (default: $ABLATE_CHECKPOINTS, else in the home)")
+	options.LostAfter = 30 * time.Second
+	flags.Var((*interval)(&options.LostAfter), "lost-after", "give a silent worker's trials to others after this `time`")
+}
+
+// checkCoordinatorFlags is called before anything is stored.
+func checkCoordinatorFlags(options *coordinator.Options) error {
+	if options.Worker.Slots < 0 || options.Worker.Slots > 4096 {
+		return usage.Errorf("--slots must be from 0 to 4096")
+	}
+	if least := 2 * ledger.Silence; options.LostAfter < least {
+		return usage.Errorf("--lost-after must be at least %v, since workers report every %v", least, ledger.Silence)
+	}
+	if options.Checkpoints == "" {
+		options.Checkpoints = os.Getenv("ABLATE_CHECKPOINTS")
+	}
+	return nil
+}
+
+// openHome creates the home if need be, and completes the options with it. The caller closes options.DB.
+func openHome(cmd *cobra.Command, options *coordinator.Options) (err error) {
+	if options.Home, err = findHome(); err != nil {
+		return err
+	}
+	if err := options.Home.Create(cmd.ErrOrStderr()); err != nil {
+		return err
+	}
+	options.Embed, options.Relay = server.Start, &link.Relay{Home: string(options.Home), Commands: relayable}
+	options.DB, err = options.Home.WriteResults()
+	return err
+}
+
+// interval is a flag for a positive length of time. A bare number is in seconds.
+type interval time.Duration
+
+func (i *interval) Set(text string) error {
+	if _, err := strconv.ParseFloat(text, 64); err == nil {
+		text += "s"
+	}
+	d, err := time.ParseDuration(text)
+	if err != nil || d <= 0 {
+		return errors.New("give a time above zero, such as 30s or 5m")
+	}
+	*i = interval(d)
+	return nil
+}
+
+func (i *interval) String() string {
+	if *i == 0 {
+		return ""
+	}
+	return time.Duration(*i).String()
+}
+
+func (*interval) Type() string { return "time" }

@@ -1,0 +1,37 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"ablate/internal/coordinator"
+	"ablate/internal/home"
+	"ablate/results/grid"
+	"ablate/results/store"
+)
+
+func init() {
+	root.AddCommand(&cobra.Command{
+		Use:   "rm SWEEP...",
+		Short: "Delete a sweep, and free what no other sweep uses",
+		Long: `Delete a stored sweep for good, with the results, logs and checkpoints of the trials that no other
+sweep has, including those of its earlier versions. Its file is left alone.`,
+		Example: `  ablate rm quickstart`,
+		Args:    cobra.MinimumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return editResults(func(h home.Home, db *store.DB) error {
+				doomed, err := chooseSweeps(cmd, db, args)
+				if err != nil {
+					return err
+				}
+				for _, sweep := range doomed {
+					trials, err := coordinator.Remove(cmd.Context(), h, db, sweep)
+					if err != nil {
+						return err
+					}
+					cmd.PrintErrf("Removed %s, and %d trial(s) that no other sweep has\n", grid.Visible(sweep.Name), trials)
+				}
+				return nil
+			})
+		},
+	})
+}

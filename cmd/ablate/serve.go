@@ -1,0 +1,44 @@
+package main
+
+import (
+	"errors"
+	"log"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"ablate/internal/coordinator"
+	"ablate/results/grid"
+)
+
+func init() {
+	var options coordinator.Options
+	cmd := &cobra.Command{
+		Use:   "serve",
+		Short: "Be the home's standing coordinator, with the dashboard",
+		Long: `Coordinate every unfinished sweep of the home, and those that 'ablate run' submits, until interrupted.
+Trials run on 'ablate worker' processes. With TEMPORAL_ADDRESS set it uses that Temporal server, and
+workers on other machines can join; otherwise it embeds one that only this machine can reach.`,
+		Example: `  ablate serve --slots 2
+  TEMPORAL_ADDRESS=temporal.lab:7233 ablate serve --checkpoints 's3://lab?prefix=ablate/'`,
+		Args: cobra.NoArgs,
+	}
+	addCoordinatorFlags(cmd, &options, "also run `N` trials at once in this process")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
+		if err := checkCoordinatorFlags(&options); err != nil {
+			return err
+		}
+		if err := openHome(cmd, &options); err != nil {
+			return err
+		}
+		defer func() { err = errors.Join(err, options.DB.Close()) }()
+		notices := log.New(cmd.ErrOrStderr(), "", log.LstdFlags)
+		options.Notify = func(text string) {
+			for line := range strings.SplitSeq(text, "\n") {
+				notices.Print(grid.Visible(line))
+			}
+		}
+		return coordinator.Serve(cmd.Context(), options, func() (string, error) { return "", nil })
+	}
+	root.AddCommand(cmd)
+}

@@ -1,0 +1,124 @@
+package coordinator
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"ablate/activities/ledger"
+	"ablate/results/store"
+	"ablate/trainer/params"
+)
+
+// Claim implements ledger.Ledger.
+func (c *Coordinator) Claim(ctx context.Context, claim ledger.Claim) (ledger.Assignment, error) {
+	return c.claim(ctx, claim, false)
+}
+
+func (c *Coordinator) claim(ctx context.Context, claim ledger.Claim, resident bool) (assignment ledger.Assignment, err error) {
+	workers, slots := c.roster.size()
+	demands, err := c.demands(ctx, slots+1)
+	if err != nil {
+		return assignment, err
+	}
+	var queue string
+	yield := workers > 1 && c.outranked(claim, demands)
+	err = c.DB.Update(func(tx *store.Tx) error {
+		s, err := c.sweep(tx, claim.Sweep)
+		if s == nil || err != nil {
+			return err
+		}
+		trial, ok, err := tx.Claimed(claim.Worker, claim.Key)
+		if queue = offerOf(s.Sweep).Queue; err == nil && !ok && !yield {
+			trial, ok, err = c.begin(tx, s, claim, resident)
+		}
+		if ok && err == nil {
+			assignment, err = assign(tx, s, trial)
+		}
+		return err
+	})
+	if c.complain("starting a trial", err); err != nil {
+		return ledger.Assignment{}, err
+	}
+	if assignment.Trial == "" {
+		c.lanes.turnedAway(queue)
+		poke(c.lanes.wake)
+		return assignment, nil
+	}
+	c.lanes.used(queue)
+	for _, d := range demands {
+		assignment.Waiting += d.Ready
+	}
+	assignment.Waiting = max(0, assignment.Waiting-1)
+	return assignment, nil
+}
+
+// outranked reports whether the worker should give its slot to a sweep that holds fewer.
+// A worker shares its own slots fairly, but cannot see those of others.
+func (c *Coordinator) outranked(claim ledger.Claim, demands []store.Demand) bool {
+	own := slices.IndexFunc(demands, func(d store.Demand) bool { return d.Name == claim.Sweep })
+	return own >= 0 && slices.ContainsFunc(demands, func(d store.Demand) bool {
+		return d.Ready > 0 && d.Running < demands[own].Running && c.roster.serves(claim.Worker, offerOf(d.Sweep).Queue)
+	})
+}
+
+// begin starts an attempt at the sweep's next trial, if the worker may have one.
+func (c *Coordinator) begin(tx *store.Tx, s *sweep, claim ledger.Claim, resident bool) (store.Trial, bool, error) {
+	if s.State != store.SweepActive || !c.runs(s.Sweep) || claim.Revision != offerOf(s.Sweep).Revision {
+		return store.Trial{}, false, nil
+	}
+	m, ok, err := s.next(tx)
+	if !ok || err != nil {
+		return m.Trial, false, err
+	}
+	if s.Command && claim.Code.Digest != s.Code {
+		change, err := describeChange(tx, s.Sweep, claim.Code)
+		if err != nil {
+			return m.Trial, false, err
+		}
+		if claim.Host != c.self.Host {
+			change += fmt.Sprintf(" (in the copy on %s)", claim.Host)
+		}
+		return m.Trial, false, tx.PauseForCode(s.Key, claim.Code.Digest, change+"\n"+codeChoice)
+	}
+	m.Attempts++
+	attempt := store.Attempt{
+		Trial: m.Key, Number: m.Attempts, Sweep: s.Name, Claim: claim.Key,
+		Worker: claim.Worker, Host: claim.Host, PID: claim.PID, Device: claim.Device, Code: claim.Code.Digest,
+		Resident: resident,
+	}
+	if !s.Command {
+		attempt.Version = strconv.Itoa(s.file.TrainerVersion)
+		if err := s.inherit(tx, m); err != nil {
+			return m.Trial, false, err
+		}
+	}
+	return m.Trial, true, tx.Begin(attempt)
+}
+
+// inherit lets a trial go on from where a shorter one got to.
+func (s *sweep) inherit(tx *store.Tx, m store.Member) error {
+	config, err := params.Parse(m.Params)
+	if err != nil {
+		return nil // the trainer will say what is wrong with them, and the trial fail alone
+	}
+	inherited, err := tx.Inherit(m.Key, func(step int64, metric string) bool { return config.Reports(int(step), metric) })
+	if !inherited || err != nil || s.pilot == nil {
+		return err
+	}
+	return s.restore(tx, m)
+}
+
+func assign(tx *store.Tx, s *sweep, trial store.Trial) (ledger.Assignment, error) {
+	assignment := ledger.Assignment{Trial: trial.ID, Attempt: trial.Attempts, Params: trial.Params, Seed: trial.Seed}
+	checkpoints, err := tx.Checkpoints(trial.Key)
+	if err != nil || len(checkpoints) == 0 {
+		return assignment, err
+	}
+	for _, checkpoint := range checkpoints {
+		assignment.Checkpoints = append(assignment.Checkpoints, ledger.Checkpoint{Key: checkpoint.Key, Step: checkpoint.Step, Best: checkpoint.Best})
+	}
+	assignment.Reported, err = tx.Reported(trial.Key, s.Metric)
+	return assignment, err
+}

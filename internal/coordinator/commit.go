@@ -1,0 +1,175 @@
+package coordinator
+
+import (
+	"context"
+	"fmt"
+
+	"ablate/activities/ledger"
+	"ablate/results/store"
+	"ablate/sweeps"
+)
+
+// hopelessAfter is how many trials may fail, with none having reported anything, before their sweep is aborted.
+const hopelessAfter = 5
+
+// Commit implements ledger.Ledger. A batch that changes nothing costs no write.
+func (c *Coordinator) Commit(_ context.Context, batch ledger.Batch) (verdict ledger.Verdict, err error) {
+	c.leases.renew(attemptID{batch.Trial, batch.Attempt})
+	err = c.DB.Update(func(tx *store.Tx) (err error) {
+		verdict, err = c.commit(tx, batch)
+		return err
+	})
+	c.complain("recording results", err)
+	if batch.End != nil && batch.End.Outcome != ledger.Done {
+		poke(c.lanes.wake)
+	}
+	return verdict, err
+}
+
+func (c *Coordinator) commit(tx *store.Tx, batch ledger.Batch) (ledger.Verdict, error) {
+	attempt, running, err := tx.RunningAttempt(batch.Trial, batch.Attempt)
+	if err != nil {
+		return "", err
+	}
+	if !running {
+		return ledger.Stop, discard(tx, batch)
+	}
+	patrons, err := c.patrons(tx, attempt.Trial)
+	if err != nil {
+		return "", err
+	}
+	if len(patrons) == 0 { // cancelled, or dropped from its sweep
+		if err := discard(tx, batch); err != nil {
+			return "", err
+		}
+		return ledger.Stop, tx.End(attempt, store.Ending{Outcome: store.AttemptStopped, Trial: store.Queued})
+	}
+	if batch.Seq <= attempt.Commits {
+		return wish(patrons), nil
+	}
+	curves, err := record(tx, attempt, batch)
+	if err != nil {
+		return "", err
+	}
+	var remaining []patron
+	for _, p := range patrons {
+		// A trial that has already run to its end has nothing left to save.
+		if p.judge(attempt.ID, curves) && (batch.End == nil || batch.End.Outcome == ledger.HandedBack) {
+			if err := p.stop(tx, attempt.Trial, attempt.ID); err != nil {
+				return "", err
+			}
+		} else {
+			remaining = append(remaining, p)
+		}
+	}
+	switch {
+	case len(remaining) == 0:
+		err = tx.End(attempt, store.Ending{Outcome: store.AttemptStopped, Trial: store.Queued})
+	case batch.End != nil:
+		err = end(tx, attempt, *batch.End, remaining)
+	case len(remaining) == len(patrons):
+		return wish(patrons), nil
+	}
+	for _, p := range patrons {
+		if err == nil {
+			err = p.settle(tx)
+		}
+	}
+	return wish(remaining), err
+}
+
+// patron is a sweep that is waiting for a running trial. Several may share one.
+type patron struct {
+	*sweep
+	paused bool
+}
+
+func (c *Coordinator) patrons(tx *store.Tx, trial int64) (patrons []patron, err error) {
+	interests, err := tx.Interests(trial)
+	if err != nil {
+		return nil, err
+	}
+	for _, interest := range interests {
+		if interest.State != store.Running {
+			continue
+		}
+		s, err := c.sweep(tx, interest.Sweep)
+		if err != nil {
+			return nil, err
+		}
+		// A change of code holds back only new attempts: the running ones have loaded theirs.
+		goesOn := (s.State == store.SweepActive || s.ChangedCode != "") && (c.runs(s.Sweep) || len(interests) == 1)
+		patrons = append(patrons, patron{s, interest.Paused || !goesOn})
+	}
+	return patrons, nil
+}
+
+// wish lets a trial go on for as long as any sweep wants it to.
+func wish(patrons []patron) ledger.Verdict {
+	verdict := ledger.Stop
+	for _, p := range patrons {
+		if verdict = ledger.Suspend; !p.paused {
+			return ledger.Continue
+		}
+	}
+	return verdict
+}
+
+// judge tells the sweep's pilot of a trial's new points, and says whether it should stop early.
+func (s *sweep) judge(id string, curves map[string][]store.Point) (stop bool) {
+	if s.pilot == nil {
+		return false
+	}
+	points := make([]sweeps.Point, len(curves[s.Metric]))
+	for i, p := range curves[s.Metric] {
+		points[i] = sweeps.Point(p)
+	}
+	return s.pilot.Report(id, points)
+}
+
+// end closes an attempt as its worker says, and decides whether the trial gets another.
+func end(tx *store.Tx, attempt store.Attempt, e ledger.End, patrons []patron) error {
+	ending := store.Ending{Outcome: store.AttemptFailed, Error: e.Error, Awake: e.Awake, Trial: store.Failed}
+	switch e.Outcome {
+	case ledger.Done:
+		ending.Outcome, ending.Trial = store.AttemptDone, store.Done
+	case ledger.HandedBack, ledger.Stopped:
+		ending.Outcome, ending.Trial = store.AttemptHandedBack, store.Queued
+	case ledger.Failed:
+		for _, p := range patrons {
+			if attempt.Failures < p.file.Retries {
+				ending.Trial = store.Queued
+			}
+		}
+	}
+	if err := tx.End(attempt, ending); err != nil || ending.Trial == store.Queued {
+		return err
+	}
+	for _, p := range patrons {
+		if p.pilot != nil {
+			p.pilot.End(attempt.ID, string(ending.Trial))
+		}
+		if ending.Trial == store.Failed && p.State == store.SweepActive {
+			if err := p.abortIfHopeless(tx, e); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (s *sweep) abortIfHopeless(tx *store.Tx, e ledger.End) error {
+	reason := "its program cannot be started: " + e.Error
+	if e.Outcome != ledger.Unstartable {
+		hopeless, err := tx.Hopeless(s.Key, hopelessAfter)
+		if !hopeless || err != nil {
+			return err
+		}
+		if pending, err := tx.Pending(s.Key); !pending && !s.Drawing || err != nil {
+			return err
+		}
+		reason = fmt.Sprintf("its first %d trials all failed before reporting anything, the last with: %s", hopelessAfter, e.Error)
+	}
+	s.State = store.SweepAborted
+	return tx.SetState(s.Key, s.State, reason)
+}

@@ -1,0 +1,162 @@
+package coordinator
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"time"
+
+	"go.temporal.io/api/serviceerror"
+	"go.temporal.io/sdk/client"
+
+	"ablate/activities/ledger"
+	"ablate/internal/link"
+	"ablate/results/store"
+	"ablate/workflows"
+)
+
+const (
+	lookEvery = 250 * time.Millisecond // at the database, for what commands have changed
+	// A width is told again at least this often, which restarts the workflows if Temporal has lost them.
+	retellEvery = 30 * time.Second
+	maxWidth    = 1900 // a workflow can have 2,000 pending children
+)
+
+// lanes keeps each sweep's workflow as wide as its workers can use.
+type lanes struct {
+	wake    chan struct{} // makes keepLanes look at once
+	changed chan struct{} // says that a sweep has come, gone or changed its revision
+
+	mu     sync.Mutex
+	fans   map[string]*fan // by task queue, which is also the workflow's id
+	closed []string        // the last few
+}
+
+// fan is what has been asked of one sweep's workflow.
+type fan struct {
+	width int
+	told  time.Time
+	// A ticket can go to a worker that has just vanished, and tie its lane up until the heartbeat
+	// times out. So while slots stay vacant, spare lanes are added, ever more slowly.
+	spare   int
+	claimed time.Time
+	short   time.Time // when a lane last ended
+}
+
+// plan says how wide a sweep should be, and whether to tell its workflow now.
+func (f *fan) plan(d store.Demand, capacity int, vacancy bool, now time.Time) (width int, tell bool) {
+	if d.Ready == 0 || capacity == 0 {
+		f.width, f.spare = min(f.width, d.Running), 0 // the others end by themselves
+		return 0, false
+	}
+	stalled := vacancy && now.Sub(f.claimed) > time.Second && now.Sub(f.told) > time.Second<<min(f.spare/2, 4)
+	if stalled && f.width > 0 {
+		f.spare = min(f.spare+1, capacity+8)
+	}
+	// One lane more than there are slots, so that a ticket is waiting when a slot comes free.
+	width = min(min(capacity+1, d.Running+d.Ready)+f.spare, maxWidth)
+	// The workflow learns of a lane's end a moment after the ledger does.
+	short := f.short.After(f.told.Add(-lookEvery)) && now.Sub(f.told) > lookEvery
+	return width, width > f.width || stalled || short || now.Sub(f.told) > retellEvery
+}
+
+// used notes that a ticket of a queue has started a trial.
+func (l *lanes) used(queue string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if f := l.fans[queue]; f != nil {
+		f.claimed, f.spare = time.Now(), 0
+	}
+}
+
+// turnedAway notes that a ticket got no trial, which ends its lane.
+func (l *lanes) turnedAway(queue string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if f := l.fans[queue]; f != nil {
+		f.short = time.Now()
+	}
+}
+
+func (c *Coordinator) keepLanes(ctx context.Context) {
+	var offered []ledger.Offer
+	for more := true; more; more = sleep(ctx, lookEvery, c.lanes.wake) {
+		demands, err := c.demands(ctx, maxWidth)
+		if err != nil {
+			c.complain("reading the sweeps", err)
+			continue
+		}
+		offers := make([]ledger.Offer, len(demands))
+		for i, d := range demands {
+			offers[i] = offerOf(d.Sweep)
+		}
+		if !slices.Equal(offers, offered) {
+			poke(c.boardChanged)
+			poke(c.lanes.changed)
+		}
+		offered = offers
+		c.complain("starting trials through Temporal", c.adjust(ctx, demands))
+	}
+}
+
+// adjust widens the workflows of the sweeps in demand, and ends those of all others.
+func (c *Coordinator) adjust(ctx context.Context, demands []store.Demand) (err error) {
+	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
+	defer cancel()
+	l := &c.lanes
+	widths, routes, fans := map[string]int{}, map[string]workflows.Route{}, map[string]*fan{}
+	l.mu.Lock()
+	for _, d := range demands {
+		queue := offerOf(d.Sweep).Queue
+		f := l.fans[queue]
+		if f == nil {
+			f = &fan{}
+		}
+		fans[queue] = f
+		capacity, vacancy := c.roster.capacity(queue)
+		if width, tell := f.plan(d, capacity, vacancy, time.Now()); tell {
+			f.width, f.told = width, time.Now()
+			widths[queue], routes[queue] = width, workflows.Route{Sweep: d.Name, Queue: queue, LostAfter: c.LostAfter}
+		}
+	}
+	for queue := range l.fans {
+		if fans[queue] == nil {
+			widths[queue] = 0
+			l.closed = append(l.closed[max(0, len(l.closed)-8):], queue)
+		}
+	}
+	l.fans = fans
+	l.mu.Unlock()
+
+	for queue, width := range widths {
+		err = errors.Join(err, c.tell(ctx, queue, width, routes[queue]))
+	}
+	return err
+}
+
+func (c *Coordinator) tell(ctx context.Context, id string, width int, route workflows.Route) (err error) {
+	if width > 0 {
+		_, err = c.temporal.SignalWithStartWorkflow(ctx, id, workflows.WidthSignal, width,
+			client.StartWorkflowOptions{ID: id, TaskQueue: link.Queue}, workflows.Sweep, route, 0)
+	} else if err = c.temporal.SignalWorkflow(ctx, id, "", workflows.WidthSignal, 0); errors.As(err, new(*serviceerror.NotFound)) {
+		return nil
+	}
+	return err
+}
+
+// finishWorkflows gives those of the sweeps that have ended a moment to end too, so that an
+// external server does not show them as running for ever.
+func (c *Coordinator) finishWorkflows() {
+	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second)
+	defer cancel()
+	if demands, err := c.demands(ctx, maxWidth); err != nil || c.adjust(ctx, demands) != nil {
+		return
+	}
+	c.lanes.mu.Lock()
+	closed := c.lanes.closed
+	c.lanes.mu.Unlock()
+	for _, id := range closed {
+		_ = c.temporal.GetWorkflow(ctx, id, "").Get(ctx, nil) // nothing depends on it
+	}
+}

@@ -1,0 +1,44 @@
+package coordinator
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"ablate/internal/usage"
+	"ablate/results/store"
+)
+
+// Outcome is the error, if any, with which a run of a sweep that has gone as far as it can should end.
+func Outcome(ctx context.Context, db *store.DB, sweep store.Sweep, notify func(string)) error {
+	switch {
+	case sweep.ChangedCode != "":
+		return usage.Errorf("%s is paused because %s", sweep.Name, sweep.Reason)
+	case sweep.State == store.SweepAborted:
+		return fmt.Errorf("%s was stopped early, because %s\nPut that right and run it again, or go on past those trials with `ablate resume %[1]s`",
+			sweep.Name, sweep.Reason)
+	case sweep.State == store.SweepCancelled:
+		return fmt.Errorf("%s was cancelled; `ablate retry %[1]s` queues its trials again", sweep.Name)
+	}
+	counts, _, err := db.Counts(ctx, sweep.Key)
+	if err != nil {
+		return err
+	}
+	if n := counts[store.Cancelled]; n > 0 {
+		notify(fmt.Sprintf("%d trial(s) were cancelled; `ablate retry %s` queues them again", n, sweep.Name))
+	}
+	failures, err := db.Failures(ctx, sweep.Key, 5)
+	if err != nil || len(failures) == 0 {
+		return err
+	}
+	text := fmt.Sprintf("%d trial(s) of %s failed:", counts[store.Failed], sweep.Name)
+	for i, trial := range failures {
+		cause := strings.TrimSpace(trial.Error)
+		if i > 0 { // only the first shows its last lines of output
+			cause, _, _ = strings.Cut(cause, "\n")
+		}
+		text += fmt.Sprintf("\n  %s  %s: %s", trial.ID, trial.Title, strings.ReplaceAll(cause, "\n", "\n    "))
+	}
+	return errors.New(text + fmt.Sprintf("\n`ablate logs TRIAL` shows a trial's output, and `ablate retry %s` queues them again", sweep.Name))
+}

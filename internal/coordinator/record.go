@@ -1,0 +1,56 @@
+package coordinator
+
+import (
+	"ablate/activities/ledger"
+	"ablate/results/store"
+)
+
+// record stores what a batch holds, and returns its points by metric.
+func record(tx *store.Tx, attempt store.Attempt, batch ledger.Batch) (map[string][]store.Point, error) {
+	if batch.Start != nil {
+		if err := tx.Resumed(attempt, store.Checkpoint{Key: batch.Start.From.Key, Step: batch.Start.From.Step}); err != nil {
+			return nil, err
+		}
+	}
+	if batch.Start == nil && batch.Step == 0 { // its worker may still be restoring a checkpoint
+		batch.Step = attempt.Step
+	}
+	curves := map[string][]store.Point{}
+	for _, p := range batch.Points {
+		curves[p.Name] = append(curves[p.Name], store.Point{Step: p.Step, Value: float64(p.Value)})
+	}
+	for name, points := range curves {
+		if err := tx.AddPoints(attempt.Trial, name, points); err != nil {
+			return nil, err
+		}
+	}
+	for _, m := range batch.Media {
+		if err := tx.AddMedia(attempt.Trial, m.Name, m.Step, m.MIME, m.Data); err != nil {
+			return nil, err
+		}
+	}
+	if len(batch.Log) > 0 {
+		if err := tx.AddLog(attempt, batch.Seq, batch.Log); err != nil {
+			return nil, err
+		}
+	}
+	for _, c := range batch.Checkpoints {
+		if err := tx.AddCheckpoint(attempt.Trial, store.Checkpoint{Key: c.Key, Step: c.Step, Best: c.Best}); err != nil {
+			return nil, err
+		}
+	}
+	if batch.Start == nil && batch.Step == attempt.Step && len(batch.Points)+len(batch.Media)+len(batch.Log)+len(batch.Checkpoints) == 0 {
+		return curves, nil
+	}
+	return curves, tx.Advance(attempt, batch.Seq, batch.Step)
+}
+
+// discard has the checkpoints of a refused batch removed. If it repeats one that was accepted, they are in use and stay.
+func discard(tx *store.Tx, batch ledger.Batch) error {
+	for _, c := range batch.Checkpoints {
+		if err := tx.Discard(c.Key); err != nil {
+			return err
+		}
+	}
+	return nil
+}

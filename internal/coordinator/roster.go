@@ -1,0 +1,143 @@
+package coordinator
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"ablate/activities/ledger"
+	"ablate/results/store"
+)
+
+// roster is the workers that have announced themselves lately.
+type roster struct {
+	mu      sync.Mutex
+	workers map[string]*member
+	edited  bool // since it was last saved
+}
+
+type member struct {
+	ledger.Worker
+	seen     time.Time
+	silence  time.Duration // counted as leases count it
+	toldIdle bool
+}
+
+// Announce implements ledger.Ledger.
+func (c *Coordinator) Announce(ctx context.Context, w ledger.Worker) (ledger.Board, error) {
+	board := ledger.Board{Protocol: ledger.Protocol, Checkpoints: c.checkpointsAt()}
+	if w.Protocol != ledger.Protocol {
+		return board, nil
+	}
+	demands, err := c.demands(ctx, 1)
+	if err != nil {
+		return board, err
+	}
+	board.Idle = len(demands) == 0
+	for _, d := range demands {
+		board.Offers = append(board.Offers, offerOf(d.Sweep))
+	}
+	if c.roster.note(w, board.Idle) {
+		poke(c.lanes.wake)
+	}
+	return board, nil
+}
+
+// offerOf names a sweep's queue so that it differs from that of any other sweep, even one of the same
+// name in another home or one that was removed.
+func offerOf(s store.Sweep) ledger.Offer {
+	return ledger.Offer{
+		Sweep:    s.Name,
+		Queue:    fmt.Sprintf("ablate/%.100s/%d-%x", s.Name, s.Key, s.Created.UnixMilli()),
+		Revision: fmt.Sprintf("%d.%d", s.Key, s.Revision),
+	}
+}
+
+// note reports whether the worker's offer has changed.
+func (r *roster) note(w ledger.Worker, idle bool) (changed bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	old := r.workers[w.Name]
+	changed = old == nil || w.Leaving || !maps.Equal(old.Serves, w.Serves) || !maps.Equal(old.Refuses, w.Refuses)
+	r.edited = r.edited || changed
+	if r.workers == nil {
+		r.workers = map[string]*member{}
+	}
+	if r.workers[w.Name] = (&member{Worker: w, seen: time.Now(), toldIdle: idle}); w.Leaving {
+		delete(r.workers, w.Name)
+	}
+	return changed
+}
+
+// age adds to each worker's silence, and drops those for which gone holds.
+func (r *roster) age(by time.Duration, gone func(host string, pid int, silence time.Duration) bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for name, m := range r.workers {
+		if m.silence += by; gone(m.Host, m.PID, m.silence) {
+			delete(r.workers, name)
+			r.edited = true
+		}
+	}
+}
+
+// capacity is how many trials of a queue could run at once, and whether any of those slots is free.
+func (r *roster) capacity(queue string) (trials int, vacancy bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, m := range r.workers {
+		trials += m.Serves[queue]
+		vacancy = vacancy || m.Serves[queue] > 0 && m.Busy < len(m.Devices)
+	}
+	return trials, vacancy
+}
+
+// size counts the workers and their slots.
+func (r *roster) size() (workers, slots int) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, m := range r.workers {
+		slots += len(m.Devices)
+	}
+	return len(r.workers), slots
+}
+
+func (r *roster) names() []string {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return slices.Sorted(maps.Keys(r.workers))
+}
+
+func (r *roster) serves(worker, queue string) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.workers[worker] != nil && r.workers[worker].Serves[queue] > 0
+}
+
+// allToldIdle reports whether every worker has heard that there is no work.
+func (r *roster) allToldIdle() bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return !slices.ContainsFunc(slices.Collect(maps.Values(r.workers)), func(m *member) bool { return !m.toldIdle })
+}
+
+// save writes the roster to the database, for status and the dashboard, if it has changed or always is set.
+func (r *roster) save(db *store.DB, always bool) error {
+	r.mu.Lock()
+	var rows []store.Worker
+	for _, m := range r.workers {
+		rows = append(rows, store.Worker{
+			Name: m.Name, Host: m.Host, PID: m.PID, Devices: m.Devices, Version: m.Version, Refusals: m.Refuses, Seen: m.seen,
+		})
+	}
+	due := r.edited || always
+	r.edited = false
+	r.mu.Unlock()
+	if !due {
+		return nil
+	}
+	return db.Update(func(tx *store.Tx) error { return tx.SetWorkers(rows) })
+}

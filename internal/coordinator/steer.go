@@ -1,0 +1,137 @@
+package coordinator
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"ablate/internal/home"
+	"ablate/internal/usage"
+	"ablate/results/store"
+)
+
+// Verb is a way to steer sweeps and trials.
+type Verb string
+
+// The verbs.
+const (
+	Pause  Verb = "pause"
+	Resume Verb = "resume"
+	Cancel Verb = "cancel"
+	Retry  Verb = "retry"
+)
+
+// Target is a sweep, or one trial in it.
+type Target struct {
+	Sweep store.Sweep
+	Trial store.Trial // the zero value for the whole sweep
+}
+
+// FindTargets resolves a sweep's name, else a trial's id or prefix. A trial is a target in each sweep
+// that has it, or only in the one named by within.
+func FindTargets(ctx context.Context, db *store.DB, name, within string) (targets []Target, err error) {
+	sweep, err := db.FindSweep(ctx, name)
+	if within == "" && !errors.Is(err, store.ErrNoSweep) {
+		return []Target{{Sweep: sweep}}, err
+	}
+	trial, err := db.FindTrial(ctx, name)
+	if errors.Is(err, store.ErrNoTrial) && within == "" {
+		return nil, usage.Errorf("%q is neither a stored sweep's name nor the start of a trial's id; see `ablate status`", name)
+	}
+	if err != nil {
+		return nil, err
+	}
+	names, err := db.SweepsOf(ctx, trial.Key)
+	if err != nil {
+		return nil, err
+	}
+	if within != "" {
+		if !slices.Contains(names, within) {
+			return nil, usage.Errorf("trial %s is not in a sweep named %q", trial.ID, within)
+		}
+		names = []string{within}
+	}
+	for _, name := range names {
+		if sweep, err = db.FindSweep(ctx, name); err != nil {
+			return nil, err
+		}
+		targets = append(targets, Target{sweep, trial})
+	}
+	return targets, nil
+}
+
+// Steer applies a verb, whether or not a coordinator is running, and says what it did.
+func Steer(h home.Home, db *store.DB, verb Verb, t Target) (string, error) {
+	if verb == Resume && t.Trial.Key == 0 && t.Sweep.ChangedCode != "" {
+		return "", usage.Errorf("%s is paused because %s", t.Sweep.Name, t.Sweep.Reason)
+	}
+	apply, done, needs := (*store.Tx).Pause, "paused", "queued or running"
+	switch verb {
+	case Resume:
+		apply, done = (*store.Tx).Resume, "resumed"
+	case Cancel:
+		apply, done = (*store.Tx).Cancel, "cancelled"
+	case Retry:
+		apply, done, needs = (*store.Tx).Retry, "queued again", "failed or cancelled"
+	}
+	owner, coordinated, err := h.Owner()
+	if err != nil {
+		return "", err
+	}
+	var trials int
+	var after store.Sweep
+	starts := verb == Resume || verb == Retry
+	err = db.Update(func(tx *store.Tx) (err error) {
+		if trials, err = apply(tx, store.Target{Sweep: t.Sweep.Key, Trial: t.Trial.Key}); err == nil && starts && coordinated {
+			err = tx.Entrust(t.Sweep.Key, owner.ID)
+		}
+		if err == nil {
+			after, err = tx.FindSweep(t.Sweep.Name)
+		}
+		return err
+	})
+	said := fmt.Sprintf("%s: %d trial(s) %s", t.Sweep.Name, trials, done)
+	switch {
+	case t.Trial.Key != 0 && trials == 0:
+		return fmt.Sprintf("%s: trial %s is not %s", t.Sweep.Name, t.Trial.ID, needs), err
+	case t.Trial.Key != 0:
+		said = fmt.Sprintf("%s: trial %s %s", t.Sweep.Name, t.Trial.ID, done)
+	case trials == 0 && after.State == t.Sweep.State:
+		return fmt.Sprintf("%s: no trial is %s", t.Sweep.Name, needs), err
+	}
+	if starts && after.State == store.SweepPaused {
+		said += "; the sweep itself is paused"
+	} else if starts && !coordinated {
+		said += "; no coordinator is running, so go on with `ablate run` or `ablate serve`"
+	}
+	return said, err
+}
+
+// Remove deletes a sweep, with the results and checkpoints that no other sweep uses, and counts those trials.
+func Remove(ctx context.Context, h home.Home, db *store.DB, sweep store.Sweep) (trials int, err error) {
+	owner, coordinated, err := h.Owner()
+	if err != nil {
+		return 0, err
+	}
+	if coordinated && sweep.State == store.SweepActive && (owner.Standing || sweep.Coordinator == owner.ID) {
+		return 0, usage.Errorf("%s is running; pause or cancel it first", sweep.Name)
+	}
+	shelf, err := h.OpenCheckpoints(ctx)
+	if err != nil {
+		return 0, err
+	}
+	defer func() { err = errors.Join(err, shelf.Close()) }()
+	if err := db.Update(func(tx *store.Tx) (err error) {
+		if trials, err = tx.Remove(sweep.Key); err == nil {
+			err = tx.Shrink()
+		}
+		return err
+	}); err != nil {
+		return 0, err
+	}
+	if err := Tidy(ctx, db, shelf); err != nil {
+		return trials, fmt.Errorf("%s is removed, but its checkpoints stay until the next run: %w", sweep.Name, err)
+	}
+	return trials, nil
+}

@@ -1,0 +1,176 @@
+package coordinator
+
+import (
+	"context"
+	"errors"
+	"strconv"
+	"time"
+
+	"ablate/activities/ledger"
+	"ablate/results/store"
+	"ablate/sweeps"
+)
+
+// sweep is a stored sweep as an update sees it. All but its row is kept between updates.
+type sweep struct {
+	store.Sweep
+	file      *sweeps.Sweep
+	pilot     *sweeps.Pilot // nil unless what runs depends on results
+	size      int           // its trials, if it has a pilot
+	rollbacks int
+}
+
+// sweep gives nil if there is none of that name.
+func (c *Coordinator) sweep(tx *store.Tx, name string) (*sweep, error) {
+	row, err := tx.FindSweep(name)
+	if errors.Is(err, store.ErrNoSweep) {
+		delete(c.open, name)
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	s := c.open[name]
+	if s == nil || s.Key != row.Key || s.Edits != row.Edits || s.rollbacks != tx.Rollbacks() {
+		if s, err = openSweep(tx, row); err != nil {
+			return nil, err
+		}
+		c.open[name] = s
+	}
+	s.Sweep = row
+	return s, nil
+}
+
+func openSweep(tx *store.Tx, row store.Sweep) (*sweep, error) {
+	definition, err := tx.Definition(row.Key)
+	if err != nil {
+		return nil, err
+	}
+	s := &sweep{Sweep: row, rollbacks: tx.Rollbacks()}
+	if s.file, err = sweeps.Open(definition); err != nil || !s.file.Steered() {
+		return s, err
+	}
+	members, err := tx.Members(row.Key)
+	s.pilot, s.size = s.file.Pilot(), len(members)
+	for _, m := range members {
+		if err == nil {
+			err = s.restore(tx, m)
+		}
+	}
+	return s, err
+}
+
+// restore tells the pilot what is stored of a trial.
+func (s *sweep) restore(tx *store.Tx, m store.Member) error {
+	var points []sweeps.Point
+	if m.Attempts > 0 {
+		curve, err := tx.Curve(m.Key, s.Metric)
+		if err != nil {
+			return err
+		}
+		for _, p := range curve {
+			if p.Step <= m.EndStep {
+				points = append(points, sweeps.Point(p))
+			}
+		}
+	}
+	s.pilot.Restore(sweeps.Trial{ID: m.ID, Configuration: m.Config, Draw: m.Draw, Steps: int(m.Steps)}, string(m.State), points)
+	return nil
+}
+
+// draw adds the next configuration of the sweep's search, or notes that the search is over.
+func (s *sweep) draw(tx *store.Tx) error {
+	trials := s.pilot.Next()
+	if len(trials) == 0 {
+		s.Drawing = false
+		return tx.SetDrawing(s.Key, false)
+	}
+	for _, trial := range trials {
+		m, err := tx.AddTrial(s.Sweep, s.size, planned(trial))
+		if err == nil && m.Attempts > 0 { // another sweep has been there
+			err = s.restore(tx, m)
+		}
+		if err != nil {
+			return err
+		}
+		s.size++
+	}
+	return nil
+}
+
+// next gives the trial that should start now, if any. It draws as late as it can, to know the most.
+func (s *sweep) next(tx *store.Tx) (store.Member, bool, error) {
+	for {
+		m, ok, err := tx.NextQueued(s.Key)
+		switch {
+		case err != nil, ok && (s.pilot == nil || s.pilot.Wanted(m.ID)):
+			return m, ok, err
+		case ok:
+			err = s.stop(tx, m.Key, m.ID)
+		case s.Drawing:
+			err = s.draw(tx)
+		default:
+			return m, false, s.settle(tx)
+		}
+		if err != nil {
+			return m, false, err
+		}
+	}
+}
+
+func (s *sweep) stop(tx *store.Tx, trial int64, id string) error {
+	s.pilot.End(id, string(store.Stopped))
+	return tx.Stop(s.Key, trial)
+}
+
+// settle ends the sweep if nothing is left of it. Whether a search is over is known only by drawing.
+func (s *sweep) settle(tx *store.Tx) error {
+	for {
+		pending, err := tx.Pending(s.Key)
+		if err != nil || pending {
+			return err
+		}
+		if !s.Drawing || s.State != store.SweepActive {
+			return tx.Settle(s.Key)
+		}
+		if err := s.draw(tx); err != nil {
+			return err
+		}
+	}
+}
+
+func planned(t sweeps.Trial) store.Planned {
+	return store.Planned{
+		ID: t.ID, Params: t.Params, Seed: t.Seed, Steps: int64(t.Steps), Lineage: t.Lineage,
+		Label: t.Label, Title: t.Title, Config: t.Configuration, Published: t.Published, Draw: t.Draw,
+	}
+}
+
+// Define implements ledger.Ledger.
+func (c *Coordinator) Define(ctx context.Context, offer ledger.Offer) (ledger.Definition, error) {
+	row, err := c.DB.FindSweep(ctx, offer.Sweep)
+	if err != nil {
+		return ledger.Definition{}, err
+	}
+	if offerOf(row) != offer {
+		return ledger.Definition{}, errors.New("the sweep has changed")
+	}
+	stored, manifest, err := c.DB.Definition(ctx, row.Key)
+	if err != nil {
+		return ledger.Definition{}, err
+	}
+	file, err := sweeps.Open(stored)
+	if err != nil {
+		return ledger.Definition{}, err
+	}
+	definition := ledger.Definition{Dir: file.Dir, GPUs: file.GPUs, GPUOnly: file.GPUOnly, Timeout: file.Timeout, Metric: row.Metric}
+	if file.Program != nil {
+		definition.Command = &ledger.Command{Program: *file.Program, Code: row.Code}
+	} else {
+		definition.Trainer = &ledger.Trainer{
+			Version: strconv.Itoa(file.TrainerVersion), Manifest: manifest, Inits: file.Inits,
+			CheckpointEvery: time.Duration(row.CheckpointEvery * float64(time.Second)),
+		}
+	}
+	return definition, nil
+}

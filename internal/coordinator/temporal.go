@@ -1,0 +1,95 @@
+package coordinator
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"fmt"
+	"os"
+	"time"
+
+	"go.temporal.io/sdk/client"
+	sdk "go.temporal.io/sdk/worker"
+
+	"ablate/internal/link"
+	"ablate/internal/usage"
+	"ablate/workflows"
+)
+
+// connect reaches the external Temporal server, or starts the embedded one.
+func (c *Coordinator) connect(ctx context.Context) error {
+	options, external, err := link.External()
+	if err != nil {
+		return err
+	}
+	if c.log, err = openLog(c.Home.TemporalLog()); err != nil {
+		return err
+	}
+	owner := &c.lock.Owner
+	if c.external = external; external {
+		owner.Address, owner.Namespace, owner.Token = options.HostPort, options.Namespace, ""
+	} else {
+		owner.Token = cmp.Or(owner.Token, rand.Text())
+		if owner.Address, err = c.Embed(owner.Address, owner.Token, c.log.Name()); err != nil {
+			return err
+		}
+		options = client.Options{
+			HostPort: owner.Address, Credentials: client.NewAPIKeyStaticCredentials(owner.Token),
+			ConnectionOptions: client.ConnectionOptions{TLSDisabled: true},
+		}
+	}
+	if c.temporal, err = link.Open(options, c.log); err != nil || !external {
+		return err
+	}
+	other, taken, err := link.Find(ctx, c.temporal)
+	if err != nil {
+		return fmt.Errorf("reaching Temporal at %s, namespace %s: %w", options.HostPort, options.Namespace, err)
+	}
+	if taken {
+		return usage.Errorf("Temporal's namespace %s already has a coordinator, for %s on host %s; give this one another with TEMPORAL_NAMESPACE",
+			options.Namespace, other.Home, other.Host)
+	}
+	return nil
+}
+
+// openLog starts the log anew once it has grown large.
+func openLog(path string) (*os.File, error) {
+	flags := os.O_WRONLY | os.O_CREATE | os.O_APPEND
+	if info, err := os.Stat(path); err == nil && info.Size() > 8<<20 {
+		flags |= os.O_TRUNC
+	}
+	return os.OpenFile(path, flags, 0o600)
+}
+
+// listen runs the workflows, and answers other processes, until ctx ends.
+func (c *Coordinator) listen(ctx context.Context) error {
+	sdk.SetBinaryChecksum("ablate") // or the SDK hashes the whole binary first
+	w := sdk.New(c.temporal, link.Queue, sdk.Options{
+		MaxConcurrentActivityTaskPollers: 8,
+		MaxConcurrentWorkflowTaskPollers: 4,
+		OnFatalError: func(err error) {
+			select {
+			case c.fatal <- fmt.Errorf("polling Temporal: %w", err):
+			default:
+			}
+		},
+	})
+	w.RegisterWorkflow(workflows.Sweep)
+	w.RegisterWorkflow(workflows.Lane)
+	link.AnswerLedger(w, c)
+	link.AnswerHello(w, link.Identity{Host: c.self.Host, Home: string(c.Home)})
+	if c.Relay != nil {
+		c.Relay.Answer(ctx, w)
+	}
+	if err := w.Start(); err != nil {
+		return fmt.Errorf("polling Temporal: %w", err)
+	}
+	if c.external { // the embedded server ends with the process, polls and all
+		c.chores.Go(func() {
+			<-ctx.Done()
+			c.finishWorkflows()
+			within(2*time.Second, w.Stop)
+		})
+	}
+	return nil
+}
