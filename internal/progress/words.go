@@ -44,7 +44,7 @@ func left(a store.Activity) time.Duration {
 }
 
 // ShortID is a prefix of a trial's id that is long enough to name it.
-func ShortID(id string) string { return id[:min(len(id), 10)] }
+func ShortID(id string) string { return id[:min(len(id), 8)] }
 
 func stepOf(a store.Activity) string {
 	if a.Steps > 0 {
