@@ -47,9 +47,16 @@ func testS3(t *testing.T, s *site) {
 	weed := *p
 	weed.tmp = t.TempDir()
 	weed.env = append(slices.Clone(p.env), "TMPDIR="+weed.tmp)
-	s3 := weed.startProgram(filepath.Join(s.deploy, "s3.sh"), t.TempDir(), hubAddress)
+	t.Cleanup(func() { // SeaweedFS has no flag for these
+		for _, socket := range []string{"master-grpc-19333", "volume-grpc-18080", "filer-grpc-18888", "s3-grpc-18333"} {
+			_ = os.Remove("/tmp/seaweedfs-" + socket + ".sock")
+		}
+	})
+	weed.startProgram(filepath.Join(s.deploy, "s3.sh"), t.TempDir(), hubAddress)
 	want := undisturbedFindings(p, "tiny.yaml")
-	eventually(t, "the bucket", func() bool { return strings.Contains(s3.stdout.String(), "created bucket") })
+	eventually(t, "the bucket", func() bool {
+		return weed.command("sh", "-c", "echo s3.bucket.list | weed shell -master=127.0.0.1:9333 | grep -q checkpoints").Run() == nil
+	})
 
 	coordinator := p.start("serve", "--listen", "127.0.0.1:0",
 		"--checkpoints", "s3://checkpoints/study?endpoint=http://"+hubAddress+":8333&use_path_style=true&region=us-east-1")
