@@ -124,7 +124,9 @@ func WritePaper(w io.Writer, format grid.Format) error {
 	}
 	table := compare(rows)
 	table.Title = "The cost table of PixInWav2"
-	table.Columns = append(table.Columns, grid.Column{Group: "published", Name: "added_parameters"}, grid.Column{Group: "published", Name: "gmac_change_%"})
+	for _, name := range []string{"added_parameters", "gmac_change_%"} {
+		table.Columns = append(table.Columns, grid.Column{Group: "published", Name: name})
+	}
 	table.Notes = append(table.Notes, "Published for the first row: 962128 parameters and 34.6 GMAC.")
 	for i, p := range published {
 		table.Rows[i] = append(table.Rows[i], signed(p.addedParameters, 0), signed(p.gmacChange, 2))

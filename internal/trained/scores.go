@@ -1,0 +1,68 @@
+package trained
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"ablate/results/grid"
+)
+
+// Write prints the scores. JSON is one object of metrics, with those of each wet share under "by_wet".
+func (s *Scores) Write(w io.Writer, format grid.Format) error {
+	if format == grid.JSON {
+		object := floats(s.Metrics)
+		var rows []map[string]any
+		for i, metrics := range s.ByWet {
+			rows = append(rows, floats(metrics))
+			rows[i]["wet"] = s.Wet[i]
+		}
+		if rows != nil {
+			object["by_wet"] = rows
+		}
+		return grid.WriteJSON(w, object)
+	}
+
+	names := []string{"ssim", "psnr", "snr", "chroma", "loss", "waveform_loss"}
+	table := grid.Grid{Columns: grid.Columns(slices.Concat([]string{"set", "wet"}, names)...), Keys: 2, Notes: []string{
+		s.note, "val: through the model's own channel. wav: from the sound rounded to 16 bits, as hide and reveal get it.",
+	}}
+	add := func(set string, wet any, metrics map[string]float64) {
+		row := []any{set, wet}
+		for _, name := range names {
+			row = append(row, metricCell(name, metrics, set+"/"+name))
+		}
+		table.Add(row...)
+	}
+	add("val", 0, s.Metrics)
+	add("wav", 0, s.Metrics)
+	if _, inRooms := s.Metrics["reverb/ssim"]; inRooms && len(s.Wet) != 1 {
+		add("reverb", "0..1", s.Metrics)
+	}
+	for i, metrics := range s.ByWet {
+		add("reverb", s.Wet[i], metrics)
+	}
+	return table.Write(w, format)
+}
+
+func metricCell(name string, metrics map[string]float64, key string) grid.Cell {
+	value, ok := metrics[key]
+	switch {
+	case !ok:
+		return grid.Cell{}
+	case strings.HasSuffix(name, "loss"):
+		return grid.Cell{Value: value, Text: fmt.Sprintf("%.3g", value)}
+	case strings.HasSuffix(name, "snr"):
+		return grid.Number(value, 2)
+	}
+	return grid.Number(value, 3)
+}
+
+func floats(metrics map[string]float64) map[string]any {
+	object := map[string]any{}
+	for name, value := range metrics {
+		object[name] = grid.Float(value)
+	}
+	return object
+}
