@@ -29,6 +29,7 @@ type reader struct {
 	top       map[string]*node    // the file's keys, with --set applied
 	names     map[string]bool     // of the parameters in the file
 	overrides []setting           // the settings of parameters
+	replaced  map[string]bool     // the names that those set
 	groups    map[string][]string // the keys that lead to each group of nested parameters
 	listed    int                 // values in axes so far
 }
@@ -62,7 +63,7 @@ func nameOf(src source) (_ string, err error) {
 }
 
 func newReader(src source) *reader {
-	src.Settings = slices.Clone(src.Settings)
+	src.Settings = latest(src.Settings)
 	r := &reader{
 		Sweep: &Sweep{source: src, Dir: src.Dir, places: map[string]place{}},
 		start: place{origin: src.name(), line: 1, dir: src.Dir},
@@ -85,7 +86,7 @@ func newReader(src source) *reader {
 	}
 	hasProgram := root.get("program") != nil || root.get("command") != nil ||
 		slices.ContainsFunc(src.Settings, func(s setting) bool { return s.Key == "program" || s.Key == "command" })
-	for _, s := range latest(src.Settings) {
+	for _, s := range src.Settings {
 		if path := s.topLevelPath(r.names, hasProgram); path != nil {
 			root = root.with(path, s.node())
 		} else {
@@ -175,7 +176,7 @@ func (r *reader) isCommand() bool {
 		if _, err := params.Lookup(name); err == nil {
 			return false
 		}
-		if _, slip := spelling.Slip(name, params.Names()); !slip {
+		if _, slip := spelling.Slip(name, append(params.Names(), "label", "published")); !slip {
 			foreign = true
 		}
 	}

@@ -35,6 +35,8 @@ func (r *reader) readParameters(keys, items []*node, outer []string) (parameters
 			nested.mustMap(key.text + ".parameters")
 			r.groups[strings.Join(path, ".")] = path
 			found = r.readParameters(nested.keys, nested.items, path)
+		} else if name := r.properName(strings.Join(path, ".")); r.replaced[name] {
+			found = []*parameter{{name: name, at: key.place}} // it only keeps the place for the --set
 		} else {
 			found = []*parameter{r.readParameter(path, key.place, items[i])}
 		}
@@ -47,6 +49,13 @@ func (r *reader) readParameters(keys, items []*node, outer []string) (parameters
 		parameters = append(parameters, found...)
 	}
 	return parameters
+}
+
+func (r *reader) properName(name string) string {
+	if p, err := params.Lookup(name); err == nil && !r.Command {
+		return p.Name
+	}
+	return name
 }
 
 func (r *reader) readParameter(path []string, at place, n *node) *parameter {

@@ -27,6 +27,7 @@ func (w *row) find(name string) int {
 }
 
 func (r *reader) readRows() {
+	r.nameOverrides()
 	var common []*parameter
 	if n := r.top["parameters"]; n != nil {
 		n.mustMap("parameters")
@@ -127,9 +128,11 @@ func (r *reader) readPublishedValues(n *node) json.RawMessage {
 	return literal.AppendJSON(nil, values)
 }
 
-func (r *reader) readOverrides() (overrides []*parameter) {
+// nameOverrides spells the key of each --set as the parameter that it replaces.
+func (r *reader) nameOverrides() {
 	names := slices.Sorted(maps.Keys(r.names))
-	for _, s := range r.overrides {
+	r.replaced = map[string]bool{}
+	for i, s := range r.overrides {
 		name := strings.TrimPrefix(s.Key, "parameters.")
 		if outer := name[:max(strings.LastIndexByte(name, '.'), 0)]; !r.names[name] && r.names[outer] {
 			s.place().refuse("--set replaces a parameter whole, as in --set '%s={min: 0.1, max: 0.5}'", outer)
@@ -139,12 +142,19 @@ func (r *reader) readOverrides() (overrides []*parameter) {
 		} else if meant, slip := spelling.Slip(name, names); r.Command && slip && !r.names[name] {
 			r.notice(s.place(), "the file has no parameter %s, so this adds one; did you mean %s?", name, meant)
 		}
-		p := r.readParameter([]string{name}, s.place(), s.node())
+		name = r.properName(name)
+		r.overrides[i].Key, r.replaced[name] = name, true
+		if !strings.HasPrefix(s.Key, "parameters.") {
+			r.source.Settings[slices.Index(r.source.Settings, s)].Key = name // so that another spelling replaces it later
+		}
+	}
+}
+
+func (r *reader) readOverrides() (overrides []*parameter) {
+	for _, s := range r.overrides {
+		p := r.readParameter([]string{s.Key}, s.place(), s.node())
 		r.nest(p)
 		overrides = append(overrides, p)
-		if i := slices.Index(r.source.Settings, s); p.trainer != nil {
-			r.source.Settings[i].Key = p.name // so that another spelling replaces it later
-		}
 	}
 	return overrides
 }

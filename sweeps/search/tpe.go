@@ -5,6 +5,8 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+
+	"gonum.org/v1/gonum/floats"
 )
 
 // Startup is the number of points that an adaptive method proposes before it looks at results.
@@ -34,29 +36,36 @@ func (t *tpe) Propose(n int, history []Observation) []float64 {
 		return t.start.Propose(n, nil)
 	}
 	rng := stream(t.seed, n)
-	best, others := split(history, rng)
+	best, others, failures := split(history)
 	if len(best) == 0 {
 		return random{len(t.space), t.seed}.Propose(n, nil)
 	}
-	good, rest := newParzen(t.space, best, len(history), true), newParzen(t.space, others, len(history), false)
+	good := newParzen(t.space, best, len(history), true)
+	rest := newParzen(t.space, thin(others, rng), len(history), false)
+	// Failures come in regions, such as a learning rate too high, so their kernels stay wide.
+	failed := newParzen(t.space, thin(failures, rng), Startup, false)
+	restWeight, failedWeight := math.Log(float64(len(others)+1)), math.Log(float64(len(failures)))
 	var winner []float64
 	highest := math.Inf(-1)
 	for range candidates {
 		point := good.sample(rng)
-		if ratio := good.logDensity(point) - rest.logDensity(point); ratio > highest || winner == nil {
+		bad := floats.LogSumExp([]float64{restWeight + rest.logDensity(point), failedWeight + failed.logDensity(point)})
+		if ratio := good.logDensity(point) - bad; ratio > highest || winner == nil {
 			winner, highest = point, ratio
 		}
 	}
 	return winner
 }
 
-// split gives the best points, best first, and the rest. Pending points count among the rest,
+// split gives the best points, best first, the rest, and the failures. Pending points count among the rest,
 // which keeps trials that run at the same time apart.
-func split(history []Observation, rng *rand.Rand) (best, rest [][]float64) {
+func split(history []Observation) (best, rest, failures [][]float64) {
 	ranked := make([]*Observation, 0, len(history))
 	for i := range history {
-		if o := &history[i]; o.Pending || math.IsInf(o.Loss, 1) {
+		if o := &history[i]; o.Pending {
 			rest = append(rest, o.Point)
+		} else if math.IsInf(o.Loss, 1) {
+			failures = append(failures, o.Point)
 		} else {
 			ranked = append(ranked, o)
 		}
@@ -78,9 +87,13 @@ func split(history []Observation, rng *rand.Rand) (best, rest [][]float64) {
 			rest = append(rest, o.Point)
 		}
 	}
-	if len(rest) > maxRest {
-		rng.Shuffle(len(rest), func(i, j int) { rest[i], rest[j] = rest[j], rest[i] })
-		rest = rest[:maxRest]
+	return best, rest, failures
+}
+
+// thin picks maxRest of the points at random, if there are more.
+func thin(points [][]float64, rng *rand.Rand) [][]float64 {
+	if len(points) > maxRest {
+		rng.Shuffle(len(points), func(i, j int) { points[i], points[j] = points[j], points[i] })
 	}
-	return best, rest
+	return points[:min(len(points), maxRest)]
 }

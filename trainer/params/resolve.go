@@ -2,10 +2,8 @@ package params
 
 import (
 	"encoding/json"
-	"fmt"
 	"maps"
 	"math"
-	"reflect"
 	"slices"
 	"strconv"
 
@@ -107,26 +105,4 @@ func (p *Parameter) AppendJSON(text []byte, c *Config) []byte {
 		encoded, _ := json.Marshal(value) // text, nil or finite numbers: it cannot fail
 		return append(text, encoded...)
 	}
-}
-
-// Differences names the factors in which two trials' decoded parameters differ.
-// What only follows from another factor is none: a parameter that has an effect in just one of
-// the two, or a lambda that is its waveform loss's default in both.
-func Differences(a, b map[string]any) []string {
-	followsLoss := func(values map[string]any) bool {
-		lambda, _ := finite(values["lambda"])
-		return lambda == DefaultLambda(fmt.Sprint(values["waveform_loss"]))
-	}
-	var names []string
-	for _, p := range table {
-		x, inA := a[p.Name]
-		y, inB := b[p.Name]
-		if inA != inB && p.Name != "init" || p.Name == "lambda" && followsLoss(a) && followsLoss(b) {
-			continue
-		}
-		if !reflect.DeepEqual(x, y) {
-			names = append(names, p.Name)
-		}
-	}
-	return names
 }
