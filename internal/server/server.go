@@ -35,6 +35,10 @@ var settings = dynamicconfig.StaticClient{
 	dynamicconfig.MatchingNumTaskqueueReadPartitions.Key():  1,
 	dynamicconfig.MatchingNumTaskqueueWritePartitions.Key(): 1,
 
+	// By default new tasks are looked for 20 times a second, which would be the pace of short trials.
+	dynamicconfig.TransferProcessorMaxPollRPS.Key():     10000,
+	dynamicconfig.TransferProcessorMaxPollHostRPS.Key(): 10000,
+
 	dynamicconfig.RetentionTimerJitterDuration.Key():   time.Second,
 	dynamicconfig.HistoryCacheHostLevelMaxSize.Key():   2048,
 	dynamicconfig.WorkflowIdReuseMinimalInterval.Key(): time.Duration(0),
