@@ -13,9 +13,9 @@ import (
 	"ablate/results/grid"
 )
 
-const conditionPattern = `(?s)^\s*(.+?)\s*(!=|<=|>=|==|=|<|>)\s*(.*?)\s*$`
+const conditionPattern = `(?s)^\s*(.+?)\s*(!=|<=|>=|==|=|<|>|~)\s*(.*?)\s*$`
 
-// condition is NAME OPERATOR VALUE. After = and !=, commas part alternatives.
+// condition is NAME OPERATOR VALUE. After = and !=, commas part alternatives. ~ means contains.
 type condition struct{ name, operator, value string }
 
 // Filter gives those of All that meet every condition.
@@ -52,12 +52,11 @@ func (s *Sweep) Filter(conditions []string, eachTrial bool) ([]*Trial, error) {
 		return trials, nil
 	}
 	var kept []*Trial
-	for _, g := range GroupBy(trials, func(t *Trial) string {
-		if eachTrial {
-			return t.ID
-		}
-		return t.Configuration
-	}) {
+	group := Configurations
+	if eachTrial {
+		group = Singly
+	}
+	for _, g := range group(trials) {
 		if !slices.ContainsFunc(onMetrics, func(c condition) bool { return !c.test(g.Sample(c.name).Mean, false) }) {
 			kept = append(kept, g.Trials...)
 		}
@@ -73,6 +72,9 @@ func (c condition) test(value any, loosely bool) bool {
 			len(c.operator) == 2 && number == bound)
 	}
 	text := grid.Plain(value)
+	if c.operator == "~" {
+		return strings.Contains(strings.ToLower(text), strings.ToLower(c.value))
+	}
 	return c.holds(func(wanted string) bool {
 		switch value.(type) {
 		case nil:

@@ -42,6 +42,9 @@ func Configurations(trials []*Trial) []*Group {
 	return GroupBy(trials, func(t *Trial) string { return t.Configuration })
 }
 
+// Singly makes each trial a group of its own.
+func Singly(trials []*Trial) []*Group { return GroupBy(trials, func(t *Trial) string { return t.ID }) }
+
 func (g *Group) count() {
 	for i, counts := range []func(*Trial) bool{
 		func(t *Trial) bool { return t.State == store.Done },

@@ -16,12 +16,12 @@ type Medium struct {
 	MIME string `json:"mime"`
 }
 
-// Media lists a trial's pictures and sounds, by name and step.
+// Media lists a trial's pictures and sounds, by name and step. The trainer's originals come first.
 func (s *Sweep) Media(ctx context.Context, t *Trial) ([]Medium, error) {
 	media := []Medium{}
 	var m Medium
 	err := each(ctx, s.db.DB(), []any{&m.Name, &m.Step, &m.MIME}, func() { media = append(media, m) },
-		`SELECT name, step, mime FROM media WHERE trial = ? AND step <= ? ORDER BY name, step`, t.key, t.endStep)
+		`SELECT name, step, mime FROM media WHERE trial = ? AND step <= ? ORDER BY name != 'secret', name, step`, t.key, t.endStep)
 	return media, err
 }
 

@@ -186,3 +186,6 @@ func (s *Sweep) Title() string {
 	}
 	return s.Name + " (" + s.DataLabel() + ")"
 }
+
+// FileStem is the sweep's name, made fit to start a file's.
+func (s *Sweep) FileStem() string { return strings.ReplaceAll(s.Name, "/", "-") }

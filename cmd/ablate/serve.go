@@ -24,6 +24,7 @@ workers on other machines can join; otherwise it embeds one that only this machi
 		Args: cobra.NoArgs,
 	}
 	addCoordinatorFlags(cmd, &options, "also run `N` trials at once in this process")
+	address := listenFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
 		if err := checkCoordinatorFlags(&options); err != nil {
 			return err
@@ -38,7 +39,18 @@ workers on other machines can join; otherwise it embeds one that only this machi
 				notices.Print(grid.Visible(line))
 			}
 		}
-		return coordinator.Serve(cmd.Context(), options, func() (string, error) { return "", nil })
+		return coordinator.Serve(cmd.Context(), options, func() (string, error) {
+			server, err := listen(cmd, *address)
+			if err != nil {
+				return "", err
+			}
+			go func() {
+				if err := server.Serve(cmd.Context(), options.Home, options.DB); err != nil {
+					options.Notify("The dashboard stopped: " + err.Error())
+				}
+			}()
+			return server.URL(), nil
+		})
 	}
 	root.AddCommand(cmd)
 }

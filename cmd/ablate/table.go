@@ -26,6 +26,7 @@ standard deviation over the seeds that are done. It works while the sweep runs.`
 	flags.IntVar(&options.Top, "top", 0, "keep the first `N` rows")
 	flags.StringSliceVar(&options.Rows, "rows", nil, "make a row for each value of these `PARAMETERS`, averaging over the others")
 	flags.StringSliceVar(&options.Cols, "cols", nil, "make a column for each value of these `PARAMETERS`")
+	flags.BoolVar(&options.EachSeed, "each-seed", false, "give each seed a row of its own")
 	flags.StringVar(&options.Baseline, "baseline", "", "add differences from the row with this `LABEL`, trial id or settings, paired by seed")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		return withSweep(cmd, args[0], view, func(s *results.Sweep) error {

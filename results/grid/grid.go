@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"slices"
 	"strings"
 )
 
@@ -146,20 +147,28 @@ func (g *Grid) Numeric(column int) bool {
 	return found
 }
 
-// span is the columns from..to-1, which share a group.
-type span struct {
-	group    string
+// Span is neighbouring columns that share a group.
+type Span struct {
+	Group    string
 	from, to int
 }
 
-// spans cuts the columns into groups. A column with no group stands alone.
-func (g *Grid) spans() []span {
-	var spans []span
+// Size is the number of columns.
+func (s Span) Size() int { return s.to - s.from }
+
+// Grouped reports whether any column has a group.
+func (g *Grid) Grouped() bool {
+	return slices.ContainsFunc(g.Columns, func(c Column) bool { return c.Group != "" })
+}
+
+// Spans cuts the columns into groups. A column with no group stands alone.
+func (g *Grid) Spans() []Span {
+	var spans []Span
 	for i, c := range g.Columns {
-		if last := len(spans) - 1; last >= 0 && c.Group != "" && spans[last].group == c.Group {
+		if last := len(spans) - 1; last >= 0 && c.Group != "" && spans[last].Group == c.Group {
 			spans[last].to++
 		} else {
-			spans = append(spans, span{c.Group, i, i + 1})
+			spans = append(spans, Span{c.Group, i, i + 1})
 		}
 	}
 	return spans

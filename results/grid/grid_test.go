@@ -61,7 +61,7 @@ func TestNarrowTerminalRepeatsTheKeys(t *testing.T) {
 	g := &Grid{Columns: Columns("key", "aaaaaaaa", "bbbbbbbb", "cccccccc"), Keys: 1}
 	g.Add("row", 1, 2, 3)
 	blocks := g.blocks(g.layouts(), 24)
-	if len(blocks) != 2 || len(blocks[0]) != 3 || !slices.Equal(blocks[1], []span{{"", 0, 1}, {"", 3, 4}}) {
+	if len(blocks) != 2 || len(blocks[0]) != 3 || !slices.Equal(blocks[1], []Span{{"", 0, 1}, {"", 3, 4}}) {
 		t.Errorf("got %v", blocks)
 	}
 }

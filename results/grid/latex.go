@@ -52,12 +52,12 @@ func sentence(text string) string {
 
 func (g *Grid) latexGroups(p *printer) {
 	var headings, rules []string
-	for _, s := range g.spans() {
-		if s.group == "" {
+	for _, s := range g.Spans() {
+		if s.Group == "" {
 			headings = append(headings, "")
 			continue
 		}
-		headings = append(headings, fmt.Sprintf(`\multicolumn{%d}{c}{%s}`, s.to-s.from, escapeLaTeX(s.group)))
+		headings = append(headings, fmt.Sprintf(`\multicolumn{%d}{c}{%s}`, s.Size(), escapeLaTeX(s.Group)))
 		rules = append(rules, fmt.Sprintf(`\cmidrule(lr){%d-%d}`, s.from+1, s.to))
 	}
 	if len(rules) > 0 {

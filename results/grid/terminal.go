@@ -73,13 +73,13 @@ func (g *Grid) layouts() []layout {
 		}
 		layouts[i] = l
 	}
-	for _, s := range g.spans() {
-		layouts[s.from].width += max(0, runewidth.StringWidth(Visible(s.group))-s.width(layouts))
+	for _, s := range g.Spans() {
+		layouts[s.from].width += max(0, runewidth.StringWidth(Visible(s.Group))-s.width(layouts))
 	}
 	return layouts
 }
 
-func (s span) width(layouts []layout) int {
+func (s Span) width(layouts []layout) int {
 	width := -len(gap)
 	for _, l := range layouts[s.from:s.to] {
 		width += l.width + len(gap)
@@ -88,14 +88,14 @@ func (s span) width(layouts []layout) int {
 }
 
 // blocks cuts the groups of columns into blocks that fit the screen.
-func (g *Grid) blocks(layouts []layout, width int) [][]span {
-	spans := g.spans()
+func (g *Grid) blocks(layouts []layout, width int) [][]Span {
+	spans := g.Spans()
 	if width == 0 || g.Keys == 0 || g.More != nil {
-		return [][]span{spans}
+		return [][]Span{spans}
 	}
-	keys := slices.DeleteFunc(slices.Clone(spans), func(s span) bool { return s.from >= g.Keys })
-	keysWidth := span{to: g.Keys}.width(layouts)
-	var blocks [][]span
+	keys := slices.DeleteFunc(slices.Clone(spans), func(s Span) bool { return s.from >= g.Keys })
+	keysWidth := Span{to: g.Keys}.width(layouts)
+	var blocks [][]Span
 	block, used := slices.Clone(keys), keysWidth
 	for _, s := range spans[len(keys):] {
 		need := len(gap) + s.width(layouts)
@@ -127,7 +127,7 @@ func (g *Grid) terminal(p *printer, screen screen) {
 	}
 }
 
-func (g *Grid) terminalBlock(p *printer, screen screen, layouts []layout, block []span) {
+func (g *Grid) terminalBlock(p *printer, screen screen, layouts []layout, block []Span) {
 	var texts []string
 	flush := func() {
 		p.print(strings.TrimRight(strings.Join(texts, gap), " "), "\n")
@@ -141,9 +141,9 @@ func (g *Grid) terminalBlock(p *printer, screen screen, layouts []layout, block 
 		}
 		flush()
 	}
-	if slices.ContainsFunc(block, func(s span) bool { return s.group != "" }) {
+	if slices.ContainsFunc(block, func(s Span) bool { return s.Group != "" }) {
 		for _, s := range block {
-			group := Visible(s.group)
+			group := Visible(s.Group)
 			indent := strings.Repeat(" ", (s.width(layouts)-runewidth.StringWidth(group))/2)
 			texts = append(texts, runewidth.FillRight(indent+group, s.width(layouts)))
 		}

@@ -23,7 +23,7 @@ import (
 
 // exampleTrial is the best trial of the built-in trainer that has reported a value, or nil.
 func exampleTrial(s *results.Sweep) *results.Trial {
-	groups := results.GroupBy(s.Trials, func(t *results.Trial) string { return t.ID })
+	groups := results.Singly(s.Trials)
 	groups = slices.DeleteFunc(groups, func(g *results.Group) bool { return len(g.Counted) == 0 })
 	if s.Command || len(groups) == 0 || s.Sort(groups, []string{s.Lead()}) != nil {
 		return nil

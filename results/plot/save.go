@@ -44,7 +44,7 @@ func Save(ctx context.Context, s *results.Sweep, kind string, o Options, output 
 		}
 		targets := []string{output}
 		if writers[extension] == nil {
-			stem := filepath.Join(output, strings.ReplaceAll(s.Name, "/", "-")+"-"+kind.Name)
+			stem := filepath.Join(output, s.FileStem()+"-"+kind.Name)
 			targets = []string{stem + ".svg", stem + ".png"}
 		}
 		for _, path := range targets {

@@ -98,7 +98,7 @@ func (b *builder) addDifference(m measure, baselines map[*results.Group]*results
 	}
 	if !b.exact {
 		part("Δ base", func(d stats.Difference) any {
-			return grid.Cell{Value: d.Mean, Text: strings.TrimSpace(m.signed(d.Mean) + " " + m.interval(d))}
+			return grid.Cell{Value: d.Mean, Text: strings.TrimSpace(m.Signed(d.Mean) + " " + m.Interval(d))}
 		})
 		return
 	}

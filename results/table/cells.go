@@ -24,6 +24,7 @@ func (b *builder) addResults(everyRow []*results.Group) error {
 		first := len(b.columns)
 		m := b.measure(metric, everyRow)
 		b.addSample(metric, "", m, func(row *results.Group) *results.Group { return row })
+		b.columns[first].metric = metric
 		if baselines != nil {
 			b.addDifference(m, baselines)
 		}
@@ -43,7 +44,7 @@ func (b *builder) addResults(everyRow []*results.Group) error {
 	if b.exact || b.some(func(row *results.Group) bool { return !row.Complete() }) {
 		b.add("", "state", b.stateCell)
 	}
-	if !repeated && !b.exact && (b.format != grid.LaTeX || b.Provenance) {
+	if !repeated && !b.exact && (b.onTerminal() || b.format == grid.Markdown || b.Provenance) {
 		b.add("", "trial", func(row *results.Group) any { return row.First().ShortID() })
 	}
 	return nil
@@ -71,7 +72,7 @@ type measure struct {
 
 func (b *builder) measure(metric string, groups []*results.Group) measure {
 	m := measure{name: metric, Style: StyleOf(b.sweep, metric, b.Digits)}
-	if m.best, m.hasBest = b.sweep.Best(groups, metric); m.hasBest && b.format != grid.Markdown && b.format != grid.LaTeX {
+	if m.best, m.hasBest = b.sweep.Best(groups, metric); m.hasBest && b.onTerminal() {
 		b.note("* marks the best value.")
 	}
 	return m
@@ -138,7 +139,7 @@ func (b *builder) noteFailures() {
 	const most = 3
 	failed := 0
 	for _, t := range b.sweep.Trials {
-		if t.State != store.Failed || b.format == grid.Markdown || b.format == grid.LaTeX {
+		if t.State != store.Failed || !b.onTerminal() {
 			continue
 		}
 		if failed++; failed <= most {

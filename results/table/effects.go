@@ -51,16 +51,23 @@ func Contrasts(s *results.Sweep, o EffectOptions) (contrasts []results.Contrast,
 	return contrasts, slices.Concat(notes, s.Notes(), MixedNotes(s)), nil
 }
 
+// EffectMetrics are those that were asked for, or else the main ones.
+func EffectMetrics(s *results.Sweep, o EffectOptions, format grid.Format) ([]string, error) {
+	if len(o.Columns) > 0 {
+		return s.MatchMetrics(o.Columns)
+	}
+	metrics := s.MainMetrics()
+	if format.ForPrograms() {
+		return metrics, nil
+	}
+	return metrics[:min(len(metrics), mostEffectMetrics)], nil
+}
+
 // Effects makes a row for each change of a factor.
 func Effects(s *results.Sweep, o EffectOptions, format grid.Format) (*grid.Grid, error) {
-	metrics, err := s.MatchMetrics(o.Columns)
+	metrics, err := EffectMetrics(s, o, format)
 	if err != nil {
 		return nil, err
-	}
-	if len(metrics) == 0 {
-		if metrics = s.MainMetrics(); !format.ForPrograms() {
-			metrics = metrics[:min(len(metrics), mostEffectMetrics)]
-		}
 	}
 	contrasts, notes, err := Contrasts(s, o)
 	if err != nil {
@@ -99,7 +106,7 @@ func Effects(s *results.Sweep, o EffectOptions, format grid.Format) (*grid.Grid,
 			name := map[bool]string{true: "published diff", false: "paper Δ"}[format.ForPrograms()]
 			add(grid.Column{Group: group, Name: name}, func(i int) any {
 				if paper := publishedEffect(contrasts[i], metric); paper.N > 0 {
-					return grid.Cell{Value: paper.Mean, Text: style.signed(paper.Mean)}
+					return grid.Cell{Value: paper.Mean, Text: style.Signed(paper.Mean)}
 				}
 				return nil
 			})
@@ -124,8 +131,8 @@ type effectPart struct {
 
 func shownEffect(direction results.Direction, style Style) []effectPart {
 	parts := []effectPart{
-		{"Δ", func(e results.Effect) any { return grid.Cell{Value: e.Mean, Text: style.signed(e.Mean)} }},
-		{"interval", func(e results.Effect) any { return grid.Cell{Value: bound(e.Low), Text: style.interval(e.Difference)} }},
+		{"Δ", func(e results.Effect) any { return grid.Cell{Value: e.Mean, Text: style.Signed(e.Mean)} }},
+		{"interval", func(e results.Effect) any { return grid.Cell{Value: bound(e.Low), Text: style.Interval(e.Difference)} }},
 	}
 	if direction == results.Unknown {
 		return parts

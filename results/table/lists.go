@@ -17,7 +17,7 @@ import (
 // and the other formats have columns for those that vary and the main metrics.
 func Trials(s *results.Sweep, o Options, format grid.Format) (*grid.Grid, error) {
 	b := &builder{Options: o, sweep: s, format: format, exact: format.ForPrograms(), notes: s.Notes()}
-	b.rows = results.GroupBy(s.Trials, func(t *results.Trial) string { return t.ID })
+	b.rows = results.Singly(s.Trials)
 	if format == grid.CSV && len(o.Columns) == 0 && len(s.Metrics) > 0 {
 		b.Columns = []string{"*"}
 	}

@@ -47,6 +47,23 @@ func MixedNotes(s *results.Sweep) []string {
 	return notes
 }
 
+// Provenance makes a table of nothing but where each row's results came from.
+func Provenance(s *results.Sweep, rows []*results.Group) *grid.Grid {
+	b := &builder{Options: Options{Provenance: true}, sweep: s, rows: rows}
+	b.addKeys([]string{"label"})
+	b.add("", "trials", func(row *results.Group) any {
+		var ids []string
+		for _, t := range row.Trials {
+			ids = append(ids, t.ShortID())
+		}
+		return strings.Join(ids, " ")
+	})
+	b.addProvenance()
+	g := &grid.Grid{}
+	b.fill(g)
+	return g
+}
+
 func (b *builder) addProvenance() {
 	wanted := b.Provenance || b.exact
 	b.notes = append(b.notes, MixedNotes(b.sweep)...)

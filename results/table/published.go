@@ -49,7 +49,7 @@ func (b *builder) addPublished(m measure) {
 		if !ok || ours.N == 0 || row.Provisional {
 			return nil
 		}
-		return grid.Cell{Value: ours.Mean - value, Text: m.signed(ours.Mean - value)}
+		return grid.Cell{Value: ours.Mean - value, Text: m.Signed(ours.Mean - value)}
 	})
 }
 

@@ -13,9 +13,9 @@ import (
 
 // Style is how the numbers of one metric are shown, so that their points line up.
 type Style struct {
-	Decimals   int  `json:"decimals"`
-	Scientific bool `json:"scientific"`
-	Flexible   bool `json:"flexible"` // a value that would round to zero gets an exponent
+	Decimals   int
+	Scientific bool
+	Flexible   bool // a value that would round to zero gets an exponent
 }
 
 var trainerDecimals = map[string]int{"ssim": 3, "chroma": 3, "psnr": 2, "snr": 2}
@@ -62,17 +62,18 @@ func (st Style) spread(v float64) string {
 	return strconv.FormatFloat(v, 'f', st.Decimals, 64)
 }
 
-func (st Style) signed(v float64) string {
+// Signed shows a difference.
+func (st Style) Signed(v float64) string {
 	if v > 0 && stats.Finite(v) {
 		return "+" + st.spread(v)
 	}
 	return st.spread(v)
 }
 
-// interval is empty without one.
-func (st Style) interval(d stats.Difference) string {
+// Interval shows a confidence interval. It is empty without one.
+func (st Style) Interval(d stats.Difference) string {
 	if math.IsNaN(d.Low) {
 		return ""
 	}
-	return "[" + st.signed(d.Low) + ", " + st.signed(d.High) + "]"
+	return "[" + st.Signed(d.Low) + ", " + st.Signed(d.High) + "]"
 }

@@ -3,6 +3,7 @@
 package table
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -22,6 +23,7 @@ type Options struct {
 	Top        int      // keep so many rows; 0 keeps all
 	Rows, Cols []string // parameters to pivot on
 	Baseline   string   // a label, a trial, or settings such as "embedding=stretch"
+	EachSeed   bool     // a row for each trial
 	Provenance bool
 	Digits     int // significant ones; 0 leaves it to each metric
 }
@@ -53,11 +55,12 @@ type builder struct {
 
 type column struct {
 	grid.Column
-	cell func(row *results.Group) any
+	cell   func(row *results.Group) any
+	metric string // if the cells are its means
 }
 
 func (b *builder) add(group, name string, cell func(row *results.Group) any) {
-	b.columns = append(b.columns, column{grid.Column{Group: group, Name: name}, cell})
+	b.columns = append(b.columns, column{Column: grid.Column{Group: group, Name: name}, cell: cell})
 }
 
 func (b *builder) note(format string, args ...any) {
@@ -70,13 +73,26 @@ func (b *builder) note(format string, args ...any) {
 	}
 }
 
+func (b *builder) onTerminal() bool { return cmp.Or(b.format, grid.Terminal) == grid.Terminal }
+
 func (b *builder) some(holds func(row *results.Group) bool) bool {
 	return slices.ContainsFunc(b.rows, holds)
 }
 
+// Web is the format of a table that becomes a web page. It is for people, and marks the best in bold.
+const Web grid.Format = "web"
+
+// Table is a grid, and what stands behind its rows and columns.
+type Table struct {
+	*grid.Grid
+	Groups  []*results.Group // for each row
+	Fields  int              // how many leading columns are the label and parameters
+	Metrics map[int]string   // the columns that hold a metric's own values
+}
+
 // Build makes the table that suits a format: people get "mean ± deviation" in
 // one cell, and programs get each number in a column of its own.
-func Build(s *results.Sweep, o Options, format grid.Format) (*grid.Grid, error) {
+func Build(s *results.Sweep, o Options, format grid.Format) (*Table, error) {
 	if o.Top < 0 || o.Digits < 0 || o.Digits > 17 {
 		return nil, usage.Errorf("--top must not be negative, and --digits goes from 1 to 17")
 	}
@@ -95,6 +111,7 @@ func Build(s *results.Sweep, o Options, format grid.Format) (*grid.Grid, error) 
 	}
 	b.addKeys(keys)
 	g := &grid.Grid{Title: s.Title(), Keys: len(b.columns)}
+	t := &Table{Grid: g, Groups: b.rows, Fields: len(b.columns), Metrics: map[int]string{}}
 	if s.About.Labelled && !b.pivoted() && labelsDiffer(b.rows) {
 		g.Keys = 1
 	}
@@ -109,7 +126,12 @@ func Build(s *results.Sweep, o Options, format grid.Format) (*grid.Grid, error) 
 	b.addProvenance()
 	b.noteFailures()
 	b.fill(g)
-	return g, nil
+	for i, c := range b.columns {
+		if c.metric != "" {
+			t.Metrics[i] = c.metric
+		}
+	}
+	return t, nil
 }
 
 func labelsDiffer(rows []*results.Group) bool {
@@ -168,6 +190,9 @@ func (b *builder) choose() (keys []string, err error) {
 			return slices.Contains(b.Cols, key) || key == "label" && b.pivoted()
 		})
 	}
+	if b.EachSeed && !slices.Contains(slices.Concat(keys, b.Cols), "seed") {
+		keys = append(slices.Clone(keys), "seed")
+	}
 	for _, name := range slices.Concat(keys, b.Cols) {
 		if _, err := s.Field(name); err != nil {
 			return nil, err
@@ -208,6 +233,9 @@ func (b *builder) arrange(keys []string) error {
 		b.noteAveraging(keys)
 	} else {
 		b.rows = results.Configurations(b.sweep.Trials)
+		if b.EachSeed {
+			b.rows = results.Singly(b.sweep.Trials)
+		}
 		if len(order) == 0 {
 			order = b.sweep.DefaultOrder()
 		}

@@ -45,7 +45,8 @@ func text(t *testing.T, g *grid.Grid, err error, format grid.Format) string {
 func table(t *testing.T, s *results.Sweep, o Options, format grid.Format) string {
 	t.Helper()
 	g, err := Build(s, o, format)
-	return text(t, g, err, format)
+	resultstest.Check(t, err)
+	return text(t, g.Grid, nil, format)
 }
 
 func decode(t *testing.T, output string) (rows []map[string]any) {

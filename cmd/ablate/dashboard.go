@@ -1,0 +1,52 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"ablate/results/dashboard"
+)
+
+func init() {
+	cmd := &cobra.Command{
+		Use:   "dashboard",
+		Short: "Show the sweeps in a browser, live",
+		Long: `Serve a page that shows the home's sweeps, while they run or afterwards. It changes nothing.
+To see one on another machine, forward its port: ssh -L 7070:localhost:7070 HOST`,
+		Example: `  ablate dashboard
+  ablate dashboard --listen 8000`,
+		Args: cobra.NoArgs,
+	}
+	address := listenFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		h, err := findHome()
+		if err != nil {
+			return err
+		}
+		server, err := listen(cmd, *address)
+		if err != nil {
+			return err
+		}
+		cmd.PrintErrf("Showing %s. Ctrl-C stops.\n", h)
+		if _, err := fmt.Fprintln(cmd.OutOrStdout(), server.URL()); err != nil {
+			return err
+		}
+		return server.Serve(cmd.Context(), h, nil)
+	}
+	root.AddCommand(cmd)
+}
+
+// listenFlag gives cmd a flag for the dashboard's address.
+func listenFlag(cmd *cobra.Command) *string {
+	return cmd.Flags().String("listen", "", fmt.Sprintf(
+		"serve the dashboard at this `ADDRESS`: a loopback port, or HOST:PORT (default: the first free port from %d)", dashboard.DefaultPort))
+}
+
+func listen(cmd *cobra.Command, address string) (*dashboard.Server, error) {
+	server, err := dashboard.Listen(address)
+	if err == nil && server.Exposed() {
+		cmd.PrintErrf("The dashboard has no password: anyone who can reach %s can read the results and logs.\n", address)
+	}
+	return server, err
+}

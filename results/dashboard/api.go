@@ -1,0 +1,147 @@
+package dashboard
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"io"
+	"mime"
+	"net/http"
+	"slices"
+	"sync"
+
+	"ablate/internal/home"
+	"ablate/internal/progress"
+	"ablate/internal/usage"
+	"ablate/results"
+	"ablate/results/grid"
+	"ablate/results/store"
+	"ablate/results/table"
+)
+
+// api answers the page's questions. Each takes its arguments from the URL's query.
+type api struct {
+	home home.Home
+	mu   sync.Mutex
+	db   *store.DB // nil until there are results
+}
+
+func (a *api) routes() *http.ServeMux {
+	mux := http.NewServeMux()
+	for path, answer := range map[string]func(*http.Request) (any, error){
+		"status": a.status, "table": a.table, "effects": a.effects, "curves": a.curves, "trial": a.trial,
+	} {
+		mux.Handle("GET /api/"+path, handler(func(w http.ResponseWriter, r *http.Request) error {
+			value, err := answer(r)
+			if err != nil {
+				return err
+			}
+			w.Header().Set("Content-Type", "application/json")
+			return json.NewEncoder(w).Encode(value)
+		}))
+	}
+	mux.Handle("GET /api/media", handler(a.media))
+	mux.Handle("GET /api/export", handler(a.export))
+	return mux
+}
+
+// handler answers an error with its text.
+type handler func(http.ResponseWriter, *http.Request) error
+
+func (h handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	switch err := h(w, r); {
+	case err == nil:
+	case errors.Is(err, store.ErrNoSweep), errors.Is(err, store.ErrNoTrial), errors.Is(err, store.ErrEmpty), errors.Is(err, results.ErrNoMedium):
+		http.Error(w, err.Error(), http.StatusNotFound)
+	case usage.Is(err):
+		http.Error(w, err.Error(), http.StatusBadRequest)
+	default:
+		http.Error(w, err.Error(), http.StatusInternalServerError)
+	}
+}
+
+func (a *api) open() (db *store.DB, err error) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.db == nil {
+		a.db, err = a.home.ReadResults()
+	}
+	return a.db, err
+}
+
+func (a *api) close() {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.db != nil {
+		_ = a.db.Close() // it only read
+	}
+}
+
+// status covers every sweep, or the one that is named.
+func (a *api) status(r *http.Request) (any, error) {
+	db, err := a.open()
+	if errors.Is(err, store.ErrEmpty) {
+		return progress.ReadStatus(r.Context(), a.home, nil, nil)
+	} else if err != nil {
+		return nil, err
+	}
+	sweeps, err := db.Sweeps(r.Context())
+	if err != nil {
+		return nil, err
+	}
+	if name := r.FormValue("sweep"); name != "" {
+		sweeps = slices.DeleteFunc(sweeps, func(s store.Sweep) bool { return s.Name != name })
+	}
+	return progress.ReadStatus(r.Context(), a.home, db, sweeps)
+}
+
+// view reads a sweep as the arguments sweep, where and at say.
+func (a *api) view(r *http.Request) (*results.Sweep, error) {
+	db, err := a.open()
+	if err != nil {
+		return nil, err
+	}
+	s, err := results.Load(r.Context(), db, r.FormValue("sweep"))
+	if err != nil {
+		return nil, err
+	}
+	return s, s.Apply(r.Context(), results.View{Where: r.Form["where"], At: r.FormValue("at"), EachTrial: r.FormValue("seeds") == "apart"})
+}
+
+func tableOptions(r *http.Request) table.Options {
+	return table.Options{Columns: r.Form["metric"], Baseline: r.FormValue("baseline"), EachSeed: r.FormValue("seeds") == "apart", Sort: r.Form["sort"]}
+}
+
+// export sends the table as a file, or the report.
+func (a *api) export(w http.ResponseWriter, r *http.Request) error {
+	s, err := a.view(r)
+	if err != nil {
+		return err
+	}
+	var file bytes.Buffer
+	extension := r.FormValue("format")
+	if extension == "html" {
+		err = WriteReport(r.Context(), &file, s, tableOptions(r))
+	} else {
+		err = writeTable(&file, s, tableOptions(r), extension)
+	}
+	if err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "application/octet-stream")
+	w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": s.FileStem() + "." + extension}))
+	_, err = file.WriteTo(w)
+	return err
+}
+
+func writeTable(w io.Writer, s *results.Sweep, o table.Options, extension string) error {
+	var format grid.Format
+	if err := format.Set(extension); err != nil {
+		return usage.Errorf("%w", err)
+	}
+	t, err := table.Build(s, o, format)
+	if err != nil {
+		return err
+	}
+	return t.Write(w, format)
+}

@@ -1,0 +1,121 @@
+package dashboard
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"mime"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"ablate/internal/usage"
+	"ablate/results"
+	"ablate/results/grid"
+	"ablate/results/store"
+	"ablate/results/table"
+)
+
+// logTail is how many bytes of an attempt's output the page shows.
+const logTail = 64 << 10
+
+// findTrial reads the trial that the argument trial names, as the sweep sees it. Without a sweep, as its newest does.
+func (a *api) findTrial(r *http.Request) (s *results.Sweep, key int64, err error) {
+	db, err := a.open()
+	if err != nil {
+		return nil, 0, err
+	}
+	stored, err := db.FindTrial(r.Context(), r.FormValue("trial"))
+	if err != nil {
+		return nil, 0, err
+	}
+	names := r.Form["sweep"]
+	if len(names) == 0 {
+		if names, err = db.SweepsOf(r.Context(), stored.Key); err != nil {
+			return nil, 0, err
+		}
+	}
+	for _, name := range names {
+		if s, err = results.LoadSome(r.Context(), db, name, []string{stored.ID}); err != nil || len(s.Trials) == 1 {
+			return s, stored.Key, err
+		}
+	}
+	return nil, 0, usage.Errorf("%w %s is in the table of %s", store.ErrNoTrial, stored.ID, strings.Join(names, " or "))
+}
+
+type logAnswer struct {
+	Attempt int    `json:"attempt"`
+	Text    string `json:"text"`
+	Cut     bool   `json:"cut"`
+}
+
+func (a *api) trial(r *http.Request) (any, error) {
+	s, key, err := a.findTrial(r)
+	if err != nil {
+		return nil, err
+	}
+	t := s.Trials[0]
+	media, mediaErr := s.Media(r.Context(), t)
+	attempts, attemptsErr := s.Attempts(r.Context(), t)
+	logs, logsErr := a.db.Logs(r.Context(), key)
+	tails := make([]logAnswer, len(logs))
+	for i, log := range logs {
+		tails[i] = logAnswer{log.Attempt, string(log.Text[max(0, len(log.Text)-logTail):]), len(log.Text) > logTail}
+	}
+	var metrics []string
+	values := map[string]string{}
+	for _, name := range slices.Concat(s.CurveMetrics(), s.Metrics) {
+		if value, ok := t.Metrics[name]; ok && values[name] == "" && len(metrics) < mostCharts {
+			metrics, values[name] = append(metrics, name), table.StyleOf(s, name, 0).Value(value)
+		}
+	}
+	return map[string]any{
+		"sweep": s.Name, "dataLabel": s.DataLabel(), "id": t.ID, "label": t.Label, "state": t.State, "step": t.Step, "steps": t.Steps,
+		"error": t.Error, "params": parameters(s, t), "provenance": provenance(t), "charts": charts(s, metrics), "values": values,
+		"media": media, "attempts": attempts, "logs": tails,
+	}, errors.Join(mediaErr, attemptsErr, logsErr)
+}
+
+// parameters lists names and values in the sweep's order.
+func parameters(s *results.Sweep, t *results.Trial) (facts [][2]string) {
+	for _, name := range s.Parameters() {
+		facts = append(facts, [2]string{name, grid.Plain(t.Params[name])})
+	}
+	return append(facts, [2]string{"seed", fmt.Sprint(t.Seed)})
+}
+
+func provenance(t *results.Trial) [][2]string {
+	return slices.DeleteFunc([][2]string{{"id", t.ID}, {"trainer version", t.Version}, {"code", t.Code}, {"data", t.Data}, {"device", t.Device}, {"host", t.Host}},
+		func(fact [2]string) bool { return fact[1] == "" })
+}
+
+// media sends a picture or a sound. A program made it, so it gets no rights of its own.
+func (a *api) media(w http.ResponseWriter, r *http.Request) error {
+	s, _, err := a.findTrial(r)
+	if err != nil {
+		return err
+	}
+	step, err := strconv.ParseInt(r.FormValue("step"), 10, 64)
+	if err != nil {
+		return usage.Errorf("step: %w", err)
+	}
+	medium, content, err := s.Content(r.Context(), s.Trials[0], r.FormValue("name"), step)
+	if err != nil {
+		return err
+	}
+	w.Header().Set("Content-Security-Policy", "default-src 'none'; sandbox")
+	w.Header().Set("Content-Type", playable(medium.MIME))
+	http.ServeContent(w, r, "", time.Time{}, bytes.NewReader(content))
+	return nil
+}
+
+// playable lets through the type of a picture or a sound, and makes anything else plain bytes.
+func playable(mimeType string) string {
+	kind, _, err := mime.ParseMediaType(mimeType)
+	if err == nil && (strings.HasPrefix(kind, "image/") || strings.HasPrefix(kind, "audio/")) {
+		return kind
+	}
+	return "application/octet-stream"
+}

@@ -1,0 +1,120 @@
+// Package dashboard shows results in a browser: live from a server that only
+// reads, or as a report in one file. The page's own code is in web/.
+package dashboard
+
+import (
+	"context"
+	"embed"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"os"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+
+	"ablate/internal/home"
+	"ablate/internal/usage"
+	"ablate/results/store"
+)
+
+//go:embed web
+var web embed.FS
+
+// DefaultPort is where the search for a free port starts.
+const DefaultPort = 7070
+
+// Server is a dashboard that listens.
+type Server struct {
+	listener net.Listener
+	name     string // the host that it was asked to listen on
+}
+
+// Listen takes HOST:PORT, or a port alone for loopback. With no address it takes
+// the first free loopback port from DefaultPort on.
+func Listen(address string) (*Server, error) {
+	if address == "" {
+		for port := DefaultPort; ; port++ {
+			if s, err := Listen(strconv.Itoa(port)); !errors.Is(err, syscall.EADDRINUSE) {
+				return s, err
+			}
+		}
+	}
+	if !strings.Contains(address, ":") {
+		address = ":" + address
+	}
+	host, port, err := net.SplitHostPort(address)
+	if _, badPort := strconv.ParseUint(port, 10, 16); err != nil || badPort != nil {
+		return nil, usage.Errorf("the dashboard's address is PORT or HOST:PORT, not %q", strings.TrimPrefix(address, ":"))
+	}
+	if host == "" {
+		host = "127.0.0.1"
+	}
+	listener, err := net.Listen("tcp", net.JoinHostPort(host, port))
+	if err != nil {
+		return nil, fmt.Errorf("starting the dashboard: %w", err)
+	}
+	return &Server{listener, host}, nil
+}
+
+func (s *Server) address() *net.TCPAddr { return s.listener.Addr().(*net.TCPAddr) }
+
+// Exposed reports whether other hosts can reach the dashboard.
+func (s *Server) Exposed() bool { return !s.address().IP.IsLoopback() }
+
+// URL is the address for a browser on this host.
+func (s *Server) URL() string {
+	if s.address().IP.IsUnspecified() {
+		return fmt.Sprintf("http://127.0.0.1:%d/", s.address().Port)
+	}
+	return "http://" + s.address().String() + "/"
+}
+
+// Serve answers until ctx ends. If db is nil, it opens the home's database itself once there is one.
+func (s *Server) Serve(ctx context.Context, h home.Home, db *store.DB) error {
+	a := &api{home: h, db: db}
+	if db == nil {
+		defer a.close()
+	}
+	files, _ := fs.Sub(web, "web") // it is embedded
+	mux := a.routes()
+	mux.Handle("GET /", http.FileServerFS(files))
+	server := &http.Server{Handler: s.guard(mux), ReadHeaderTimeout: 10 * time.Second}
+	defer context.AfterFunc(ctx, func() { _ = server.Close() })()
+	if err := server.Serve(s.listener); !errors.Is(err, http.ErrServerClosed) {
+		return err
+	}
+	return nil
+}
+
+func (s *Server) guard(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if !s.answersTo(r.Host) {
+			http.Error(w, "The dashboard does not answer to this host name. Open it as localhost.", http.StatusForbidden)
+			return
+		}
+		header := w.Header()
+		header.Set("Content-Security-Policy", "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'")
+		header.Set("Cross-Origin-Resource-Policy", "same-origin")
+		header.Set("X-Content-Type-Options", "nosniff")
+		header.Set("Referrer-Policy", "no-referrer")
+		header.Set("Cache-Control", "no-cache")
+		next.ServeHTTP(w, r)
+	})
+}
+
+// answersTo refuses names that another site could point at this host to read the results.
+// Any port will do, so that a forwarded one works.
+func (s *Server) answersTo(authority string) bool {
+	host := (&url.URL{Host: authority}).Hostname()
+	if ip, err := netip.ParseAddr(host); err == nil {
+		return ip.IsLoopback() || s.Exposed()
+	}
+	machine, _ := os.Hostname() // without one, the other names remain
+	return strings.EqualFold(host, "localhost") || strings.EqualFold(host, s.name) || s.Exposed() && strings.EqualFold(host, machine)
+}

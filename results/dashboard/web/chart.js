@@ -1,0 +1,115 @@
+// Line charts with a band over seeds. A series is {key, name, colour, points: [[step, mean, deviation]]}.
+import { h } from "./dom.js";
+import { brief, count } from "./format.js";
+import { choice } from "./parts.js";
+import { extent, scale, tickLabel } from "./scale.js";
+import { view } from "./view.js";
+
+const margin = { left: 46, right: 14, top: 8, bottom: 24 };
+const [gap, leastWidth, height] = [12, 330, 190];
+
+// contentWidth is that of the page between its margins.
+export function contentWidth() {
+  const page = Math.min(document.documentElement.clientWidth, 1500);
+  return page - (page < 700 ? 24 : 48);
+}
+
+export const chartControls = () => [
+  choice("Scale", "log", [["", "Linear"], ["1", "Log"]]),
+  h("label.slider", null, "Smooth", h("input", { id: "smooth", type: "range", min: 0, max: 0.95, step: 0.05, value: view.get("smooth") ?? 0,
+    oninput: ({ target }) => view.change({ smooth: Number(target.value) || null }) })),
+];
+
+// chartGrid fills rows evenly: six charts make two rows of three, not four and two.
+export function chartGrid(charts, seriesOf) {
+  const most = Math.max(1, Math.floor((contentWidth() + gap) / (leastWidth + gap)));
+  const columns = Math.ceil(charts.length / Math.ceil(charts.length / most));
+  const width = Math.floor((contentWidth() - gap * (columns - 1)) / columns) - 2;
+  return h("div.charts", { style: `grid-template-columns: repeat(${columns}, minmax(0, 1fr))` },
+    charts.map((c) => chart(c, seriesOf(c.metric), width, columns < 3 && most > 2 ? 1.4 * height : height)));
+}
+
+// highlight fades every series but one, in all charts.
+export function highlight(key) {
+  const drawn = document.querySelector(`.series[data-key="${key}"]`);
+  for (const series of document.querySelectorAll(".series")) series.classList.toggle("faded", !!drawn && series.dataset.key !== key);
+}
+
+// smoothed is an exponential moving average, corrected so that it does not start from zero.
+function smoothed(points, weight) {
+  let [sum, total] = [0, 0];
+  return points.map(([step, mean, deviation]) => {
+    if (mean === null) return [step, null, null];
+    [sum, total] = [sum * weight + mean, total * weight + 1];
+    return [step, sum / total, deviation];
+  });
+}
+
+function chart({ metric, title, value }, raw, width, height) {
+  const weight = Math.min(0.95, Math.max(0, Number(view.get("smooth")) || 0));
+  const series = raw.map((s) => ({ ...s, points: smoothed(s.points, weight) }));
+  const points = series.flatMap((s) => s.points).filter(([, mean]) => mean !== null);
+  const log = !!view.get("log") && points.every(([, mean]) => mean > 0);
+  const band = ([, mean, deviation]) => [log ? Math.max(mean - deviation, (mean * mean) / (mean + deviation)) : mean - deviation, mean + deviation];
+  const caption = h("figcaption", null, title, view.get("log") && !log && h("span.muted", null, "linear"), value && h("b", null, value));
+  if (points.length === 0) return h("figure.card.chart", null, caption, h("p.empty", null, "No finite values yet"));
+
+  const [right, bottom] = [width - margin.right, height - margin.bottom];
+  const x = scale(extent(series.flatMap((s) => s.points.map(([step]) => step))), [margin.left + 4, right]);
+  const y = scale(extent(points.flatMap(band)), [bottom - 6, margin.top], log);
+  const steps = [...new Set(points.map(([step]) => step))].sort((a, b) => a - b);
+  const show = (svg, step) => inspect(svg, series, step, x, y, bottom);
+  return h("figure.card.chart", { "data-metric": metric }, caption,
+    h("svg", { id: `chart-${metric}`, width, height, tabindex: 0, role: "img", "aria-label": `${title} by step. The arrow keys read its values.`,
+      onpointermove: (event) => show(event.currentTarget, nearest(steps, x.invert(event.clientX - event.currentTarget.getBoundingClientRect().left))),
+      onpointerleave: ({ currentTarget }) => show(currentTarget, null),
+      onblur: ({ currentTarget }) => show(currentTarget, null),
+      onkeydown: (event) => {
+        const move = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
+        if (!move) return;
+        event.preventDefault();
+        const at = steps.indexOf(event.currentTarget.inspected);
+        show(event.currentTarget, steps[at < 0 ? steps.length - 1 : at + move] ?? steps[at]);
+      } },
+      y.ticks(4).map((tick) => h("g.tick", { transform: `translate(0 ${Math.round(y(tick)) + 0.5})` },
+        h("line", { x1: margin.left, x2: right }), h("text", { x: margin.left - 6, dy: 4, "text-anchor": "end" }, tickLabel(tick)))),
+      x.ticks(Math.floor(width / 90)).filter(Number.isInteger).map((tick) => h("text", { x: x(tick), y: height - 8, "text-anchor": "middle" }, tickLabel(tick))),
+      h("g", null, series.map((s) => drawSeries(s, x, y, band))),
+      h("g.cursor", { own: true })),
+    h("div.tip", { own: true, "aria-live": "polite" }));
+}
+
+// drawSeries breaks the line where a value is not finite.
+function drawSeries({ key, colour, points }, x, y, band) {
+  const runs = [[]];
+  for (const point of points) point[1] === null ? runs.push([]) : runs.at(-1).push(point);
+  const path = (run, value) => run.map((point) => `${x(point[0]).toFixed(1)},${y(value(point)).toFixed(1)}`).join("L");
+  return h("g.series", { "data-key": key, style: `color: ${colour}` }, runs.filter((run) => run.length > 0).map((run) => [
+    run.some(([, , deviation]) => deviation > 0) && h("path.band", { d: `M${path(run, (p) => band(p)[1])}L${path(run.toReversed(), (p) => band(p)[0])}Z` }),
+    h("path.line", { d: `M${path(run, (p) => p[1])}` }),
+    h("circle", { cx: x(run.at(-1)[0]), cy: y(run.at(-1)[1]), r: 2.5 }),
+  ]));
+}
+
+const nearest = (values, target) => values.reduce((best, value) => (Math.abs(value - target) < Math.abs(best - target) ? value : best));
+
+// inspect marks each series at a step and lists the values, or with null takes that away.
+function inspect(svg, series, step, x, y, bottom) {
+  svg.inspected = step;
+  const found = step === null ? [] : series
+    .map((s) => ({ ...s, point: s.points.findLast(([at]) => at <= step) }))
+    .filter(({ point, points }) => point?.[1] != null && points.at(-1)[0] >= step)
+    .sort((a, b) => b.point[1] - a.point[1]);
+  const [cursor, tip] = [svg.querySelector(".cursor"), svg.nextSibling];
+  cursor.replaceChildren();
+  tip.replaceChildren();
+  if (found.length === 0) return;
+  cursor.append(h("line", { x1: x(step), x2: x(step), y1: margin.top, y2: bottom }),
+    ...found.map(({ point, colour }) => h("circle", { cx: x(point[0]), cy: y(point[1]), r: 3.5, style: `fill: ${colour}` })));
+  const box = h("div.card", null, h("b", null, `step ${count(step)}`), found.map(({ point: [, mean, deviation], colour, name }) =>
+    h("p", null, h("i", { style: `background: ${colour}` }), h("b", null, brief(mean)), deviation > 0 && `± ${brief(Number(deviation.toPrecision(2)))}`, h("span", null, name))));
+  tip.append(box);
+  const page = svg.getBoundingClientRect().left;
+  const fitsRight = page + x(step) + box.offsetWidth + 24 < document.documentElement.clientWidth;
+  box.style.left = `${fitsRight ? x(step) + 14 : Math.max(4 - page, x(step) - 14 - box.offsetWidth)}px`;
+}

@@ -1,0 +1,44 @@
+// Which rows have their curves drawn, and in which colours.
+import { view } from "./view.js";
+
+const colours = 10;
+const [leaders, newcomers] = [8, 3];
+
+export const rowKey = (row) => row.trials[0][0].slice(0, 8);
+
+// keys has the chosen rows by colour. A row that was unticked leaves a gap, so that the others keep theirs.
+function keys(table) {
+  if (view.get("pick") !== null) return view.get("pick").split(",");
+  const i = table.columns.findIndex((column) => column.metric === table.lead);
+  const score = (row) => (row.values[i] == null ? -Number.MAX_VALUE : row.values[i] * table.columns[i].direction);
+  const has = (row, test) => row.trials.some(([, , state]) => test(state));
+  const running = table.rows.filter((row) => has(row, (state) => state === "running")).slice(0, newcomers);
+  const best = table.rows.filter((row) => has(row, (state) => state !== "queued"))
+    .sort((a, b) => !!a.provisional - !!b.provisional || Math.sign(score(b) - score(a)));
+  return keepColours([...new Set([...running, ...best.slice(0, leaders)])].slice(0, leaders).map(rowKey));
+}
+
+let automatic = []; // the rows chosen last time, by colour
+
+function keepColours(wanted) {
+  automatic = automatic.map((key) => (wanted.includes(key) ? key : "-"));
+  for (const key of wanted) if (!automatic.includes(key)) automatic = added(automatic, key);
+  return automatic;
+}
+
+const added = (list, key) => (list.includes("-") ? list.with(list.indexOf("-"), key) : [...list, key]);
+
+export function chosenSeries(table) {
+  const chosen = keys(table);
+  return table.rows.filter((row) => chosen.includes(rowKey(row))).map((row) => ({
+    key: rowKey(row),
+    name: view.get("seeds") ? `${row.name} seed=${row.trials[0][1]}` : row.name,
+    ids: row.trials.map(([id]) => id).join(","),
+    colour: `var(--series-${chosen.indexOf(rowKey(row)) % colours})`,
+  }));
+}
+
+export function toggle(table, row) {
+  const [chosen, key] = [keys(table), rowKey(row)];
+  view.change({ pick: (chosen.includes(key) ? chosen.with(chosen.indexOf(key), "-") : added(chosen, key)).join(",") });
+}
