@@ -3,7 +3,6 @@ package sweeps
 import (
 	"encoding/json"
 	"math"
-	"slices"
 	"sort"
 	"strconv"
 
@@ -35,6 +34,7 @@ type configuration struct {
 	observation int // in the history; -1 if it is not there
 	rungs       int // how many it has reached
 	stopped     bool
+	spared      bool // a seed has run to its end, or the user has overruled a stop
 	begun       bool
 }
 
@@ -69,7 +69,7 @@ func (p *Pilot) Restore(trial Trial, state string, points []Point) {
 	for _, point := range points {
 		p.report(t, point, false)
 	}
-	if state == "stopped" && t.reported && !slices.ContainsFunc(t.trials, func(seed *followed) bool { return seed.state == "done" }) {
+	if state == "stopped" && t.reported && !t.spared {
 		t.stopped = true
 	}
 	p.End(trial.ID, state)
@@ -149,7 +149,7 @@ func (p *Pilot) report(t *followed, point Point, judge bool) {
 	rung := &p.rungs[t.rungs]
 	rung.Add(loss)
 	t.rungs++
-	if atEnd := t.steps > 0 && point.Step >= t.steps; judge && !atEnd && !h.Passes(*rung, loss) {
+	if atEnd := t.steps > 0 && point.Step >= t.steps; judge && !atEnd && !t.spared && !h.Passes(*rung, loss) {
 		t.stopped = true
 	}
 }
@@ -161,7 +161,7 @@ func (p *Pilot) End(id, state string) {
 		return
 	}
 	if state == "done" || state == "queued" && t.state == "stopped" {
-		t.stopped = false // there is nothing left to save by stopping its other seeds, or the user has overruled it
+		t.stopped, t.spared = false, true
 	}
 	if t.state = state; state == "done" {
 		t.bestSoFar = nil

@@ -132,3 +132,22 @@ func TestOpenGivesTheSweepBack(t *testing.T) {
 		t.Error("not a usage error")
 	}
 }
+
+func TestSingleRunsAConfigurationAgain(t *testing.T) {
+	p := newProject(t)
+	p.writePictures("photos")
+	for _, text := range []string{
+		"method: random\nrun_cap: 2\nseeds: [4, 5]\ndata: {images: photos}\nparameters: {lr: {min: 1e-6, max: 1e-5}, channel: waveform}",
+		"parameters: {curriculum: piecewise, wet_points: [[0, 0], [1, 1]], seed: [3, 9], epoch_steps: 3e6}",
+		nestedFile + `  odd: {value: ["yes", "1", 1.0, "le-5", "a: #\n\a'", None, "None", é]}` + "\n  'a b': {value: []}\nseeds: [7, 8]\ntimeout: 1.5\ngpus: 2",
+		"command: [sh, -c, 'echo $0', '${args}']\npatterns: {loss: '(\\S+)'}\ninputs: '*.py'\nretries: 0\nparameters: {seed: [1, 2]}",
+	} {
+		plan := p.planText(text)
+		trials := plan.Trials[:2]
+		file, err := plan.Sweep.Single("s", trials[0].Params, []int64{trials[0].Seed, trials[1].Seed})
+		p.check(err)
+		again := p.planText(file)
+		limits := func(s *Sweep) []any { return []any{s.Program, s.Timeout, s.Retries, s.GPUs, s.Metric} }
+		p.equal([]any{ids(again.Trials), paramsOf(again.Trials), limits(again.Sweep)}, []any{ids(trials), paramsOf(trials), limits(plan.Sweep)})
+	}
+}
