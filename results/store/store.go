@@ -46,7 +46,7 @@ func Open(path string) (*DB, error) {
 	}
 	db := &DB{writer: w}
 	if err = w.prepareFile(path, journal); err == nil {
-		db.reader, err = sql.Open("sqlite3", source(path, "_query_only=1"))
+		db.reader, err = sql.Open("sqlite3", source(path, "_query_only=1&_stmt_cache_size=32"))
 	}
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("opening %s: %w", path, err), w.close())
@@ -60,7 +60,7 @@ func OpenReadOnly(path string) (*DB, error) {
 		return nil, usage.Errorf("%w in %s", ErrEmpty, filepath.Dir(path))
 	}
 	// Not mode=ro: such a connection cannot roll back the journal of a writer that was killed.
-	options := "mode=rw&_query_only=1"
+	options := "mode=rw&_query_only=1&_stmt_cache_size=32"
 	if frozen(path) {
 		options = "immutable=1"
 	}
