@@ -113,7 +113,7 @@ services:
     ports: ["127.0.0.1:8080:8080"]
     healthcheck:
       <<: *often
-      test: [CMD, curl, --fail, --silent, --output, /dev/null, "http://localhost:8080/"]
+      test: [CMD, ablate, status, --check]
     depends_on:
       temporal-namespace: {condition: service_completed_successfully}
       s3: {condition: service_healthy}
