@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -140,7 +139,7 @@ const commitWait = 2 * time.Second
 
 // checkpoint copies the folder and lets the program go on. While the store fails the program waits, since
 // work past here could be lost.
-func (a *attempt) checkpoint(best bool, replies *os.File) {
+func (a *attempt) checkpoint(best bool, p *keeper.Process) {
 	a.held.Store(true)
 	defer a.held.Store(false)
 	a.saved++
@@ -160,7 +159,5 @@ func (a *attempt) checkpoint(best bool, replies *os.File) {
 			a.log.note("%v", err)
 		}
 	}
-	// A program may have ended, or may never read its input.
-	_ = replies.SetWriteDeadline(time.Now().Add(10 * time.Millisecond))
-	_, _ = replies.WriteString("ok\n")
+	p.Tell("ok\n")
 }

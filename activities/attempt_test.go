@@ -2,6 +2,7 @@ package activities
 
 import (
 	"errors"
+	"io"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -10,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"ablate/activities/keeper"
 	"ablate/activities/ledger"
 	"ablate/internal/slots"
 )
@@ -90,6 +92,26 @@ func TestMissingPrograms(t *testing.T) {
 			check(t, os.WriteFile(filepath.Join(r.definition.Dir, "train.sh"), nil, 0o644))
 			r.run(ledger.Unstartable, want)
 		})
+	}
+}
+
+func TestAProgramNeedNotReadItsInput(t *testing.T) {
+	k, err := keeper.Start()
+	check(t, err)
+	defer k.Close()
+	p, err := k.Run(keeper.Program{Path: "/bin/sh", Args: []string{"sh", "-c", "echo said; exec /bin/sleep 600"}})
+	check(t, err)
+	defer p.Close()
+	_, err = p.Stdout.Read(make([]byte, 1))
+	check(t, err)
+	for range 100_000 { // more than a pipe holds
+		p.Tell("ok\n")
+	}
+	p.Kill()
+	_, err = p.Wait()
+	check(t, err)
+	if rest, err := io.ReadAll(p.Stdout); string(rest) != "aid\n" || err != nil {
+		t.Errorf("after its end, its output is %q, %v", rest, err)
 	}
 }
 

@@ -5,15 +5,15 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync/atomic"
-	"time"
 
+	"ablate/activities/keeper"
 	"ablate/activities/ledger"
 	"ablate/activities/report"
 )
@@ -23,25 +23,6 @@ const (
 	largestMedia = 1 << 20 // bytes; in base64 it must fit a batch
 	mostMetrics  = 10_000  // names in an attempt
 )
-
-// stream is a program's stdout or stderr.
-type stream struct {
-	pipe  *os.File
-	ended atomic.Bool
-}
-
-// writerEnded limits the wait for more, in case a process outside the trial was handed the pipe.
-func (s *stream) writerEnded() {
-	s.ended.Store(true)
-	_ = s.pipe.SetReadDeadline(time.Now().Add(5 * time.Second))
-}
-
-func (s *stream) Read(p []byte) (int, error) {
-	if s.ended.Load() {
-		s.writerEnded()
-	}
-	return s.pipe.Read(p)
-}
 
 // splitLines also ends a line at a carriage return, as progress bars do. The line keeps its end.
 func splitLines(data []byte, atEOF bool) (int, []byte, error) {
@@ -56,8 +37,8 @@ func splitLines(data []byte, atEOF bool) (int, []byte, error) {
 
 // read takes the reports from a stream, and logs the rest. Of a line that is drawn over and over, the log
 // gets the last state.
-func (a *attempt) read(s *stream, stdout bool, replies *os.File) {
-	lines := bufio.NewScanner(s)
+func (a *attempt) read(output io.Reader, stdout bool, p *keeper.Process) {
+	lines := bufio.NewScanner(output)
 	lines.Buffer(make([]byte, 16<<10), longestLine)
 	lines.Split(splitLines)
 	var drawn []byte
@@ -66,7 +47,7 @@ func (a *attempt) read(s *stream, stdout bool, replies *os.File) {
 		line := bytes.TrimRight(lines.Bytes(), "\r\n")
 		a.mu.Lock()
 		if len(line) > 0 {
-			if wasReport = a.interpret(line, stdout, replies); !wasReport {
+			if wasReport = a.interpret(line, stdout, p); !wasReport {
 				drawn = append(drawn[:0], line...)
 			}
 		}
@@ -87,7 +68,7 @@ func (a *attempt) read(s *stream, stdout bool, replies *os.File) {
 }
 
 // interpret acts on a line, and returns whether it was a report and nothing else.
-func (a *attempt) interpret(line []byte, stdout bool, replies *os.File) bool {
+func (a *attempt) interpret(line []byte, stdout bool, p *keeper.Process) bool {
 	object, isReport := report.Find(line, stdout)
 	if a.stopped.Err() != nil {
 		return isReport
@@ -101,7 +82,7 @@ func (a *attempt) interpret(line []byte, stdout bool, replies *os.File) bool {
 		r, found, err = a.sweep.patterns.Pick(line, a.step)
 	}
 	if err == nil && found {
-		err = a.record(r, replies)
+		err = a.record(r, p)
 	}
 	if err != nil {
 		a.stop(fmt.Errorf("malformed report: %w\n%s", err, shorten(line)))
@@ -109,7 +90,7 @@ func (a *attempt) interpret(line []byte, stdout bool, replies *os.File) bool {
 	return isReport && err == nil
 }
 
-func (a *attempt) record(r report.Report, replies *os.File) error {
+func (a *attempt) record(r report.Report, p *keeper.Process) error {
 	a.talking.Store(true)
 	if r.Step != report.NoStep {
 		a.step = r.Step
@@ -138,7 +119,7 @@ func (a *attempt) record(r report.Report, replies *os.File) error {
 		}
 	}
 	if r.Checkpoint {
-		a.checkpoint(r.Best, replies)
+		a.checkpoint(r.Best, p)
 	}
 	return nil
 }

@@ -52,20 +52,17 @@ func (e ending) resized() bool {
 // watch follows a process until it and its output have ended.
 func (a *attempt) watch(process *keeper.Process) (e ending) {
 	a.talking.Store(false)
-	stdout, stderr := &stream{pipe: process.Stdout}, &stream{pipe: process.Stderr}
+	defer process.Close()
 	var readers sync.WaitGroup
-	readers.Go(func() { a.read(stdout, true, process.Stdin) })
-	readers.Go(func() { a.read(stderr, false, process.Stdin) })
+	readers.Go(func() { a.read(process.Stdout, true, process) })
+	readers.Go(func() { a.read(process.Stderr, false, process) })
 	exited := make(chan struct{})
 	go func() {
 		e.status, e.err = process.Wait()
 		close(exited)
 	}()
 	asked := a.supervise(process, exited)
-	stdout.writerEnded()
-	stderr.writerEnded()
 	readers.Wait()
-	_, _, _ = process.Stdin.Close(), process.Stdout.Close(), process.Stderr.Close()
 	e.asked = asked
 	return e
 }

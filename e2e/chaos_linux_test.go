@@ -161,7 +161,7 @@ func (c *chaos) checkpointKeys() []string {
 	db, err := sql.Open("sqlite3", filepath.Join(c.dir, "results.db"))
 	check(c.t, err)
 	var keys string
-	_ = db.QueryRow(`SELECT group_concat(key, ' ') FROM checkpoints`).Scan(&keys) // a torn copy lists none, and is made again
+	_ = db.QueryRow(`SELECT group_concat(object, ' ') FROM checkpoints`).Scan(&keys) // a torn copy lists none, and is made again
 	check(c.t, db.Close())
 	return strings.Fields(keys)
 }

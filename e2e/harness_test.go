@@ -120,7 +120,7 @@ func (p *project) startProgram(program string, args ...string) *process {
 	p.t.Cleanup(func() {
 		r.kill()
 		if p.t.Failed() && r.stderr.String() != "" {
-			p.t.Logf("%s wrote:\n%s", strings.Join(r.cmd.Args, " "), lastBytes(r.stderr.String(), 3000))
+			p.t.Logf("%s %s wrote:\n%s", filepath.Base(program), strings.Join(args, " "), lastBytes(r.stderr.String(), 3000))
 		}
 	})
 	return r

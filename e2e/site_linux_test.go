@@ -73,7 +73,7 @@ func (s *site) newNamespace(more ...string) int {
 
 // launcherOn runs programs on a host. All hosts see the hub's mounts.
 func (s *site) launcherOn(host int) []string {
-	return []string{"nsenter", fmt.Sprintf("--net=/proc/%d/ns/net", host), fmt.Sprintf("--mount=/proc/%d/ns/mnt", s.hub), "--wd=."}
+	return []string{"sh", "-c", fmt.Sprintf(`exec nsenter --net=/proc/%d/ns/net --mount=/proc/%d/ns/mnt env --chdir="$PWD" "$@"`, host, s.hub), "-"}
 }
 
 // shell runs a script where the project's commands run.
