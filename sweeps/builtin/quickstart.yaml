@@ -3,7 +3,7 @@ description: Eight small models that hide a picture in a sound, trained for a fe
 parameters:
   image_size: 64
   epochs: 1
-  epoch_steps: 400
+  epoch_steps: 500
   validate_every: 100
   validation_size: 16
 
