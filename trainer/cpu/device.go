@@ -52,12 +52,12 @@ func (d *Device) Bind(op ops.Op, call ops.Call) ops.Kernel {
 func (d *Device) bind(op ops.Op, call ops.Call) ops.Kernel {
 	switch op := op.(type) {
 	case ops.Down:
-		if call.In[0].Interleaved {
+		if suitsTiles(call.Out.C, call.In[:1], call.InGrad) {
 			return d.wideDown(call)
 		}
 		return d.thinDown(call)
 	case ops.Conv:
-		if call.Out.Interleaved {
+		if suitsTiles(call.Out.C, call.In[2:], call.InGrad[2:]) {
 			return d.wideConv(call, whole(call.Out), whole(call.OutGrad))
 		}
 		return d.thinLayer(convTaps, call)

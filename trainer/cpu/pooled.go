@@ -1,6 +1,8 @@
 package cpu
 
 import (
+	"slices"
+
 	"ablate/trainer/cpu/kernels"
 	"ablate/trainer/ops"
 )
@@ -22,32 +24,39 @@ func (d *Device) newPooled(c ops.Call) *pooled {
 // cell is the place of a cell in the output and the winners.
 func (p *pooled) cell(y, x int) int { return p.call.Out.Index(0, y, x) }
 
-// pooling describes down × across cells of an interleaved image of that width. pitch is that of sparse.
-func (p *pooled) pooling(down, across, width, pitch int) *kernels.Pool {
-	pool := &kernels.Pool{Src: interleaved(width, p.channels).Grid, Pitch: pitch}
-	for i := range down * across {
-		y, x := i/across, i%across
-		for c := 0; c < p.channels; c += panel {
-			pool.Units.Add(p.cell(y, x)+c, ops.Pool*(y*width+x)*p.channels+c)
+// pooling describes a window of interleaved pixels with that depth. input is the layout of the convolution's padded input.
+func (p *pooled) pooling(height, width, depth int, input kernels.Grid) *kernels.Pool {
+	pool := &kernels.Pool{Src: interleaved(width, depth).Grid, Input: input}
+	for y := range height / ops.Pool {
+		for x := range width / ops.Pool {
+			for c := 0; c < depth; c += panel {
+				pool.Units.Add(p.cell(y, x)+c, ops.Pool*(y*width+x)*depth+c)
+			}
 		}
 	}
 	return pool
 }
 
 // sparse describes down × across cells of the convolution's padded input.
-func (p *pooled) sparse(down, across, pitch, pixel int) *kernels.Sparse {
-	sparse := &kernels.Sparse{Outputs: p.channels, Pitch: pitch, Pixel: pixel}
+func (p *pooled) sparse(down, across int, input kernels.Grid) *kernels.Sparse {
+	sparse := &kernels.Sparse{Outputs: p.channels, Input: input}
 	for i := range down * across {
 		y, x := i/across, i%across
-		sparse.Cells.Add(p.cell(y, x), ops.Pool*(y*pitch+x)*pixel)
+		sparse.Cells.Add(p.cell(y, x), ops.Pool*(y*input.Row+x*input.Column))
 	}
 	return sparse
 }
 
-// activate ends the forward pass.
+// activate ends the forward pass. The bias does not change who wins, so only the winners get it.
 func (p *pooled) activate() {
-	out := p.call.Out.Data
-	p.run(spans(len(out), func(from, to int, _ *arena) { p.set.Leaky(out[from:to], out[from:]) }))
+	out := whole(p.call.Out)
+	p.run(work{out.H, func(y int, _ *arena) {
+		row := out.row(y)
+		for pixel := range slices.Chunk(row, p.channels) {
+			p.set.Add(pixel, p.call.In[4].Data)
+		}
+		p.set.Leaky(row, row)
+	}})
 }
 
 // filterPanel is the size of one panel of input channels of a filter, as kernels.Sparse has it: [out, 9, panel].

@@ -20,6 +20,8 @@ const (
 	firstPanel = firstRoom * panel
 )
 
+var firstGrid = kernels.Grid{Row: patchPitch * panel, Column: panel}
+
 // thinDown is ops.Down on a few planes.
 type thinDown struct {
 	*pooled
@@ -91,38 +93,42 @@ func (t *thinDown) clearOutside(pixels []float32, by, bx int) {
 	}
 }
 
+// forward takes several blocks to the points before it multiplies, so that each load of the filter serves more tiles.
 func (t *thinDown) forward() func() {
-	const side = block / tile
-	w := t.channels
-	atPoints, filterPoints := points{side * side, w}, points{w, w}
-	enter := tiles(kernels.Input, atPoints, pixels{kernels.Grid{Row: patchPitch * panel, Column: panel}, firstPanel}, side, side, w)
-	leave := tiles(kernels.Output, atPoints, interleaved(block, w), side, side, w)
-	plain, biased := t.pointProduct(side*side, w, w, kernels.FromZero), t.pointProduct(side*side, w, w, kernels.FromColumnBias)
-	toPoints := t.filterTiles(kernels.Filter, filterPoints, false)
-	pool := t.pooling(block/ops.Pool, block/ops.Pool, block, patchPitch)
+	const down, across, group = block / tallTile, block / tile, 3
+	w, blocks := t.channels, t.down*t.across
+	atPoints, filterPoints := points{tallTile, group * down * across, w}, points{tallTile, w, w}
+	enter := tiles(kernels.TallInput, atPoints, pixels{firstGrid, firstPanel}, down, across, w)
+	leave := tiles(kernels.TallOutput, atPoints, interleaved(block, w), down, across, w)
+	product := t.pointProduct(atPoints, filterPoints, kernels.FromZero)
+	toPoints := filterTiles(kernels.TallFilter, filterPoints, panel, tapGrid(t.call.In[3].Shape), w, 0)
+	pool := t.pooling(block, block, w, firstGrid)
 
 	return func() {
 		filter := t.shared.take(filterPoints.size())
-		t.run(toPoints(filter, t.call.In[3].Data))
-		t.run(work{t.down * t.across, func(task int, scratch *arena) {
-			by, bx := task/t.across, task%t.across
+		t.run(work{w / panel, func(i int, _ *arena) { t.set.Tiles(toPoints, filter[i*panel*w:], t.call.In[3].Data[i*panel*w:]) }})
+		t.run(work{ceilDiv(blocks, group), func(task int, scratch *arena) {
 			patch, pixels := scratch.take(t.x.C*patchSize), scratch.take(w/panel*firstPanel)
+			eachBlock := func(visit func(by, bx, firstTile int)) {
+				for i := task * group; i < min(blocks, (task+1)*group); i++ {
+					visit(i/t.across, i%t.across, i%group*down*across*w)
+				}
+			}
 			// Each product overwrites the input of the one before it, which is still in L1.
 			out := scratch.take(atPoints.step() + atPoints.size())
 			in := out[atPoints.step():]
-			t.convolveFirst(pixels, patch, by, bx)
-			t.set.Tiles(enter, in, pixels)
-			for point := range kernels.Points {
-				product := plain
-				if point == kernels.BiasPoint {
-					product = biased
-				}
-				at := point * atPoints.step()
-				product(out[at:], in[at:], filter[point*filterPoints.step():], t.call.In[4].Data)
+			eachBlock(func(by, bx, firstTile int) {
+				t.convolveFirst(pixels, patch, by, bx)
+				t.set.Tiles(enter, in[firstTile:], pixels)
+			})
+			for point := range atPoints.count() {
+				product(atPoints.at(out, point), atPoints.at(in, point), filterPoints.at(filter, point), nil)
 			}
-			t.set.Tiles(leave, pixels, out)
-			cell := t.blockCell(by, bx)
-			t.set.Pool(pool, t.call.Out.Data[cell:], t.winners[cell:], pixels)
+			eachBlock(func(by, bx, firstTile int) {
+				t.set.Tiles(leave, pixels, out[firstTile:])
+				cell := t.blockCell(by, bx)
+				t.set.Pool(pool, t.call.Out.Data[cell:], t.winners[cell:], pixels)
+			})
 		}})
 		t.activate()
 	}

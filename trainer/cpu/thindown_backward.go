@@ -15,7 +15,7 @@ func (t *thinDown) backward() func() {
 		bands--
 	}
 	bandBlocks := t.down / bands
-	sparse := t.sparse(block/ops.Pool, block/ops.Pool, patchPitch, panel)
+	sparse := t.sparse(block/ops.Pool, block/ops.Pool, firstGrid)
 	var realPixels kernels.Offsets // a flat row also has two that mean nothing
 	for i := range (block + 2) * (block + 2) {
 		pixel := i/(block+2)*patchPitch + i%(block+2)
@@ -41,17 +41,18 @@ func (t *thinDown) backward() func() {
 			a1, d1 := scratch.take(w/panel*firstPanel), scratch.take(w/panel*firstPanel)
 			copy(shifted[taps*firstRoom:], ones)
 			addInput := input.band(band, scratch)
+			var winners []kernels.Winner
 			for i := range bandBlocks * t.across {
 				by, bx := band*bandBlocks+i/t.across, i%t.across
 				cell := t.blockCell(by, bx)
+				winners = sparse.List(winners, dz[cell:], t.winners[cell:])
 				t.convolveFirst(a1, patch, by, bx)
 				for c := range w / panel {
 					values, gradient := a1[c*firstPanel:], d1[c*firstPanel:][:firstPanel]
 					clear(gradient)
-					t.set.Scatter(sparse, filter[c*t.filterPanel():], gradient, dz[cell:], t.winners[cell:])
+					t.set.Sparse(sparse, filter[c*t.filterPanel():], dSecond[c*t.filterPanel():], values, gradient, winners)
 					t.clearOutside(gradient, by, bx)
 					t.set.LeakyGradient(gradient[:firstPixels*panel], gradient, values)
-					t.set.Gather(sparse, dSecond[c*t.filterPanel():], values, dz[cell:], t.winners[cell:])
 				}
 				for k := range taps {
 					copy(shifted[k*firstRoom:][:firstPixels], patch[t.tapOffset(k):])
@@ -60,28 +61,12 @@ func (t *thinDown) backward() func() {
 				addInput(d1, i/t.across, bx)
 			}
 		}})
+		dFilter := t.shared.take(secondSize)
 		t.run(
-			t.sumChannels(wanted[4].Data, dz),
-			once(func() { splitInto(t.addParts(first, firstSize, firstSize, bands), wanted[1], wanted[2]) }),
-			work{w / panel, func(c int, _ *arena) {
-				t.storeGradient(c, t.addParts(second[c*t.filterPanel():], t.filterPanel(), secondSize, bands))
-			}},
-			input.merge(),
+			t.sumChannels(wanted[4].Data, dz), input.merge(), t.addParts(dFilter, second, secondSize, bands),
+			t.addParts(wanted[1].Data, first, firstSize, bands), t.addParts(wanted[2].Data, first[taps*w:], firstSize, bands),
 		)
-	}
-}
-
-// addParts adds count parts of n values, which start step apart, to the first of them.
-func (d *Device) addParts(parts []float32, n, step, count int) []float32 {
-	for i := 1; i < count; i++ {
-		d.set.Add(parts[:n], parts[i*step:])
-	}
-	return parts[:n]
-}
-
-func splitInto(values []float32, tensors ...ops.Tensor) {
-	for _, t := range tensors {
-		values = values[copy(t.Data, values):]
+		t.run(work{w / panel, func(c int, _ *arena) { t.storeGradient(c, dFilter[c*t.filterPanel():]) }})
 	}
 }
 

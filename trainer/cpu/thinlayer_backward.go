@@ -73,7 +73,7 @@ func (l *thinLayer) backward() func() {
 				}
 			}
 		}})
-		splitInto(l.addParts(parts, size, size, bands), l.call.InGrad[0], l.call.InGrad[1])
+		l.run(l.addParts(l.call.InGrad[0].Data, parts, size, bands), l.addParts(l.call.InGrad[1].Data, parts[filter.Size():], size, bands))
 	}
 }
 

@@ -5,11 +5,11 @@ import (
 	"ablate/trainer/ops"
 )
 
-// wideDown is ops.Down on an interleaved image, which is small enough to keep the first convolution's output.
+// wideDown is ops.Down on many channels. The first convolution is then too costly to repeat, so its output is kept.
 func (d *Device) wideDown(c ops.Call) ops.Kernel {
 	x, p := c.In[0], d.newPooled(c)
 	full := ops.Shape{C: p.channels, H: x.H, W: x.W, Interleaved: true}
-	a1, z2 := d.heap.take(paddedSize(full)), d.Alloc(full)
+	a1 := d.heap.take(paddedSize(full))
 	var d1 []float32
 	var firstGrad image
 	if c.OutGrad.Exists() {
@@ -17,21 +17,17 @@ func (d *Device) wideDown(c ops.Call) ops.Kernel {
 		firstGrad = interior(full, d1)
 	}
 	first := d.wideConv(firstOf(c), interior(full, a1), firstGrad)
-	second := d.newTiledConv([]ops.Shape{full}, []image{whole(z2)}, false)
-	toPoints := d.filterTiles(kernels.Filter, second.filter, false)
-	pitch := x.W + 2
-	pool, sparse := p.pooling(1, c.Out.W, x.W, pitch), p.sparse(1, c.Out.W, pitch, p.channels)
+	w, input := d.newWindows(full, full.C, full.C), interleaved(x.W+2, full.C).Grid
+	pool, sparse := p.pooling(w.height, w.width, w.depth, input), p.sparse(1, w.width/ops.Pool, input)
+	second := w.convolve(c.In[3], nil, []image{interior(full, a1)}, func(at window, channel int, pixels []float32) {
+		cell := p.cell(at.top/ops.Pool, at.left/ops.Pool) + channel
+		d.set.Pool(pool, c.Out.Data[cell:], p.winners[cell:], pixels)
+	})
 
 	return ops.Kernel{
 		Forward: func() {
 			first.Forward()
-			d.shared.reset()
-			filter := d.shared.take(second.filter.size())
-			d.run(toPoints(filter, c.In[3].Data))
-			second.convolve([][]float32{a1}, filter, c.In[4].Data)
-			d.run(work{c.Out.H, func(y int, _ *arena) {
-				d.set.Pool(pool, c.Out.Data[p.cell(y, 0):], p.winners[p.cell(y, 0):], z2.Data[z2.Index(0, ops.Pool*y, 0):])
-			}})
+			second()
 			p.activate()
 		},
 		Backward: func() {
@@ -39,14 +35,15 @@ func (d *Device) wideDown(c ops.Call) ops.Kernel {
 			dz, filter := p.beginBackward()
 			d.run(p.sumChannels(c.InGrad[4].Data, dz), work{p.channels / panel, func(i int, scratch *arena) {
 				gradient := scratch.zeros(p.filterPanel())
-				for y := range c.Out.H {
-					cells, pixels := p.cell(y, 0), ops.Pool*y*pitch*p.channels+i*panel
-					d.set.Gather(sparse, gradient, a1[pixels:], dz[cells:], p.winners[cells:])
-					d.set.Scatter(sparse, filter[i*p.filterPanel():], d1[pixels:], dz[cells:], p.winners[cells:])
+				var winners []kernels.Winner
+				for cell := 0; cell < c.Out.H*c.Out.W; cell += w.width / ops.Pool {
+					y, x := cell/c.Out.W, cell%c.Out.W
+					cells, pixels := p.cell(y, x), ops.Pool*(y*input.Row+x*input.Column)+i*panel
+					winners = sparse.List(winners, dz[cells:], p.winners[cells:])
+					d.set.Sparse(sparse, filter[i*p.filterPanel():], gradient, a1[pixels:], d1[pixels:], winners)
 				}
 				p.storeGradient(i, gradient)
 			}})
-			d.shared.reset()
 			first.Backward()
 		},
 	}

@@ -64,3 +64,11 @@ func (d *Device) leakyGradient(dz []float32, c ops.Call) work {
 		d.set.LeakyGradient(dz[from:to], c.OutGrad.Data[from:], c.Out.Data[from:])
 	})
 }
+
+// transposeFilter writes a filter [9, in, out] as [9, out, in].
+func (d *Device) transposeFilter(dst []float32, filter ops.Tensor) work {
+	return work{9, func(tap int, _ *arena) {
+		at := tap * filter.H * filter.W
+		d.set.Transpose(dst[at:], filter.Data[at:], filter.H, filter.W, filter.H, filter.W)
+	}}
+}

@@ -5,19 +5,37 @@ import (
 	"ablate/trainer/ops"
 )
 
-// A 3×3 convolution of many channels runs as Winograd's F(4×4, 3×3): each 4×4 tile of pixels becomes
-// 36 points, and each point one matrix product over channels. That is a quarter of the multiplications.
-const tile = 4
+// A 3×3 convolution of many channels runs as Winograd's F(4×4, 3×3): each tile of pixels becomes 6×6 points,
+// and each point one matrix product over channels. That is a quarter of the multiplications. Tall tiles of 8×4
+// save a sixth of the rest, but add to the work on the filter, which only a large image repays.
+// Tiles of 8×8 would save more, and round five times worse.
+const tile, tallTile = 4, 8
 
-// points is the layout of values at the 36 points: [point, rows, channels].
-type points struct{ rows, channels int }
+// points is the layout of values at the points of tiles of that height: [point, rows, channels].
+type points struct{ height, rows, channels int }
 
-// step leads from one point to the next. The extra panel keeps the 36 off the same cache sets.
+func (p points) count() int { return (p.height + 2) * (tile + 2) }
+
+// step leads from one point to the next. The extra panel keeps them off the same cache sets.
 func (p points) step() int { return p.rows*p.channels + panel }
 
-func (p points) size() int { return kernels.Points * p.step() }
+func (p points) size() int { return p.count() * p.step() }
 
-func (p points) grid() kernels.Grid { return kernels.Grid{Row: 6 * p.step(), Column: p.step()} }
+func (p points) at(values []float32, point int) []float32 { return values[point*p.step():] }
+
+func (p points) grid() kernels.Grid {
+	return kernels.Grid{Row: (tile + 2) * p.step(), Column: p.step()}
+}
+
+// link starts a map between the points and another grid. add lists a tile by its places in the two.
+func (p points) link(m kernels.TileMap, other kernels.Grid) (t *kernels.Tiles, add func(point, other int)) {
+	if !m.ToPoints() {
+		t = &kernels.Tiles{Map: m, Dst: other, Src: p.grid()}
+		return t, func(point, other int) { t.Units.Add(other, point) }
+	}
+	t = &kernels.Tiles{Map: m, Dst: p.grid(), Src: other}
+	return t, t.Units.Add
+}
 
 // pixels is the layout of an image whose channels come in panels.
 type pixels struct {
@@ -31,63 +49,35 @@ func interleaved(pitch, channels int) pixels {
 
 // tiles maps down × across tiles of an image with that many channels to consecutive rows of p, or back.
 func tiles(m kernels.TileMap, p points, image pixels, down, across, channels int) *kernels.Tiles {
-	t := &kernels.Tiles{Map: m, Dst: p.grid(), Src: image.Grid}
-	add := t.Units.Add
-	if m == kernels.Output {
-		t.Dst, t.Src = t.Src, t.Dst
-		add = func(point, pixel int) { t.Units.Add(pixel, point) }
-	}
+	t, add := p.link(m, image.Grid)
 	for i := range down * across {
 		for c := range channels / panel {
-			add(i*p.channels+c*panel, i/across*tile*image.Row+i%across*tile*image.Column+c*image.panel)
+			add(i*p.channels+c*panel, i/across*p.height*image.Row+i%across*tile*image.Column+c*image.panel)
 		}
 	}
 	return t
 }
 
-// filterTiles moves a filter [9, rows, channels] to the points, or its gradient back, in tasks of a panel's worth of rows.
-// turned gives the filter half a turn, as the backward pass needs it.
-func (d *Device) filterTiles(m kernels.TileMap, p points, turned bool) func(dst, src []float32) work {
-	tap, first := p.rows*p.channels, 0
-	taps := kernels.Grid{Row: 3 * tap, Column: tap}
-	if turned {
-		taps, first = kernels.Grid{Row: -3 * tap, Column: -tap}, 8*tap
-	}
-	t := &kernels.Tiles{Map: m, Dst: p.grid(), Src: taps}
-	if m == kernels.FilterTransposed {
-		t.Dst, t.Src = t.Src, t.Dst
-	}
-	for i := 0; i < panel*p.channels; i += panel {
-		if m == kernels.FilterTransposed {
-			t.Units.Add(first+i, i)
-		} else {
-			t.Units.Add(i, first+i)
+// tapGrid is the layout of one panel's 3×3 taps in a filter.
+func tapGrid(filter ops.Shape) kernels.Grid {
+	return kernels.Grid{Row: 3 * filter.H * filter.W, Column: filter.H * filter.W}
+}
+
+// filterTiles links that many rows of p with rows of taps, which are pitch apart and start at first.
+func filterTiles(m kernels.TileMap, p points, rows int, taps kernels.Grid, pitch, first int) *kernels.Tiles {
+	t, add := p.link(m, taps)
+	for row := range rows {
+		for c := 0; c < p.channels; c += panel {
+			add(row*p.channels+c, first+row*pitch+c)
 		}
 	}
-	return func(dst, src []float32) work {
-		return work{p.rows / panel, func(task int, _ *arena) {
-			d.set.Tiles(t, dst[task*panel*p.channels:], src[task*panel*p.channels:])
-		}}
-	}
+	return t
 }
 
-// pointProduct multiplies [rows, in] by a filter's [in, out] at one point.
-func (d *Device) pointProduct(rows, in, out int, start kernels.Start) kernels.Multiply {
-	return d.set.Product(kernels.Product{Rows: rows, Columns: out, ARow: in, CRow: out, Terms: kernels.Steps(in, 1, out), Start: start})
+// pointProduct multiplies the tiles at one point by the filter there.
+func (d *Device) pointProduct(tiles, filter points, start kernels.Start) kernels.Multiply {
+	return d.set.Product(kernels.Product{
+		Rows: tiles.rows, Columns: filter.channels, ARow: tiles.channels, CRow: filter.channels,
+		Terms: kernels.Steps(filter.rows, 1, filter.channels), Start: start,
+	})
 }
-
-// transposeFilter writes a filter [9, in, out] as [9, out, in].
-func (d *Device) transposeFilter(dst []float32, filter ops.Tensor) work {
-	return work{9, func(tap int, _ *arena) {
-		at := tap * filter.H * filter.W
-		d.set.Transpose(dst[at:], filter.Data[at:], filter.H, filter.W, filter.H, filter.W)
-	}}
-}
-
-// channelSums adds up each channel over that many interleaved pixels.
-func (d *Device) channelSums(pixels, channels int) func(dst, src []float32) work {
-	sum := d.set.Product(kernels.Product{Rows: 1, Columns: channels, Terms: kernels.Steps(pixels, 0, channels)})
-	return func(dst, src []float32) work { return once(func() { sum(dst, one, src, nil) }) }
-}
-
-var one = []float32{1}

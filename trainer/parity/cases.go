@@ -56,6 +56,7 @@ func (d drawer) layers() (cases []Case) {
 	cases = append(cases,
 		Case{ops.Conv{}, d.layer(a+b, wide(), image(a, h, w, true), image(b, h, w, true))},
 		Case{ops.Conv{}, d.layer(a, wide(), image(a, w, h, true))},
+		Case{ops.Conv{}, d.layer(32+3, 32, image(32, 2*h, 2*w, false), unlearned(image(3, 2*h, 2*w, false)))},
 		Case{ops.TConv{Stride: 4, Interleaved: true}, d.layer(a, b, image(a, d.between(1, 4), d.between(1, 9), true))},
 		Case{ops.TConv{Stride: 2, Pad: 1, Interleaved: true}, d.layer(b, a, image(b, d.between(1, 9), d.between(1, 9), true))},
 		Case{ops.TConv{Stride: 4}, d.layer(a, d.between(1, 9), image(a, h, w, true))},
@@ -93,7 +94,7 @@ func (d drawer) pictures() []Case {
 
 func (d drawer) transforms() (cases []Case) {
 	for _, cosine := range []bool{false, true} {
-		t := ops.Transform{Cosine: cosine, Bins: 256 << d.IntN(2), Frames: 32 * d.between(1, 3), Hop: d.between(60, 132)}
+		t := ops.Transform{Cosine: cosine, Bins: 256 << d.IntN(2), Frames: 64 * d.between(1, 2), Hop: d.between(60, 132)}
 		t.Samples = t.Span() - 2*t.Lead() + d.IntN(t.Hop)
 		cases = append(cases,
 			Case{ops.Analyse{Transform: t}, []Input{d.learned(ops.Vector(t.Samples))}},

@@ -65,13 +65,19 @@ func tile3AVX2(dst *float32, src *float32, units *int32, count int, dstRow int, 
 func tile4AVX2(dst *float32, src *float32, units *int32, count int, dstRow int, dstColumn int, srcRow int, srcColumn int, slope float32)
 
 //go:noescape
-func poolAVX2(values *float32, winners *int32, src *float32, units *int32, count int, row int, pixel int, pitch int32)
+func tile5AVX2(dst *float32, src *float32, units *int32, count int, dstRow int, dstColumn int, srcRow int, srcColumn int, slope float32)
 
 //go:noescape
-func gatherAVX2(filter *float32, image *float32, gradients *float32, winners *int32, cells *int32, count int, outputs int, row int, pixel int)
+func tile6AVX2(dst *float32, src *float32, units *int32, count int, dstRow int, dstColumn int, srcRow int, srcColumn int, slope float32)
 
 //go:noescape
-func scatterAVX2(filter *float32, image *float32, gradients *float32, winners *int32, cells *int32, count int, outputs int, row int, pixel int)
+func tile7AVX2(dst *float32, src *float32, units *int32, count int, dstRow int, dstColumn int, srcRow int, srcColumn int, slope float32)
+
+//go:noescape
+func poolAVX2(values *float32, winners *int32, src *float32, units *int32, count int, row int, pixel int, rowStep int32, pixelStep int32)
+
+//go:noescape
+func sparseAVX2(filter *float32, dFilter *float32, image *float32, dImage *float32, list *int32, cells int, outputs int, row int, pixel int)
 
 //go:noescape
 func combineAVX2(dst *float32, x *float32, y *float32, n int, a float32, b float32)

@@ -17,41 +17,46 @@ l1:
 	MOVQ CX, 16(SP)
 
 l2:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
 	CMPQ    start+96(FP), $0x00000001
-	JNE     l3
+	JNE     l4
 	MOVQ    (SP), CX
 	MOVQ    cPanel+72(FP), DX
 	LEAQ    (DX)(DX*2), DX
 	VMOVUPS (CX), Y0
 	VMOVUPS 32(CX), Y1
 	ADDQ    cRow+56(FP), CX
+	JMP     l3
 
-l3:
+l4:
 	CMPQ    start+96(FP), $0x00000002
-	JNE     l4
+	JNE     l5
 	MOVQ    bias+24(FP), CX
 	VMOVUPS (CX), Y0
 	VMOVUPS 32(CX), Y1
-
-l4:
-	CMPQ         start+96(FP), $0x00000003
-	JNE          l5
-	MOVQ         8(SP), CX
-	VBROADCASTSS (CX), Y0
-	VBROADCASTSS (CX), Y1
+	JMP     l3
 
 l5:
+	CMPQ         start+96(FP), $0x00000003
+	JNE          l6
+	MOVQ         8(SP), CX
+	VBROADCASTSS (CX), Y0
+	VMOVAPS      Y0, Y1
+	JMP          l3
+
+l6:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+
+l3:
 	MOVQ  terms+32(FP), CX
 	MOVQ  count+40(FP), DX
 	MOVQ  b+16(FP), BX
 	MOVQ  aRow+48(FP), SI
 	MOVQ  bPanel+64(FP), SI
 	TESTQ DX, DX
-	JZ    l6
+	JZ    l7
 
-l7:
+l8:
 	MOVLQSX      (CX), SI
 	ADDQ         AX, SI
 	MOVLQSX      4(CX), DI
@@ -63,18 +68,18 @@ l7:
 	VFMADD231PS  Y2, Y3, Y1
 	ADDQ         $0x08, CX
 	DECQ         DX
-	JNZ          l7
+	JNZ          l8
 
-l6:
+l7:
 	CMPL         slope+104(FP), $0x00000000
-	JE           l8
+	JE           l9
 	VBROADCASTSS slope+104(FP), Y2
 	VMULPS       Y2, Y0, Y3
 	VMAXPS       Y3, Y0, Y0
 	VMULPS       Y2, Y1, Y2
 	VMAXPS       Y2, Y1, Y1
 
-l8:
+l9:
 	MOVQ    (SP), CX
 	MOVQ    cPanel+72(FP), DX
 	LEAQ    (DX)(DX*2), DX
@@ -95,10 +100,10 @@ l8:
 	IMUL3Q  $0x00000001, AX, AX
 	ADDQ    AX, c+0(FP)
 	CMPQ    start+96(FP), $0x00000002
-	JNE     l9
+	JNE     l10
 	ADDQ    $0x00000040, bias+24(FP)
 
-l9:
+l10:
 	DECQ panelBlocks+88(FP)
 	JNZ  l1
 	VZEROUPPER
@@ -107,7 +112,7 @@ l9:
 // func product0x1AVX2(c *float32, a *float32, b *float32, bias *float32, terms *int32, count int, aRow int, cRow int, bPanel int, cPanel int, rowBlocks int, panelBlocks int, start int, slope float32)
 // Requires: AVX, FMA3
 TEXT ·product0x1AVX2(SB), $24-108
-l10:
+l11:
 	MOVQ a+8(FP), AX
 	MOVQ c+0(FP), CX
 	MOVQ CX, (SP)
@@ -116,13 +121,9 @@ l10:
 	MOVQ rowBlocks+80(FP), CX
 	MOVQ CX, 16(SP)
 
-l11:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
+l12:
 	CMPQ    start+96(FP), $0x00000001
-	JNE     l12
+	JNE     l14
 	MOVQ    (SP), CX
 	MOVQ    cPanel+72(FP), DX
 	LEAQ    (DX)(DX*2), BX
@@ -131,35 +132,44 @@ l11:
 	VMOVUPS (CX)(DX*1), Y2
 	VMOVUPS 32(CX)(DX*1), Y3
 	ADDQ    cRow+56(FP), CX
+	JMP     l13
 
-l12:
+l14:
 	CMPQ    start+96(FP), $0x00000002
-	JNE     l13
+	JNE     l15
 	MOVQ    bias+24(FP), CX
 	VMOVUPS (CX), Y0
 	VMOVUPS 32(CX), Y1
 	VMOVUPS 64(CX), Y2
 	VMOVUPS 96(CX), Y3
+	JMP     l13
 
-l13:
+l15:
 	CMPQ         start+96(FP), $0x00000003
-	JNE          l14
+	JNE          l16
 	MOVQ         8(SP), CX
 	VBROADCASTSS (CX), Y0
-	VBROADCASTSS (CX), Y1
-	VBROADCASTSS (CX), Y2
-	VBROADCASTSS (CX), Y3
+	VMOVAPS      Y0, Y1
+	VMOVAPS      Y0, Y2
+	VMOVAPS      Y0, Y3
+	JMP          l13
 
-l14:
+l16:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+
+l13:
 	MOVQ  terms+32(FP), CX
 	MOVQ  count+40(FP), DX
 	MOVQ  b+16(FP), BX
 	MOVQ  aRow+48(FP), SI
 	MOVQ  bPanel+64(FP), SI
 	TESTQ DX, DX
-	JZ    l15
+	JZ    l17
 
-l16:
+l18:
 	MOVLQSX      (CX), DI
 	ADDQ         AX, DI
 	MOVLQSX      4(CX), R8
@@ -175,11 +185,11 @@ l16:
 	VFMADD231PS  Y4, Y5, Y3
 	ADDQ         $0x08, CX
 	DECQ         DX
-	JNZ          l16
+	JNZ          l18
 
-l15:
+l17:
 	CMPL         slope+104(FP), $0x00000000
-	JE           l17
+	JE           l19
 	VBROADCASTSS slope+104(FP), Y4
 	VMULPS       Y4, Y0, Y5
 	VMAXPS       Y5, Y0, Y0
@@ -190,7 +200,7 @@ l15:
 	VMULPS       Y4, Y3, Y4
 	VMAXPS       Y4, Y3, Y3
 
-l17:
+l19:
 	MOVQ    (SP), CX
 	MOVQ    cPanel+72(FP), DX
 	LEAQ    (DX)(DX*2), BX
@@ -205,7 +215,7 @@ l17:
 	ADDQ    CX, AX
 	ADDQ    $0x04, 8(SP)
 	DECQ    16(SP)
-	JNZ     l11
+	JNZ     l12
 	MOVQ    bPanel+64(FP), AX
 	IMUL3Q  $0x00000002, AX, AX
 	ADDQ    AX, b+16(FP)
@@ -213,19 +223,19 @@ l17:
 	IMUL3Q  $0x00000002, AX, AX
 	ADDQ    AX, c+0(FP)
 	CMPQ    start+96(FP), $0x00000002
-	JNE     l18
+	JNE     l20
 	ADDQ    $0x00000080, bias+24(FP)
 
-l18:
+l20:
 	DECQ panelBlocks+88(FP)
-	JNZ  l10
+	JNZ  l11
 	VZEROUPPER
 	RET
 
 // func product0x3AVX2(c *float32, a *float32, b *float32, bias *float32, terms *int32, count int, aRow int, cRow int, bPanel int, cPanel int, rowBlocks int, panelBlocks int, start int, slope float32)
 // Requires: AVX, FMA3
 TEXT ·product0x3AVX2(SB), $24-108
-l19:
+l21:
 	MOVQ a+8(FP), AX
 	MOVQ c+0(FP), CX
 	MOVQ CX, (SP)
@@ -234,17 +244,9 @@ l19:
 	MOVQ rowBlocks+80(FP), CX
 	MOVQ CX, 16(SP)
 
-l20:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	VXORPS  Y4, Y4, Y4
-	VXORPS  Y5, Y5, Y5
-	VXORPS  Y6, Y6, Y6
-	VXORPS  Y7, Y7, Y7
+l22:
 	CMPQ    start+96(FP), $0x00000001
-	JNE     l21
+	JNE     l24
 	MOVQ    (SP), CX
 	MOVQ    cPanel+72(FP), DX
 	LEAQ    (DX)(DX*2), BX
@@ -257,10 +259,11 @@ l20:
 	VMOVUPS (CX)(BX*1), Y6
 	VMOVUPS 32(CX)(BX*1), Y7
 	ADDQ    cRow+56(FP), CX
+	JMP     l23
 
-l21:
+l24:
 	CMPQ    start+96(FP), $0x00000002
-	JNE     l22
+	JNE     l25
 	MOVQ    bias+24(FP), CX
 	VMOVUPS (CX), Y0
 	VMOVUPS 32(CX), Y1
@@ -270,19 +273,31 @@ l21:
 	VMOVUPS 160(CX), Y5
 	VMOVUPS 192(CX), Y6
 	VMOVUPS 224(CX), Y7
+	JMP     l23
 
-l22:
+l25:
 	CMPQ         start+96(FP), $0x00000003
-	JNE          l23
+	JNE          l26
 	MOVQ         8(SP), CX
 	VBROADCASTSS (CX), Y0
-	VBROADCASTSS (CX), Y1
-	VBROADCASTSS (CX), Y2
-	VBROADCASTSS (CX), Y3
-	VBROADCASTSS (CX), Y4
-	VBROADCASTSS (CX), Y5
-	VBROADCASTSS (CX), Y6
-	VBROADCASTSS (CX), Y7
+	VMOVAPS      Y0, Y1
+	VMOVAPS      Y0, Y2
+	VMOVAPS      Y0, Y3
+	VMOVAPS      Y0, Y4
+	VMOVAPS      Y0, Y5
+	VMOVAPS      Y0, Y6
+	VMOVAPS      Y0, Y7
+	JMP          l23
+
+l26:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
 
 l23:
 	MOVQ  terms+32(FP), CX
@@ -292,9 +307,9 @@ l23:
 	MOVQ  bPanel+64(FP), SI
 	LEAQ  (SI)(SI*2), DI
 	TESTQ DX, DX
-	JZ    l24
+	JZ    l27
 
-l25:
+l28:
 	MOVLQSX      (CX), R8
 	ADDQ         AX, R8
 	MOVLQSX      4(CX), R9
@@ -318,11 +333,11 @@ l25:
 	VFMADD231PS  Y8, Y9, Y7
 	ADDQ         $0x08, CX
 	DECQ         DX
-	JNZ          l25
+	JNZ          l28
 
-l24:
+l27:
 	CMPL         slope+104(FP), $0x00000000
-	JE           l26
+	JE           l29
 	VBROADCASTSS slope+104(FP), Y8
 	VMULPS       Y8, Y0, Y9
 	VMAXPS       Y9, Y0, Y0
@@ -341,7 +356,7 @@ l24:
 	VMULPS       Y8, Y7, Y8
 	VMAXPS       Y8, Y7, Y7
 
-l26:
+l29:
 	MOVQ    (SP), CX
 	MOVQ    cPanel+72(FP), DX
 	LEAQ    (DX)(DX*2), BX
@@ -360,7 +375,7 @@ l26:
 	ADDQ    CX, AX
 	ADDQ    $0x04, 8(SP)
 	DECQ    16(SP)
-	JNZ     l20
+	JNZ     l22
 	MOVQ    bPanel+64(FP), AX
 	IMUL3Q  $0x00000004, AX, AX
 	ADDQ    AX, b+16(FP)
@@ -368,19 +383,19 @@ l26:
 	IMUL3Q  $0x00000004, AX, AX
 	ADDQ    AX, c+0(FP)
 	CMPQ    start+96(FP), $0x00000002
-	JNE     l27
+	JNE     l30
 	ADDQ    $0x00000100, bias+24(FP)
 
-l27:
+l30:
 	DECQ panelBlocks+88(FP)
-	JNZ  l19
+	JNZ  l21
 	VZEROUPPER
 	RET
 
 // func product1x0AVX2(c *float32, a *float32, b *float32, bias *float32, terms *int32, count int, aRow int, cRow int, bPanel int, cPanel int, rowBlocks int, panelBlocks int, start int, slope float32)
 // Requires: AVX, FMA3
 TEXT ·product1x0AVX2(SB), $24-108
-l28:
+l31:
 	MOVQ a+8(FP), AX
 	MOVQ c+0(FP), CX
 	MOVQ CX, (SP)
@@ -389,13 +404,9 @@ l28:
 	MOVQ rowBlocks+80(FP), CX
 	MOVQ CX, 16(SP)
 
-l29:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
+l32:
 	CMPQ    start+96(FP), $0x00000001
-	JNE     l30
+	JNE     l34
 	MOVQ    (SP), CX
 	MOVQ    cPanel+72(FP), DX
 	LEAQ    (DX)(DX*2), DX
@@ -405,35 +416,44 @@ l29:
 	VMOVUPS (CX), Y2
 	VMOVUPS 32(CX), Y3
 	ADDQ    cRow+56(FP), CX
+	JMP     l33
 
-l30:
+l34:
 	CMPQ    start+96(FP), $0x00000002
-	JNE     l31
+	JNE     l35
 	MOVQ    bias+24(FP), CX
 	VMOVUPS (CX), Y0
 	VMOVUPS 32(CX), Y1
-	VMOVUPS (CX), Y2
-	VMOVUPS 32(CX), Y3
+	VMOVAPS Y0, Y2
+	VMOVAPS Y1, Y3
+	JMP     l33
 
-l31:
+l35:
 	CMPQ         start+96(FP), $0x00000003
-	JNE          l32
+	JNE          l36
 	MOVQ         8(SP), CX
 	VBROADCASTSS (CX), Y0
-	VBROADCASTSS (CX), Y1
+	VMOVAPS      Y0, Y1
 	VBROADCASTSS 4(CX), Y2
-	VBROADCASTSS 4(CX), Y3
+	VMOVAPS      Y2, Y3
+	JMP          l33
 
-l32:
+l36:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+
+l33:
 	MOVQ  terms+32(FP), CX
 	MOVQ  count+40(FP), DX
 	MOVQ  b+16(FP), BX
 	MOVQ  aRow+48(FP), SI
 	MOVQ  bPanel+64(FP), DI
 	TESTQ DX, DX
-	JZ    l33
+	JZ    l37
 
-l34:
+l38:
 	MOVLQSX      (CX), DI
 	ADDQ         AX, DI
 	MOVLQSX      4(CX), R8
@@ -448,11 +468,11 @@ l34:
 	VFMADD231PS  Y5, Y6, Y3
 	ADDQ         $0x08, CX
 	DECQ         DX
-	JNZ          l34
+	JNZ          l38
 
-l33:
+l37:
 	CMPL         slope+104(FP), $0x00000000
-	JE           l35
+	JE           l39
 	VBROADCASTSS slope+104(FP), Y4
 	VMULPS       Y4, Y0, Y5
 	VMAXPS       Y5, Y0, Y0
@@ -463,7 +483,7 @@ l33:
 	VMULPS       Y4, Y3, Y4
 	VMAXPS       Y4, Y3, Y3
 
-l35:
+l39:
 	MOVQ    (SP), CX
 	MOVQ    cPanel+72(FP), DX
 	LEAQ    (DX)(DX*2), DX
@@ -479,7 +499,7 @@ l35:
 	ADDQ    CX, AX
 	ADDQ    $0x08, 8(SP)
 	DECQ    16(SP)
-	JNZ     l29
+	JNZ     l32
 	MOVQ    bPanel+64(FP), AX
 	IMUL3Q  $0x00000001, AX, AX
 	ADDQ    AX, b+16(FP)
@@ -487,19 +507,19 @@ l35:
 	IMUL3Q  $0x00000001, AX, AX
 	ADDQ    AX, c+0(FP)
 	CMPQ    start+96(FP), $0x00000002
-	JNE     l36
+	JNE     l40
 	ADDQ    $0x00000040, bias+24(FP)
 
-l36:
+l40:
 	DECQ panelBlocks+88(FP)
-	JNZ  l28
+	JNZ  l31
 	VZEROUPPER
 	RET
 
 // func product1x1AVX2(c *float32, a *float32, b *float32, bias *float32, terms *int32, count int, aRow int, cRow int, bPanel int, cPanel int, rowBlocks int, panelBlocks int, start int, slope float32)
 // Requires: AVX, FMA3
 TEXT ·product1x1AVX2(SB), $24-108
-l37:
+l41:
 	MOVQ a+8(FP), AX
 	MOVQ c+0(FP), CX
 	MOVQ CX, (SP)
@@ -508,17 +528,9 @@ l37:
 	MOVQ rowBlocks+80(FP), CX
 	MOVQ CX, 16(SP)
 
-l38:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	VXORPS  Y4, Y4, Y4
-	VXORPS  Y5, Y5, Y5
-	VXORPS  Y6, Y6, Y6
-	VXORPS  Y7, Y7, Y7
+l42:
 	CMPQ    start+96(FP), $0x00000001
-	JNE     l39
+	JNE     l44
 	MOVQ    (SP), CX
 	MOVQ    cPanel+72(FP), DX
 	LEAQ    (DX)(DX*2), BX
@@ -532,43 +544,56 @@ l38:
 	VMOVUPS (CX)(DX*1), Y6
 	VMOVUPS 32(CX)(DX*1), Y7
 	ADDQ    cRow+56(FP), CX
+	JMP     l43
 
-l39:
+l44:
 	CMPQ    start+96(FP), $0x00000002
-	JNE     l40
+	JNE     l45
 	MOVQ    bias+24(FP), CX
 	VMOVUPS (CX), Y0
 	VMOVUPS 32(CX), Y1
 	VMOVUPS 64(CX), Y2
 	VMOVUPS 96(CX), Y3
-	VMOVUPS (CX), Y4
-	VMOVUPS 32(CX), Y5
-	VMOVUPS 64(CX), Y6
-	VMOVUPS 96(CX), Y7
+	VMOVAPS Y0, Y4
+	VMOVAPS Y1, Y5
+	VMOVAPS Y2, Y6
+	VMOVAPS Y3, Y7
+	JMP     l43
 
-l40:
+l45:
 	CMPQ         start+96(FP), $0x00000003
-	JNE          l41
+	JNE          l46
 	MOVQ         8(SP), CX
 	VBROADCASTSS (CX), Y0
-	VBROADCASTSS (CX), Y1
-	VBROADCASTSS (CX), Y2
-	VBROADCASTSS (CX), Y3
+	VMOVAPS      Y0, Y1
+	VMOVAPS      Y0, Y2
+	VMOVAPS      Y0, Y3
 	VBROADCASTSS 4(CX), Y4
-	VBROADCASTSS 4(CX), Y5
-	VBROADCASTSS 4(CX), Y6
-	VBROADCASTSS 4(CX), Y7
+	VMOVAPS      Y4, Y5
+	VMOVAPS      Y4, Y6
+	VMOVAPS      Y4, Y7
+	JMP          l43
 
-l41:
+l46:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+
+l43:
 	MOVQ  terms+32(FP), CX
 	MOVQ  count+40(FP), DX
 	MOVQ  b+16(FP), BX
 	MOVQ  aRow+48(FP), SI
 	MOVQ  bPanel+64(FP), DI
 	TESTQ DX, DX
-	JZ    l42
+	JZ    l47
 
-l43:
+l48:
 	MOVLQSX      (CX), R8
 	ADDQ         AX, R8
 	MOVLQSX      4(CX), R9
@@ -589,11 +614,11 @@ l43:
 	VFMADD231PS  Y9, Y10, Y7
 	ADDQ         $0x08, CX
 	DECQ         DX
-	JNZ          l43
+	JNZ          l48
 
-l42:
+l47:
 	CMPL         slope+104(FP), $0x00000000
-	JE           l44
+	JE           l49
 	VBROADCASTSS slope+104(FP), Y8
 	VMULPS       Y8, Y0, Y9
 	VMAXPS       Y9, Y0, Y0
@@ -612,7 +637,7 @@ l42:
 	VMULPS       Y8, Y7, Y8
 	VMAXPS       Y8, Y7, Y7
 
-l44:
+l49:
 	MOVQ    (SP), CX
 	MOVQ    cPanel+72(FP), DX
 	LEAQ    (DX)(DX*2), BX
@@ -632,7 +657,7 @@ l44:
 	ADDQ    CX, AX
 	ADDQ    $0x08, 8(SP)
 	DECQ    16(SP)
-	JNZ     l38
+	JNZ     l42
 	MOVQ    bPanel+64(FP), AX
 	IMUL3Q  $0x00000002, AX, AX
 	ADDQ    AX, b+16(FP)
@@ -640,19 +665,19 @@ l44:
 	IMUL3Q  $0x00000002, AX, AX
 	ADDQ    AX, c+0(FP)
 	CMPQ    start+96(FP), $0x00000002
-	JNE     l45
+	JNE     l50
 	ADDQ    $0x00000080, bias+24(FP)
 
-l45:
+l50:
 	DECQ panelBlocks+88(FP)
-	JNZ  l37
+	JNZ  l41
 	VZEROUPPER
 	RET
 
 // func product2x0AVX2(c *float32, a *float32, b *float32, bias *float32, terms *int32, count int, aRow int, cRow int, bPanel int, cPanel int, rowBlocks int, panelBlocks int, start int, slope float32)
 // Requires: AVX, FMA3
 TEXT ·product2x0AVX2(SB), $24-108
-l46:
+l51:
 	MOVQ a+8(FP), AX
 	MOVQ c+0(FP), CX
 	MOVQ CX, (SP)
@@ -661,15 +686,9 @@ l46:
 	MOVQ rowBlocks+80(FP), CX
 	MOVQ CX, 16(SP)
 
-l47:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	VXORPS  Y4, Y4, Y4
-	VXORPS  Y5, Y5, Y5
+l52:
 	CMPQ    start+96(FP), $0x00000001
-	JNE     l48
+	JNE     l54
 	MOVQ    (SP), CX
 	MOVQ    cPanel+72(FP), DX
 	LEAQ    (DX)(DX*2), DX
@@ -682,39 +701,50 @@ l47:
 	VMOVUPS (CX), Y4
 	VMOVUPS 32(CX), Y5
 	ADDQ    cRow+56(FP), CX
+	JMP     l53
 
-l48:
+l54:
 	CMPQ    start+96(FP), $0x00000002
-	JNE     l49
+	JNE     l55
 	MOVQ    bias+24(FP), CX
 	VMOVUPS (CX), Y0
 	VMOVUPS 32(CX), Y1
-	VMOVUPS (CX), Y2
-	VMOVUPS 32(CX), Y3
-	VMOVUPS (CX), Y4
-	VMOVUPS 32(CX), Y5
+	VMOVAPS Y0, Y2
+	VMOVAPS Y1, Y3
+	VMOVAPS Y0, Y4
+	VMOVAPS Y1, Y5
+	JMP     l53
 
-l49:
+l55:
 	CMPQ         start+96(FP), $0x00000003
-	JNE          l50
+	JNE          l56
 	MOVQ         8(SP), CX
 	VBROADCASTSS (CX), Y0
-	VBROADCASTSS (CX), Y1
+	VMOVAPS      Y0, Y1
 	VBROADCASTSS 4(CX), Y2
-	VBROADCASTSS 4(CX), Y3
+	VMOVAPS      Y2, Y3
 	VBROADCASTSS 8(CX), Y4
-	VBROADCASTSS 8(CX), Y5
+	VMOVAPS      Y4, Y5
+	JMP          l53
 
-l50:
+l56:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+
+l53:
 	MOVQ  terms+32(FP), CX
 	MOVQ  count+40(FP), DX
 	MOVQ  b+16(FP), BX
 	MOVQ  aRow+48(FP), SI
 	MOVQ  bPanel+64(FP), DI
 	TESTQ DX, DX
-	JZ    l51
+	JZ    l57
 
-l52:
+l58:
 	MOVLQSX      (CX), DI
 	ADDQ         AX, DI
 	MOVLQSX      4(CX), R8
@@ -732,11 +762,11 @@ l52:
 	VFMADD231PS  Y7, Y8, Y5
 	ADDQ         $0x08, CX
 	DECQ         DX
-	JNZ          l52
+	JNZ          l58
 
-l51:
+l57:
 	CMPL         slope+104(FP), $0x00000000
-	JE           l53
+	JE           l59
 	VBROADCASTSS slope+104(FP), Y6
 	VMULPS       Y6, Y0, Y7
 	VMAXPS       Y7, Y0, Y0
@@ -751,7 +781,7 @@ l51:
 	VMULPS       Y6, Y5, Y6
 	VMAXPS       Y6, Y5, Y5
 
-l53:
+l59:
 	MOVQ    (SP), CX
 	MOVQ    cPanel+72(FP), DX
 	LEAQ    (DX)(DX*2), DX
@@ -770,7 +800,7 @@ l53:
 	ADDQ    CX, AX
 	ADDQ    $0x0c, 8(SP)
 	DECQ    16(SP)
-	JNZ     l47
+	JNZ     l52
 	MOVQ    bPanel+64(FP), AX
 	IMUL3Q  $0x00000001, AX, AX
 	ADDQ    AX, b+16(FP)
@@ -778,19 +808,19 @@ l53:
 	IMUL3Q  $0x00000001, AX, AX
 	ADDQ    AX, c+0(FP)
 	CMPQ    start+96(FP), $0x00000002
-	JNE     l54
+	JNE     l60
 	ADDQ    $0x00000040, bias+24(FP)
 
-l54:
+l60:
 	DECQ panelBlocks+88(FP)
-	JNZ  l46
+	JNZ  l51
 	VZEROUPPER
 	RET
 
 // func product2x1AVX2(c *float32, a *float32, b *float32, bias *float32, terms *int32, count int, aRow int, cRow int, bPanel int, cPanel int, rowBlocks int, panelBlocks int, start int, slope float32)
 // Requires: AVX, FMA3
 TEXT ·product2x1AVX2(SB), $24-108
-l55:
+l61:
 	MOVQ a+8(FP), AX
 	MOVQ c+0(FP), CX
 	MOVQ CX, (SP)
@@ -799,21 +829,9 @@ l55:
 	MOVQ rowBlocks+80(FP), CX
 	MOVQ CX, 16(SP)
 
-l56:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	VXORPS  Y4, Y4, Y4
-	VXORPS  Y5, Y5, Y5
-	VXORPS  Y6, Y6, Y6
-	VXORPS  Y7, Y7, Y7
-	VXORPS  Y8, Y8, Y8
-	VXORPS  Y9, Y9, Y9
-	VXORPS  Y10, Y10, Y10
-	VXORPS  Y11, Y11, Y11
+l62:
 	CMPQ    start+96(FP), $0x00000001
-	JNE     l57
+	JNE     l64
 	MOVQ    (SP), CX
 	MOVQ    cPanel+72(FP), DX
 	LEAQ    (DX)(DX*2), BX
@@ -832,51 +850,68 @@ l56:
 	VMOVUPS (CX)(DX*1), Y10
 	VMOVUPS 32(CX)(DX*1), Y11
 	ADDQ    cRow+56(FP), CX
+	JMP     l63
 
-l57:
+l64:
 	CMPQ    start+96(FP), $0x00000002
-	JNE     l58
+	JNE     l65
 	MOVQ    bias+24(FP), CX
 	VMOVUPS (CX), Y0
 	VMOVUPS 32(CX), Y1
 	VMOVUPS 64(CX), Y2
 	VMOVUPS 96(CX), Y3
-	VMOVUPS (CX), Y4
-	VMOVUPS 32(CX), Y5
-	VMOVUPS 64(CX), Y6
-	VMOVUPS 96(CX), Y7
-	VMOVUPS (CX), Y8
-	VMOVUPS 32(CX), Y9
-	VMOVUPS 64(CX), Y10
-	VMOVUPS 96(CX), Y11
+	VMOVAPS Y0, Y4
+	VMOVAPS Y1, Y5
+	VMOVAPS Y2, Y6
+	VMOVAPS Y3, Y7
+	VMOVAPS Y0, Y8
+	VMOVAPS Y1, Y9
+	VMOVAPS Y2, Y10
+	VMOVAPS Y3, Y11
+	JMP     l63
 
-l58:
+l65:
 	CMPQ         start+96(FP), $0x00000003
-	JNE          l59
+	JNE          l66
 	MOVQ         8(SP), CX
 	VBROADCASTSS (CX), Y0
-	VBROADCASTSS (CX), Y1
-	VBROADCASTSS (CX), Y2
-	VBROADCASTSS (CX), Y3
+	VMOVAPS      Y0, Y1
+	VMOVAPS      Y0, Y2
+	VMOVAPS      Y0, Y3
 	VBROADCASTSS 4(CX), Y4
-	VBROADCASTSS 4(CX), Y5
-	VBROADCASTSS 4(CX), Y6
-	VBROADCASTSS 4(CX), Y7
+	VMOVAPS      Y4, Y5
+	VMOVAPS      Y4, Y6
+	VMOVAPS      Y4, Y7
 	VBROADCASTSS 8(CX), Y8
-	VBROADCASTSS 8(CX), Y9
-	VBROADCASTSS 8(CX), Y10
-	VBROADCASTSS 8(CX), Y11
+	VMOVAPS      Y8, Y9
+	VMOVAPS      Y8, Y10
+	VMOVAPS      Y8, Y11
+	JMP          l63
 
-l59:
+l66:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+
+l63:
 	MOVQ  terms+32(FP), CX
 	MOVQ  count+40(FP), DX
 	MOVQ  b+16(FP), BX
 	MOVQ  aRow+48(FP), SI
 	MOVQ  bPanel+64(FP), DI
 	TESTQ DX, DX
-	JZ    l60
+	JZ    l67
 
-l61:
+l68:
 	MOVLQSX      (CX), R8
 	ADDQ         AX, R8
 	MOVLQSX      4(CX), R9
@@ -902,11 +937,11 @@ l61:
 	VFMADD231PS  Y14, Y15, Y11
 	ADDQ         $0x08, CX
 	DECQ         DX
-	JNZ          l61
+	JNZ          l68
 
-l60:
+l67:
 	CMPL         slope+104(FP), $0x00000000
-	JE           l62
+	JE           l69
 	VBROADCASTSS slope+104(FP), Y12
 	VMULPS       Y12, Y0, Y13
 	VMAXPS       Y13, Y0, Y0
@@ -933,7 +968,7 @@ l60:
 	VMULPS       Y12, Y11, Y12
 	VMAXPS       Y12, Y11, Y11
 
-l62:
+l69:
 	MOVQ    (SP), CX
 	MOVQ    cPanel+72(FP), DX
 	LEAQ    (DX)(DX*2), BX
@@ -958,7 +993,7 @@ l62:
 	ADDQ    CX, AX
 	ADDQ    $0x0c, 8(SP)
 	DECQ    16(SP)
-	JNZ     l56
+	JNZ     l62
 	MOVQ    bPanel+64(FP), AX
 	IMUL3Q  $0x00000002, AX, AX
 	ADDQ    AX, b+16(FP)
@@ -966,19 +1001,19 @@ l62:
 	IMUL3Q  $0x00000002, AX, AX
 	ADDQ    AX, c+0(FP)
 	CMPQ    start+96(FP), $0x00000002
-	JNE     l63
+	JNE     l70
 	ADDQ    $0x00000080, bias+24(FP)
 
-l63:
+l70:
 	DECQ panelBlocks+88(FP)
-	JNZ  l55
+	JNZ  l61
 	VZEROUPPER
 	RET
 
 // func product3x0AVX2(c *float32, a *float32, b *float32, bias *float32, terms *int32, count int, aRow int, cRow int, bPanel int, cPanel int, rowBlocks int, panelBlocks int, start int, slope float32)
 // Requires: AVX, FMA3
 TEXT ·product3x0AVX2(SB), $24-108
-l64:
+l71:
 	MOVQ a+8(FP), AX
 	MOVQ c+0(FP), CX
 	MOVQ CX, (SP)
@@ -987,17 +1022,9 @@ l64:
 	MOVQ rowBlocks+80(FP), CX
 	MOVQ CX, 16(SP)
 
-l65:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	VXORPS  Y4, Y4, Y4
-	VXORPS  Y5, Y5, Y5
-	VXORPS  Y6, Y6, Y6
-	VXORPS  Y7, Y7, Y7
+l72:
 	CMPQ    start+96(FP), $0x00000001
-	JNE     l66
+	JNE     l74
 	MOVQ    (SP), CX
 	MOVQ    cPanel+72(FP), DX
 	LEAQ    (DX)(DX*2), DX
@@ -1013,34 +1040,47 @@ l65:
 	VMOVUPS (CX), Y6
 	VMOVUPS 32(CX), Y7
 	ADDQ    cRow+56(FP), CX
+	JMP     l73
 
-l66:
+l74:
 	CMPQ    start+96(FP), $0x00000002
-	JNE     l67
+	JNE     l75
 	MOVQ    bias+24(FP), CX
 	VMOVUPS (CX), Y0
 	VMOVUPS 32(CX), Y1
-	VMOVUPS (CX), Y2
-	VMOVUPS 32(CX), Y3
-	VMOVUPS (CX), Y4
-	VMOVUPS 32(CX), Y5
-	VMOVUPS (CX), Y6
-	VMOVUPS 32(CX), Y7
+	VMOVAPS Y0, Y2
+	VMOVAPS Y1, Y3
+	VMOVAPS Y0, Y4
+	VMOVAPS Y1, Y5
+	VMOVAPS Y0, Y6
+	VMOVAPS Y1, Y7
+	JMP     l73
 
-l67:
+l75:
 	CMPQ         start+96(FP), $0x00000003
-	JNE          l68
+	JNE          l76
 	MOVQ         8(SP), CX
 	VBROADCASTSS (CX), Y0
-	VBROADCASTSS (CX), Y1
+	VMOVAPS      Y0, Y1
 	VBROADCASTSS 4(CX), Y2
-	VBROADCASTSS 4(CX), Y3
+	VMOVAPS      Y2, Y3
 	VBROADCASTSS 8(CX), Y4
-	VBROADCASTSS 8(CX), Y5
+	VMOVAPS      Y4, Y5
 	VBROADCASTSS 12(CX), Y6
-	VBROADCASTSS 12(CX), Y7
+	VMOVAPS      Y6, Y7
+	JMP          l73
 
-l68:
+l76:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+
+l73:
 	MOVQ  terms+32(FP), CX
 	MOVQ  count+40(FP), DX
 	MOVQ  b+16(FP), BX
@@ -1048,9 +1088,9 @@ l68:
 	LEAQ  (SI)(SI*2), DI
 	MOVQ  bPanel+64(FP), R8
 	TESTQ DX, DX
-	JZ    l69
+	JZ    l77
 
-l70:
+l78:
 	MOVLQSX      (CX), R8
 	ADDQ         AX, R8
 	MOVLQSX      4(CX), R9
@@ -1071,11 +1111,11 @@ l70:
 	VFMADD231PS  Y9, Y10, Y7
 	ADDQ         $0x08, CX
 	DECQ         DX
-	JNZ          l70
+	JNZ          l78
 
-l69:
+l77:
 	CMPL         slope+104(FP), $0x00000000
-	JE           l71
+	JE           l79
 	VBROADCASTSS slope+104(FP), Y8
 	VMULPS       Y8, Y0, Y9
 	VMAXPS       Y9, Y0, Y0
@@ -1094,7 +1134,7 @@ l69:
 	VMULPS       Y8, Y7, Y8
 	VMAXPS       Y8, Y7, Y7
 
-l71:
+l79:
 	MOVQ    (SP), CX
 	MOVQ    cPanel+72(FP), DX
 	LEAQ    (DX)(DX*2), DX
@@ -1116,7 +1156,7 @@ l71:
 	ADDQ    CX, AX
 	ADDQ    $0x10, 8(SP)
 	DECQ    16(SP)
-	JNZ     l65
+	JNZ     l72
 	MOVQ    bPanel+64(FP), AX
 	IMUL3Q  $0x00000001, AX, AX
 	ADDQ    AX, b+16(FP)
@@ -1124,19 +1164,19 @@ l71:
 	IMUL3Q  $0x00000001, AX, AX
 	ADDQ    AX, c+0(FP)
 	CMPQ    start+96(FP), $0x00000002
-	JNE     l72
+	JNE     l80
 	ADDQ    $0x00000040, bias+24(FP)
 
-l72:
+l80:
 	DECQ panelBlocks+88(FP)
-	JNZ  l64
+	JNZ  l71
 	VZEROUPPER
 	RET
 
 // func product4x0AVX2(c *float32, a *float32, b *float32, bias *float32, terms *int32, count int, aRow int, cRow int, bPanel int, cPanel int, rowBlocks int, panelBlocks int, start int, slope float32)
 // Requires: AVX, FMA3
 TEXT ·product4x0AVX2(SB), $24-108
-l73:
+l81:
 	MOVQ a+8(FP), AX
 	MOVQ c+0(FP), CX
 	MOVQ CX, (SP)
@@ -1145,19 +1185,9 @@ l73:
 	MOVQ rowBlocks+80(FP), CX
 	MOVQ CX, 16(SP)
 
-l74:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	VXORPS  Y4, Y4, Y4
-	VXORPS  Y5, Y5, Y5
-	VXORPS  Y6, Y6, Y6
-	VXORPS  Y7, Y7, Y7
-	VXORPS  Y8, Y8, Y8
-	VXORPS  Y9, Y9, Y9
+l82:
 	CMPQ    start+96(FP), $0x00000001
-	JNE     l75
+	JNE     l84
 	MOVQ    (SP), CX
 	MOVQ    cPanel+72(FP), DX
 	LEAQ    (DX)(DX*2), DX
@@ -1176,38 +1206,53 @@ l74:
 	VMOVUPS (CX), Y8
 	VMOVUPS 32(CX), Y9
 	ADDQ    cRow+56(FP), CX
+	JMP     l83
 
-l75:
+l84:
 	CMPQ    start+96(FP), $0x00000002
-	JNE     l76
+	JNE     l85
 	MOVQ    bias+24(FP), CX
 	VMOVUPS (CX), Y0
 	VMOVUPS 32(CX), Y1
-	VMOVUPS (CX), Y2
-	VMOVUPS 32(CX), Y3
-	VMOVUPS (CX), Y4
-	VMOVUPS 32(CX), Y5
-	VMOVUPS (CX), Y6
-	VMOVUPS 32(CX), Y7
-	VMOVUPS (CX), Y8
-	VMOVUPS 32(CX), Y9
+	VMOVAPS Y0, Y2
+	VMOVAPS Y1, Y3
+	VMOVAPS Y0, Y4
+	VMOVAPS Y1, Y5
+	VMOVAPS Y0, Y6
+	VMOVAPS Y1, Y7
+	VMOVAPS Y0, Y8
+	VMOVAPS Y1, Y9
+	JMP     l83
 
-l76:
+l85:
 	CMPQ         start+96(FP), $0x00000003
-	JNE          l77
+	JNE          l86
 	MOVQ         8(SP), CX
 	VBROADCASTSS (CX), Y0
-	VBROADCASTSS (CX), Y1
+	VMOVAPS      Y0, Y1
 	VBROADCASTSS 4(CX), Y2
-	VBROADCASTSS 4(CX), Y3
+	VMOVAPS      Y2, Y3
 	VBROADCASTSS 8(CX), Y4
-	VBROADCASTSS 8(CX), Y5
+	VMOVAPS      Y4, Y5
 	VBROADCASTSS 12(CX), Y6
-	VBROADCASTSS 12(CX), Y7
+	VMOVAPS      Y6, Y7
 	VBROADCASTSS 16(CX), Y8
-	VBROADCASTSS 16(CX), Y9
+	VMOVAPS      Y8, Y9
+	JMP          l83
 
-l77:
+l86:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+
+l83:
 	MOVQ  terms+32(FP), CX
 	MOVQ  count+40(FP), DX
 	MOVQ  b+16(FP), BX
@@ -1215,9 +1260,9 @@ l77:
 	LEAQ  (SI)(SI*2), DI
 	MOVQ  bPanel+64(FP), R8
 	TESTQ DX, DX
-	JZ    l78
+	JZ    l87
 
-l79:
+l88:
 	MOVLQSX      (CX), R8
 	ADDQ         AX, R8
 	MOVLQSX      4(CX), R9
@@ -1241,11 +1286,11 @@ l79:
 	VFMADD231PS  Y11, Y12, Y9
 	ADDQ         $0x08, CX
 	DECQ         DX
-	JNZ          l79
+	JNZ          l88
 
-l78:
+l87:
 	CMPL         slope+104(FP), $0x00000000
-	JE           l80
+	JE           l89
 	VBROADCASTSS slope+104(FP), Y10
 	VMULPS       Y10, Y0, Y11
 	VMAXPS       Y11, Y0, Y0
@@ -1268,7 +1313,7 @@ l78:
 	VMULPS       Y10, Y9, Y10
 	VMAXPS       Y10, Y9, Y9
 
-l80:
+l89:
 	MOVQ    (SP), CX
 	MOVQ    cPanel+72(FP), DX
 	LEAQ    (DX)(DX*2), DX
@@ -1293,7 +1338,7 @@ l80:
 	ADDQ    CX, AX
 	ADDQ    $0x14, 8(SP)
 	DECQ    16(SP)
-	JNZ     l74
+	JNZ     l82
 	MOVQ    bPanel+64(FP), AX
 	IMUL3Q  $0x00000001, AX, AX
 	ADDQ    AX, b+16(FP)
@@ -1301,19 +1346,19 @@ l80:
 	IMUL3Q  $0x00000001, AX, AX
 	ADDQ    AX, c+0(FP)
 	CMPQ    start+96(FP), $0x00000002
-	JNE     l81
+	JNE     l90
 	ADDQ    $0x00000040, bias+24(FP)
 
-l81:
+l90:
 	DECQ panelBlocks+88(FP)
-	JNZ  l73
+	JNZ  l81
 	VZEROUPPER
 	RET
 
 // func product5x0AVX2(c *float32, a *float32, b *float32, bias *float32, terms *int32, count int, aRow int, cRow int, bPanel int, cPanel int, rowBlocks int, panelBlocks int, start int, slope float32)
 // Requires: AVX, FMA3
 TEXT ·product5x0AVX2(SB), $24-108
-l82:
+l91:
 	MOVQ a+8(FP), AX
 	MOVQ c+0(FP), CX
 	MOVQ CX, (SP)
@@ -1322,21 +1367,9 @@ l82:
 	MOVQ rowBlocks+80(FP), CX
 	MOVQ CX, 16(SP)
 
-l83:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	VXORPS  Y4, Y4, Y4
-	VXORPS  Y5, Y5, Y5
-	VXORPS  Y6, Y6, Y6
-	VXORPS  Y7, Y7, Y7
-	VXORPS  Y8, Y8, Y8
-	VXORPS  Y9, Y9, Y9
-	VXORPS  Y10, Y10, Y10
-	VXORPS  Y11, Y11, Y11
+l92:
 	CMPQ    start+96(FP), $0x00000001
-	JNE     l84
+	JNE     l94
 	MOVQ    (SP), CX
 	MOVQ    cPanel+72(FP), DX
 	LEAQ    (DX)(DX*2), DX
@@ -1358,42 +1391,59 @@ l83:
 	VMOVUPS (CX), Y10
 	VMOVUPS 32(CX), Y11
 	ADDQ    cRow+56(FP), CX
+	JMP     l93
 
-l84:
+l94:
 	CMPQ    start+96(FP), $0x00000002
-	JNE     l85
+	JNE     l95
 	MOVQ    bias+24(FP), CX
 	VMOVUPS (CX), Y0
 	VMOVUPS 32(CX), Y1
-	VMOVUPS (CX), Y2
-	VMOVUPS 32(CX), Y3
-	VMOVUPS (CX), Y4
-	VMOVUPS 32(CX), Y5
-	VMOVUPS (CX), Y6
-	VMOVUPS 32(CX), Y7
-	VMOVUPS (CX), Y8
-	VMOVUPS 32(CX), Y9
-	VMOVUPS (CX), Y10
-	VMOVUPS 32(CX), Y11
+	VMOVAPS Y0, Y2
+	VMOVAPS Y1, Y3
+	VMOVAPS Y0, Y4
+	VMOVAPS Y1, Y5
+	VMOVAPS Y0, Y6
+	VMOVAPS Y1, Y7
+	VMOVAPS Y0, Y8
+	VMOVAPS Y1, Y9
+	VMOVAPS Y0, Y10
+	VMOVAPS Y1, Y11
+	JMP     l93
 
-l85:
+l95:
 	CMPQ         start+96(FP), $0x00000003
-	JNE          l86
+	JNE          l96
 	MOVQ         8(SP), CX
 	VBROADCASTSS (CX), Y0
-	VBROADCASTSS (CX), Y1
+	VMOVAPS      Y0, Y1
 	VBROADCASTSS 4(CX), Y2
-	VBROADCASTSS 4(CX), Y3
+	VMOVAPS      Y2, Y3
 	VBROADCASTSS 8(CX), Y4
-	VBROADCASTSS 8(CX), Y5
+	VMOVAPS      Y4, Y5
 	VBROADCASTSS 12(CX), Y6
-	VBROADCASTSS 12(CX), Y7
+	VMOVAPS      Y6, Y7
 	VBROADCASTSS 16(CX), Y8
-	VBROADCASTSS 16(CX), Y9
+	VMOVAPS      Y8, Y9
 	VBROADCASTSS 20(CX), Y10
-	VBROADCASTSS 20(CX), Y11
+	VMOVAPS      Y10, Y11
+	JMP          l93
 
-l86:
+l96:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+
+l93:
 	MOVQ  terms+32(FP), CX
 	MOVQ  count+40(FP), DX
 	MOVQ  b+16(FP), BX
@@ -1402,9 +1452,9 @@ l86:
 	LEAQ  (SI)(SI*4), R8
 	MOVQ  bPanel+64(FP), R9
 	TESTQ DX, DX
-	JZ    l87
+	JZ    l97
 
-l88:
+l98:
 	MOVLQSX      (CX), R9
 	ADDQ         AX, R9
 	MOVLQSX      4(CX), R10
@@ -1431,11 +1481,11 @@ l88:
 	VFMADD231PS  Y13, Y14, Y11
 	ADDQ         $0x08, CX
 	DECQ         DX
-	JNZ          l88
+	JNZ          l98
 
-l87:
+l97:
 	CMPL         slope+104(FP), $0x00000000
-	JE           l89
+	JE           l99
 	VBROADCASTSS slope+104(FP), Y12
 	VMULPS       Y12, Y0, Y13
 	VMAXPS       Y13, Y0, Y0
@@ -1462,7 +1512,7 @@ l87:
 	VMULPS       Y12, Y11, Y12
 	VMAXPS       Y12, Y11, Y11
 
-l89:
+l99:
 	MOVQ    (SP), CX
 	MOVQ    cPanel+72(FP), DX
 	LEAQ    (DX)(DX*2), DX
@@ -1490,7 +1540,7 @@ l89:
 	ADDQ    CX, AX
 	ADDQ    $0x18, 8(SP)
 	DECQ    16(SP)
-	JNZ     l83
+	JNZ     l92
 	MOVQ    bPanel+64(FP), AX
 	IMUL3Q  $0x00000001, AX, AX
 	ADDQ    AX, b+16(FP)
@@ -1498,12 +1548,12 @@ l89:
 	IMUL3Q  $0x00000001, AX, AX
 	ADDQ    AX, c+0(FP)
 	CMPQ    start+96(FP), $0x00000002
-	JNE     l90
+	JNE     l100
 	ADDQ    $0x00000040, bias+24(FP)
 
-l90:
+l100:
 	DECQ panelBlocks+88(FP)
-	JNZ  l82
+	JNZ  l91
 	VZEROUPPER
 	RET
 
@@ -1513,7 +1563,7 @@ TEXT ·dots0AVX2(SB), $96-64
 	MOVQ columns+24(FP), AX
 	MOVQ aRow+48(FP), CX
 
-l91:
+l101:
 	MOVLQSX 4(AX), CX
 	ADDQ    b+16(FP), CX
 	VXORPS  Y0, Y0, Y0
@@ -1527,7 +1577,7 @@ l91:
 	MOVQ    n+40(FP), DI
 	SHRQ    $0x03, DI
 
-l92:
+l102:
 	VMOVUPS     (CX), Y3
 	VMOVUPS     (DX), Y4
 	VMOVUPS     (BX), Y5
@@ -1540,7 +1590,7 @@ l92:
 	ADDQ        $0x20, BX
 	ADDQ        $0x20, SI
 	DECQ        DI
-	JNZ         l92
+	JNZ         l102
 	MOVLQSX     (AX), CX
 	ADDQ        c+0(FP), CX
 	VMOVUPS     Y0, (SP)
@@ -1573,7 +1623,7 @@ l92:
 	ADDQ        cRow+56(FP), CX
 	ADDQ        $0x18, AX
 	DECQ        triples+32(FP)
-	JNZ         l91
+	JNZ         l101
 	VZEROUPPER
 	RET
 
@@ -1583,7 +1633,7 @@ TEXT ·dots1AVX2(SB), $192-64
 	MOVQ columns+24(FP), AX
 	MOVQ aRow+48(FP), CX
 
-l93:
+l103:
 	MOVLQSX 4(AX), DX
 	ADDQ    b+16(FP), DX
 	VXORPS  Y0, Y0, Y0
@@ -1600,7 +1650,7 @@ l93:
 	MOVQ    n+40(FP), R8
 	SHRQ    $0x03, R8
 
-l94:
+l104:
 	VMOVUPS     (DX), Y6
 	VMOVUPS     (BX), Y7
 	VMOVUPS     (SI), Y8
@@ -1617,7 +1667,7 @@ l94:
 	ADDQ        $0x20, SI
 	ADDQ        $0x20, DI
 	DECQ        R8
-	JNZ         l94
+	JNZ         l104
 	MOVLQSX     (AX), DX
 	ADDQ        c+0(FP), DX
 	VMOVUPS     Y0, (SP)
@@ -1674,7 +1724,7 @@ l94:
 	ADDQ        cRow+56(FP), DX
 	ADDQ        $0x18, AX
 	DECQ        triples+32(FP)
-	JNZ         l93
+	JNZ         l103
 	VZEROUPPER
 	RET
 
@@ -1684,7 +1734,7 @@ TEXT ·dots2AVX2(SB), $288-64
 	MOVQ columns+24(FP), AX
 	MOVQ aRow+48(FP), CX
 
-l95:
+l105:
 	MOVLQSX 4(AX), DX
 	ADDQ    b+16(FP), DX
 	VXORPS  Y0, Y0, Y0
@@ -1704,7 +1754,7 @@ l95:
 	MOVQ    n+40(FP), R8
 	SHRQ    $0x03, R8
 
-l96:
+l106:
 	VMOVUPS     (DX), Y9
 	VMOVUPS     (BX), Y10
 	VMOVUPS     (SI), Y11
@@ -1725,7 +1775,7 @@ l96:
 	ADDQ        $0x20, SI
 	ADDQ        $0x20, DI
 	DECQ        R8
-	JNZ         l96
+	JNZ         l106
 	MOVLQSX     (AX), DX
 	ADDQ        c+0(FP), DX
 	VMOVUPS     Y0, (SP)
@@ -1806,7 +1856,7 @@ l96:
 	ADDQ        cRow+56(FP), DX
 	ADDQ        $0x18, AX
 	DECQ        triples+32(FP)
-	JNZ         l95
+	JNZ         l105
 	VZEROUPPER
 	RET
 
@@ -1817,7 +1867,7 @@ TEXT ·dots3AVX2(SB), $384-64
 	MOVQ aRow+48(FP), CX
 	LEAQ (CX)(CX*2), DX
 
-l97:
+l107:
 	MOVLQSX 4(AX), BX
 	ADDQ    b+16(FP), BX
 	VXORPS  Y0, Y0, Y0
@@ -1840,7 +1890,7 @@ l97:
 	MOVQ    n+40(FP), R9
 	SHRQ    $0x03, R9
 
-l98:
+l108:
 	VMOVUPS     (BX), Y12
 	VMOVUPS     (SI), Y13
 	VMOVUPS     (DI), Y14
@@ -1865,7 +1915,7 @@ l98:
 	ADDQ        $0x20, DI
 	ADDQ        $0x20, R8
 	DECQ        R9
-	JNZ         l98
+	JNZ         l108
 	MOVLQSX     (AX), BX
 	ADDQ        c+0(FP), BX
 	VMOVUPS     Y0, (SP)
@@ -1970,7 +2020,7 @@ l98:
 	ADDQ        cRow+56(FP), BX
 	ADDQ        $0x18, AX
 	DECQ        triples+32(FP)
-	JNZ         l97
+	JNZ         l107
 	VZEROUPPER
 	RET
 
@@ -1990,7 +2040,7 @@ TEXT ·dotAVX2(SB), $40-28
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
 
-l99:
+l109:
 	VMOVUPS     (AX), Y8
 	VFMADD231PS (CX), Y8, Y0
 	VMOVUPS     32(AX), Y8
@@ -2010,7 +2060,7 @@ l99:
 	ADDQ        $0x00000100, AX
 	ADDQ        $0x00000100, CX
 	DECQ        DX
-	JNZ         l99
+	JNZ         l109
 	VADDPS      Y1, Y0, Y0
 	VADDPS      Y2, Y0, Y0
 	VADDPS      Y3, Y0, Y0
@@ -2033,1248 +2083,377 @@ l99:
 // func tile0AVX2(dst *float32, src *float32, units *int32, count int, dstRow int, dstColumn int, srcRow int, srcColumn int, slope float32)
 // Requires: AVX, FMA3
 TEXT ·tile0AVX2(SB), $1216-68
-	LEAQ         63(SP), AX
-	ANDQ         $-64, AX
-	MOVQ         units+16(FP), CX
-	MOVQ         srcRow+48(FP), DX
-	LEAQ         (DX)(DX*2), BX
-	LEAQ         (DX)(DX*4), SI
-	MOVQ         dstColumn+40(FP), DI
-	LEAQ         (DI)(DI*2), R8
-	LEAQ         (DI)(DI*4), R9
-	VBROADCASTSS slope+64(FP), Y0
-	VBROADCASTSS single40800000<>+0(SB), Y0
-	VBROADCASTSS single40a00000<>+0(SB), Y1
-	VBROADCASTSS single40000000<>+0(SB), Y2
+	LEAQ 63(SP), AX
+	ANDQ $-64, AX
+	MOVQ units+16(FP), CX
+	MOVQ srcRow+48(FP), DX
+	LEAQ (DX)(DX*2), BX
+	MOVQ dstColumn+40(FP), SI
+	LEAQ (SI)(SI*2), DI
 
-l100:
-	MOVLQSX      4(CX), R10
-	ADDQ         src+8(FP), R10
-	VMOVUPS      (R10), Y3
-	VMOVUPS      (R10)(DX*1), Y4
-	VMOVUPS      (R10)(DX*2), Y5
-	VMOVUPS      (R10)(BX*1), Y6
-	VMOVUPS      (R10)(DX*4), Y7
-	VMOVUPS      (R10)(SI*1), Y8
-	VMOVAPS      Y7, Y9
-	VFMADD231PS  Y0, Y3, Y9
-	VFNMADD231PS Y1, Y5, Y9
-	VMOVAPS      Y9, (AX)
-	VMOVAPS      Y7, Y3
-	VFNMADD231PS Y0, Y5, Y3
-	VMOVAPS      Y6, Y9
-	VFNMADD231PS Y0, Y4, Y9
-	VADDPS       Y9, Y3, Y10
+l110:
+	MOVLQSX      4(CX), R8
+	ADDQ         src+8(FP), R8
+	MOVQ         AX, R9
+	VBROADCASTSS single40a00000<>+0(SB), Y0
+	VBROADCASTSS single40800000<>+0(SB), Y1
+	VBROADCASTSS single40000000<>+0(SB), Y2
+	MOVQ         $0x00000006, R10
+
+l111:
+	LEAQ         (R8)(DX*4), R11
+	ADDQ         DX, R11
+	VMOVUPS      (R8), Y3
+	VMOVUPS      (R8)(DX*1), Y4
+	VMOVUPS      (R8)(DX*2), Y5
+	VMOVUPS      (R8)(BX*1), Y6
+	VMOVUPS      (R8)(DX*4), Y7
+	VMOVUPS      (R11), Y8
+	VMOVUPS      Y7, Y9
+	VFMADD231PS  Y1, Y3, Y9
+	VFNMADD231PS Y0, Y5, Y9
+	VMOVAPS      Y9, (R9)
+	VMOVUPS      Y7, Y3
+	VFNMADD231PS Y1, Y5, Y3
+	VMOVUPS      Y6, Y9
+	VFNMADD231PS Y1, Y4, Y9
+	VADDPS       Y3, Y9, Y10
+	VMOVAPS      Y10, 192(R9)
 	VSUBPS       Y9, Y3, Y3
-	VMOVAPS      Y10, 192(AX)
-	VMOVAPS      Y3, 384(AX)
-	VMOVAPS      Y7, Y3
-	VSUBPS       Y5, Y3, Y3
-	VMULPS       Y2, Y6, Y5
-	VFNMADD231PS Y2, Y4, Y5
-	VADDPS       Y5, Y3, Y7
-	VSUBPS       Y5, Y3, Y3
-	VMOVAPS      Y7, 576(AX)
-	VMOVAPS      Y3, 768(AX)
-	VMOVAPS      Y8, Y3
-	VFMADD231PS  Y0, Y4, Y3
-	VFNMADD231PS Y1, Y6, Y3
-	VMOVAPS      Y3, 960(AX)
-	ADDQ         srcColumn+56(FP), R10
-	VMOVUPS      (R10), Y3
-	VMOVUPS      (R10)(DX*1), Y4
-	VMOVUPS      (R10)(DX*2), Y5
-	VMOVUPS      (R10)(BX*1), Y6
-	VMOVUPS      (R10)(DX*4), Y7
-	VMOVUPS      (R10)(SI*1), Y8
-	VMOVAPS      Y7, Y9
-	VFMADD231PS  Y0, Y3, Y9
-	VFNMADD231PS Y1, Y5, Y9
-	VMOVAPS      Y9, 32(AX)
-	VMOVAPS      Y7, Y3
-	VFNMADD231PS Y0, Y5, Y3
-	VMOVAPS      Y6, Y9
-	VFNMADD231PS Y0, Y4, Y9
-	VADDPS       Y9, Y3, Y10
+	VMOVAPS      Y3, 384(R9)
+	VSUBPS       Y5, Y7, Y3
+	VSUBPS       Y4, Y6, Y5
+	VMOVUPS      Y3, Y7
+	VFMADD231PS  Y2, Y5, Y7
+	VMOVAPS      Y7, 576(R9)
+	VMOVUPS      Y3, Y3
+	VFNMADD231PS Y2, Y5, Y3
+	VMOVAPS      Y3, 768(R9)
+	VMOVUPS      Y8, Y3
+	VFMADD231PS  Y1, Y4, Y3
+	VFNMADD231PS Y0, Y6, Y3
+	VMOVAPS      Y3, 960(R9)
+	ADDQ         srcColumn+56(FP), R8
+	ADDQ         $0x20, R9
+	DECQ         R10
+	JNZ          l111
+	MOVLQSX      (CX), R8
+	ADDQ         dst+0(FP), R8
+	MOVQ         AX, R9
+	VBROADCASTSS single40a00000<>+0(SB), Y0
+	VBROADCASTSS single40800000<>+0(SB), Y1
+	VBROADCASTSS single40000000<>+0(SB), Y2
+	MOVQ         $0x00000006, R10
+
+l112:
+	LEAQ         (R8)(SI*4), R11
+	ADDQ         SI, R11
+	VMOVUPS      (R9), Y3
+	VMOVUPS      32(R9), Y4
+	VMOVUPS      64(R9), Y5
+	VMOVUPS      96(R9), Y6
+	VMOVUPS      128(R9), Y7
+	VMOVUPS      160(R9), Y8
+	VMOVUPS      Y7, Y9
+	VFMADD231PS  Y1, Y3, Y9
+	VFNMADD231PS Y0, Y5, Y9
+	VMOVUPS      Y9, (R8)
+	VMOVUPS      Y7, Y3
+	VFNMADD231PS Y1, Y5, Y3
+	VMOVUPS      Y6, Y9
+	VFNMADD231PS Y1, Y4, Y9
+	VADDPS       Y3, Y9, Y10
+	VMOVUPS      Y10, (R8)(SI*1)
 	VSUBPS       Y9, Y3, Y3
-	VMOVAPS      Y10, 224(AX)
-	VMOVAPS      Y3, 416(AX)
-	VMOVAPS      Y7, Y3
-	VSUBPS       Y5, Y3, Y3
-	VMULPS       Y2, Y6, Y5
-	VFNMADD231PS Y2, Y4, Y5
-	VADDPS       Y5, Y3, Y7
-	VSUBPS       Y5, Y3, Y3
-	VMOVAPS      Y7, 608(AX)
-	VMOVAPS      Y3, 800(AX)
-	VMOVAPS      Y8, Y3
-	VFMADD231PS  Y0, Y4, Y3
-	VFNMADD231PS Y1, Y6, Y3
-	VMOVAPS      Y3, 992(AX)
-	ADDQ         srcColumn+56(FP), R10
-	VMOVUPS      (R10), Y3
-	VMOVUPS      (R10)(DX*1), Y4
-	VMOVUPS      (R10)(DX*2), Y5
-	VMOVUPS      (R10)(BX*1), Y6
-	VMOVUPS      (R10)(DX*4), Y7
-	VMOVUPS      (R10)(SI*1), Y8
-	VMOVAPS      Y7, Y9
-	VFMADD231PS  Y0, Y3, Y9
-	VFNMADD231PS Y1, Y5, Y9
-	VMOVAPS      Y9, 64(AX)
-	VMOVAPS      Y7, Y3
-	VFNMADD231PS Y0, Y5, Y3
-	VMOVAPS      Y6, Y9
-	VFNMADD231PS Y0, Y4, Y9
-	VADDPS       Y9, Y3, Y10
+	VMOVUPS      Y3, (R8)(SI*2)
+	VSUBPS       Y5, Y7, Y3
+	VSUBPS       Y4, Y6, Y5
+	VMOVUPS      Y3, Y7
+	VFMADD231PS  Y2, Y5, Y7
+	VMOVUPS      Y7, (R8)(DI*1)
+	VMOVUPS      Y3, Y3
+	VFNMADD231PS Y2, Y5, Y3
+	VMOVUPS      Y3, (R8)(SI*4)
+	VMOVUPS      Y8, Y3
+	VFMADD231PS  Y1, Y4, Y3
+	VFNMADD231PS Y0, Y6, Y3
+	VMOVUPS      Y3, (R11)
+	ADDQ         dstRow+32(FP), R8
+	ADDQ         $0x000000c0, R9
+	DECQ         R10
+	JNZ          l112
+	MOVLQSX      4(CX), R8
+	ADDQ         src+8(FP), R8
+	MOVQ         AX, R9
+	VBROADCASTSS single40a00000<>+0(SB), Y0
+	VBROADCASTSS single40800000<>+0(SB), Y1
+	VBROADCASTSS single40000000<>+0(SB), Y2
+	MOVQ         $0x00000006, R10
+
+l113:
+	LEAQ         (R8)(DX*4), R11
+	ADDQ         DX, R11
+	VMOVUPS      32(R8), Y3
+	VMOVUPS      32(R8)(DX*1), Y4
+	VMOVUPS      32(R8)(DX*2), Y5
+	VMOVUPS      32(R8)(BX*1), Y6
+	VMOVUPS      32(R8)(DX*4), Y7
+	VMOVUPS      32(R11), Y8
+	VMOVUPS      Y7, Y9
+	VFMADD231PS  Y1, Y3, Y9
+	VFNMADD231PS Y0, Y5, Y9
+	VMOVAPS      Y9, (R9)
+	VMOVUPS      Y7, Y3
+	VFNMADD231PS Y1, Y5, Y3
+	VMOVUPS      Y6, Y9
+	VFNMADD231PS Y1, Y4, Y9
+	VADDPS       Y3, Y9, Y10
+	VMOVAPS      Y10, 192(R9)
 	VSUBPS       Y9, Y3, Y3
-	VMOVAPS      Y10, 256(AX)
-	VMOVAPS      Y3, 448(AX)
-	VMOVAPS      Y7, Y3
-	VSUBPS       Y5, Y3, Y3
-	VMULPS       Y2, Y6, Y5
-	VFNMADD231PS Y2, Y4, Y5
-	VADDPS       Y5, Y3, Y7
-	VSUBPS       Y5, Y3, Y3
-	VMOVAPS      Y7, 640(AX)
-	VMOVAPS      Y3, 832(AX)
-	VMOVAPS      Y8, Y3
-	VFMADD231PS  Y0, Y4, Y3
-	VFNMADD231PS Y1, Y6, Y3
-	VMOVAPS      Y3, 1024(AX)
-	ADDQ         srcColumn+56(FP), R10
-	VMOVUPS      (R10), Y3
-	VMOVUPS      (R10)(DX*1), Y4
-	VMOVUPS      (R10)(DX*2), Y5
-	VMOVUPS      (R10)(BX*1), Y6
-	VMOVUPS      (R10)(DX*4), Y7
-	VMOVUPS      (R10)(SI*1), Y8
-	VMOVAPS      Y7, Y9
-	VFMADD231PS  Y0, Y3, Y9
-	VFNMADD231PS Y1, Y5, Y9
-	VMOVAPS      Y9, 96(AX)
-	VMOVAPS      Y7, Y3
-	VFNMADD231PS Y0, Y5, Y3
-	VMOVAPS      Y6, Y9
-	VFNMADD231PS Y0, Y4, Y9
-	VADDPS       Y9, Y3, Y10
+	VMOVAPS      Y3, 384(R9)
+	VSUBPS       Y5, Y7, Y3
+	VSUBPS       Y4, Y6, Y5
+	VMOVUPS      Y3, Y7
+	VFMADD231PS  Y2, Y5, Y7
+	VMOVAPS      Y7, 576(R9)
+	VMOVUPS      Y3, Y3
+	VFNMADD231PS Y2, Y5, Y3
+	VMOVAPS      Y3, 768(R9)
+	VMOVUPS      Y8, Y3
+	VFMADD231PS  Y1, Y4, Y3
+	VFNMADD231PS Y0, Y6, Y3
+	VMOVAPS      Y3, 960(R9)
+	ADDQ         srcColumn+56(FP), R8
+	ADDQ         $0x20, R9
+	DECQ         R10
+	JNZ          l113
+	MOVLQSX      (CX), R8
+	ADDQ         dst+0(FP), R8
+	MOVQ         AX, R9
+	VBROADCASTSS single40a00000<>+0(SB), Y0
+	VBROADCASTSS single40800000<>+0(SB), Y1
+	VBROADCASTSS single40000000<>+0(SB), Y2
+	MOVQ         $0x00000006, R10
+
+l114:
+	LEAQ         (R8)(SI*4), R11
+	ADDQ         SI, R11
+	VMOVUPS      (R9), Y3
+	VMOVUPS      32(R9), Y4
+	VMOVUPS      64(R9), Y5
+	VMOVUPS      96(R9), Y6
+	VMOVUPS      128(R9), Y7
+	VMOVUPS      160(R9), Y8
+	VMOVUPS      Y7, Y9
+	VFMADD231PS  Y1, Y3, Y9
+	VFNMADD231PS Y0, Y5, Y9
+	VMOVUPS      Y9, 32(R8)
+	VMOVUPS      Y7, Y3
+	VFNMADD231PS Y1, Y5, Y3
+	VMOVUPS      Y6, Y9
+	VFNMADD231PS Y1, Y4, Y9
+	VADDPS       Y3, Y9, Y10
+	VMOVUPS      Y10, 32(R8)(SI*1)
 	VSUBPS       Y9, Y3, Y3
-	VMOVAPS      Y10, 288(AX)
-	VMOVAPS      Y3, 480(AX)
-	VMOVAPS      Y7, Y3
-	VSUBPS       Y5, Y3, Y3
-	VMULPS       Y2, Y6, Y5
-	VFNMADD231PS Y2, Y4, Y5
-	VADDPS       Y5, Y3, Y7
-	VSUBPS       Y5, Y3, Y3
-	VMOVAPS      Y7, 672(AX)
-	VMOVAPS      Y3, 864(AX)
-	VMOVAPS      Y8, Y3
-	VFMADD231PS  Y0, Y4, Y3
-	VFNMADD231PS Y1, Y6, Y3
-	VMOVAPS      Y3, 1056(AX)
-	ADDQ         srcColumn+56(FP), R10
-	VMOVUPS      (R10), Y3
-	VMOVUPS      (R10)(DX*1), Y4
-	VMOVUPS      (R10)(DX*2), Y5
-	VMOVUPS      (R10)(BX*1), Y6
-	VMOVUPS      (R10)(DX*4), Y7
-	VMOVUPS      (R10)(SI*1), Y8
-	VMOVAPS      Y7, Y9
-	VFMADD231PS  Y0, Y3, Y9
-	VFNMADD231PS Y1, Y5, Y9
-	VMOVAPS      Y9, 128(AX)
-	VMOVAPS      Y7, Y3
-	VFNMADD231PS Y0, Y5, Y3
-	VMOVAPS      Y6, Y9
-	VFNMADD231PS Y0, Y4, Y9
-	VADDPS       Y9, Y3, Y10
-	VSUBPS       Y9, Y3, Y3
-	VMOVAPS      Y10, 320(AX)
-	VMOVAPS      Y3, 512(AX)
-	VMOVAPS      Y7, Y3
-	VSUBPS       Y5, Y3, Y3
-	VMULPS       Y2, Y6, Y5
-	VFNMADD231PS Y2, Y4, Y5
-	VADDPS       Y5, Y3, Y7
-	VSUBPS       Y5, Y3, Y3
-	VMOVAPS      Y7, 704(AX)
-	VMOVAPS      Y3, 896(AX)
-	VMOVAPS      Y8, Y3
-	VFMADD231PS  Y0, Y4, Y3
-	VFNMADD231PS Y1, Y6, Y3
-	VMOVAPS      Y3, 1088(AX)
-	ADDQ         srcColumn+56(FP), R10
-	VMOVUPS      (R10), Y3
-	VMOVUPS      (R10)(DX*1), Y4
-	VMOVUPS      (R10)(DX*2), Y5
-	VMOVUPS      (R10)(BX*1), Y6
-	VMOVUPS      (R10)(DX*4), Y7
-	VMOVUPS      (R10)(SI*1), Y8
-	VMOVAPS      Y7, Y9
-	VFMADD231PS  Y0, Y3, Y9
-	VFNMADD231PS Y1, Y5, Y9
-	VMOVAPS      Y9, 160(AX)
-	VMOVAPS      Y7, Y3
-	VFNMADD231PS Y0, Y5, Y3
-	VMOVAPS      Y6, Y9
-	VFNMADD231PS Y0, Y4, Y9
-	VADDPS       Y9, Y3, Y10
-	VSUBPS       Y9, Y3, Y3
-	VMOVAPS      Y10, 352(AX)
-	VMOVAPS      Y3, 544(AX)
-	VMOVAPS      Y7, Y3
-	VSUBPS       Y5, Y3, Y3
-	VMULPS       Y2, Y6, Y5
-	VFNMADD231PS Y2, Y4, Y5
-	VADDPS       Y5, Y3, Y7
-	VSUBPS       Y5, Y3, Y3
-	VMOVAPS      Y7, 736(AX)
-	VMOVAPS      Y3, 928(AX)
-	VMOVAPS      Y8, Y3
-	VFMADD231PS  Y0, Y4, Y3
-	VFNMADD231PS Y1, Y6, Y3
-	VMOVAPS      Y3, 1120(AX)
-	ADDQ         srcColumn+56(FP), R10
-	MOVLQSX      (CX), R10
-	ADDQ         dst+0(FP), R10
-	VMOVUPS      (AX), Y3
-	VMOVUPS      32(AX), Y4
-	VMOVUPS      64(AX), Y5
-	VMOVUPS      96(AX), Y6
-	VMOVUPS      128(AX), Y7
-	VMOVUPS      160(AX), Y8
-	VMOVAPS      Y7, Y9
-	VFMADD231PS  Y0, Y3, Y9
-	VFNMADD231PS Y1, Y5, Y9
-	VMOVUPS      Y9, (R10)
-	VMOVAPS      Y7, Y3
-	VFNMADD231PS Y0, Y5, Y3
-	VMOVAPS      Y6, Y9
-	VFNMADD231PS Y0, Y4, Y9
-	VADDPS       Y9, Y3, Y10
-	VSUBPS       Y9, Y3, Y3
-	VMOVUPS      Y10, (R10)(DI*1)
-	VMOVUPS      Y3, (R10)(DI*2)
-	VMOVAPS      Y7, Y3
-	VSUBPS       Y5, Y3, Y3
-	VMULPS       Y2, Y6, Y5
-	VFNMADD231PS Y2, Y4, Y5
-	VADDPS       Y5, Y3, Y7
-	VSUBPS       Y5, Y3, Y3
-	VMOVUPS      Y7, (R10)(R8*1)
-	VMOVUPS      Y3, (R10)(DI*4)
-	VMOVAPS      Y8, Y3
-	VFMADD231PS  Y0, Y4, Y3
-	VFNMADD231PS Y1, Y6, Y3
-	VMOVUPS      Y3, (R10)(R9*1)
-	ADDQ         dstRow+32(FP), R10
-	VMOVUPS      192(AX), Y3
-	VMOVUPS      224(AX), Y4
-	VMOVUPS      256(AX), Y5
-	VMOVUPS      288(AX), Y6
-	VMOVUPS      320(AX), Y7
-	VMOVUPS      352(AX), Y8
-	VMOVAPS      Y7, Y9
-	VFMADD231PS  Y0, Y3, Y9
-	VFNMADD231PS Y1, Y5, Y9
-	VMOVUPS      Y9, (R10)
-	VMOVAPS      Y7, Y3
-	VFNMADD231PS Y0, Y5, Y3
-	VMOVAPS      Y6, Y9
-	VFNMADD231PS Y0, Y4, Y9
-	VADDPS       Y9, Y3, Y10
-	VSUBPS       Y9, Y3, Y3
-	VMOVUPS      Y10, (R10)(DI*1)
-	VMOVUPS      Y3, (R10)(DI*2)
-	VMOVAPS      Y7, Y3
-	VSUBPS       Y5, Y3, Y3
-	VMULPS       Y2, Y6, Y5
-	VFNMADD231PS Y2, Y4, Y5
-	VADDPS       Y5, Y3, Y7
-	VSUBPS       Y5, Y3, Y3
-	VMOVUPS      Y7, (R10)(R8*1)
-	VMOVUPS      Y3, (R10)(DI*4)
-	VMOVAPS      Y8, Y3
-	VFMADD231PS  Y0, Y4, Y3
-	VFNMADD231PS Y1, Y6, Y3
-	VMOVUPS      Y3, (R10)(R9*1)
-	ADDQ         dstRow+32(FP), R10
-	VMOVUPS      384(AX), Y3
-	VMOVUPS      416(AX), Y4
-	VMOVUPS      448(AX), Y5
-	VMOVUPS      480(AX), Y6
-	VMOVUPS      512(AX), Y7
-	VMOVUPS      544(AX), Y8
-	VMOVAPS      Y7, Y9
-	VFMADD231PS  Y0, Y3, Y9
-	VFNMADD231PS Y1, Y5, Y9
-	VMOVUPS      Y9, (R10)
-	VMOVAPS      Y7, Y3
-	VFNMADD231PS Y0, Y5, Y3
-	VMOVAPS      Y6, Y9
-	VFNMADD231PS Y0, Y4, Y9
-	VADDPS       Y9, Y3, Y10
-	VSUBPS       Y9, Y3, Y3
-	VMOVUPS      Y10, (R10)(DI*1)
-	VMOVUPS      Y3, (R10)(DI*2)
-	VMOVAPS      Y7, Y3
-	VSUBPS       Y5, Y3, Y3
-	VMULPS       Y2, Y6, Y5
-	VFNMADD231PS Y2, Y4, Y5
-	VADDPS       Y5, Y3, Y7
-	VSUBPS       Y5, Y3, Y3
-	VMOVUPS      Y7, (R10)(R8*1)
-	VMOVUPS      Y3, (R10)(DI*4)
-	VMOVAPS      Y8, Y3
-	VFMADD231PS  Y0, Y4, Y3
-	VFNMADD231PS Y1, Y6, Y3
-	VMOVUPS      Y3, (R10)(R9*1)
-	ADDQ         dstRow+32(FP), R10
-	VMOVUPS      576(AX), Y3
-	VMOVUPS      608(AX), Y4
-	VMOVUPS      640(AX), Y5
-	VMOVUPS      672(AX), Y6
-	VMOVUPS      704(AX), Y7
-	VMOVUPS      736(AX), Y8
-	VMOVAPS      Y7, Y9
-	VFMADD231PS  Y0, Y3, Y9
-	VFNMADD231PS Y1, Y5, Y9
-	VMOVUPS      Y9, (R10)
-	VMOVAPS      Y7, Y3
-	VFNMADD231PS Y0, Y5, Y3
-	VMOVAPS      Y6, Y9
-	VFNMADD231PS Y0, Y4, Y9
-	VADDPS       Y9, Y3, Y10
-	VSUBPS       Y9, Y3, Y3
-	VMOVUPS      Y10, (R10)(DI*1)
-	VMOVUPS      Y3, (R10)(DI*2)
-	VMOVAPS      Y7, Y3
-	VSUBPS       Y5, Y3, Y3
-	VMULPS       Y2, Y6, Y5
-	VFNMADD231PS Y2, Y4, Y5
-	VADDPS       Y5, Y3, Y7
-	VSUBPS       Y5, Y3, Y3
-	VMOVUPS      Y7, (R10)(R8*1)
-	VMOVUPS      Y3, (R10)(DI*4)
-	VMOVAPS      Y8, Y3
-	VFMADD231PS  Y0, Y4, Y3
-	VFNMADD231PS Y1, Y6, Y3
-	VMOVUPS      Y3, (R10)(R9*1)
-	ADDQ         dstRow+32(FP), R10
-	VMOVUPS      768(AX), Y3
-	VMOVUPS      800(AX), Y4
-	VMOVUPS      832(AX), Y5
-	VMOVUPS      864(AX), Y6
-	VMOVUPS      896(AX), Y7
-	VMOVUPS      928(AX), Y8
-	VMOVAPS      Y7, Y9
-	VFMADD231PS  Y0, Y3, Y9
-	VFNMADD231PS Y1, Y5, Y9
-	VMOVUPS      Y9, (R10)
-	VMOVAPS      Y7, Y3
-	VFNMADD231PS Y0, Y5, Y3
-	VMOVAPS      Y6, Y9
-	VFNMADD231PS Y0, Y4, Y9
-	VADDPS       Y9, Y3, Y10
-	VSUBPS       Y9, Y3, Y3
-	VMOVUPS      Y10, (R10)(DI*1)
-	VMOVUPS      Y3, (R10)(DI*2)
-	VMOVAPS      Y7, Y3
-	VSUBPS       Y5, Y3, Y3
-	VMULPS       Y2, Y6, Y5
-	VFNMADD231PS Y2, Y4, Y5
-	VADDPS       Y5, Y3, Y7
-	VSUBPS       Y5, Y3, Y3
-	VMOVUPS      Y7, (R10)(R8*1)
-	VMOVUPS      Y3, (R10)(DI*4)
-	VMOVAPS      Y8, Y3
-	VFMADD231PS  Y0, Y4, Y3
-	VFNMADD231PS Y1, Y6, Y3
-	VMOVUPS      Y3, (R10)(R9*1)
-	ADDQ         dstRow+32(FP), R10
-	VMOVUPS      960(AX), Y3
-	VMOVUPS      992(AX), Y4
-	VMOVUPS      1024(AX), Y5
-	VMOVUPS      1056(AX), Y6
-	VMOVUPS      1088(AX), Y7
-	VMOVUPS      1120(AX), Y8
-	VMOVAPS      Y7, Y9
-	VFMADD231PS  Y0, Y3, Y9
-	VFNMADD231PS Y1, Y5, Y9
-	VMOVUPS      Y9, (R10)
-	VMOVAPS      Y7, Y3
-	VFNMADD231PS Y0, Y5, Y3
-	VMOVAPS      Y6, Y9
-	VFNMADD231PS Y0, Y4, Y9
-	VADDPS       Y9, Y3, Y10
-	VSUBPS       Y9, Y3, Y3
-	VMOVUPS      Y10, (R10)(DI*1)
-	VMOVUPS      Y3, (R10)(DI*2)
-	VMOVAPS      Y7, Y3
-	VSUBPS       Y5, Y3, Y3
-	VMULPS       Y2, Y6, Y5
-	VFNMADD231PS Y2, Y4, Y5
-	VADDPS       Y5, Y3, Y7
-	VSUBPS       Y5, Y3, Y3
-	VMOVUPS      Y7, (R10)(R8*1)
-	VMOVUPS      Y3, (R10)(DI*4)
-	VMOVAPS      Y8, Y3
-	VFMADD231PS  Y0, Y4, Y3
-	VFNMADD231PS Y1, Y6, Y3
-	VMOVUPS      Y3, (R10)(R9*1)
-	ADDQ         dstRow+32(FP), R10
-	MOVLQSX      4(CX), R10
-	ADDQ         src+8(FP), R10
-	VMOVUPS      32(R10), Y3
-	VMOVUPS      32(R10)(DX*1), Y4
-	VMOVUPS      32(R10)(DX*2), Y5
-	VMOVUPS      32(R10)(BX*1), Y6
-	VMOVUPS      32(R10)(DX*4), Y7
-	VMOVUPS      32(R10)(SI*1), Y8
-	VMOVAPS      Y7, Y9
-	VFMADD231PS  Y0, Y3, Y9
-	VFNMADD231PS Y1, Y5, Y9
-	VMOVAPS      Y9, (AX)
-	VMOVAPS      Y7, Y3
-	VFNMADD231PS Y0, Y5, Y3
-	VMOVAPS      Y6, Y9
-	VFNMADD231PS Y0, Y4, Y9
-	VADDPS       Y9, Y3, Y10
-	VSUBPS       Y9, Y3, Y3
-	VMOVAPS      Y10, 192(AX)
-	VMOVAPS      Y3, 384(AX)
-	VMOVAPS      Y7, Y3
-	VSUBPS       Y5, Y3, Y3
-	VMULPS       Y2, Y6, Y5
-	VFNMADD231PS Y2, Y4, Y5
-	VADDPS       Y5, Y3, Y7
-	VSUBPS       Y5, Y3, Y3
-	VMOVAPS      Y7, 576(AX)
-	VMOVAPS      Y3, 768(AX)
-	VMOVAPS      Y8, Y3
-	VFMADD231PS  Y0, Y4, Y3
-	VFNMADD231PS Y1, Y6, Y3
-	VMOVAPS      Y3, 960(AX)
-	ADDQ         srcColumn+56(FP), R10
-	VMOVUPS      32(R10), Y3
-	VMOVUPS      32(R10)(DX*1), Y4
-	VMOVUPS      32(R10)(DX*2), Y5
-	VMOVUPS      32(R10)(BX*1), Y6
-	VMOVUPS      32(R10)(DX*4), Y7
-	VMOVUPS      32(R10)(SI*1), Y8
-	VMOVAPS      Y7, Y9
-	VFMADD231PS  Y0, Y3, Y9
-	VFNMADD231PS Y1, Y5, Y9
-	VMOVAPS      Y9, 32(AX)
-	VMOVAPS      Y7, Y3
-	VFNMADD231PS Y0, Y5, Y3
-	VMOVAPS      Y6, Y9
-	VFNMADD231PS Y0, Y4, Y9
-	VADDPS       Y9, Y3, Y10
-	VSUBPS       Y9, Y3, Y3
-	VMOVAPS      Y10, 224(AX)
-	VMOVAPS      Y3, 416(AX)
-	VMOVAPS      Y7, Y3
-	VSUBPS       Y5, Y3, Y3
-	VMULPS       Y2, Y6, Y5
-	VFNMADD231PS Y2, Y4, Y5
-	VADDPS       Y5, Y3, Y7
-	VSUBPS       Y5, Y3, Y3
-	VMOVAPS      Y7, 608(AX)
-	VMOVAPS      Y3, 800(AX)
-	VMOVAPS      Y8, Y3
-	VFMADD231PS  Y0, Y4, Y3
-	VFNMADD231PS Y1, Y6, Y3
-	VMOVAPS      Y3, 992(AX)
-	ADDQ         srcColumn+56(FP), R10
-	VMOVUPS      32(R10), Y3
-	VMOVUPS      32(R10)(DX*1), Y4
-	VMOVUPS      32(R10)(DX*2), Y5
-	VMOVUPS      32(R10)(BX*1), Y6
-	VMOVUPS      32(R10)(DX*4), Y7
-	VMOVUPS      32(R10)(SI*1), Y8
-	VMOVAPS      Y7, Y9
-	VFMADD231PS  Y0, Y3, Y9
-	VFNMADD231PS Y1, Y5, Y9
-	VMOVAPS      Y9, 64(AX)
-	VMOVAPS      Y7, Y3
-	VFNMADD231PS Y0, Y5, Y3
-	VMOVAPS      Y6, Y9
-	VFNMADD231PS Y0, Y4, Y9
-	VADDPS       Y9, Y3, Y10
-	VSUBPS       Y9, Y3, Y3
-	VMOVAPS      Y10, 256(AX)
-	VMOVAPS      Y3, 448(AX)
-	VMOVAPS      Y7, Y3
-	VSUBPS       Y5, Y3, Y3
-	VMULPS       Y2, Y6, Y5
-	VFNMADD231PS Y2, Y4, Y5
-	VADDPS       Y5, Y3, Y7
-	VSUBPS       Y5, Y3, Y3
-	VMOVAPS      Y7, 640(AX)
-	VMOVAPS      Y3, 832(AX)
-	VMOVAPS      Y8, Y3
-	VFMADD231PS  Y0, Y4, Y3
-	VFNMADD231PS Y1, Y6, Y3
-	VMOVAPS      Y3, 1024(AX)
-	ADDQ         srcColumn+56(FP), R10
-	VMOVUPS      32(R10), Y3
-	VMOVUPS      32(R10)(DX*1), Y4
-	VMOVUPS      32(R10)(DX*2), Y5
-	VMOVUPS      32(R10)(BX*1), Y6
-	VMOVUPS      32(R10)(DX*4), Y7
-	VMOVUPS      32(R10)(SI*1), Y8
-	VMOVAPS      Y7, Y9
-	VFMADD231PS  Y0, Y3, Y9
-	VFNMADD231PS Y1, Y5, Y9
-	VMOVAPS      Y9, 96(AX)
-	VMOVAPS      Y7, Y3
-	VFNMADD231PS Y0, Y5, Y3
-	VMOVAPS      Y6, Y9
-	VFNMADD231PS Y0, Y4, Y9
-	VADDPS       Y9, Y3, Y10
-	VSUBPS       Y9, Y3, Y3
-	VMOVAPS      Y10, 288(AX)
-	VMOVAPS      Y3, 480(AX)
-	VMOVAPS      Y7, Y3
-	VSUBPS       Y5, Y3, Y3
-	VMULPS       Y2, Y6, Y5
-	VFNMADD231PS Y2, Y4, Y5
-	VADDPS       Y5, Y3, Y7
-	VSUBPS       Y5, Y3, Y3
-	VMOVAPS      Y7, 672(AX)
-	VMOVAPS      Y3, 864(AX)
-	VMOVAPS      Y8, Y3
-	VFMADD231PS  Y0, Y4, Y3
-	VFNMADD231PS Y1, Y6, Y3
-	VMOVAPS      Y3, 1056(AX)
-	ADDQ         srcColumn+56(FP), R10
-	VMOVUPS      32(R10), Y3
-	VMOVUPS      32(R10)(DX*1), Y4
-	VMOVUPS      32(R10)(DX*2), Y5
-	VMOVUPS      32(R10)(BX*1), Y6
-	VMOVUPS      32(R10)(DX*4), Y7
-	VMOVUPS      32(R10)(SI*1), Y8
-	VMOVAPS      Y7, Y9
-	VFMADD231PS  Y0, Y3, Y9
-	VFNMADD231PS Y1, Y5, Y9
-	VMOVAPS      Y9, 128(AX)
-	VMOVAPS      Y7, Y3
-	VFNMADD231PS Y0, Y5, Y3
-	VMOVAPS      Y6, Y9
-	VFNMADD231PS Y0, Y4, Y9
-	VADDPS       Y9, Y3, Y10
-	VSUBPS       Y9, Y3, Y3
-	VMOVAPS      Y10, 320(AX)
-	VMOVAPS      Y3, 512(AX)
-	VMOVAPS      Y7, Y3
-	VSUBPS       Y5, Y3, Y3
-	VMULPS       Y2, Y6, Y5
-	VFNMADD231PS Y2, Y4, Y5
-	VADDPS       Y5, Y3, Y7
-	VSUBPS       Y5, Y3, Y3
-	VMOVAPS      Y7, 704(AX)
-	VMOVAPS      Y3, 896(AX)
-	VMOVAPS      Y8, Y3
-	VFMADD231PS  Y0, Y4, Y3
-	VFNMADD231PS Y1, Y6, Y3
-	VMOVAPS      Y3, 1088(AX)
-	ADDQ         srcColumn+56(FP), R10
-	VMOVUPS      32(R10), Y3
-	VMOVUPS      32(R10)(DX*1), Y4
-	VMOVUPS      32(R10)(DX*2), Y5
-	VMOVUPS      32(R10)(BX*1), Y6
-	VMOVUPS      32(R10)(DX*4), Y7
-	VMOVUPS      32(R10)(SI*1), Y8
-	VMOVAPS      Y7, Y9
-	VFMADD231PS  Y0, Y3, Y9
-	VFNMADD231PS Y1, Y5, Y9
-	VMOVAPS      Y9, 160(AX)
-	VMOVAPS      Y7, Y3
-	VFNMADD231PS Y0, Y5, Y3
-	VMOVAPS      Y6, Y9
-	VFNMADD231PS Y0, Y4, Y9
-	VADDPS       Y9, Y3, Y10
-	VSUBPS       Y9, Y3, Y3
-	VMOVAPS      Y10, 352(AX)
-	VMOVAPS      Y3, 544(AX)
-	VMOVAPS      Y7, Y3
-	VSUBPS       Y5, Y3, Y3
-	VMULPS       Y2, Y6, Y5
-	VFNMADD231PS Y2, Y4, Y5
-	VADDPS       Y5, Y3, Y7
-	VSUBPS       Y5, Y3, Y3
-	VMOVAPS      Y7, 736(AX)
-	VMOVAPS      Y3, 928(AX)
-	VMOVAPS      Y8, Y3
-	VFMADD231PS  Y0, Y4, Y3
-	VFNMADD231PS Y1, Y6, Y3
-	VMOVAPS      Y3, 1120(AX)
-	ADDQ         srcColumn+56(FP), R10
-	MOVLQSX      (CX), R10
-	ADDQ         dst+0(FP), R10
-	VMOVUPS      (AX), Y3
-	VMOVUPS      32(AX), Y4
-	VMOVUPS      64(AX), Y5
-	VMOVUPS      96(AX), Y6
-	VMOVUPS      128(AX), Y7
-	VMOVUPS      160(AX), Y8
-	VMOVAPS      Y7, Y9
-	VFMADD231PS  Y0, Y3, Y9
-	VFNMADD231PS Y1, Y5, Y9
-	VMOVUPS      Y9, 32(R10)
-	VMOVAPS      Y7, Y3
-	VFNMADD231PS Y0, Y5, Y3
-	VMOVAPS      Y6, Y9
-	VFNMADD231PS Y0, Y4, Y9
-	VADDPS       Y9, Y3, Y10
-	VSUBPS       Y9, Y3, Y3
-	VMOVUPS      Y10, 32(R10)(DI*1)
-	VMOVUPS      Y3, 32(R10)(DI*2)
-	VMOVAPS      Y7, Y3
-	VSUBPS       Y5, Y3, Y3
-	VMULPS       Y2, Y6, Y5
-	VFNMADD231PS Y2, Y4, Y5
-	VADDPS       Y5, Y3, Y7
-	VSUBPS       Y5, Y3, Y3
-	VMOVUPS      Y7, 32(R10)(R8*1)
-	VMOVUPS      Y3, 32(R10)(DI*4)
-	VMOVAPS      Y8, Y3
-	VFMADD231PS  Y0, Y4, Y3
-	VFNMADD231PS Y1, Y6, Y3
-	VMOVUPS      Y3, 32(R10)(R9*1)
-	ADDQ         dstRow+32(FP), R10
-	VMOVUPS      192(AX), Y3
-	VMOVUPS      224(AX), Y4
-	VMOVUPS      256(AX), Y5
-	VMOVUPS      288(AX), Y6
-	VMOVUPS      320(AX), Y7
-	VMOVUPS      352(AX), Y8
-	VMOVAPS      Y7, Y9
-	VFMADD231PS  Y0, Y3, Y9
-	VFNMADD231PS Y1, Y5, Y9
-	VMOVUPS      Y9, 32(R10)
-	VMOVAPS      Y7, Y3
-	VFNMADD231PS Y0, Y5, Y3
-	VMOVAPS      Y6, Y9
-	VFNMADD231PS Y0, Y4, Y9
-	VADDPS       Y9, Y3, Y10
-	VSUBPS       Y9, Y3, Y3
-	VMOVUPS      Y10, 32(R10)(DI*1)
-	VMOVUPS      Y3, 32(R10)(DI*2)
-	VMOVAPS      Y7, Y3
-	VSUBPS       Y5, Y3, Y3
-	VMULPS       Y2, Y6, Y5
-	VFNMADD231PS Y2, Y4, Y5
-	VADDPS       Y5, Y3, Y7
-	VSUBPS       Y5, Y3, Y3
-	VMOVUPS      Y7, 32(R10)(R8*1)
-	VMOVUPS      Y3, 32(R10)(DI*4)
-	VMOVAPS      Y8, Y3
-	VFMADD231PS  Y0, Y4, Y3
-	VFNMADD231PS Y1, Y6, Y3
-	VMOVUPS      Y3, 32(R10)(R9*1)
-	ADDQ         dstRow+32(FP), R10
-	VMOVUPS      384(AX), Y3
-	VMOVUPS      416(AX), Y4
-	VMOVUPS      448(AX), Y5
-	VMOVUPS      480(AX), Y6
-	VMOVUPS      512(AX), Y7
-	VMOVUPS      544(AX), Y8
-	VMOVAPS      Y7, Y9
-	VFMADD231PS  Y0, Y3, Y9
-	VFNMADD231PS Y1, Y5, Y9
-	VMOVUPS      Y9, 32(R10)
-	VMOVAPS      Y7, Y3
-	VFNMADD231PS Y0, Y5, Y3
-	VMOVAPS      Y6, Y9
-	VFNMADD231PS Y0, Y4, Y9
-	VADDPS       Y9, Y3, Y10
-	VSUBPS       Y9, Y3, Y3
-	VMOVUPS      Y10, 32(R10)(DI*1)
-	VMOVUPS      Y3, 32(R10)(DI*2)
-	VMOVAPS      Y7, Y3
-	VSUBPS       Y5, Y3, Y3
-	VMULPS       Y2, Y6, Y5
-	VFNMADD231PS Y2, Y4, Y5
-	VADDPS       Y5, Y3, Y7
-	VSUBPS       Y5, Y3, Y3
-	VMOVUPS      Y7, 32(R10)(R8*1)
-	VMOVUPS      Y3, 32(R10)(DI*4)
-	VMOVAPS      Y8, Y3
-	VFMADD231PS  Y0, Y4, Y3
-	VFNMADD231PS Y1, Y6, Y3
-	VMOVUPS      Y3, 32(R10)(R9*1)
-	ADDQ         dstRow+32(FP), R10
-	VMOVUPS      576(AX), Y3
-	VMOVUPS      608(AX), Y4
-	VMOVUPS      640(AX), Y5
-	VMOVUPS      672(AX), Y6
-	VMOVUPS      704(AX), Y7
-	VMOVUPS      736(AX), Y8
-	VMOVAPS      Y7, Y9
-	VFMADD231PS  Y0, Y3, Y9
-	VFNMADD231PS Y1, Y5, Y9
-	VMOVUPS      Y9, 32(R10)
-	VMOVAPS      Y7, Y3
-	VFNMADD231PS Y0, Y5, Y3
-	VMOVAPS      Y6, Y9
-	VFNMADD231PS Y0, Y4, Y9
-	VADDPS       Y9, Y3, Y10
-	VSUBPS       Y9, Y3, Y3
-	VMOVUPS      Y10, 32(R10)(DI*1)
-	VMOVUPS      Y3, 32(R10)(DI*2)
-	VMOVAPS      Y7, Y3
-	VSUBPS       Y5, Y3, Y3
-	VMULPS       Y2, Y6, Y5
-	VFNMADD231PS Y2, Y4, Y5
-	VADDPS       Y5, Y3, Y7
-	VSUBPS       Y5, Y3, Y3
-	VMOVUPS      Y7, 32(R10)(R8*1)
-	VMOVUPS      Y3, 32(R10)(DI*4)
-	VMOVAPS      Y8, Y3
-	VFMADD231PS  Y0, Y4, Y3
-	VFNMADD231PS Y1, Y6, Y3
-	VMOVUPS      Y3, 32(R10)(R9*1)
-	ADDQ         dstRow+32(FP), R10
-	VMOVUPS      768(AX), Y3
-	VMOVUPS      800(AX), Y4
-	VMOVUPS      832(AX), Y5
-	VMOVUPS      864(AX), Y6
-	VMOVUPS      896(AX), Y7
-	VMOVUPS      928(AX), Y8
-	VMOVAPS      Y7, Y9
-	VFMADD231PS  Y0, Y3, Y9
-	VFNMADD231PS Y1, Y5, Y9
-	VMOVUPS      Y9, 32(R10)
-	VMOVAPS      Y7, Y3
-	VFNMADD231PS Y0, Y5, Y3
-	VMOVAPS      Y6, Y9
-	VFNMADD231PS Y0, Y4, Y9
-	VADDPS       Y9, Y3, Y10
-	VSUBPS       Y9, Y3, Y3
-	VMOVUPS      Y10, 32(R10)(DI*1)
-	VMOVUPS      Y3, 32(R10)(DI*2)
-	VMOVAPS      Y7, Y3
-	VSUBPS       Y5, Y3, Y3
-	VMULPS       Y2, Y6, Y5
-	VFNMADD231PS Y2, Y4, Y5
-	VADDPS       Y5, Y3, Y7
-	VSUBPS       Y5, Y3, Y3
-	VMOVUPS      Y7, 32(R10)(R8*1)
-	VMOVUPS      Y3, 32(R10)(DI*4)
-	VMOVAPS      Y8, Y3
-	VFMADD231PS  Y0, Y4, Y3
-	VFNMADD231PS Y1, Y6, Y3
-	VMOVUPS      Y3, 32(R10)(R9*1)
-	ADDQ         dstRow+32(FP), R10
-	VMOVUPS      960(AX), Y3
-	VMOVUPS      992(AX), Y4
-	VMOVUPS      1024(AX), Y5
-	VMOVUPS      1056(AX), Y6
-	VMOVUPS      1088(AX), Y7
-	VMOVUPS      1120(AX), Y8
-	VMOVAPS      Y7, Y9
-	VFMADD231PS  Y0, Y3, Y9
-	VFNMADD231PS Y1, Y5, Y9
-	VMOVUPS      Y9, 32(R10)
-	VMOVAPS      Y7, Y3
-	VFNMADD231PS Y0, Y5, Y3
-	VMOVAPS      Y6, Y9
-	VFNMADD231PS Y0, Y4, Y9
-	VADDPS       Y9, Y3, Y10
-	VSUBPS       Y9, Y3, Y3
-	VMOVUPS      Y10, 32(R10)(DI*1)
-	VMOVUPS      Y3, 32(R10)(DI*2)
-	VMOVAPS      Y7, Y3
-	VSUBPS       Y5, Y3, Y3
-	VMULPS       Y2, Y6, Y5
-	VFNMADD231PS Y2, Y4, Y5
-	VADDPS       Y5, Y3, Y7
-	VSUBPS       Y5, Y3, Y3
-	VMOVUPS      Y7, 32(R10)(R8*1)
-	VMOVUPS      Y3, 32(R10)(DI*4)
-	VMOVAPS      Y8, Y3
-	VFMADD231PS  Y0, Y4, Y3
-	VFNMADD231PS Y1, Y6, Y3
-	VMOVUPS      Y3, 32(R10)(R9*1)
-	ADDQ         dstRow+32(FP), R10
+	VMOVUPS      Y3, 32(R8)(SI*2)
+	VSUBPS       Y5, Y7, Y3
+	VSUBPS       Y4, Y6, Y5
+	VMOVUPS      Y3, Y7
+	VFMADD231PS  Y2, Y5, Y7
+	VMOVUPS      Y7, 32(R8)(DI*1)
+	VMOVUPS      Y3, Y3
+	VFNMADD231PS Y2, Y5, Y3
+	VMOVUPS      Y3, 32(R8)(SI*4)
+	VMOVUPS      Y8, Y3
+	VFMADD231PS  Y1, Y4, Y3
+	VFNMADD231PS Y0, Y6, Y3
+	VMOVUPS      Y3, 32(R11)
+	ADDQ         dstRow+32(FP), R8
+	ADDQ         $0x000000c0, R9
+	DECQ         R10
+	JNZ          l114
 	ADDQ         $0x08, CX
 	DECQ         count+24(FP)
-	JNZ          l100
+	JNZ          l110
 	VZEROUPPER
 	RET
 
-DATA single40800000<>+0(SB)/4, $0x40800000
-GLOBL single40800000<>(SB), RODATA|NOPTR, $4
-
 DATA single40a00000<>+0(SB)/4, $0x40a00000
 GLOBL single40a00000<>(SB), RODATA|NOPTR, $4
+
+DATA single40800000<>+0(SB)/4, $0x40800000
+GLOBL single40800000<>(SB), RODATA|NOPTR, $4
 
 DATA single40000000<>+0(SB)/4, $0x40000000
 GLOBL single40000000<>(SB), RODATA|NOPTR, $4
 
 // func tile1AVX2(dst *float32, src *float32, units *int32, count int, dstRow int, dstColumn int, srcRow int, srcColumn int, slope float32)
 // Requires: AVX, FMA3
-TEXT ·tile1AVX2(SB), $1216-68
-	LEAQ         63(SP), AX
-	ANDQ         $-64, AX
-	MOVQ         units+16(FP), CX
-	MOVQ         srcRow+48(FP), DX
-	MOVQ         dstColumn+40(FP), BX
-	LEAQ         (BX)(BX*2), SI
-	LEAQ         (BX)(BX*4), DI
-	VBROADCASTSS slope+64(FP), Y0
+TEXT ·tile1AVX2(SB), $640-68
+	LEAQ 63(SP), AX
+	ANDQ $-64, AX
+	MOVQ units+16(FP), CX
+	MOVQ srcRow+48(FP), DX
+	LEAQ (DX)(DX*2), BX
+	MOVQ dstColumn+40(FP), BX
+	LEAQ (BX)(BX*2), SI
+
+l115:
+	MOVLQSX      4(CX), DI
+	ADDQ         src+8(FP), DI
+	MOVQ         AX, R8
 	VBROADCASTSS single3e800000<>+0(SB), Y0
 	VBROADCASTSS single3e2aaaab<>+0(SB), Y1
-	VBROADCASTSS single3d2aaaab<>+0(SB), Y2
-	VBROADCASTSS single3daaaaab<>+0(SB), Y3
+	VBROADCASTSS single3daaaaab<>+0(SB), Y2
+	VBROADCASTSS single3d2aaaab<>+0(SB), Y3
+	MOVQ         $0x00000003, R9
 
-l101:
-	MOVLQSX      4(CX), R8
-	ADDQ         src+8(FP), R8
+l116:
+	VMOVUPS      (DI), Y4
+	VMOVUPS      (DI)(DX*1), Y5
+	VMOVUPS      (DI)(DX*2), Y6
+	VMULPS       Y0, Y4, Y7
+	VMOVAPS      Y7, (R8)
+	VBROADCASTSS singlebe2aaaab<>+0(SB), Y7
+	VMULPS       Y7, Y4, Y7
+	VFNMADD231PS Y1, Y6, Y7
+	VMOVUPS      Y7, Y8
+	VFNMADD231PS Y1, Y5, Y8
+	VMOVAPS      Y8, 96(R8)
+	VMOVUPS      Y7, Y7
+	VFMADD231PS  Y1, Y5, Y7
+	VMOVAPS      Y7, 192(R8)
+	VMULPS       Y3, Y4, Y4
+	VFMADD231PS  Y1, Y6, Y4
+	VMOVUPS      Y4, Y7
+	VFMADD231PS  Y2, Y5, Y7
+	VMOVAPS      Y7, 288(R8)
+	VMOVUPS      Y4, Y4
+	VFNMADD231PS Y2, Y5, Y4
+	VMOVAPS      Y4, 384(R8)
+	VMOVAPS      Y6, 480(R8)
+	ADDQ         srcColumn+56(FP), DI
+	ADDQ         $0x20, R8
+	DECQ         R9
+	JNZ          l116
+	MOVLQSX      (CX), DI
+	ADDQ         dst+0(FP), DI
+	MOVQ         AX, R8
+	VBROADCASTSS single3e800000<>+0(SB), Y0
+	VBROADCASTSS single3e2aaaab<>+0(SB), Y1
+	VBROADCASTSS single3daaaaab<>+0(SB), Y2
+	VBROADCASTSS single3d2aaaab<>+0(SB), Y3
+	MOVQ         $0x00000006, R9
+
+l117:
+	LEAQ         (DI)(BX*4), R10
+	ADDQ         BX, R10
 	VMOVUPS      (R8), Y4
-	VMOVUPS      (R8)(DX*1), Y5
-	VMOVUPS      (R8)(DX*2), Y6
+	VMOVUPS      32(R8), Y5
+	VMOVUPS      64(R8), Y6
 	VMULPS       Y0, Y4, Y7
-	VMOVAPS      Y7, (AX)
-	VXORPS       Y7, Y7, Y7
-	VFNMADD231PS Y1, Y4, Y7
+	VMOVUPS      Y7, (DI)
+	VBROADCASTSS singlebe2aaaab<>+0(SB), Y7
+	VMULPS       Y7, Y4, Y7
 	VFNMADD231PS Y1, Y6, Y7
-	VXORPS       Y8, Y8, Y8
+	VMOVUPS      Y7, Y8
 	VFNMADD231PS Y1, Y5, Y8
-	VADDPS       Y8, Y7, Y9
-	VSUBPS       Y8, Y7, Y7
-	VMOVAPS      Y9, 192(AX)
-	VMOVAPS      Y7, 384(AX)
-	VMULPS       Y2, Y4, Y4
+	VMOVUPS      Y8, (DI)(BX*1)
+	VMOVUPS      Y7, Y7
+	VFMADD231PS  Y1, Y5, Y7
+	VMOVUPS      Y7, (DI)(BX*2)
+	VMULPS       Y3, Y4, Y4
 	VFMADD231PS  Y1, Y6, Y4
-	VMULPS       Y3, Y5, Y5
-	VADDPS       Y5, Y4, Y7
-	VSUBPS       Y5, Y4, Y4
-	VMOVAPS      Y7, 576(AX)
-	VMOVAPS      Y4, 768(AX)
-	VMOVAPS      Y6, Y4
-	VMOVAPS      Y4, 960(AX)
-	ADDQ         srcColumn+56(FP), R8
+	VMOVUPS      Y4, Y7
+	VFMADD231PS  Y2, Y5, Y7
+	VMOVUPS      Y7, (DI)(SI*1)
+	VMOVUPS      Y4, Y4
+	VFNMADD231PS Y2, Y5, Y4
+	VMOVUPS      Y4, (DI)(BX*4)
+	VMOVUPS      Y6, (R10)
+	ADDQ         dstRow+32(FP), DI
+	ADDQ         $0x00000060, R8
+	DECQ         R9
+	JNZ          l117
+	MOVLQSX      4(CX), DI
+	ADDQ         src+8(FP), DI
+	MOVQ         AX, R8
+	VBROADCASTSS single3e800000<>+0(SB), Y0
+	VBROADCASTSS single3e2aaaab<>+0(SB), Y1
+	VBROADCASTSS single3daaaaab<>+0(SB), Y2
+	VBROADCASTSS single3d2aaaab<>+0(SB), Y3
+	MOVQ         $0x00000003, R9
+
+l118:
+	VMOVUPS      32(DI), Y4
+	VMOVUPS      32(DI)(DX*1), Y5
+	VMOVUPS      32(DI)(DX*2), Y6
+	VMULPS       Y0, Y4, Y7
+	VMOVAPS      Y7, (R8)
+	VBROADCASTSS singlebe2aaaab<>+0(SB), Y7
+	VMULPS       Y7, Y4, Y7
+	VFNMADD231PS Y1, Y6, Y7
+	VMOVUPS      Y7, Y8
+	VFNMADD231PS Y1, Y5, Y8
+	VMOVAPS      Y8, 96(R8)
+	VMOVUPS      Y7, Y7
+	VFMADD231PS  Y1, Y5, Y7
+	VMOVAPS      Y7, 192(R8)
+	VMULPS       Y3, Y4, Y4
+	VFMADD231PS  Y1, Y6, Y4
+	VMOVUPS      Y4, Y7
+	VFMADD231PS  Y2, Y5, Y7
+	VMOVAPS      Y7, 288(R8)
+	VMOVUPS      Y4, Y4
+	VFNMADD231PS Y2, Y5, Y4
+	VMOVAPS      Y4, 384(R8)
+	VMOVAPS      Y6, 480(R8)
+	ADDQ         srcColumn+56(FP), DI
+	ADDQ         $0x20, R8
+	DECQ         R9
+	JNZ          l118
+	MOVLQSX      (CX), DI
+	ADDQ         dst+0(FP), DI
+	MOVQ         AX, R8
+	VBROADCASTSS single3e800000<>+0(SB), Y0
+	VBROADCASTSS single3e2aaaab<>+0(SB), Y1
+	VBROADCASTSS single3daaaaab<>+0(SB), Y2
+	VBROADCASTSS single3d2aaaab<>+0(SB), Y3
+	MOVQ         $0x00000006, R9
+
+l119:
+	LEAQ         (DI)(BX*4), R10
+	ADDQ         BX, R10
 	VMOVUPS      (R8), Y4
-	VMOVUPS      (R8)(DX*1), Y5
-	VMOVUPS      (R8)(DX*2), Y6
+	VMOVUPS      32(R8), Y5
+	VMOVUPS      64(R8), Y6
 	VMULPS       Y0, Y4, Y7
-	VMOVAPS      Y7, 32(AX)
-	VXORPS       Y7, Y7, Y7
-	VFNMADD231PS Y1, Y4, Y7
+	VMOVUPS      Y7, 32(DI)
+	VBROADCASTSS singlebe2aaaab<>+0(SB), Y7
+	VMULPS       Y7, Y4, Y7
 	VFNMADD231PS Y1, Y6, Y7
-	VXORPS       Y8, Y8, Y8
+	VMOVUPS      Y7, Y8
 	VFNMADD231PS Y1, Y5, Y8
-	VADDPS       Y8, Y7, Y9
-	VSUBPS       Y8, Y7, Y7
-	VMOVAPS      Y9, 224(AX)
-	VMOVAPS      Y7, 416(AX)
-	VMULPS       Y2, Y4, Y4
+	VMOVUPS      Y8, 32(DI)(BX*1)
+	VMOVUPS      Y7, Y7
+	VFMADD231PS  Y1, Y5, Y7
+	VMOVUPS      Y7, 32(DI)(BX*2)
+	VMULPS       Y3, Y4, Y4
 	VFMADD231PS  Y1, Y6, Y4
-	VMULPS       Y3, Y5, Y5
-	VADDPS       Y5, Y4, Y7
-	VSUBPS       Y5, Y4, Y4
-	VMOVAPS      Y7, 608(AX)
-	VMOVAPS      Y4, 800(AX)
-	VMOVAPS      Y6, Y4
-	VMOVAPS      Y4, 992(AX)
-	ADDQ         srcColumn+56(FP), R8
-	VMOVUPS      (R8), Y4
-	VMOVUPS      (R8)(DX*1), Y5
-	VMOVUPS      (R8)(DX*2), Y6
-	VMULPS       Y0, Y4, Y7
-	VMOVAPS      Y7, 64(AX)
-	VXORPS       Y7, Y7, Y7
-	VFNMADD231PS Y1, Y4, Y7
-	VFNMADD231PS Y1, Y6, Y7
-	VXORPS       Y8, Y8, Y8
-	VFNMADD231PS Y1, Y5, Y8
-	VADDPS       Y8, Y7, Y9
-	VSUBPS       Y8, Y7, Y7
-	VMOVAPS      Y9, 256(AX)
-	VMOVAPS      Y7, 448(AX)
-	VMULPS       Y2, Y4, Y4
-	VFMADD231PS  Y1, Y6, Y4
-	VMULPS       Y3, Y5, Y5
-	VADDPS       Y5, Y4, Y7
-	VSUBPS       Y5, Y4, Y4
-	VMOVAPS      Y7, 640(AX)
-	VMOVAPS      Y4, 832(AX)
-	VMOVAPS      Y6, Y4
-	VMOVAPS      Y4, 1024(AX)
-	ADDQ         srcColumn+56(FP), R8
-	MOVLQSX      (CX), R8
-	ADDQ         dst+0(FP), R8
-	VMOVUPS      (AX), Y4
-	VMOVUPS      32(AX), Y5
-	VMOVUPS      64(AX), Y6
-	VMULPS       Y0, Y4, Y7
-	VMOVUPS      Y7, (R8)
-	VXORPS       Y7, Y7, Y7
-	VFNMADD231PS Y1, Y4, Y7
-	VFNMADD231PS Y1, Y6, Y7
-	VXORPS       Y8, Y8, Y8
-	VFNMADD231PS Y1, Y5, Y8
-	VADDPS       Y8, Y7, Y9
-	VSUBPS       Y8, Y7, Y7
-	VMOVUPS      Y9, (R8)(BX*1)
-	VMOVUPS      Y7, (R8)(BX*2)
-	VMULPS       Y2, Y4, Y4
-	VFMADD231PS  Y1, Y6, Y4
-	VMULPS       Y3, Y5, Y5
-	VADDPS       Y5, Y4, Y7
-	VSUBPS       Y5, Y4, Y4
-	VMOVUPS      Y7, (R8)(SI*1)
-	VMOVUPS      Y4, (R8)(BX*4)
-	VMOVAPS      Y6, Y4
-	VMOVUPS      Y4, (R8)(DI*1)
-	ADDQ         dstRow+32(FP), R8
-	VMOVUPS      192(AX), Y4
-	VMOVUPS      224(AX), Y5
-	VMOVUPS      256(AX), Y6
-	VMULPS       Y0, Y4, Y7
-	VMOVUPS      Y7, (R8)
-	VXORPS       Y7, Y7, Y7
-	VFNMADD231PS Y1, Y4, Y7
-	VFNMADD231PS Y1, Y6, Y7
-	VXORPS       Y8, Y8, Y8
-	VFNMADD231PS Y1, Y5, Y8
-	VADDPS       Y8, Y7, Y9
-	VSUBPS       Y8, Y7, Y7
-	VMOVUPS      Y9, (R8)(BX*1)
-	VMOVUPS      Y7, (R8)(BX*2)
-	VMULPS       Y2, Y4, Y4
-	VFMADD231PS  Y1, Y6, Y4
-	VMULPS       Y3, Y5, Y5
-	VADDPS       Y5, Y4, Y7
-	VSUBPS       Y5, Y4, Y4
-	VMOVUPS      Y7, (R8)(SI*1)
-	VMOVUPS      Y4, (R8)(BX*4)
-	VMOVAPS      Y6, Y4
-	VMOVUPS      Y4, (R8)(DI*1)
-	ADDQ         dstRow+32(FP), R8
-	VMOVUPS      384(AX), Y4
-	VMOVUPS      416(AX), Y5
-	VMOVUPS      448(AX), Y6
-	VMULPS       Y0, Y4, Y7
-	VMOVUPS      Y7, (R8)
-	VXORPS       Y7, Y7, Y7
-	VFNMADD231PS Y1, Y4, Y7
-	VFNMADD231PS Y1, Y6, Y7
-	VXORPS       Y8, Y8, Y8
-	VFNMADD231PS Y1, Y5, Y8
-	VADDPS       Y8, Y7, Y9
-	VSUBPS       Y8, Y7, Y7
-	VMOVUPS      Y9, (R8)(BX*1)
-	VMOVUPS      Y7, (R8)(BX*2)
-	VMULPS       Y2, Y4, Y4
-	VFMADD231PS  Y1, Y6, Y4
-	VMULPS       Y3, Y5, Y5
-	VADDPS       Y5, Y4, Y7
-	VSUBPS       Y5, Y4, Y4
-	VMOVUPS      Y7, (R8)(SI*1)
-	VMOVUPS      Y4, (R8)(BX*4)
-	VMOVAPS      Y6, Y4
-	VMOVUPS      Y4, (R8)(DI*1)
-	ADDQ         dstRow+32(FP), R8
-	VMOVUPS      576(AX), Y4
-	VMOVUPS      608(AX), Y5
-	VMOVUPS      640(AX), Y6
-	VMULPS       Y0, Y4, Y7
-	VMOVUPS      Y7, (R8)
-	VXORPS       Y7, Y7, Y7
-	VFNMADD231PS Y1, Y4, Y7
-	VFNMADD231PS Y1, Y6, Y7
-	VXORPS       Y8, Y8, Y8
-	VFNMADD231PS Y1, Y5, Y8
-	VADDPS       Y8, Y7, Y9
-	VSUBPS       Y8, Y7, Y7
-	VMOVUPS      Y9, (R8)(BX*1)
-	VMOVUPS      Y7, (R8)(BX*2)
-	VMULPS       Y2, Y4, Y4
-	VFMADD231PS  Y1, Y6, Y4
-	VMULPS       Y3, Y5, Y5
-	VADDPS       Y5, Y4, Y7
-	VSUBPS       Y5, Y4, Y4
-	VMOVUPS      Y7, (R8)(SI*1)
-	VMOVUPS      Y4, (R8)(BX*4)
-	VMOVAPS      Y6, Y4
-	VMOVUPS      Y4, (R8)(DI*1)
-	ADDQ         dstRow+32(FP), R8
-	VMOVUPS      768(AX), Y4
-	VMOVUPS      800(AX), Y5
-	VMOVUPS      832(AX), Y6
-	VMULPS       Y0, Y4, Y7
-	VMOVUPS      Y7, (R8)
-	VXORPS       Y7, Y7, Y7
-	VFNMADD231PS Y1, Y4, Y7
-	VFNMADD231PS Y1, Y6, Y7
-	VXORPS       Y8, Y8, Y8
-	VFNMADD231PS Y1, Y5, Y8
-	VADDPS       Y8, Y7, Y9
-	VSUBPS       Y8, Y7, Y7
-	VMOVUPS      Y9, (R8)(BX*1)
-	VMOVUPS      Y7, (R8)(BX*2)
-	VMULPS       Y2, Y4, Y4
-	VFMADD231PS  Y1, Y6, Y4
-	VMULPS       Y3, Y5, Y5
-	VADDPS       Y5, Y4, Y7
-	VSUBPS       Y5, Y4, Y4
-	VMOVUPS      Y7, (R8)(SI*1)
-	VMOVUPS      Y4, (R8)(BX*4)
-	VMOVAPS      Y6, Y4
-	VMOVUPS      Y4, (R8)(DI*1)
-	ADDQ         dstRow+32(FP), R8
-	VMOVUPS      960(AX), Y4
-	VMOVUPS      992(AX), Y5
-	VMOVUPS      1024(AX), Y6
-	VMULPS       Y0, Y4, Y7
-	VMOVUPS      Y7, (R8)
-	VXORPS       Y7, Y7, Y7
-	VFNMADD231PS Y1, Y4, Y7
-	VFNMADD231PS Y1, Y6, Y7
-	VXORPS       Y8, Y8, Y8
-	VFNMADD231PS Y1, Y5, Y8
-	VADDPS       Y8, Y7, Y9
-	VSUBPS       Y8, Y7, Y7
-	VMOVUPS      Y9, (R8)(BX*1)
-	VMOVUPS      Y7, (R8)(BX*2)
-	VMULPS       Y2, Y4, Y4
-	VFMADD231PS  Y1, Y6, Y4
-	VMULPS       Y3, Y5, Y5
-	VADDPS       Y5, Y4, Y7
-	VSUBPS       Y5, Y4, Y4
-	VMOVUPS      Y7, (R8)(SI*1)
-	VMOVUPS      Y4, (R8)(BX*4)
-	VMOVAPS      Y6, Y4
-	VMOVUPS      Y4, (R8)(DI*1)
-	ADDQ         dstRow+32(FP), R8
-	MOVLQSX      4(CX), R8
-	ADDQ         src+8(FP), R8
-	VMOVUPS      32(R8), Y4
-	VMOVUPS      32(R8)(DX*1), Y5
-	VMOVUPS      32(R8)(DX*2), Y6
-	VMULPS       Y0, Y4, Y7
-	VMOVAPS      Y7, (AX)
-	VXORPS       Y7, Y7, Y7
-	VFNMADD231PS Y1, Y4, Y7
-	VFNMADD231PS Y1, Y6, Y7
-	VXORPS       Y8, Y8, Y8
-	VFNMADD231PS Y1, Y5, Y8
-	VADDPS       Y8, Y7, Y9
-	VSUBPS       Y8, Y7, Y7
-	VMOVAPS      Y9, 192(AX)
-	VMOVAPS      Y7, 384(AX)
-	VMULPS       Y2, Y4, Y4
-	VFMADD231PS  Y1, Y6, Y4
-	VMULPS       Y3, Y5, Y5
-	VADDPS       Y5, Y4, Y7
-	VSUBPS       Y5, Y4, Y4
-	VMOVAPS      Y7, 576(AX)
-	VMOVAPS      Y4, 768(AX)
-	VMOVAPS      Y6, Y4
-	VMOVAPS      Y4, 960(AX)
-	ADDQ         srcColumn+56(FP), R8
-	VMOVUPS      32(R8), Y4
-	VMOVUPS      32(R8)(DX*1), Y5
-	VMOVUPS      32(R8)(DX*2), Y6
-	VMULPS       Y0, Y4, Y7
-	VMOVAPS      Y7, 32(AX)
-	VXORPS       Y7, Y7, Y7
-	VFNMADD231PS Y1, Y4, Y7
-	VFNMADD231PS Y1, Y6, Y7
-	VXORPS       Y8, Y8, Y8
-	VFNMADD231PS Y1, Y5, Y8
-	VADDPS       Y8, Y7, Y9
-	VSUBPS       Y8, Y7, Y7
-	VMOVAPS      Y9, 224(AX)
-	VMOVAPS      Y7, 416(AX)
-	VMULPS       Y2, Y4, Y4
-	VFMADD231PS  Y1, Y6, Y4
-	VMULPS       Y3, Y5, Y5
-	VADDPS       Y5, Y4, Y7
-	VSUBPS       Y5, Y4, Y4
-	VMOVAPS      Y7, 608(AX)
-	VMOVAPS      Y4, 800(AX)
-	VMOVAPS      Y6, Y4
-	VMOVAPS      Y4, 992(AX)
-	ADDQ         srcColumn+56(FP), R8
-	VMOVUPS      32(R8), Y4
-	VMOVUPS      32(R8)(DX*1), Y5
-	VMOVUPS      32(R8)(DX*2), Y6
-	VMULPS       Y0, Y4, Y7
-	VMOVAPS      Y7, 64(AX)
-	VXORPS       Y7, Y7, Y7
-	VFNMADD231PS Y1, Y4, Y7
-	VFNMADD231PS Y1, Y6, Y7
-	VXORPS       Y8, Y8, Y8
-	VFNMADD231PS Y1, Y5, Y8
-	VADDPS       Y8, Y7, Y9
-	VSUBPS       Y8, Y7, Y7
-	VMOVAPS      Y9, 256(AX)
-	VMOVAPS      Y7, 448(AX)
-	VMULPS       Y2, Y4, Y4
-	VFMADD231PS  Y1, Y6, Y4
-	VMULPS       Y3, Y5, Y5
-	VADDPS       Y5, Y4, Y7
-	VSUBPS       Y5, Y4, Y4
-	VMOVAPS      Y7, 640(AX)
-	VMOVAPS      Y4, 832(AX)
-	VMOVAPS      Y6, Y4
-	VMOVAPS      Y4, 1024(AX)
-	ADDQ         srcColumn+56(FP), R8
-	MOVLQSX      (CX), R8
-	ADDQ         dst+0(FP), R8
-	VMOVUPS      (AX), Y4
-	VMOVUPS      32(AX), Y5
-	VMOVUPS      64(AX), Y6
-	VMULPS       Y0, Y4, Y7
-	VMOVUPS      Y7, 32(R8)
-	VXORPS       Y7, Y7, Y7
-	VFNMADD231PS Y1, Y4, Y7
-	VFNMADD231PS Y1, Y6, Y7
-	VXORPS       Y8, Y8, Y8
-	VFNMADD231PS Y1, Y5, Y8
-	VADDPS       Y8, Y7, Y9
-	VSUBPS       Y8, Y7, Y7
-	VMOVUPS      Y9, 32(R8)(BX*1)
-	VMOVUPS      Y7, 32(R8)(BX*2)
-	VMULPS       Y2, Y4, Y4
-	VFMADD231PS  Y1, Y6, Y4
-	VMULPS       Y3, Y5, Y5
-	VADDPS       Y5, Y4, Y7
-	VSUBPS       Y5, Y4, Y4
-	VMOVUPS      Y7, 32(R8)(SI*1)
-	VMOVUPS      Y4, 32(R8)(BX*4)
-	VMOVAPS      Y6, Y4
-	VMOVUPS      Y4, 32(R8)(DI*1)
-	ADDQ         dstRow+32(FP), R8
-	VMOVUPS      192(AX), Y4
-	VMOVUPS      224(AX), Y5
-	VMOVUPS      256(AX), Y6
-	VMULPS       Y0, Y4, Y7
-	VMOVUPS      Y7, 32(R8)
-	VXORPS       Y7, Y7, Y7
-	VFNMADD231PS Y1, Y4, Y7
-	VFNMADD231PS Y1, Y6, Y7
-	VXORPS       Y8, Y8, Y8
-	VFNMADD231PS Y1, Y5, Y8
-	VADDPS       Y8, Y7, Y9
-	VSUBPS       Y8, Y7, Y7
-	VMOVUPS      Y9, 32(R8)(BX*1)
-	VMOVUPS      Y7, 32(R8)(BX*2)
-	VMULPS       Y2, Y4, Y4
-	VFMADD231PS  Y1, Y6, Y4
-	VMULPS       Y3, Y5, Y5
-	VADDPS       Y5, Y4, Y7
-	VSUBPS       Y5, Y4, Y4
-	VMOVUPS      Y7, 32(R8)(SI*1)
-	VMOVUPS      Y4, 32(R8)(BX*4)
-	VMOVAPS      Y6, Y4
-	VMOVUPS      Y4, 32(R8)(DI*1)
-	ADDQ         dstRow+32(FP), R8
-	VMOVUPS      384(AX), Y4
-	VMOVUPS      416(AX), Y5
-	VMOVUPS      448(AX), Y6
-	VMULPS       Y0, Y4, Y7
-	VMOVUPS      Y7, 32(R8)
-	VXORPS       Y7, Y7, Y7
-	VFNMADD231PS Y1, Y4, Y7
-	VFNMADD231PS Y1, Y6, Y7
-	VXORPS       Y8, Y8, Y8
-	VFNMADD231PS Y1, Y5, Y8
-	VADDPS       Y8, Y7, Y9
-	VSUBPS       Y8, Y7, Y7
-	VMOVUPS      Y9, 32(R8)(BX*1)
-	VMOVUPS      Y7, 32(R8)(BX*2)
-	VMULPS       Y2, Y4, Y4
-	VFMADD231PS  Y1, Y6, Y4
-	VMULPS       Y3, Y5, Y5
-	VADDPS       Y5, Y4, Y7
-	VSUBPS       Y5, Y4, Y4
-	VMOVUPS      Y7, 32(R8)(SI*1)
-	VMOVUPS      Y4, 32(R8)(BX*4)
-	VMOVAPS      Y6, Y4
-	VMOVUPS      Y4, 32(R8)(DI*1)
-	ADDQ         dstRow+32(FP), R8
-	VMOVUPS      576(AX), Y4
-	VMOVUPS      608(AX), Y5
-	VMOVUPS      640(AX), Y6
-	VMULPS       Y0, Y4, Y7
-	VMOVUPS      Y7, 32(R8)
-	VXORPS       Y7, Y7, Y7
-	VFNMADD231PS Y1, Y4, Y7
-	VFNMADD231PS Y1, Y6, Y7
-	VXORPS       Y8, Y8, Y8
-	VFNMADD231PS Y1, Y5, Y8
-	VADDPS       Y8, Y7, Y9
-	VSUBPS       Y8, Y7, Y7
-	VMOVUPS      Y9, 32(R8)(BX*1)
-	VMOVUPS      Y7, 32(R8)(BX*2)
-	VMULPS       Y2, Y4, Y4
-	VFMADD231PS  Y1, Y6, Y4
-	VMULPS       Y3, Y5, Y5
-	VADDPS       Y5, Y4, Y7
-	VSUBPS       Y5, Y4, Y4
-	VMOVUPS      Y7, 32(R8)(SI*1)
-	VMOVUPS      Y4, 32(R8)(BX*4)
-	VMOVAPS      Y6, Y4
-	VMOVUPS      Y4, 32(R8)(DI*1)
-	ADDQ         dstRow+32(FP), R8
-	VMOVUPS      768(AX), Y4
-	VMOVUPS      800(AX), Y5
-	VMOVUPS      832(AX), Y6
-	VMULPS       Y0, Y4, Y7
-	VMOVUPS      Y7, 32(R8)
-	VXORPS       Y7, Y7, Y7
-	VFNMADD231PS Y1, Y4, Y7
-	VFNMADD231PS Y1, Y6, Y7
-	VXORPS       Y8, Y8, Y8
-	VFNMADD231PS Y1, Y5, Y8
-	VADDPS       Y8, Y7, Y9
-	VSUBPS       Y8, Y7, Y7
-	VMOVUPS      Y9, 32(R8)(BX*1)
-	VMOVUPS      Y7, 32(R8)(BX*2)
-	VMULPS       Y2, Y4, Y4
-	VFMADD231PS  Y1, Y6, Y4
-	VMULPS       Y3, Y5, Y5
-	VADDPS       Y5, Y4, Y7
-	VSUBPS       Y5, Y4, Y4
-	VMOVUPS      Y7, 32(R8)(SI*1)
-	VMOVUPS      Y4, 32(R8)(BX*4)
-	VMOVAPS      Y6, Y4
-	VMOVUPS      Y4, 32(R8)(DI*1)
-	ADDQ         dstRow+32(FP), R8
-	VMOVUPS      960(AX), Y4
-	VMOVUPS      992(AX), Y5
-	VMOVUPS      1024(AX), Y6
-	VMULPS       Y0, Y4, Y7
-	VMOVUPS      Y7, 32(R8)
-	VXORPS       Y7, Y7, Y7
-	VFNMADD231PS Y1, Y4, Y7
-	VFNMADD231PS Y1, Y6, Y7
-	VXORPS       Y8, Y8, Y8
-	VFNMADD231PS Y1, Y5, Y8
-	VADDPS       Y8, Y7, Y9
-	VSUBPS       Y8, Y7, Y7
-	VMOVUPS      Y9, 32(R8)(BX*1)
-	VMOVUPS      Y7, 32(R8)(BX*2)
-	VMULPS       Y2, Y4, Y4
-	VFMADD231PS  Y1, Y6, Y4
-	VMULPS       Y3, Y5, Y5
-	VADDPS       Y5, Y4, Y7
-	VSUBPS       Y5, Y4, Y4
-	VMOVUPS      Y7, 32(R8)(SI*1)
-	VMOVUPS      Y4, 32(R8)(BX*4)
-	VMOVAPS      Y6, Y4
-	VMOVUPS      Y4, 32(R8)(DI*1)
-	ADDQ         dstRow+32(FP), R8
+	VMOVUPS      Y4, Y7
+	VFMADD231PS  Y2, Y5, Y7
+	VMOVUPS      Y7, 32(DI)(SI*1)
+	VMOVUPS      Y4, Y4
+	VFNMADD231PS Y2, Y5, Y4
+	VMOVUPS      Y4, 32(DI)(BX*4)
+	VMOVUPS      Y6, 32(R10)
+	ADDQ         dstRow+32(FP), DI
+	ADDQ         $0x00000060, R8
+	DECQ         R9
+	JNZ          l119
 	ADDQ         $0x08, CX
 	DECQ         count+24(FP)
-	JNZ          l101
+	JNZ          l115
 	VZEROUPPER
 	RET
 
@@ -3284,540 +2463,192 @@ GLOBL single3e800000<>(SB), RODATA|NOPTR, $4
 DATA single3e2aaaab<>+0(SB)/4, $0x3e2aaaab
 GLOBL single3e2aaaab<>(SB), RODATA|NOPTR, $4
 
-DATA single3d2aaaab<>+0(SB)/4, $0x3d2aaaab
-GLOBL single3d2aaaab<>(SB), RODATA|NOPTR, $4
-
 DATA single3daaaaab<>+0(SB)/4, $0x3daaaaab
 GLOBL single3daaaaab<>(SB), RODATA|NOPTR, $4
 
+DATA single3d2aaaab<>+0(SB)/4, $0x3d2aaaab
+GLOBL single3d2aaaab<>(SB), RODATA|NOPTR, $4
+
+DATA singlebe2aaaab<>+0(SB)/4, $0xbe2aaaab
+GLOBL singlebe2aaaab<>(SB), RODATA|NOPTR, $4
+
 // func tile2AVX2(dst *float32, src *float32, units *int32, count int, dstRow int, dstColumn int, srcRow int, srcColumn int, slope float32)
 // Requires: AVX, FMA3
-TEXT ·tile2AVX2(SB), $1216-68
-	LEAQ         63(SP), AX
-	ANDQ         $-64, AX
-	MOVQ         units+16(FP), CX
-	MOVQ         srcRow+48(FP), DX
-	LEAQ         (DX)(DX*2), BX
-	MOVQ         dstColumn+40(FP), SI
-	LEAQ         (SI)(SI*2), DI
-	LEAQ         (SI)(SI*4), R8
-	VBROADCASTSS slope+64(FP), Y0
-	VBROADCASTSS single40000000<>+0(SB), Y0
-	VBROADCASTSS single40800000<>+0(SB), Y1
-	VBROADCASTSS single41000000<>+0(SB), Y2
+TEXT ·tile2AVX2(SB), $832-68
+	LEAQ 63(SP), AX
+	ANDQ $-64, AX
+	MOVQ units+16(FP), CX
+	MOVQ srcRow+48(FP), DX
+	LEAQ (DX)(DX*2), BX
+	MOVQ dstColumn+40(FP), SI
+	LEAQ (SI)(SI*2), DI
 
-l102:
-	MOVLQSX     4(CX), R9
-	ADDQ        src+8(FP), R9
-	VMOVUPS     (R9), Y3
-	VMOVUPS     (R9)(DX*1), Y4
-	VMOVUPS     (R9)(DX*2), Y5
-	VMOVUPS     (R9)(BX*1), Y6
-	VMOVAPS     Y3, Y7
-	VMOVAPS     Y7, (AX)
-	VMOVAPS     Y5, Y7
-	VADDPS      Y3, Y7, Y7
-	VMOVAPS     Y6, Y8
-	VADDPS      Y4, Y8, Y8
-	VADDPS      Y8, Y7, Y9
-	VSUBPS      Y8, Y7, Y7
-	VMOVAPS     Y9, 192(AX)
-	VMOVAPS     Y7, 384(AX)
-	VMOVAPS     Y3, Y3
-	VFMADD231PS Y1, Y5, Y3
-	VMULPS      Y0, Y4, Y4
-	VFMADD231PS Y2, Y6, Y4
-	VADDPS      Y4, Y3, Y5
-	VSUBPS      Y4, Y3, Y3
-	VMOVAPS     Y5, 576(AX)
-	VMOVAPS     Y3, 768(AX)
-	VMOVAPS     Y6, Y3
-	VMOVAPS     Y3, 960(AX)
-	ADDQ        srcColumn+56(FP), R9
-	VMOVUPS     (R9), Y3
-	VMOVUPS     (R9)(DX*1), Y4
-	VMOVUPS     (R9)(DX*2), Y5
-	VMOVUPS     (R9)(BX*1), Y6
-	VMOVAPS     Y3, Y7
-	VMOVAPS     Y7, 32(AX)
-	VMOVAPS     Y5, Y7
-	VADDPS      Y3, Y7, Y7
-	VMOVAPS     Y6, Y8
-	VADDPS      Y4, Y8, Y8
-	VADDPS      Y8, Y7, Y9
-	VSUBPS      Y8, Y7, Y7
-	VMOVAPS     Y9, 224(AX)
-	VMOVAPS     Y7, 416(AX)
-	VMOVAPS     Y3, Y3
-	VFMADD231PS Y1, Y5, Y3
-	VMULPS      Y0, Y4, Y4
-	VFMADD231PS Y2, Y6, Y4
-	VADDPS      Y4, Y3, Y5
-	VSUBPS      Y4, Y3, Y3
-	VMOVAPS     Y5, 608(AX)
-	VMOVAPS     Y3, 800(AX)
-	VMOVAPS     Y6, Y3
-	VMOVAPS     Y3, 992(AX)
-	ADDQ        srcColumn+56(FP), R9
-	VMOVUPS     (R9), Y3
-	VMOVUPS     (R9)(DX*1), Y4
-	VMOVUPS     (R9)(DX*2), Y5
-	VMOVUPS     (R9)(BX*1), Y6
-	VMOVAPS     Y3, Y7
-	VMOVAPS     Y7, 64(AX)
-	VMOVAPS     Y5, Y7
-	VADDPS      Y3, Y7, Y7
-	VMOVAPS     Y6, Y8
-	VADDPS      Y4, Y8, Y8
-	VADDPS      Y8, Y7, Y9
-	VSUBPS      Y8, Y7, Y7
-	VMOVAPS     Y9, 256(AX)
-	VMOVAPS     Y7, 448(AX)
-	VMOVAPS     Y3, Y3
-	VFMADD231PS Y1, Y5, Y3
-	VMULPS      Y0, Y4, Y4
-	VFMADD231PS Y2, Y6, Y4
-	VADDPS      Y4, Y3, Y5
-	VSUBPS      Y4, Y3, Y3
-	VMOVAPS     Y5, 640(AX)
-	VMOVAPS     Y3, 832(AX)
-	VMOVAPS     Y6, Y3
-	VMOVAPS     Y3, 1024(AX)
-	ADDQ        srcColumn+56(FP), R9
-	VMOVUPS     (R9), Y3
-	VMOVUPS     (R9)(DX*1), Y4
-	VMOVUPS     (R9)(DX*2), Y5
-	VMOVUPS     (R9)(BX*1), Y6
-	VMOVAPS     Y3, Y7
-	VMOVAPS     Y7, 96(AX)
-	VMOVAPS     Y5, Y7
-	VADDPS      Y3, Y7, Y7
-	VMOVAPS     Y6, Y8
-	VADDPS      Y4, Y8, Y8
-	VADDPS      Y8, Y7, Y9
-	VSUBPS      Y8, Y7, Y7
-	VMOVAPS     Y9, 288(AX)
-	VMOVAPS     Y7, 480(AX)
-	VMOVAPS     Y3, Y3
-	VFMADD231PS Y1, Y5, Y3
-	VMULPS      Y0, Y4, Y4
-	VFMADD231PS Y2, Y6, Y4
-	VADDPS      Y4, Y3, Y5
-	VSUBPS      Y4, Y3, Y3
-	VMOVAPS     Y5, 672(AX)
-	VMOVAPS     Y3, 864(AX)
-	VMOVAPS     Y6, Y3
-	VMOVAPS     Y3, 1056(AX)
-	ADDQ        srcColumn+56(FP), R9
-	MOVLQSX     (CX), R9
-	ADDQ        dst+0(FP), R9
-	VMOVUPS     (AX), Y3
-	VMOVUPS     32(AX), Y4
-	VMOVUPS     64(AX), Y5
-	VMOVUPS     96(AX), Y6
-	VMOVAPS     Y3, Y7
-	VMOVUPS     Y7, (R9)
-	VMOVAPS     Y5, Y7
-	VADDPS      Y3, Y7, Y7
-	VMOVAPS     Y6, Y8
-	VADDPS      Y4, Y8, Y8
-	VADDPS      Y8, Y7, Y9
-	VSUBPS      Y8, Y7, Y7
-	VMOVUPS     Y9, (R9)(SI*1)
-	VMOVUPS     Y7, (R9)(SI*2)
-	VMOVAPS     Y3, Y3
-	VFMADD231PS Y1, Y5, Y3
-	VMULPS      Y0, Y4, Y4
-	VFMADD231PS Y2, Y6, Y4
-	VADDPS      Y4, Y3, Y5
-	VSUBPS      Y4, Y3, Y3
-	VMOVUPS     Y5, (R9)(DI*1)
-	VMOVUPS     Y3, (R9)(SI*4)
-	VMOVAPS     Y6, Y3
-	VMOVUPS     Y3, (R9)(R8*1)
-	ADDQ        dstRow+32(FP), R9
-	VMOVUPS     192(AX), Y3
-	VMOVUPS     224(AX), Y4
-	VMOVUPS     256(AX), Y5
-	VMOVUPS     288(AX), Y6
-	VMOVAPS     Y3, Y7
-	VMOVUPS     Y7, (R9)
-	VMOVAPS     Y5, Y7
-	VADDPS      Y3, Y7, Y7
-	VMOVAPS     Y6, Y8
-	VADDPS      Y4, Y8, Y8
-	VADDPS      Y8, Y7, Y9
-	VSUBPS      Y8, Y7, Y7
-	VMOVUPS     Y9, (R9)(SI*1)
-	VMOVUPS     Y7, (R9)(SI*2)
-	VMOVAPS     Y3, Y3
-	VFMADD231PS Y1, Y5, Y3
-	VMULPS      Y0, Y4, Y4
-	VFMADD231PS Y2, Y6, Y4
-	VADDPS      Y4, Y3, Y5
-	VSUBPS      Y4, Y3, Y3
-	VMOVUPS     Y5, (R9)(DI*1)
-	VMOVUPS     Y3, (R9)(SI*4)
-	VMOVAPS     Y6, Y3
-	VMOVUPS     Y3, (R9)(R8*1)
-	ADDQ        dstRow+32(FP), R9
-	VMOVUPS     384(AX), Y3
-	VMOVUPS     416(AX), Y4
-	VMOVUPS     448(AX), Y5
-	VMOVUPS     480(AX), Y6
-	VMOVAPS     Y3, Y7
-	VMOVUPS     Y7, (R9)
-	VMOVAPS     Y5, Y7
-	VADDPS      Y3, Y7, Y7
-	VMOVAPS     Y6, Y8
-	VADDPS      Y4, Y8, Y8
-	VADDPS      Y8, Y7, Y9
-	VSUBPS      Y8, Y7, Y7
-	VMOVUPS     Y9, (R9)(SI*1)
-	VMOVUPS     Y7, (R9)(SI*2)
-	VMOVAPS     Y3, Y3
-	VFMADD231PS Y1, Y5, Y3
-	VMULPS      Y0, Y4, Y4
-	VFMADD231PS Y2, Y6, Y4
-	VADDPS      Y4, Y3, Y5
-	VSUBPS      Y4, Y3, Y3
-	VMOVUPS     Y5, (R9)(DI*1)
-	VMOVUPS     Y3, (R9)(SI*4)
-	VMOVAPS     Y6, Y3
-	VMOVUPS     Y3, (R9)(R8*1)
-	ADDQ        dstRow+32(FP), R9
-	VMOVUPS     576(AX), Y3
-	VMOVUPS     608(AX), Y4
-	VMOVUPS     640(AX), Y5
-	VMOVUPS     672(AX), Y6
-	VMOVAPS     Y3, Y7
-	VMOVUPS     Y7, (R9)
-	VMOVAPS     Y5, Y7
-	VADDPS      Y3, Y7, Y7
-	VMOVAPS     Y6, Y8
-	VADDPS      Y4, Y8, Y8
-	VADDPS      Y8, Y7, Y9
-	VSUBPS      Y8, Y7, Y7
-	VMOVUPS     Y9, (R9)(SI*1)
-	VMOVUPS     Y7, (R9)(SI*2)
-	VMOVAPS     Y3, Y3
-	VFMADD231PS Y1, Y5, Y3
-	VMULPS      Y0, Y4, Y4
-	VFMADD231PS Y2, Y6, Y4
-	VADDPS      Y4, Y3, Y5
-	VSUBPS      Y4, Y3, Y3
-	VMOVUPS     Y5, (R9)(DI*1)
-	VMOVUPS     Y3, (R9)(SI*4)
-	VMOVAPS     Y6, Y3
-	VMOVUPS     Y3, (R9)(R8*1)
-	ADDQ        dstRow+32(FP), R9
-	VMOVUPS     768(AX), Y3
-	VMOVUPS     800(AX), Y4
-	VMOVUPS     832(AX), Y5
-	VMOVUPS     864(AX), Y6
-	VMOVAPS     Y3, Y7
-	VMOVUPS     Y7, (R9)
-	VMOVAPS     Y5, Y7
-	VADDPS      Y3, Y7, Y7
-	VMOVAPS     Y6, Y8
-	VADDPS      Y4, Y8, Y8
-	VADDPS      Y8, Y7, Y9
-	VSUBPS      Y8, Y7, Y7
-	VMOVUPS     Y9, (R9)(SI*1)
-	VMOVUPS     Y7, (R9)(SI*2)
-	VMOVAPS     Y3, Y3
-	VFMADD231PS Y1, Y5, Y3
-	VMULPS      Y0, Y4, Y4
-	VFMADD231PS Y2, Y6, Y4
-	VADDPS      Y4, Y3, Y5
-	VSUBPS      Y4, Y3, Y3
-	VMOVUPS     Y5, (R9)(DI*1)
-	VMOVUPS     Y3, (R9)(SI*4)
-	VMOVAPS     Y6, Y3
-	VMOVUPS     Y3, (R9)(R8*1)
-	ADDQ        dstRow+32(FP), R9
-	VMOVUPS     960(AX), Y3
-	VMOVUPS     992(AX), Y4
-	VMOVUPS     1024(AX), Y5
-	VMOVUPS     1056(AX), Y6
-	VMOVAPS     Y3, Y7
-	VMOVUPS     Y7, (R9)
-	VMOVAPS     Y5, Y7
-	VADDPS      Y3, Y7, Y7
-	VMOVAPS     Y6, Y8
-	VADDPS      Y4, Y8, Y8
-	VADDPS      Y8, Y7, Y9
-	VSUBPS      Y8, Y7, Y7
-	VMOVUPS     Y9, (R9)(SI*1)
-	VMOVUPS     Y7, (R9)(SI*2)
-	VMOVAPS     Y3, Y3
-	VFMADD231PS Y1, Y5, Y3
-	VMULPS      Y0, Y4, Y4
-	VFMADD231PS Y2, Y6, Y4
-	VADDPS      Y4, Y3, Y5
-	VSUBPS      Y4, Y3, Y3
-	VMOVUPS     Y5, (R9)(DI*1)
-	VMOVUPS     Y3, (R9)(SI*4)
-	VMOVAPS     Y6, Y3
-	VMOVUPS     Y3, (R9)(R8*1)
-	ADDQ        dstRow+32(FP), R9
-	MOVLQSX     4(CX), R9
-	ADDQ        src+8(FP), R9
-	VMOVUPS     32(R9), Y3
-	VMOVUPS     32(R9)(DX*1), Y4
-	VMOVUPS     32(R9)(DX*2), Y5
-	VMOVUPS     32(R9)(BX*1), Y6
-	VMOVAPS     Y3, Y7
-	VMOVAPS     Y7, (AX)
-	VMOVAPS     Y5, Y7
-	VADDPS      Y3, Y7, Y7
-	VMOVAPS     Y6, Y8
-	VADDPS      Y4, Y8, Y8
-	VADDPS      Y8, Y7, Y9
-	VSUBPS      Y8, Y7, Y7
-	VMOVAPS     Y9, 192(AX)
-	VMOVAPS     Y7, 384(AX)
-	VMOVAPS     Y3, Y3
-	VFMADD231PS Y1, Y5, Y3
-	VMULPS      Y0, Y4, Y4
-	VFMADD231PS Y2, Y6, Y4
-	VADDPS      Y4, Y3, Y5
-	VSUBPS      Y4, Y3, Y3
-	VMOVAPS     Y5, 576(AX)
-	VMOVAPS     Y3, 768(AX)
-	VMOVAPS     Y6, Y3
-	VMOVAPS     Y3, 960(AX)
-	ADDQ        srcColumn+56(FP), R9
-	VMOVUPS     32(R9), Y3
-	VMOVUPS     32(R9)(DX*1), Y4
-	VMOVUPS     32(R9)(DX*2), Y5
-	VMOVUPS     32(R9)(BX*1), Y6
-	VMOVAPS     Y3, Y7
-	VMOVAPS     Y7, 32(AX)
-	VMOVAPS     Y5, Y7
-	VADDPS      Y3, Y7, Y7
-	VMOVAPS     Y6, Y8
-	VADDPS      Y4, Y8, Y8
-	VADDPS      Y8, Y7, Y9
-	VSUBPS      Y8, Y7, Y7
-	VMOVAPS     Y9, 224(AX)
-	VMOVAPS     Y7, 416(AX)
-	VMOVAPS     Y3, Y3
-	VFMADD231PS Y1, Y5, Y3
-	VMULPS      Y0, Y4, Y4
-	VFMADD231PS Y2, Y6, Y4
-	VADDPS      Y4, Y3, Y5
-	VSUBPS      Y4, Y3, Y3
-	VMOVAPS     Y5, 608(AX)
-	VMOVAPS     Y3, 800(AX)
-	VMOVAPS     Y6, Y3
-	VMOVAPS     Y3, 992(AX)
-	ADDQ        srcColumn+56(FP), R9
-	VMOVUPS     32(R9), Y3
-	VMOVUPS     32(R9)(DX*1), Y4
-	VMOVUPS     32(R9)(DX*2), Y5
-	VMOVUPS     32(R9)(BX*1), Y6
-	VMOVAPS     Y3, Y7
-	VMOVAPS     Y7, 64(AX)
-	VMOVAPS     Y5, Y7
-	VADDPS      Y3, Y7, Y7
-	VMOVAPS     Y6, Y8
-	VADDPS      Y4, Y8, Y8
-	VADDPS      Y8, Y7, Y9
-	VSUBPS      Y8, Y7, Y7
-	VMOVAPS     Y9, 256(AX)
-	VMOVAPS     Y7, 448(AX)
-	VMOVAPS     Y3, Y3
-	VFMADD231PS Y1, Y5, Y3
-	VMULPS      Y0, Y4, Y4
-	VFMADD231PS Y2, Y6, Y4
-	VADDPS      Y4, Y3, Y5
-	VSUBPS      Y4, Y3, Y3
-	VMOVAPS     Y5, 640(AX)
-	VMOVAPS     Y3, 832(AX)
-	VMOVAPS     Y6, Y3
-	VMOVAPS     Y3, 1024(AX)
-	ADDQ        srcColumn+56(FP), R9
-	VMOVUPS     32(R9), Y3
-	VMOVUPS     32(R9)(DX*1), Y4
-	VMOVUPS     32(R9)(DX*2), Y5
-	VMOVUPS     32(R9)(BX*1), Y6
-	VMOVAPS     Y3, Y7
-	VMOVAPS     Y7, 96(AX)
-	VMOVAPS     Y5, Y7
-	VADDPS      Y3, Y7, Y7
-	VMOVAPS     Y6, Y8
-	VADDPS      Y4, Y8, Y8
-	VADDPS      Y8, Y7, Y9
-	VSUBPS      Y8, Y7, Y7
-	VMOVAPS     Y9, 288(AX)
-	VMOVAPS     Y7, 480(AX)
-	VMOVAPS     Y3, Y3
-	VFMADD231PS Y1, Y5, Y3
-	VMULPS      Y0, Y4, Y4
-	VFMADD231PS Y2, Y6, Y4
-	VADDPS      Y4, Y3, Y5
-	VSUBPS      Y4, Y3, Y3
-	VMOVAPS     Y5, 672(AX)
-	VMOVAPS     Y3, 864(AX)
-	VMOVAPS     Y6, Y3
-	VMOVAPS     Y3, 1056(AX)
-	ADDQ        srcColumn+56(FP), R9
-	MOVLQSX     (CX), R9
-	ADDQ        dst+0(FP), R9
-	VMOVUPS     (AX), Y3
-	VMOVUPS     32(AX), Y4
-	VMOVUPS     64(AX), Y5
-	VMOVUPS     96(AX), Y6
-	VMOVAPS     Y3, Y7
-	VMOVUPS     Y7, 32(R9)
-	VMOVAPS     Y5, Y7
-	VADDPS      Y3, Y7, Y7
-	VMOVAPS     Y6, Y8
-	VADDPS      Y4, Y8, Y8
-	VADDPS      Y8, Y7, Y9
-	VSUBPS      Y8, Y7, Y7
-	VMOVUPS     Y9, 32(R9)(SI*1)
-	VMOVUPS     Y7, 32(R9)(SI*2)
-	VMOVAPS     Y3, Y3
-	VFMADD231PS Y1, Y5, Y3
-	VMULPS      Y0, Y4, Y4
-	VFMADD231PS Y2, Y6, Y4
-	VADDPS      Y4, Y3, Y5
-	VSUBPS      Y4, Y3, Y3
-	VMOVUPS     Y5, 32(R9)(DI*1)
-	VMOVUPS     Y3, 32(R9)(SI*4)
-	VMOVAPS     Y6, Y3
-	VMOVUPS     Y3, 32(R9)(R8*1)
-	ADDQ        dstRow+32(FP), R9
-	VMOVUPS     192(AX), Y3
-	VMOVUPS     224(AX), Y4
-	VMOVUPS     256(AX), Y5
-	VMOVUPS     288(AX), Y6
-	VMOVAPS     Y3, Y7
-	VMOVUPS     Y7, 32(R9)
-	VMOVAPS     Y5, Y7
-	VADDPS      Y3, Y7, Y7
-	VMOVAPS     Y6, Y8
-	VADDPS      Y4, Y8, Y8
-	VADDPS      Y8, Y7, Y9
-	VSUBPS      Y8, Y7, Y7
-	VMOVUPS     Y9, 32(R9)(SI*1)
-	VMOVUPS     Y7, 32(R9)(SI*2)
-	VMOVAPS     Y3, Y3
-	VFMADD231PS Y1, Y5, Y3
-	VMULPS      Y0, Y4, Y4
-	VFMADD231PS Y2, Y6, Y4
-	VADDPS      Y4, Y3, Y5
-	VSUBPS      Y4, Y3, Y3
-	VMOVUPS     Y5, 32(R9)(DI*1)
-	VMOVUPS     Y3, 32(R9)(SI*4)
-	VMOVAPS     Y6, Y3
-	VMOVUPS     Y3, 32(R9)(R8*1)
-	ADDQ        dstRow+32(FP), R9
-	VMOVUPS     384(AX), Y3
-	VMOVUPS     416(AX), Y4
-	VMOVUPS     448(AX), Y5
-	VMOVUPS     480(AX), Y6
-	VMOVAPS     Y3, Y7
-	VMOVUPS     Y7, 32(R9)
-	VMOVAPS     Y5, Y7
-	VADDPS      Y3, Y7, Y7
-	VMOVAPS     Y6, Y8
-	VADDPS      Y4, Y8, Y8
-	VADDPS      Y8, Y7, Y9
-	VSUBPS      Y8, Y7, Y7
-	VMOVUPS     Y9, 32(R9)(SI*1)
-	VMOVUPS     Y7, 32(R9)(SI*2)
-	VMOVAPS     Y3, Y3
-	VFMADD231PS Y1, Y5, Y3
-	VMULPS      Y0, Y4, Y4
-	VFMADD231PS Y2, Y6, Y4
-	VADDPS      Y4, Y3, Y5
-	VSUBPS      Y4, Y3, Y3
-	VMOVUPS     Y5, 32(R9)(DI*1)
-	VMOVUPS     Y3, 32(R9)(SI*4)
-	VMOVAPS     Y6, Y3
-	VMOVUPS     Y3, 32(R9)(R8*1)
-	ADDQ        dstRow+32(FP), R9
-	VMOVUPS     576(AX), Y3
-	VMOVUPS     608(AX), Y4
-	VMOVUPS     640(AX), Y5
-	VMOVUPS     672(AX), Y6
-	VMOVAPS     Y3, Y7
-	VMOVUPS     Y7, 32(R9)
-	VMOVAPS     Y5, Y7
-	VADDPS      Y3, Y7, Y7
-	VMOVAPS     Y6, Y8
-	VADDPS      Y4, Y8, Y8
-	VADDPS      Y8, Y7, Y9
-	VSUBPS      Y8, Y7, Y7
-	VMOVUPS     Y9, 32(R9)(SI*1)
-	VMOVUPS     Y7, 32(R9)(SI*2)
-	VMOVAPS     Y3, Y3
-	VFMADD231PS Y1, Y5, Y3
-	VMULPS      Y0, Y4, Y4
-	VFMADD231PS Y2, Y6, Y4
-	VADDPS      Y4, Y3, Y5
-	VSUBPS      Y4, Y3, Y3
-	VMOVUPS     Y5, 32(R9)(DI*1)
-	VMOVUPS     Y3, 32(R9)(SI*4)
-	VMOVAPS     Y6, Y3
-	VMOVUPS     Y3, 32(R9)(R8*1)
-	ADDQ        dstRow+32(FP), R9
-	VMOVUPS     768(AX), Y3
-	VMOVUPS     800(AX), Y4
-	VMOVUPS     832(AX), Y5
-	VMOVUPS     864(AX), Y6
-	VMOVAPS     Y3, Y7
-	VMOVUPS     Y7, 32(R9)
-	VMOVAPS     Y5, Y7
-	VADDPS      Y3, Y7, Y7
-	VMOVAPS     Y6, Y8
-	VADDPS      Y4, Y8, Y8
-	VADDPS      Y8, Y7, Y9
-	VSUBPS      Y8, Y7, Y7
-	VMOVUPS     Y9, 32(R9)(SI*1)
-	VMOVUPS     Y7, 32(R9)(SI*2)
-	VMOVAPS     Y3, Y3
-	VFMADD231PS Y1, Y5, Y3
-	VMULPS      Y0, Y4, Y4
-	VFMADD231PS Y2, Y6, Y4
-	VADDPS      Y4, Y3, Y5
-	VSUBPS      Y4, Y3, Y3
-	VMOVUPS     Y5, 32(R9)(DI*1)
-	VMOVUPS     Y3, 32(R9)(SI*4)
-	VMOVAPS     Y6, Y3
-	VMOVUPS     Y3, 32(R9)(R8*1)
-	ADDQ        dstRow+32(FP), R9
-	VMOVUPS     960(AX), Y3
-	VMOVUPS     992(AX), Y4
-	VMOVUPS     1024(AX), Y5
-	VMOVUPS     1056(AX), Y6
-	VMOVAPS     Y3, Y7
-	VMOVUPS     Y7, 32(R9)
-	VMOVAPS     Y5, Y7
-	VADDPS      Y3, Y7, Y7
-	VMOVAPS     Y6, Y8
-	VADDPS      Y4, Y8, Y8
-	VADDPS      Y8, Y7, Y9
-	VSUBPS      Y8, Y7, Y7
-	VMOVUPS     Y9, 32(R9)(SI*1)
-	VMOVUPS     Y7, 32(R9)(SI*2)
-	VMOVAPS     Y3, Y3
-	VFMADD231PS Y1, Y5, Y3
-	VMULPS      Y0, Y4, Y4
-	VFMADD231PS Y2, Y6, Y4
-	VADDPS      Y4, Y3, Y5
-	VSUBPS      Y4, Y3, Y3
-	VMOVUPS     Y5, 32(R9)(DI*1)
-	VMOVUPS     Y3, 32(R9)(SI*4)
-	VMOVAPS     Y6, Y3
-	VMOVUPS     Y3, 32(R9)(R8*1)
-	ADDQ        dstRow+32(FP), R9
+l120:
+	MOVLQSX      4(CX), R8
+	ADDQ         src+8(FP), R8
+	MOVQ         AX, R9
+	VBROADCASTSS single41000000<>+0(SB), Y0
+	VBROADCASTSS single40800000<>+0(SB), Y1
+	VBROADCASTSS single40000000<>+0(SB), Y2
+	MOVQ         $0x00000006, R10
+
+l121:
+	LEAQ         (R8)(DX*4), R11
+	ADDQ         DX, R11
+	VMOVUPS      (R8), Y3
+	VMOVUPS      (R11), Y4
+	VMOVUPS      (R8)(DX*1), Y5
+	VMOVUPS      (R8)(DX*2), Y6
+	VADDPS       Y5, Y6, Y7
+	VSUBPS       Y6, Y5, Y5
+	VMOVUPS      (R8)(BX*1), Y6
+	VMOVUPS      (R8)(DX*4), Y8
+	VADDPS       Y6, Y8, Y9
+	VSUBPS       Y8, Y6, Y6
+	VADDPS       Y3, Y9, Y3
+	VADDPS       Y7, Y3, Y3
+	VMOVAPS      Y3, (R9)
+	VMOVUPS      Y5, Y3
+	VFMADD231PS  Y2, Y6, Y3
+	VMOVAPS      Y3, 192(R9)
+	VMOVUPS      Y7, Y3
+	VFMADD231PS  Y1, Y9, Y3
+	VMOVAPS      Y3, 384(R9)
+	VADDPS       Y4, Y5, Y3
+	VFMADD231PS  Y0, Y6, Y3
+	VMOVAPS      Y3, 576(R9)
+	ADDQ         srcColumn+56(FP), R8
+	ADDQ         $0x20, R9
+	DECQ         R10
+	JNZ          l121
+	MOVLQSX      (CX), R8
+	ADDQ         dst+0(FP), R8
+	MOVQ         AX, R9
+	VBROADCASTSS single41000000<>+0(SB), Y0
+	VBROADCASTSS single40800000<>+0(SB), Y1
+	VBROADCASTSS single40000000<>+0(SB), Y2
+	VBROADCASTSS slope+64(FP), Y3
+	MOVQ         $0x00000004, R10
+
+l122:
+	VMOVUPS      (R9), Y4
+	VMOVUPS      160(R9), Y5
+	VMOVUPS      32(R9), Y6
+	VMOVUPS      64(R9), Y7
+	VADDPS       Y6, Y7, Y8
+	VSUBPS       Y7, Y6, Y6
+	VMOVUPS      96(R9), Y7
+	VMOVUPS      128(R9), Y9
+	VADDPS       Y7, Y9, Y10
+	VSUBPS       Y9, Y7, Y7
+	VADDPS       Y4, Y10, Y4
+	VADDPS       Y8, Y4, Y4
+	VMULPS       Y3, Y4, Y9
+	VMAXPS       Y9, Y4, Y4
+	VMOVUPS      Y4, (R8)
+	VMOVUPS      Y6, Y4
+	VFMADD231PS  Y2, Y7, Y4
+	VMULPS       Y3, Y4, Y9
+	VMAXPS       Y9, Y4, Y4
+	VMOVUPS      Y4, (R8)(SI*1)
+	VMOVUPS      Y8, Y4
+	VFMADD231PS  Y1, Y10, Y4
+	VMULPS       Y3, Y4, Y8
+	VMAXPS       Y8, Y4, Y4
+	VMOVUPS      Y4, (R8)(SI*2)
+	VADDPS       Y5, Y6, Y4
+	VFMADD231PS  Y0, Y7, Y4
+	VMULPS       Y3, Y4, Y5
+	VMAXPS       Y5, Y4, Y4
+	VMOVUPS      Y4, (R8)(DI*1)
+	ADDQ         dstRow+32(FP), R8
+	ADDQ         $0x000000c0, R9
+	DECQ         R10
+	JNZ          l122
+	MOVLQSX      4(CX), R8
+	ADDQ         src+8(FP), R8
+	MOVQ         AX, R9
+	VBROADCASTSS single41000000<>+0(SB), Y0
+	VBROADCASTSS single40800000<>+0(SB), Y1
+	VBROADCASTSS single40000000<>+0(SB), Y2
+	MOVQ         $0x00000006, R10
+
+l123:
+	LEAQ         (R8)(DX*4), R11
+	ADDQ         DX, R11
+	VMOVUPS      32(R8), Y3
+	VMOVUPS      32(R11), Y4
+	VMOVUPS      32(R8)(DX*1), Y5
+	VMOVUPS      32(R8)(DX*2), Y6
+	VADDPS       Y5, Y6, Y7
+	VSUBPS       Y6, Y5, Y5
+	VMOVUPS      32(R8)(BX*1), Y6
+	VMOVUPS      32(R8)(DX*4), Y8
+	VADDPS       Y6, Y8, Y9
+	VSUBPS       Y8, Y6, Y6
+	VADDPS       Y3, Y9, Y3
+	VADDPS       Y7, Y3, Y3
+	VMOVAPS      Y3, (R9)
+	VMOVUPS      Y5, Y3
+	VFMADD231PS  Y2, Y6, Y3
+	VMOVAPS      Y3, 192(R9)
+	VMOVUPS      Y7, Y3
+	VFMADD231PS  Y1, Y9, Y3
+	VMOVAPS      Y3, 384(R9)
+	VADDPS       Y4, Y5, Y3
+	VFMADD231PS  Y0, Y6, Y3
+	VMOVAPS      Y3, 576(R9)
+	ADDQ         srcColumn+56(FP), R8
+	ADDQ         $0x20, R9
+	DECQ         R10
+	JNZ          l123
+	MOVLQSX      (CX), R8
+	ADDQ         dst+0(FP), R8
+	MOVQ         AX, R9
+	VBROADCASTSS single41000000<>+0(SB), Y0
+	VBROADCASTSS single40800000<>+0(SB), Y1
+	VBROADCASTSS single40000000<>+0(SB), Y2
+	VBROADCASTSS slope+64(FP), Y3
+	MOVQ         $0x00000004, R10
+
+l124:
+	VMOVUPS     (R9), Y4
+	VMOVUPS     160(R9), Y5
+	VMOVUPS     32(R9), Y6
+	VMOVUPS     64(R9), Y7
+	VADDPS      Y6, Y7, Y8
+	VSUBPS      Y7, Y6, Y6
+	VMOVUPS     96(R9), Y7
+	VMOVUPS     128(R9), Y9
+	VADDPS      Y7, Y9, Y10
+	VSUBPS      Y9, Y7, Y7
+	VADDPS      Y4, Y10, Y4
+	VADDPS      Y8, Y4, Y4
+	VMULPS      Y3, Y4, Y9
+	VMAXPS      Y9, Y4, Y4
+	VMOVUPS     Y4, 32(R8)
+	VMOVUPS     Y6, Y4
+	VFMADD231PS Y2, Y7, Y4
+	VMULPS      Y3, Y4, Y9
+	VMAXPS      Y9, Y4, Y4
+	VMOVUPS     Y4, 32(R8)(SI*1)
+	VMOVUPS     Y8, Y4
+	VFMADD231PS Y1, Y10, Y4
+	VMULPS      Y3, Y4, Y8
+	VMAXPS      Y8, Y4, Y4
+	VMOVUPS     Y4, 32(R8)(SI*2)
+	VADDPS      Y5, Y6, Y4
+	VFMADD231PS Y0, Y7, Y4
+	VMULPS      Y3, Y4, Y5
+	VMAXPS      Y5, Y4, Y4
+	VMOVUPS     Y4, 32(R8)(DI*1)
+	ADDQ        dstRow+32(FP), R8
+	ADDQ        $0x000000c0, R9
+	DECQ        R10
+	JNZ         l124
 	ADDQ        $0x08, CX
 	DECQ        count+24(FP)
-	JNZ         l102
+	JNZ         l120
 	VZEROUPPER
 	RET
 
@@ -3826,1078 +2657,1478 @@ GLOBL single41000000<>(SB), RODATA|NOPTR, $4
 
 // func tile3AVX2(dst *float32, src *float32, units *int32, count int, dstRow int, dstColumn int, srcRow int, srcColumn int, slope float32)
 // Requires: AVX, FMA3
-TEXT ·tile3AVX2(SB), $1216-68
-	LEAQ         63(SP), AX
-	ANDQ         $-64, AX
-	MOVQ         units+16(FP), CX
-	MOVQ         srcRow+48(FP), DX
-	LEAQ         (DX)(DX*2), BX
-	LEAQ         (DX)(DX*4), SI
-	MOVQ         dstColumn+40(FP), DI
-	VBROADCASTSS slope+64(FP), Y0
-	VBROADCASTSS single3e800000<>+0(SB), Y1
-	VBROADCASTSS single3e2aaaab<>+0(SB), Y2
-	VBROADCASTSS single3d2aaaab<>+0(SB), Y3
-	VBROADCASTSS single3daaaaab<>+0(SB), Y4
+TEXT ·tile3AVX2(SB), $832-68
+	LEAQ 63(SP), AX
+	ANDQ $-64, AX
+	MOVQ units+16(FP), CX
+	MOVQ srcRow+48(FP), DX
+	LEAQ (DX)(DX*2), BX
+	MOVQ dstColumn+40(FP), SI
+	LEAQ (SI)(SI*2), DI
 
-l103:
+l125:
 	MOVLQSX      4(CX), R8
 	ADDQ         src+8(FP), R8
-	VMOVUPS      (R8)(DX*1), Y5
-	VMOVUPS      (R8)(DX*2), Y6
-	VADDPS       Y6, Y5, Y7
-	VSUBPS       Y6, Y5, Y5
-	VMOVUPS      (R8)(BX*1), Y6
-	VMOVUPS      (R8)(DX*4), Y8
-	VADDPS       Y8, Y6, Y9
-	VSUBPS       Y8, Y6, Y6
-	VMOVUPS      (R8), Y8
-	VMOVUPS      (R8)(SI*1), Y10
-	VMULPS       Y1, Y8, Y8
-	VFNMADD231PS Y2, Y7, Y8
-	VFMADD231PS  Y3, Y9, Y8
-	VMOVAPS      Y8, (AX)
-	VMULPS       Y4, Y6, Y6
-	VFNMADD231PS Y2, Y5, Y6
-	VMOVAPS      Y6, 192(AX)
-	VMOVAPS      Y10, Y5
-	VFNMADD231PS Y2, Y7, Y5
-	VFMADD231PS  Y2, Y9, Y5
-	VMOVAPS      Y5, 384(AX)
+	MOVQ         AX, R9
+	VBROADCASTSS single41000000<>+0(SB), Y0
+	VBROADCASTSS single40800000<>+0(SB), Y1
+	VBROADCASTSS single40000000<>+0(SB), Y2
+	MOVQ         $0x00000004, R10
+
+l126:
+	VMOVUPS      (R8), Y2
+	VMOVUPS      (R8)(DX*1), Y3
+	VMOVUPS      (R8)(DX*2), Y4
+	VMOVUPS      (R8)(BX*1), Y5
+	VMOVAPS      Y2, (R9)
+	VADDPS       Y2, Y4, Y6
+	VADDPS       Y3, Y5, Y7
+	VADDPS       Y6, Y7, Y8
+	VMOVAPS      Y8, 128(R9)
+	VSUBPS       Y7, Y6, Y6
+	VMOVAPS      Y6, 256(R9)
+	VMOVUPS      Y2, Y2
+	VFMADD231PS  Y1, Y4, Y2
+	VMOVUPS      Y5, Y4
+	VBROADCASTSS single3e800000<>+0(SB), Y6
+	VFMADD231PS  Y6, Y3, Y4
+	VMOVUPS      Y2, Y3
+	VFMADD231PS  Y0, Y4, Y3
+	VMOVAPS      Y3, 384(R9)
+	VMOVUPS      Y2, Y2
+	VFNMADD231PS Y0, Y4, Y2
+	VMOVAPS      Y2, 512(R9)
+	VMOVAPS      Y5, 640(R9)
 	ADDQ         srcColumn+56(FP), R8
-	VMOVUPS      (R8)(DX*1), Y5
-	VMOVUPS      (R8)(DX*2), Y6
-	VADDPS       Y6, Y5, Y7
-	VSUBPS       Y6, Y5, Y5
-	VMOVUPS      (R8)(BX*1), Y6
-	VMOVUPS      (R8)(DX*4), Y8
-	VADDPS       Y8, Y6, Y9
-	VSUBPS       Y8, Y6, Y6
-	VMOVUPS      (R8), Y8
-	VMOVUPS      (R8)(SI*1), Y10
-	VMULPS       Y1, Y8, Y8
-	VFNMADD231PS Y2, Y7, Y8
-	VFMADD231PS  Y3, Y9, Y8
-	VMOVAPS      Y8, 32(AX)
-	VMULPS       Y4, Y6, Y6
-	VFNMADD231PS Y2, Y5, Y6
-	VMOVAPS      Y6, 224(AX)
-	VMOVAPS      Y10, Y5
-	VFNMADD231PS Y2, Y7, Y5
-	VFMADD231PS  Y2, Y9, Y5
-	VMOVAPS      Y5, 416(AX)
-	ADDQ         srcColumn+56(FP), R8
-	VMOVUPS      (R8)(DX*1), Y5
-	VMOVUPS      (R8)(DX*2), Y6
-	VADDPS       Y6, Y5, Y7
-	VSUBPS       Y6, Y5, Y5
-	VMOVUPS      (R8)(BX*1), Y6
-	VMOVUPS      (R8)(DX*4), Y8
-	VADDPS       Y8, Y6, Y9
-	VSUBPS       Y8, Y6, Y6
-	VMOVUPS      (R8), Y8
-	VMOVUPS      (R8)(SI*1), Y10
-	VMULPS       Y1, Y8, Y8
-	VFNMADD231PS Y2, Y7, Y8
-	VFMADD231PS  Y3, Y9, Y8
-	VMOVAPS      Y8, 64(AX)
-	VMULPS       Y4, Y6, Y6
-	VFNMADD231PS Y2, Y5, Y6
-	VMOVAPS      Y6, 256(AX)
-	VMOVAPS      Y10, Y5
-	VFNMADD231PS Y2, Y7, Y5
-	VFMADD231PS  Y2, Y9, Y5
-	VMOVAPS      Y5, 448(AX)
-	ADDQ         srcColumn+56(FP), R8
-	VMOVUPS      (R8)(DX*1), Y5
-	VMOVUPS      (R8)(DX*2), Y6
-	VADDPS       Y6, Y5, Y7
-	VSUBPS       Y6, Y5, Y5
-	VMOVUPS      (R8)(BX*1), Y6
-	VMOVUPS      (R8)(DX*4), Y8
-	VADDPS       Y8, Y6, Y9
-	VSUBPS       Y8, Y6, Y6
-	VMOVUPS      (R8), Y8
-	VMOVUPS      (R8)(SI*1), Y10
-	VMULPS       Y1, Y8, Y8
-	VFNMADD231PS Y2, Y7, Y8
-	VFMADD231PS  Y3, Y9, Y8
-	VMOVAPS      Y8, 96(AX)
-	VMULPS       Y4, Y6, Y6
-	VFNMADD231PS Y2, Y5, Y6
-	VMOVAPS      Y6, 288(AX)
-	VMOVAPS      Y10, Y5
-	VFNMADD231PS Y2, Y7, Y5
-	VFMADD231PS  Y2, Y9, Y5
-	VMOVAPS      Y5, 480(AX)
-	ADDQ         srcColumn+56(FP), R8
-	VMOVUPS      (R8)(DX*1), Y5
-	VMOVUPS      (R8)(DX*2), Y6
-	VADDPS       Y6, Y5, Y7
-	VSUBPS       Y6, Y5, Y5
-	VMOVUPS      (R8)(BX*1), Y6
-	VMOVUPS      (R8)(DX*4), Y8
-	VADDPS       Y8, Y6, Y9
-	VSUBPS       Y8, Y6, Y6
-	VMOVUPS      (R8), Y8
-	VMOVUPS      (R8)(SI*1), Y10
-	VMULPS       Y1, Y8, Y8
-	VFNMADD231PS Y2, Y7, Y8
-	VFMADD231PS  Y3, Y9, Y8
-	VMOVAPS      Y8, 128(AX)
-	VMULPS       Y4, Y6, Y6
-	VFNMADD231PS Y2, Y5, Y6
-	VMOVAPS      Y6, 320(AX)
-	VMOVAPS      Y10, Y5
-	VFNMADD231PS Y2, Y7, Y5
-	VFMADD231PS  Y2, Y9, Y5
-	VMOVAPS      Y5, 512(AX)
-	ADDQ         srcColumn+56(FP), R8
-	VMOVUPS      (R8)(DX*1), Y5
-	VMOVUPS      (R8)(DX*2), Y6
-	VADDPS       Y6, Y5, Y7
-	VSUBPS       Y6, Y5, Y5
-	VMOVUPS      (R8)(BX*1), Y6
-	VMOVUPS      (R8)(DX*4), Y8
-	VADDPS       Y8, Y6, Y9
-	VSUBPS       Y8, Y6, Y6
-	VMOVUPS      (R8), Y8
-	VMOVUPS      (R8)(SI*1), Y10
-	VMULPS       Y1, Y8, Y8
-	VFNMADD231PS Y2, Y7, Y8
-	VFMADD231PS  Y3, Y9, Y8
-	VMOVAPS      Y8, 160(AX)
-	VMULPS       Y4, Y6, Y6
-	VFNMADD231PS Y2, Y5, Y6
-	VMOVAPS      Y6, 352(AX)
-	VMOVAPS      Y10, Y5
-	VFNMADD231PS Y2, Y7, Y5
-	VFMADD231PS  Y2, Y9, Y5
-	VMOVAPS      Y5, 544(AX)
-	ADDQ         srcColumn+56(FP), R8
+	ADDQ         $0x20, R9
+	DECQ         R10
+	JNZ          l126
 	MOVLQSX      (CX), R8
 	ADDQ         dst+0(FP), R8
-	VMOVUPS      32(AX), Y5
-	VMOVUPS      64(AX), Y6
-	VADDPS       Y6, Y5, Y7
-	VSUBPS       Y6, Y5, Y5
-	VMOVUPS      96(AX), Y6
-	VMOVUPS      128(AX), Y8
-	VADDPS       Y8, Y6, Y9
-	VSUBPS       Y8, Y6, Y6
-	VMOVUPS      (AX), Y8
-	VMOVUPS      160(AX), Y10
-	VMULPS       Y1, Y8, Y8
-	VFNMADD231PS Y2, Y7, Y8
-	VFMADD231PS  Y3, Y9, Y8
-	VMULPS       Y0, Y8, Y11
-	VMAXPS       Y11, Y8, Y8
-	VMOVUPS      Y8, (R8)
-	VMULPS       Y4, Y6, Y6
-	VFNMADD231PS Y2, Y5, Y6
-	VMULPS       Y0, Y6, Y5
-	VMAXPS       Y5, Y6, Y6
-	VMOVUPS      Y6, (R8)(DI*1)
-	VMOVAPS      Y10, Y5
-	VFNMADD231PS Y2, Y7, Y5
-	VFMADD231PS  Y2, Y9, Y5
-	VMULPS       Y0, Y5, Y6
-	VMAXPS       Y6, Y5, Y5
-	VMOVUPS      Y5, (R8)(DI*2)
+	MOVQ         AX, R9
+	VBROADCASTSS single41000000<>+0(SB), Y0
+	VBROADCASTSS single40800000<>+0(SB), Y1
+	VBROADCASTSS single40000000<>+0(SB), Y2
+	MOVQ         $0x00000006, R10
+
+l127:
+	LEAQ         (R8)(SI*4), R11
+	ADDQ         SI, R11
+	VMOVUPS      (R9), Y2
+	VMOVUPS      32(R9), Y3
+	VMOVUPS      64(R9), Y4
+	VMOVUPS      96(R9), Y5
+	VMOVUPS      Y2, (R8)
+	VADDPS       Y2, Y4, Y6
+	VADDPS       Y3, Y5, Y7
+	VADDPS       Y6, Y7, Y8
+	VMOVUPS      Y8, (R8)(SI*1)
+	VSUBPS       Y7, Y6, Y6
+	VMOVUPS      Y6, (R8)(SI*2)
+	VMOVUPS      Y2, Y2
+	VFMADD231PS  Y1, Y4, Y2
+	VMOVUPS      Y5, Y4
+	VBROADCASTSS single3e800000<>+0(SB), Y6
+	VFMADD231PS  Y6, Y3, Y4
+	VMOVUPS      Y2, Y3
+	VFMADD231PS  Y0, Y4, Y3
+	VMOVUPS      Y3, (R8)(DI*1)
+	VMOVUPS      Y2, Y2
+	VFNMADD231PS Y0, Y4, Y2
+	VMOVUPS      Y2, (R8)(SI*4)
+	VMOVUPS      Y5, (R11)
 	ADDQ         dstRow+32(FP), R8
-	VMOVUPS      224(AX), Y5
-	VMOVUPS      256(AX), Y6
-	VADDPS       Y6, Y5, Y7
-	VSUBPS       Y6, Y5, Y5
-	VMOVUPS      288(AX), Y6
-	VMOVUPS      320(AX), Y8
-	VADDPS       Y8, Y6, Y9
-	VSUBPS       Y8, Y6, Y6
-	VMOVUPS      192(AX), Y8
-	VMOVUPS      352(AX), Y10
-	VMULPS       Y1, Y8, Y8
-	VFNMADD231PS Y2, Y7, Y8
-	VFMADD231PS  Y3, Y9, Y8
-	VMULPS       Y0, Y8, Y11
-	VMAXPS       Y11, Y8, Y8
-	VMOVUPS      Y8, (R8)
-	VMULPS       Y4, Y6, Y6
-	VFNMADD231PS Y2, Y5, Y6
-	VMULPS       Y0, Y6, Y5
-	VMAXPS       Y5, Y6, Y6
-	VMOVUPS      Y6, (R8)(DI*1)
-	VMOVAPS      Y10, Y5
-	VFNMADD231PS Y2, Y7, Y5
-	VFMADD231PS  Y2, Y9, Y5
-	VMULPS       Y0, Y5, Y6
-	VMAXPS       Y6, Y5, Y5
-	VMOVUPS      Y5, (R8)(DI*2)
-	ADDQ         dstRow+32(FP), R8
-	VMOVUPS      416(AX), Y5
-	VMOVUPS      448(AX), Y6
-	VADDPS       Y6, Y5, Y7
-	VSUBPS       Y6, Y5, Y5
-	VMOVUPS      480(AX), Y6
-	VMOVUPS      512(AX), Y8
-	VADDPS       Y8, Y6, Y9
-	VSUBPS       Y8, Y6, Y6
-	VMOVUPS      384(AX), Y8
-	VMOVUPS      544(AX), Y10
-	VMULPS       Y1, Y8, Y8
-	VFNMADD231PS Y2, Y7, Y8
-	VFMADD231PS  Y3, Y9, Y8
-	VMULPS       Y0, Y8, Y11
-	VMAXPS       Y11, Y8, Y8
-	VMOVUPS      Y8, (R8)
-	VMULPS       Y4, Y6, Y6
-	VFNMADD231PS Y2, Y5, Y6
-	VMULPS       Y0, Y6, Y5
-	VMAXPS       Y5, Y6, Y6
-	VMOVUPS      Y6, (R8)(DI*1)
-	VMOVAPS      Y10, Y5
-	VFNMADD231PS Y2, Y7, Y5
-	VFMADD231PS  Y2, Y9, Y5
-	VMULPS       Y0, Y5, Y6
-	VMAXPS       Y6, Y5, Y5
-	VMOVUPS      Y5, (R8)(DI*2)
-	ADDQ         dstRow+32(FP), R8
+	ADDQ         $0x00000080, R9
+	DECQ         R10
+	JNZ          l127
 	MOVLQSX      4(CX), R8
 	ADDQ         src+8(FP), R8
-	VMOVUPS      32(R8)(DX*1), Y5
-	VMOVUPS      32(R8)(DX*2), Y6
-	VADDPS       Y6, Y5, Y7
-	VSUBPS       Y6, Y5, Y5
-	VMOVUPS      32(R8)(BX*1), Y6
-	VMOVUPS      32(R8)(DX*4), Y8
-	VADDPS       Y8, Y6, Y9
-	VSUBPS       Y8, Y6, Y6
-	VMOVUPS      32(R8), Y8
-	VMOVUPS      32(R8)(SI*1), Y10
-	VMULPS       Y1, Y8, Y8
-	VFNMADD231PS Y2, Y7, Y8
-	VFMADD231PS  Y3, Y9, Y8
-	VMOVAPS      Y8, (AX)
-	VMULPS       Y4, Y6, Y6
-	VFNMADD231PS Y2, Y5, Y6
-	VMOVAPS      Y6, 192(AX)
-	VMOVAPS      Y10, Y5
-	VFNMADD231PS Y2, Y7, Y5
-	VFMADD231PS  Y2, Y9, Y5
-	VMOVAPS      Y5, 384(AX)
+	MOVQ         AX, R9
+	VBROADCASTSS single41000000<>+0(SB), Y0
+	VBROADCASTSS single40800000<>+0(SB), Y1
+	VBROADCASTSS single40000000<>+0(SB), Y2
+	MOVQ         $0x00000004, R10
+
+l128:
+	VMOVUPS      32(R8), Y2
+	VMOVUPS      32(R8)(DX*1), Y3
+	VMOVUPS      32(R8)(DX*2), Y4
+	VMOVUPS      32(R8)(BX*1), Y5
+	VMOVAPS      Y2, (R9)
+	VADDPS       Y2, Y4, Y6
+	VADDPS       Y3, Y5, Y7
+	VADDPS       Y6, Y7, Y8
+	VMOVAPS      Y8, 128(R9)
+	VSUBPS       Y7, Y6, Y6
+	VMOVAPS      Y6, 256(R9)
+	VMOVUPS      Y2, Y2
+	VFMADD231PS  Y1, Y4, Y2
+	VMOVUPS      Y5, Y4
+	VBROADCASTSS single3e800000<>+0(SB), Y6
+	VFMADD231PS  Y6, Y3, Y4
+	VMOVUPS      Y2, Y3
+	VFMADD231PS  Y0, Y4, Y3
+	VMOVAPS      Y3, 384(R9)
+	VMOVUPS      Y2, Y2
+	VFNMADD231PS Y0, Y4, Y2
+	VMOVAPS      Y2, 512(R9)
+	VMOVAPS      Y5, 640(R9)
 	ADDQ         srcColumn+56(FP), R8
-	VMOVUPS      32(R8)(DX*1), Y5
-	VMOVUPS      32(R8)(DX*2), Y6
-	VADDPS       Y6, Y5, Y7
-	VSUBPS       Y6, Y5, Y5
-	VMOVUPS      32(R8)(BX*1), Y6
-	VMOVUPS      32(R8)(DX*4), Y8
-	VADDPS       Y8, Y6, Y9
-	VSUBPS       Y8, Y6, Y6
-	VMOVUPS      32(R8), Y8
-	VMOVUPS      32(R8)(SI*1), Y10
-	VMULPS       Y1, Y8, Y8
-	VFNMADD231PS Y2, Y7, Y8
-	VFMADD231PS  Y3, Y9, Y8
-	VMOVAPS      Y8, 32(AX)
-	VMULPS       Y4, Y6, Y6
-	VFNMADD231PS Y2, Y5, Y6
-	VMOVAPS      Y6, 224(AX)
-	VMOVAPS      Y10, Y5
-	VFNMADD231PS Y2, Y7, Y5
-	VFMADD231PS  Y2, Y9, Y5
-	VMOVAPS      Y5, 416(AX)
-	ADDQ         srcColumn+56(FP), R8
-	VMOVUPS      32(R8)(DX*1), Y5
-	VMOVUPS      32(R8)(DX*2), Y6
-	VADDPS       Y6, Y5, Y7
-	VSUBPS       Y6, Y5, Y5
-	VMOVUPS      32(R8)(BX*1), Y6
-	VMOVUPS      32(R8)(DX*4), Y8
-	VADDPS       Y8, Y6, Y9
-	VSUBPS       Y8, Y6, Y6
-	VMOVUPS      32(R8), Y8
-	VMOVUPS      32(R8)(SI*1), Y10
-	VMULPS       Y1, Y8, Y8
-	VFNMADD231PS Y2, Y7, Y8
-	VFMADD231PS  Y3, Y9, Y8
-	VMOVAPS      Y8, 64(AX)
-	VMULPS       Y4, Y6, Y6
-	VFNMADD231PS Y2, Y5, Y6
-	VMOVAPS      Y6, 256(AX)
-	VMOVAPS      Y10, Y5
-	VFNMADD231PS Y2, Y7, Y5
-	VFMADD231PS  Y2, Y9, Y5
-	VMOVAPS      Y5, 448(AX)
-	ADDQ         srcColumn+56(FP), R8
-	VMOVUPS      32(R8)(DX*1), Y5
-	VMOVUPS      32(R8)(DX*2), Y6
-	VADDPS       Y6, Y5, Y7
-	VSUBPS       Y6, Y5, Y5
-	VMOVUPS      32(R8)(BX*1), Y6
-	VMOVUPS      32(R8)(DX*4), Y8
-	VADDPS       Y8, Y6, Y9
-	VSUBPS       Y8, Y6, Y6
-	VMOVUPS      32(R8), Y8
-	VMOVUPS      32(R8)(SI*1), Y10
-	VMULPS       Y1, Y8, Y8
-	VFNMADD231PS Y2, Y7, Y8
-	VFMADD231PS  Y3, Y9, Y8
-	VMOVAPS      Y8, 96(AX)
-	VMULPS       Y4, Y6, Y6
-	VFNMADD231PS Y2, Y5, Y6
-	VMOVAPS      Y6, 288(AX)
-	VMOVAPS      Y10, Y5
-	VFNMADD231PS Y2, Y7, Y5
-	VFMADD231PS  Y2, Y9, Y5
-	VMOVAPS      Y5, 480(AX)
-	ADDQ         srcColumn+56(FP), R8
-	VMOVUPS      32(R8)(DX*1), Y5
-	VMOVUPS      32(R8)(DX*2), Y6
-	VADDPS       Y6, Y5, Y7
-	VSUBPS       Y6, Y5, Y5
-	VMOVUPS      32(R8)(BX*1), Y6
-	VMOVUPS      32(R8)(DX*4), Y8
-	VADDPS       Y8, Y6, Y9
-	VSUBPS       Y8, Y6, Y6
-	VMOVUPS      32(R8), Y8
-	VMOVUPS      32(R8)(SI*1), Y10
-	VMULPS       Y1, Y8, Y8
-	VFNMADD231PS Y2, Y7, Y8
-	VFMADD231PS  Y3, Y9, Y8
-	VMOVAPS      Y8, 128(AX)
-	VMULPS       Y4, Y6, Y6
-	VFNMADD231PS Y2, Y5, Y6
-	VMOVAPS      Y6, 320(AX)
-	VMOVAPS      Y10, Y5
-	VFNMADD231PS Y2, Y7, Y5
-	VFMADD231PS  Y2, Y9, Y5
-	VMOVAPS      Y5, 512(AX)
-	ADDQ         srcColumn+56(FP), R8
-	VMOVUPS      32(R8)(DX*1), Y5
-	VMOVUPS      32(R8)(DX*2), Y6
-	VADDPS       Y6, Y5, Y7
-	VSUBPS       Y6, Y5, Y5
-	VMOVUPS      32(R8)(BX*1), Y6
-	VMOVUPS      32(R8)(DX*4), Y8
-	VADDPS       Y8, Y6, Y9
-	VSUBPS       Y8, Y6, Y6
-	VMOVUPS      32(R8), Y8
-	VMOVUPS      32(R8)(SI*1), Y10
-	VMULPS       Y1, Y8, Y8
-	VFNMADD231PS Y2, Y7, Y8
-	VFMADD231PS  Y3, Y9, Y8
-	VMOVAPS      Y8, 160(AX)
-	VMULPS       Y4, Y6, Y6
-	VFNMADD231PS Y2, Y5, Y6
-	VMOVAPS      Y6, 352(AX)
-	VMOVAPS      Y10, Y5
-	VFNMADD231PS Y2, Y7, Y5
-	VFMADD231PS  Y2, Y9, Y5
-	VMOVAPS      Y5, 544(AX)
-	ADDQ         srcColumn+56(FP), R8
+	ADDQ         $0x20, R9
+	DECQ         R10
+	JNZ          l128
 	MOVLQSX      (CX), R8
 	ADDQ         dst+0(FP), R8
-	VMOVUPS      32(AX), Y5
-	VMOVUPS      64(AX), Y6
-	VADDPS       Y6, Y5, Y7
-	VSUBPS       Y6, Y5, Y5
-	VMOVUPS      96(AX), Y6
-	VMOVUPS      128(AX), Y8
-	VADDPS       Y8, Y6, Y9
-	VSUBPS       Y8, Y6, Y6
-	VMOVUPS      (AX), Y8
-	VMOVUPS      160(AX), Y10
-	VMULPS       Y1, Y8, Y8
-	VFNMADD231PS Y2, Y7, Y8
-	VFMADD231PS  Y3, Y9, Y8
-	VMULPS       Y0, Y8, Y11
-	VMAXPS       Y11, Y8, Y8
-	VMOVUPS      Y8, 32(R8)
-	VMULPS       Y4, Y6, Y6
-	VFNMADD231PS Y2, Y5, Y6
-	VMULPS       Y0, Y6, Y5
-	VMAXPS       Y5, Y6, Y6
-	VMOVUPS      Y6, 32(R8)(DI*1)
-	VMOVAPS      Y10, Y5
-	VFNMADD231PS Y2, Y7, Y5
-	VFMADD231PS  Y2, Y9, Y5
-	VMULPS       Y0, Y5, Y6
-	VMAXPS       Y6, Y5, Y5
-	VMOVUPS      Y5, 32(R8)(DI*2)
+	MOVQ         AX, R9
+	VBROADCASTSS single41000000<>+0(SB), Y0
+	VBROADCASTSS single40800000<>+0(SB), Y1
+	VBROADCASTSS single40000000<>+0(SB), Y2
+	MOVQ         $0x00000006, R10
+
+l129:
+	LEAQ         (R8)(SI*4), R11
+	ADDQ         SI, R11
+	VMOVUPS      (R9), Y2
+	VMOVUPS      32(R9), Y3
+	VMOVUPS      64(R9), Y4
+	VMOVUPS      96(R9), Y5
+	VMOVUPS      Y2, 32(R8)
+	VADDPS       Y2, Y4, Y6
+	VADDPS       Y3, Y5, Y7
+	VADDPS       Y6, Y7, Y8
+	VMOVUPS      Y8, 32(R8)(SI*1)
+	VSUBPS       Y7, Y6, Y6
+	VMOVUPS      Y6, 32(R8)(SI*2)
+	VMOVUPS      Y2, Y2
+	VFMADD231PS  Y1, Y4, Y2
+	VMOVUPS      Y5, Y4
+	VBROADCASTSS single3e800000<>+0(SB), Y6
+	VFMADD231PS  Y6, Y3, Y4
+	VMOVUPS      Y2, Y3
+	VFMADD231PS  Y0, Y4, Y3
+	VMOVUPS      Y3, 32(R8)(DI*1)
+	VMOVUPS      Y2, Y2
+	VFNMADD231PS Y0, Y4, Y2
+	VMOVUPS      Y2, 32(R8)(SI*4)
+	VMOVUPS      Y5, 32(R11)
 	ADDQ         dstRow+32(FP), R8
-	VMOVUPS      224(AX), Y5
-	VMOVUPS      256(AX), Y6
-	VADDPS       Y6, Y5, Y7
-	VSUBPS       Y6, Y5, Y5
-	VMOVUPS      288(AX), Y6
-	VMOVUPS      320(AX), Y8
-	VADDPS       Y8, Y6, Y9
-	VSUBPS       Y8, Y6, Y6
-	VMOVUPS      192(AX), Y8
-	VMOVUPS      352(AX), Y10
-	VMULPS       Y1, Y8, Y8
-	VFNMADD231PS Y2, Y7, Y8
-	VFMADD231PS  Y3, Y9, Y8
-	VMULPS       Y0, Y8, Y11
-	VMAXPS       Y11, Y8, Y8
-	VMOVUPS      Y8, 32(R8)
-	VMULPS       Y4, Y6, Y6
-	VFNMADD231PS Y2, Y5, Y6
-	VMULPS       Y0, Y6, Y5
-	VMAXPS       Y5, Y6, Y6
-	VMOVUPS      Y6, 32(R8)(DI*1)
-	VMOVAPS      Y10, Y5
-	VFNMADD231PS Y2, Y7, Y5
-	VFMADD231PS  Y2, Y9, Y5
-	VMULPS       Y0, Y5, Y6
-	VMAXPS       Y6, Y5, Y5
-	VMOVUPS      Y5, 32(R8)(DI*2)
-	ADDQ         dstRow+32(FP), R8
-	VMOVUPS      416(AX), Y5
-	VMOVUPS      448(AX), Y6
-	VADDPS       Y6, Y5, Y7
-	VSUBPS       Y6, Y5, Y5
-	VMOVUPS      480(AX), Y6
-	VMOVUPS      512(AX), Y8
-	VADDPS       Y8, Y6, Y9
-	VSUBPS       Y8, Y6, Y6
-	VMOVUPS      384(AX), Y8
-	VMOVUPS      544(AX), Y10
-	VMULPS       Y1, Y8, Y8
-	VFNMADD231PS Y2, Y7, Y8
-	VFMADD231PS  Y3, Y9, Y8
-	VMULPS       Y0, Y8, Y11
-	VMAXPS       Y11, Y8, Y8
-	VMOVUPS      Y8, 32(R8)
-	VMULPS       Y4, Y6, Y6
-	VFNMADD231PS Y2, Y5, Y6
-	VMULPS       Y0, Y6, Y5
-	VMAXPS       Y5, Y6, Y6
-	VMOVUPS      Y6, 32(R8)(DI*1)
-	VMOVAPS      Y10, Y5
-	VFNMADD231PS Y2, Y7, Y5
-	VFMADD231PS  Y2, Y9, Y5
-	VMULPS       Y0, Y5, Y6
-	VMAXPS       Y6, Y5, Y5
-	VMOVUPS      Y5, 32(R8)(DI*2)
-	ADDQ         dstRow+32(FP), R8
+	ADDQ         $0x00000080, R9
+	DECQ         R10
+	JNZ          l129
 	ADDQ         $0x08, CX
 	DECQ         count+24(FP)
-	JNZ          l103
+	JNZ          l125
 	VZEROUPPER
 	RET
 
 // func tile4AVX2(dst *float32, src *float32, units *int32, count int, dstRow int, dstColumn int, srcRow int, srcColumn int, slope float32)
 // Requires: AVX, FMA3
-TEXT ·tile4AVX2(SB), $1216-68
-	LEAQ         63(SP), AX
-	ANDQ         $-64, AX
-	MOVQ         units+16(FP), CX
-	MOVQ         srcRow+48(FP), DX
-	LEAQ         (DX)(DX*2), BX
-	LEAQ         (DX)(DX*4), SI
-	MOVQ         dstColumn+40(FP), DI
-	LEAQ         (DI)(DI*2), R8
-	VBROADCASTSS slope+64(FP), Y0
-	VBROADCASTSS single40000000<>+0(SB), Y1
-	VBROADCASTSS single40800000<>+0(SB), Y2
-	VBROADCASTSS single41000000<>+0(SB), Y3
+TEXT ·tile4AVX2(SB), $640-68
+	LEAQ 63(SP), AX
+	ANDQ $-64, AX
+	MOVQ units+16(FP), CX
+	MOVQ srcRow+48(FP), DX
+	LEAQ (DX)(DX*2), BX
+	MOVQ dstColumn+40(FP), SI
+	LEAQ (SI)(SI*2), DI
 
-l104:
-	MOVLQSX     4(CX), R9
-	ADDQ        src+8(FP), R9
-	VMOVUPS     (R9)(DX*1), Y4
-	VMOVUPS     (R9)(DX*2), Y5
-	VADDPS      Y5, Y4, Y6
-	VSUBPS      Y5, Y4, Y4
-	VMOVUPS     (R9)(BX*1), Y5
-	VMOVUPS     (R9)(DX*4), Y7
-	VADDPS      Y7, Y5, Y8
-	VSUBPS      Y7, Y5, Y5
-	VMOVUPS     (R9), Y7
-	VMOVUPS     (R9)(SI*1), Y9
-	VMOVAPS     Y8, Y10
-	VADDPS      Y7, Y10, Y10
-	VADDPS      Y6, Y10, Y10
-	VMOVAPS     Y10, (AX)
-	VMOVAPS     Y4, Y7
-	VFMADD231PS Y1, Y5, Y7
-	VMOVAPS     Y7, 192(AX)
-	VMOVAPS     Y6, Y6
-	VFMADD231PS Y2, Y8, Y6
-	VMOVAPS     Y6, 384(AX)
-	VMOVAPS     Y9, Y6
-	VADDPS      Y4, Y6, Y6
-	VFMADD231PS Y3, Y5, Y6
-	VMOVAPS     Y6, 576(AX)
-	ADDQ        srcColumn+56(FP), R9
-	VMOVUPS     (R9)(DX*1), Y4
-	VMOVUPS     (R9)(DX*2), Y5
-	VADDPS      Y5, Y4, Y6
-	VSUBPS      Y5, Y4, Y4
-	VMOVUPS     (R9)(BX*1), Y5
-	VMOVUPS     (R9)(DX*4), Y7
-	VADDPS      Y7, Y5, Y8
-	VSUBPS      Y7, Y5, Y5
-	VMOVUPS     (R9), Y7
-	VMOVUPS     (R9)(SI*1), Y9
-	VMOVAPS     Y8, Y10
-	VADDPS      Y7, Y10, Y10
-	VADDPS      Y6, Y10, Y10
-	VMOVAPS     Y10, 32(AX)
-	VMOVAPS     Y4, Y7
-	VFMADD231PS Y1, Y5, Y7
-	VMOVAPS     Y7, 224(AX)
-	VMOVAPS     Y6, Y6
-	VFMADD231PS Y2, Y8, Y6
-	VMOVAPS     Y6, 416(AX)
-	VMOVAPS     Y9, Y6
-	VADDPS      Y4, Y6, Y6
-	VFMADD231PS Y3, Y5, Y6
-	VMOVAPS     Y6, 608(AX)
-	ADDQ        srcColumn+56(FP), R9
-	VMOVUPS     (R9)(DX*1), Y4
-	VMOVUPS     (R9)(DX*2), Y5
-	VADDPS      Y5, Y4, Y6
-	VSUBPS      Y5, Y4, Y4
-	VMOVUPS     (R9)(BX*1), Y5
-	VMOVUPS     (R9)(DX*4), Y7
-	VADDPS      Y7, Y5, Y8
-	VSUBPS      Y7, Y5, Y5
-	VMOVUPS     (R9), Y7
-	VMOVUPS     (R9)(SI*1), Y9
-	VMOVAPS     Y8, Y10
-	VADDPS      Y7, Y10, Y10
-	VADDPS      Y6, Y10, Y10
-	VMOVAPS     Y10, 64(AX)
-	VMOVAPS     Y4, Y7
-	VFMADD231PS Y1, Y5, Y7
-	VMOVAPS     Y7, 256(AX)
-	VMOVAPS     Y6, Y6
-	VFMADD231PS Y2, Y8, Y6
-	VMOVAPS     Y6, 448(AX)
-	VMOVAPS     Y9, Y6
-	VADDPS      Y4, Y6, Y6
-	VFMADD231PS Y3, Y5, Y6
-	VMOVAPS     Y6, 640(AX)
-	ADDQ        srcColumn+56(FP), R9
-	VMOVUPS     (R9)(DX*1), Y4
-	VMOVUPS     (R9)(DX*2), Y5
-	VADDPS      Y5, Y4, Y6
-	VSUBPS      Y5, Y4, Y4
-	VMOVUPS     (R9)(BX*1), Y5
-	VMOVUPS     (R9)(DX*4), Y7
-	VADDPS      Y7, Y5, Y8
-	VSUBPS      Y7, Y5, Y5
-	VMOVUPS     (R9), Y7
-	VMOVUPS     (R9)(SI*1), Y9
-	VMOVAPS     Y8, Y10
-	VADDPS      Y7, Y10, Y10
-	VADDPS      Y6, Y10, Y10
-	VMOVAPS     Y10, 96(AX)
-	VMOVAPS     Y4, Y7
-	VFMADD231PS Y1, Y5, Y7
-	VMOVAPS     Y7, 288(AX)
-	VMOVAPS     Y6, Y6
-	VFMADD231PS Y2, Y8, Y6
-	VMOVAPS     Y6, 480(AX)
-	VMOVAPS     Y9, Y6
-	VADDPS      Y4, Y6, Y6
-	VFMADD231PS Y3, Y5, Y6
-	VMOVAPS     Y6, 672(AX)
-	ADDQ        srcColumn+56(FP), R9
-	VMOVUPS     (R9)(DX*1), Y4
-	VMOVUPS     (R9)(DX*2), Y5
-	VADDPS      Y5, Y4, Y6
-	VSUBPS      Y5, Y4, Y4
-	VMOVUPS     (R9)(BX*1), Y5
-	VMOVUPS     (R9)(DX*4), Y7
-	VADDPS      Y7, Y5, Y8
-	VSUBPS      Y7, Y5, Y5
-	VMOVUPS     (R9), Y7
-	VMOVUPS     (R9)(SI*1), Y9
-	VMOVAPS     Y8, Y10
-	VADDPS      Y7, Y10, Y10
-	VADDPS      Y6, Y10, Y10
-	VMOVAPS     Y10, 128(AX)
-	VMOVAPS     Y4, Y7
-	VFMADD231PS Y1, Y5, Y7
-	VMOVAPS     Y7, 320(AX)
-	VMOVAPS     Y6, Y6
-	VFMADD231PS Y2, Y8, Y6
-	VMOVAPS     Y6, 512(AX)
-	VMOVAPS     Y9, Y6
-	VADDPS      Y4, Y6, Y6
-	VFMADD231PS Y3, Y5, Y6
-	VMOVAPS     Y6, 704(AX)
-	ADDQ        srcColumn+56(FP), R9
-	VMOVUPS     (R9)(DX*1), Y4
-	VMOVUPS     (R9)(DX*2), Y5
-	VADDPS      Y5, Y4, Y6
-	VSUBPS      Y5, Y4, Y4
-	VMOVUPS     (R9)(BX*1), Y5
-	VMOVUPS     (R9)(DX*4), Y7
-	VADDPS      Y7, Y5, Y8
-	VSUBPS      Y7, Y5, Y5
-	VMOVUPS     (R9), Y7
-	VMOVUPS     (R9)(SI*1), Y9
-	VMOVAPS     Y8, Y10
-	VADDPS      Y7, Y10, Y10
-	VADDPS      Y6, Y10, Y10
-	VMOVAPS     Y10, 160(AX)
-	VMOVAPS     Y4, Y7
-	VFMADD231PS Y1, Y5, Y7
-	VMOVAPS     Y7, 352(AX)
-	VMOVAPS     Y6, Y6
-	VFMADD231PS Y2, Y8, Y6
-	VMOVAPS     Y6, 544(AX)
-	VMOVAPS     Y9, Y6
-	VADDPS      Y4, Y6, Y6
-	VFMADD231PS Y3, Y5, Y6
-	VMOVAPS     Y6, 736(AX)
-	ADDQ        srcColumn+56(FP), R9
-	MOVLQSX     (CX), R9
-	ADDQ        dst+0(FP), R9
-	VMOVUPS     32(AX), Y4
-	VMOVUPS     64(AX), Y5
-	VADDPS      Y5, Y4, Y6
-	VSUBPS      Y5, Y4, Y4
-	VMOVUPS     96(AX), Y5
-	VMOVUPS     128(AX), Y7
-	VADDPS      Y7, Y5, Y8
-	VSUBPS      Y7, Y5, Y5
-	VMOVUPS     (AX), Y7
-	VMOVUPS     160(AX), Y9
-	VMOVAPS     Y8, Y10
-	VADDPS      Y7, Y10, Y10
-	VADDPS      Y6, Y10, Y10
-	VMULPS      Y0, Y10, Y7
-	VMAXPS      Y7, Y10, Y10
-	VMOVUPS     Y10, (R9)
-	VMOVAPS     Y4, Y7
-	VFMADD231PS Y1, Y5, Y7
-	VMULPS      Y0, Y7, Y10
-	VMAXPS      Y10, Y7, Y7
-	VMOVUPS     Y7, (R9)(DI*1)
-	VMOVAPS     Y6, Y6
-	VFMADD231PS Y2, Y8, Y6
-	VMULPS      Y0, Y6, Y7
-	VMAXPS      Y7, Y6, Y6
-	VMOVUPS     Y6, (R9)(DI*2)
-	VMOVAPS     Y9, Y6
-	VADDPS      Y4, Y6, Y6
-	VFMADD231PS Y3, Y5, Y6
-	VMULPS      Y0, Y6, Y4
-	VMAXPS      Y4, Y6, Y6
-	VMOVUPS     Y6, (R9)(R8*1)
-	ADDQ        dstRow+32(FP), R9
-	VMOVUPS     224(AX), Y4
-	VMOVUPS     256(AX), Y5
-	VADDPS      Y5, Y4, Y6
-	VSUBPS      Y5, Y4, Y4
-	VMOVUPS     288(AX), Y5
-	VMOVUPS     320(AX), Y7
-	VADDPS      Y7, Y5, Y8
-	VSUBPS      Y7, Y5, Y5
-	VMOVUPS     192(AX), Y7
-	VMOVUPS     352(AX), Y9
-	VMOVAPS     Y8, Y10
-	VADDPS      Y7, Y10, Y10
-	VADDPS      Y6, Y10, Y10
-	VMULPS      Y0, Y10, Y7
-	VMAXPS      Y7, Y10, Y10
-	VMOVUPS     Y10, (R9)
-	VMOVAPS     Y4, Y7
-	VFMADD231PS Y1, Y5, Y7
-	VMULPS      Y0, Y7, Y10
-	VMAXPS      Y10, Y7, Y7
-	VMOVUPS     Y7, (R9)(DI*1)
-	VMOVAPS     Y6, Y6
-	VFMADD231PS Y2, Y8, Y6
-	VMULPS      Y0, Y6, Y7
-	VMAXPS      Y7, Y6, Y6
-	VMOVUPS     Y6, (R9)(DI*2)
-	VMOVAPS     Y9, Y6
-	VADDPS      Y4, Y6, Y6
-	VFMADD231PS Y3, Y5, Y6
-	VMULPS      Y0, Y6, Y4
-	VMAXPS      Y4, Y6, Y6
-	VMOVUPS     Y6, (R9)(R8*1)
-	ADDQ        dstRow+32(FP), R9
-	VMOVUPS     416(AX), Y4
-	VMOVUPS     448(AX), Y5
-	VADDPS      Y5, Y4, Y6
-	VSUBPS      Y5, Y4, Y4
-	VMOVUPS     480(AX), Y5
-	VMOVUPS     512(AX), Y7
-	VADDPS      Y7, Y5, Y8
-	VSUBPS      Y7, Y5, Y5
-	VMOVUPS     384(AX), Y7
-	VMOVUPS     544(AX), Y9
-	VMOVAPS     Y8, Y10
-	VADDPS      Y7, Y10, Y10
-	VADDPS      Y6, Y10, Y10
-	VMULPS      Y0, Y10, Y7
-	VMAXPS      Y7, Y10, Y10
-	VMOVUPS     Y10, (R9)
-	VMOVAPS     Y4, Y7
-	VFMADD231PS Y1, Y5, Y7
-	VMULPS      Y0, Y7, Y10
-	VMAXPS      Y10, Y7, Y7
-	VMOVUPS     Y7, (R9)(DI*1)
-	VMOVAPS     Y6, Y6
-	VFMADD231PS Y2, Y8, Y6
-	VMULPS      Y0, Y6, Y7
-	VMAXPS      Y7, Y6, Y6
-	VMOVUPS     Y6, (R9)(DI*2)
-	VMOVAPS     Y9, Y6
-	VADDPS      Y4, Y6, Y6
-	VFMADD231PS Y3, Y5, Y6
-	VMULPS      Y0, Y6, Y4
-	VMAXPS      Y4, Y6, Y6
-	VMOVUPS     Y6, (R9)(R8*1)
-	ADDQ        dstRow+32(FP), R9
-	VMOVUPS     608(AX), Y4
-	VMOVUPS     640(AX), Y5
-	VADDPS      Y5, Y4, Y6
-	VSUBPS      Y5, Y4, Y4
-	VMOVUPS     672(AX), Y5
-	VMOVUPS     704(AX), Y7
-	VADDPS      Y7, Y5, Y8
-	VSUBPS      Y7, Y5, Y5
-	VMOVUPS     576(AX), Y7
-	VMOVUPS     736(AX), Y9
-	VMOVAPS     Y8, Y10
-	VADDPS      Y7, Y10, Y10
-	VADDPS      Y6, Y10, Y10
-	VMULPS      Y0, Y10, Y7
-	VMAXPS      Y7, Y10, Y10
-	VMOVUPS     Y10, (R9)
-	VMOVAPS     Y4, Y7
-	VFMADD231PS Y1, Y5, Y7
-	VMULPS      Y0, Y7, Y10
-	VMAXPS      Y10, Y7, Y7
-	VMOVUPS     Y7, (R9)(DI*1)
-	VMOVAPS     Y6, Y6
-	VFMADD231PS Y2, Y8, Y6
-	VMULPS      Y0, Y6, Y7
-	VMAXPS      Y7, Y6, Y6
-	VMOVUPS     Y6, (R9)(DI*2)
-	VMOVAPS     Y9, Y6
-	VADDPS      Y4, Y6, Y6
-	VFMADD231PS Y3, Y5, Y6
-	VMULPS      Y0, Y6, Y4
-	VMAXPS      Y4, Y6, Y6
-	VMOVUPS     Y6, (R9)(R8*1)
-	ADDQ        dstRow+32(FP), R9
-	MOVLQSX     4(CX), R9
-	ADDQ        src+8(FP), R9
-	VMOVUPS     32(R9)(DX*1), Y4
-	VMOVUPS     32(R9)(DX*2), Y5
-	VADDPS      Y5, Y4, Y6
-	VSUBPS      Y5, Y4, Y4
-	VMOVUPS     32(R9)(BX*1), Y5
-	VMOVUPS     32(R9)(DX*4), Y7
-	VADDPS      Y7, Y5, Y8
-	VSUBPS      Y7, Y5, Y5
-	VMOVUPS     32(R9), Y7
-	VMOVUPS     32(R9)(SI*1), Y9
-	VMOVAPS     Y8, Y10
-	VADDPS      Y7, Y10, Y10
-	VADDPS      Y6, Y10, Y10
-	VMOVAPS     Y10, (AX)
-	VMOVAPS     Y4, Y7
-	VFMADD231PS Y1, Y5, Y7
-	VMOVAPS     Y7, 192(AX)
-	VMOVAPS     Y6, Y6
-	VFMADD231PS Y2, Y8, Y6
-	VMOVAPS     Y6, 384(AX)
-	VMOVAPS     Y9, Y6
-	VADDPS      Y4, Y6, Y6
-	VFMADD231PS Y3, Y5, Y6
-	VMOVAPS     Y6, 576(AX)
-	ADDQ        srcColumn+56(FP), R9
-	VMOVUPS     32(R9)(DX*1), Y4
-	VMOVUPS     32(R9)(DX*2), Y5
-	VADDPS      Y5, Y4, Y6
-	VSUBPS      Y5, Y4, Y4
-	VMOVUPS     32(R9)(BX*1), Y5
-	VMOVUPS     32(R9)(DX*4), Y7
-	VADDPS      Y7, Y5, Y8
-	VSUBPS      Y7, Y5, Y5
-	VMOVUPS     32(R9), Y7
-	VMOVUPS     32(R9)(SI*1), Y9
-	VMOVAPS     Y8, Y10
-	VADDPS      Y7, Y10, Y10
-	VADDPS      Y6, Y10, Y10
-	VMOVAPS     Y10, 32(AX)
-	VMOVAPS     Y4, Y7
-	VFMADD231PS Y1, Y5, Y7
-	VMOVAPS     Y7, 224(AX)
-	VMOVAPS     Y6, Y6
-	VFMADD231PS Y2, Y8, Y6
-	VMOVAPS     Y6, 416(AX)
-	VMOVAPS     Y9, Y6
-	VADDPS      Y4, Y6, Y6
-	VFMADD231PS Y3, Y5, Y6
-	VMOVAPS     Y6, 608(AX)
-	ADDQ        srcColumn+56(FP), R9
-	VMOVUPS     32(R9)(DX*1), Y4
-	VMOVUPS     32(R9)(DX*2), Y5
-	VADDPS      Y5, Y4, Y6
-	VSUBPS      Y5, Y4, Y4
-	VMOVUPS     32(R9)(BX*1), Y5
-	VMOVUPS     32(R9)(DX*4), Y7
-	VADDPS      Y7, Y5, Y8
-	VSUBPS      Y7, Y5, Y5
-	VMOVUPS     32(R9), Y7
-	VMOVUPS     32(R9)(SI*1), Y9
-	VMOVAPS     Y8, Y10
-	VADDPS      Y7, Y10, Y10
-	VADDPS      Y6, Y10, Y10
-	VMOVAPS     Y10, 64(AX)
-	VMOVAPS     Y4, Y7
-	VFMADD231PS Y1, Y5, Y7
-	VMOVAPS     Y7, 256(AX)
-	VMOVAPS     Y6, Y6
-	VFMADD231PS Y2, Y8, Y6
-	VMOVAPS     Y6, 448(AX)
-	VMOVAPS     Y9, Y6
-	VADDPS      Y4, Y6, Y6
-	VFMADD231PS Y3, Y5, Y6
-	VMOVAPS     Y6, 640(AX)
-	ADDQ        srcColumn+56(FP), R9
-	VMOVUPS     32(R9)(DX*1), Y4
-	VMOVUPS     32(R9)(DX*2), Y5
-	VADDPS      Y5, Y4, Y6
-	VSUBPS      Y5, Y4, Y4
-	VMOVUPS     32(R9)(BX*1), Y5
-	VMOVUPS     32(R9)(DX*4), Y7
-	VADDPS      Y7, Y5, Y8
-	VSUBPS      Y7, Y5, Y5
-	VMOVUPS     32(R9), Y7
-	VMOVUPS     32(R9)(SI*1), Y9
-	VMOVAPS     Y8, Y10
-	VADDPS      Y7, Y10, Y10
-	VADDPS      Y6, Y10, Y10
-	VMOVAPS     Y10, 96(AX)
-	VMOVAPS     Y4, Y7
-	VFMADD231PS Y1, Y5, Y7
-	VMOVAPS     Y7, 288(AX)
-	VMOVAPS     Y6, Y6
-	VFMADD231PS Y2, Y8, Y6
-	VMOVAPS     Y6, 480(AX)
-	VMOVAPS     Y9, Y6
-	VADDPS      Y4, Y6, Y6
-	VFMADD231PS Y3, Y5, Y6
-	VMOVAPS     Y6, 672(AX)
-	ADDQ        srcColumn+56(FP), R9
-	VMOVUPS     32(R9)(DX*1), Y4
-	VMOVUPS     32(R9)(DX*2), Y5
-	VADDPS      Y5, Y4, Y6
-	VSUBPS      Y5, Y4, Y4
-	VMOVUPS     32(R9)(BX*1), Y5
-	VMOVUPS     32(R9)(DX*4), Y7
-	VADDPS      Y7, Y5, Y8
-	VSUBPS      Y7, Y5, Y5
-	VMOVUPS     32(R9), Y7
-	VMOVUPS     32(R9)(SI*1), Y9
-	VMOVAPS     Y8, Y10
-	VADDPS      Y7, Y10, Y10
-	VADDPS      Y6, Y10, Y10
-	VMOVAPS     Y10, 128(AX)
-	VMOVAPS     Y4, Y7
-	VFMADD231PS Y1, Y5, Y7
-	VMOVAPS     Y7, 320(AX)
-	VMOVAPS     Y6, Y6
-	VFMADD231PS Y2, Y8, Y6
-	VMOVAPS     Y6, 512(AX)
-	VMOVAPS     Y9, Y6
-	VADDPS      Y4, Y6, Y6
-	VFMADD231PS Y3, Y5, Y6
-	VMOVAPS     Y6, 704(AX)
-	ADDQ        srcColumn+56(FP), R9
-	VMOVUPS     32(R9)(DX*1), Y4
-	VMOVUPS     32(R9)(DX*2), Y5
-	VADDPS      Y5, Y4, Y6
-	VSUBPS      Y5, Y4, Y4
-	VMOVUPS     32(R9)(BX*1), Y5
-	VMOVUPS     32(R9)(DX*4), Y7
-	VADDPS      Y7, Y5, Y8
-	VSUBPS      Y7, Y5, Y5
-	VMOVUPS     32(R9), Y7
-	VMOVUPS     32(R9)(SI*1), Y9
-	VMOVAPS     Y8, Y10
-	VADDPS      Y7, Y10, Y10
-	VADDPS      Y6, Y10, Y10
-	VMOVAPS     Y10, 160(AX)
-	VMOVAPS     Y4, Y7
-	VFMADD231PS Y1, Y5, Y7
-	VMOVAPS     Y7, 352(AX)
-	VMOVAPS     Y6, Y6
-	VFMADD231PS Y2, Y8, Y6
-	VMOVAPS     Y6, 544(AX)
-	VMOVAPS     Y9, Y6
-	VADDPS      Y4, Y6, Y6
-	VFMADD231PS Y3, Y5, Y6
-	VMOVAPS     Y6, 736(AX)
-	ADDQ        srcColumn+56(FP), R9
-	MOVLQSX     (CX), R9
-	ADDQ        dst+0(FP), R9
-	VMOVUPS     32(AX), Y4
-	VMOVUPS     64(AX), Y5
-	VADDPS      Y5, Y4, Y6
-	VSUBPS      Y5, Y4, Y4
-	VMOVUPS     96(AX), Y5
-	VMOVUPS     128(AX), Y7
-	VADDPS      Y7, Y5, Y8
-	VSUBPS      Y7, Y5, Y5
-	VMOVUPS     (AX), Y7
-	VMOVUPS     160(AX), Y9
-	VMOVAPS     Y8, Y10
-	VADDPS      Y7, Y10, Y10
-	VADDPS      Y6, Y10, Y10
-	VMULPS      Y0, Y10, Y7
-	VMAXPS      Y7, Y10, Y10
-	VMOVUPS     Y10, 32(R9)
-	VMOVAPS     Y4, Y7
-	VFMADD231PS Y1, Y5, Y7
-	VMULPS      Y0, Y7, Y10
-	VMAXPS      Y10, Y7, Y7
-	VMOVUPS     Y7, 32(R9)(DI*1)
-	VMOVAPS     Y6, Y6
-	VFMADD231PS Y2, Y8, Y6
-	VMULPS      Y0, Y6, Y7
-	VMAXPS      Y7, Y6, Y6
-	VMOVUPS     Y6, 32(R9)(DI*2)
-	VMOVAPS     Y9, Y6
-	VADDPS      Y4, Y6, Y6
-	VFMADD231PS Y3, Y5, Y6
-	VMULPS      Y0, Y6, Y4
-	VMAXPS      Y4, Y6, Y6
-	VMOVUPS     Y6, 32(R9)(R8*1)
-	ADDQ        dstRow+32(FP), R9
-	VMOVUPS     224(AX), Y4
-	VMOVUPS     256(AX), Y5
-	VADDPS      Y5, Y4, Y6
-	VSUBPS      Y5, Y4, Y4
-	VMOVUPS     288(AX), Y5
-	VMOVUPS     320(AX), Y7
-	VADDPS      Y7, Y5, Y8
-	VSUBPS      Y7, Y5, Y5
-	VMOVUPS     192(AX), Y7
-	VMOVUPS     352(AX), Y9
-	VMOVAPS     Y8, Y10
-	VADDPS      Y7, Y10, Y10
-	VADDPS      Y6, Y10, Y10
-	VMULPS      Y0, Y10, Y7
-	VMAXPS      Y7, Y10, Y10
-	VMOVUPS     Y10, 32(R9)
-	VMOVAPS     Y4, Y7
-	VFMADD231PS Y1, Y5, Y7
-	VMULPS      Y0, Y7, Y10
-	VMAXPS      Y10, Y7, Y7
-	VMOVUPS     Y7, 32(R9)(DI*1)
-	VMOVAPS     Y6, Y6
-	VFMADD231PS Y2, Y8, Y6
-	VMULPS      Y0, Y6, Y7
-	VMAXPS      Y7, Y6, Y6
-	VMOVUPS     Y6, 32(R9)(DI*2)
-	VMOVAPS     Y9, Y6
-	VADDPS      Y4, Y6, Y6
-	VFMADD231PS Y3, Y5, Y6
-	VMULPS      Y0, Y6, Y4
-	VMAXPS      Y4, Y6, Y6
-	VMOVUPS     Y6, 32(R9)(R8*1)
-	ADDQ        dstRow+32(FP), R9
-	VMOVUPS     416(AX), Y4
-	VMOVUPS     448(AX), Y5
-	VADDPS      Y5, Y4, Y6
-	VSUBPS      Y5, Y4, Y4
-	VMOVUPS     480(AX), Y5
-	VMOVUPS     512(AX), Y7
-	VADDPS      Y7, Y5, Y8
-	VSUBPS      Y7, Y5, Y5
-	VMOVUPS     384(AX), Y7
-	VMOVUPS     544(AX), Y9
-	VMOVAPS     Y8, Y10
-	VADDPS      Y7, Y10, Y10
-	VADDPS      Y6, Y10, Y10
-	VMULPS      Y0, Y10, Y7
-	VMAXPS      Y7, Y10, Y10
-	VMOVUPS     Y10, 32(R9)
-	VMOVAPS     Y4, Y7
-	VFMADD231PS Y1, Y5, Y7
-	VMULPS      Y0, Y7, Y10
-	VMAXPS      Y10, Y7, Y7
-	VMOVUPS     Y7, 32(R9)(DI*1)
-	VMOVAPS     Y6, Y6
-	VFMADD231PS Y2, Y8, Y6
-	VMULPS      Y0, Y6, Y7
-	VMAXPS      Y7, Y6, Y6
-	VMOVUPS     Y6, 32(R9)(DI*2)
-	VMOVAPS     Y9, Y6
-	VADDPS      Y4, Y6, Y6
-	VFMADD231PS Y3, Y5, Y6
-	VMULPS      Y0, Y6, Y4
-	VMAXPS      Y4, Y6, Y6
-	VMOVUPS     Y6, 32(R9)(R8*1)
-	ADDQ        dstRow+32(FP), R9
-	VMOVUPS     608(AX), Y4
-	VMOVUPS     640(AX), Y5
-	VADDPS      Y5, Y4, Y6
-	VSUBPS      Y5, Y4, Y4
-	VMOVUPS     672(AX), Y5
-	VMOVUPS     704(AX), Y7
-	VADDPS      Y7, Y5, Y8
-	VSUBPS      Y7, Y5, Y5
-	VMOVUPS     576(AX), Y7
-	VMOVUPS     736(AX), Y9
-	VMOVAPS     Y8, Y10
-	VADDPS      Y7, Y10, Y10
-	VADDPS      Y6, Y10, Y10
-	VMULPS      Y0, Y10, Y7
-	VMAXPS      Y7, Y10, Y10
-	VMOVUPS     Y10, 32(R9)
-	VMOVAPS     Y4, Y7
-	VFMADD231PS Y1, Y5, Y7
-	VMULPS      Y0, Y7, Y10
-	VMAXPS      Y10, Y7, Y7
-	VMOVUPS     Y7, 32(R9)(DI*1)
-	VMOVAPS     Y6, Y6
-	VFMADD231PS Y2, Y8, Y6
-	VMULPS      Y0, Y6, Y7
-	VMAXPS      Y7, Y6, Y6
-	VMOVUPS     Y6, 32(R9)(DI*2)
-	VMOVAPS     Y9, Y6
-	VADDPS      Y4, Y6, Y6
-	VFMADD231PS Y3, Y5, Y6
-	VMULPS      Y0, Y6, Y4
-	VMAXPS      Y4, Y6, Y6
-	VMOVUPS     Y6, 32(R9)(R8*1)
-	ADDQ        dstRow+32(FP), R9
-	ADDQ        $0x08, CX
-	DECQ        count+24(FP)
-	JNZ         l104
+l130:
+	MOVLQSX      4(CX), DI
+	ADDQ         src+8(FP), DI
+	MOVQ         AX, R8
+	VBROADCASTSS single3e800000<>+0(SB), Y0
+	VBROADCASTSS single3e2aaaab<>+0(SB), Y1
+	VBROADCASTSS single3daaaaab<>+0(SB), Y2
+	VBROADCASTSS single3d2aaaab<>+0(SB), Y3
+	MOVQ         $0x00000006, R9
+
+l131:
+	LEAQ         (DI)(DX*4), R10
+	ADDQ         DX, R10
+	VMOVUPS      (DI), Y4
+	VMOVUPS      (R10), Y5
+	VMOVUPS      (DI)(DX*1), Y6
+	VMOVUPS      (DI)(DX*2), Y7
+	VADDPS       Y6, Y7, Y8
+	VSUBPS       Y7, Y6, Y6
+	VMOVUPS      (DI)(BX*1), Y7
+	VMOVUPS      (DI)(DX*4), Y9
+	VADDPS       Y7, Y9, Y10
+	VSUBPS       Y9, Y7, Y7
+	VMULPS       Y0, Y4, Y4
+	VFNMADD231PS Y1, Y8, Y4
+	VFMADD231PS  Y3, Y10, Y4
+	VMOVAPS      Y4, (R8)
+	VBROADCASTSS singlebe2aaaab<>+0(SB), Y4
+	VMULPS       Y4, Y6, Y4
+	VFMADD231PS  Y2, Y7, Y4
+	VMOVAPS      Y4, 192(R8)
+	VMOVUPS      Y5, Y4
+	VFNMADD231PS Y1, Y8, Y4
+	VFMADD231PS  Y1, Y10, Y4
+	VMOVAPS      Y4, 384(R8)
+	ADDQ         srcColumn+56(FP), DI
+	ADDQ         $0x20, R8
+	DECQ         R9
+	JNZ          l131
+	MOVLQSX      (CX), DI
+	ADDQ         dst+0(FP), DI
+	MOVQ         AX, R8
+	VBROADCASTSS single3e800000<>+0(SB), Y0
+	VBROADCASTSS single3e2aaaab<>+0(SB), Y1
+	VBROADCASTSS single3daaaaab<>+0(SB), Y2
+	VBROADCASTSS single3d2aaaab<>+0(SB), Y3
+	MOVQ         $0x00000003, R9
+
+l132:
+	VMOVUPS      (R8), Y4
+	VMOVUPS      160(R8), Y5
+	VMOVUPS      32(R8), Y6
+	VMOVUPS      64(R8), Y7
+	VADDPS       Y6, Y7, Y8
+	VSUBPS       Y7, Y6, Y6
+	VMOVUPS      96(R8), Y7
+	VMOVUPS      128(R8), Y9
+	VADDPS       Y7, Y9, Y10
+	VSUBPS       Y9, Y7, Y7
+	VMULPS       Y0, Y4, Y4
+	VFNMADD231PS Y1, Y8, Y4
+	VFMADD231PS  Y3, Y10, Y4
+	VMOVUPS      Y4, (DI)
+	VBROADCASTSS singlebe2aaaab<>+0(SB), Y4
+	VMULPS       Y4, Y6, Y4
+	VFMADD231PS  Y2, Y7, Y4
+	VMOVUPS      Y4, (DI)(SI*1)
+	VMOVUPS      Y5, Y4
+	VFNMADD231PS Y1, Y8, Y4
+	VFMADD231PS  Y1, Y10, Y4
+	VMOVUPS      Y4, (DI)(SI*2)
+	ADDQ         dstRow+32(FP), DI
+	ADDQ         $0x000000c0, R8
+	DECQ         R9
+	JNZ          l132
+	MOVLQSX      4(CX), DI
+	ADDQ         src+8(FP), DI
+	MOVQ         AX, R8
+	VBROADCASTSS single3e800000<>+0(SB), Y0
+	VBROADCASTSS single3e2aaaab<>+0(SB), Y1
+	VBROADCASTSS single3daaaaab<>+0(SB), Y2
+	VBROADCASTSS single3d2aaaab<>+0(SB), Y3
+	MOVQ         $0x00000006, R9
+
+l133:
+	LEAQ         (DI)(DX*4), R10
+	ADDQ         DX, R10
+	VMOVUPS      32(DI), Y4
+	VMOVUPS      32(R10), Y5
+	VMOVUPS      32(DI)(DX*1), Y6
+	VMOVUPS      32(DI)(DX*2), Y7
+	VADDPS       Y6, Y7, Y8
+	VSUBPS       Y7, Y6, Y6
+	VMOVUPS      32(DI)(BX*1), Y7
+	VMOVUPS      32(DI)(DX*4), Y9
+	VADDPS       Y7, Y9, Y10
+	VSUBPS       Y9, Y7, Y7
+	VMULPS       Y0, Y4, Y4
+	VFNMADD231PS Y1, Y8, Y4
+	VFMADD231PS  Y3, Y10, Y4
+	VMOVAPS      Y4, (R8)
+	VBROADCASTSS singlebe2aaaab<>+0(SB), Y4
+	VMULPS       Y4, Y6, Y4
+	VFMADD231PS  Y2, Y7, Y4
+	VMOVAPS      Y4, 192(R8)
+	VMOVUPS      Y5, Y4
+	VFNMADD231PS Y1, Y8, Y4
+	VFMADD231PS  Y1, Y10, Y4
+	VMOVAPS      Y4, 384(R8)
+	ADDQ         srcColumn+56(FP), DI
+	ADDQ         $0x20, R8
+	DECQ         R9
+	JNZ          l133
+	MOVLQSX      (CX), DI
+	ADDQ         dst+0(FP), DI
+	MOVQ         AX, R8
+	VBROADCASTSS single3e800000<>+0(SB), Y0
+	VBROADCASTSS single3e2aaaab<>+0(SB), Y1
+	VBROADCASTSS single3daaaaab<>+0(SB), Y2
+	VBROADCASTSS single3d2aaaab<>+0(SB), Y3
+	MOVQ         $0x00000003, R9
+
+l134:
+	VMOVUPS      (R8), Y4
+	VMOVUPS      160(R8), Y5
+	VMOVUPS      32(R8), Y6
+	VMOVUPS      64(R8), Y7
+	VADDPS       Y6, Y7, Y8
+	VSUBPS       Y7, Y6, Y6
+	VMOVUPS      96(R8), Y7
+	VMOVUPS      128(R8), Y9
+	VADDPS       Y7, Y9, Y10
+	VSUBPS       Y9, Y7, Y7
+	VMULPS       Y0, Y4, Y4
+	VFNMADD231PS Y1, Y8, Y4
+	VFMADD231PS  Y3, Y10, Y4
+	VMOVUPS      Y4, 32(DI)
+	VBROADCASTSS singlebe2aaaab<>+0(SB), Y4
+	VMULPS       Y4, Y6, Y4
+	VFMADD231PS  Y2, Y7, Y4
+	VMOVUPS      Y4, 32(DI)(SI*1)
+	VMOVUPS      Y5, Y4
+	VFNMADD231PS Y1, Y8, Y4
+	VFMADD231PS  Y1, Y10, Y4
+	VMOVUPS      Y4, 32(DI)(SI*2)
+	ADDQ         dstRow+32(FP), DI
+	ADDQ         $0x000000c0, R8
+	DECQ         R9
+	JNZ          l134
+	ADDQ         $0x08, CX
+	DECQ         count+24(FP)
+	JNZ          l130
 	VZEROUPPER
 	RET
 
-// func poolAVX2(values *float32, winners *int32, src *float32, units *int32, count int, row int, pixel int, pitch int32)
+// func tile5AVX2(dst *float32, src *float32, units *int32, count int, dstRow int, dstColumn int, srcRow int, srcColumn int, slope float32)
+// Requires: AVX, FMA3
+TEXT ·tile5AVX2(SB), $1984-68
+	LEAQ 63(SP), AX
+	ANDQ $-64, AX
+	MOVQ units+16(FP), CX
+	MOVQ srcRow+48(FP), DX
+	LEAQ (DX)(DX*2), BX
+	MOVQ dstColumn+40(FP), SI
+	LEAQ (SI)(SI*2), DI
+
+l135:
+	MOVLQSX      4(CX), R8
+	ADDQ         src+8(FP), R8
+	MOVQ         AX, R9
+	VBROADCASTSS single40ec2000<>+0(SB), Y0
+	MOVQ         $0x00000006, R10
+
+l136:
+	LEAQ         (R8)(DX*4), R11
+	ADDQ         DX, R11
+	VMOVUPS      (R8), Y1
+	VMOVUPS      (R8)(DX*1), Y2
+	VMOVUPS      (R8)(DX*2), Y3
+	VMOVUPS      (R8)(BX*1), Y4
+	VMOVUPS      (R8)(DX*4), Y5
+	VMOVUPS      (R11), Y6
+	VMOVUPS      (R11)(DX*1), Y7
+	VMOVUPS      (R11)(DX*2), Y8
+	VMOVUPS      (R11)(BX*1), Y9
+	VMOVUPS      (R11)(DX*4), Y10
+	VMOVUPS      Y9, Y11
+	VBROADCASTSS single3f5a0610<>+0(SB), Y12
+	VFMADD231PS  Y12, Y1, Y11
+	VBROADCASTSS single40d5a860<>+0(SB), Y1
+	VFNMADD231PS Y1, Y3, Y11
+	VBROADCASTSS single41503300<>+0(SB), Y1
+	VFMADD231PS  Y1, Y5, Y11
+	VFNMADD231PS Y0, Y7, Y11
+	VMOVAPS      Y11, (R9)
+	VMOVUPS      Y9, Y1
+	VBROADCASTSS single408e6200<>+0(SB), Y11
+	VFNMADD231PS Y11, Y3, Y1
+	VBROADCASTSS single413a3000<>+0(SB), Y11
+	VFMADD231PS  Y11, Y5, Y1
+	VBROADCASTSS single40e60000<>+0(SB), Y11
+	VFNMADD231PS Y11, Y7, Y1
+	VMOVUPS      Y8, Y11
+	VBROADCASTSS single408e6200<>+0(SB), Y12
+	VFNMADD231PS Y12, Y2, Y11
+	VBROADCASTSS single413a3000<>+0(SB), Y12
+	VFMADD231PS  Y12, Y4, Y11
+	VBROADCASTSS single40e60000<>+0(SB), Y12
+	VFNMADD231PS Y12, Y6, Y11
+	VMOVUPS      Y1, Y12
+	VBROADCASTSS single3ee00000<>+0(SB), Y13
+	VFMADD231PS  Y13, Y11, Y12
+	VMOVAPS      Y12, 192(R9)
+	VMOVUPS      Y1, Y1
+	VBROADCASTSS single3ee00000<>+0(SB), Y12
+	VFNMADD231PS Y12, Y11, Y1
+	VMOVAPS      Y1, 384(R9)
+	VMOVUPS      Y9, Y1
+	VBROADCASTSS single3fc1cc80<>+0(SB), Y11
+	VFNMADD231PS Y11, Y3, Y1
+	VBROADCASTSS single4112da00<>+0(SB), Y11
+	VFMADD231PS  Y11, Y5, Y1
+	VBROADCASTSS single40da2000<>+0(SB), Y11
+	VFNMADD231PS Y11, Y7, Y1
+	VMOVUPS      Y8, Y11
+	VBROADCASTSS single3fc1cc80<>+0(SB), Y12
+	VFNMADD231PS Y12, Y2, Y11
+	VBROADCASTSS single4112da00<>+0(SB), Y12
+	VFMADD231PS  Y12, Y4, Y11
+	VBROADCASTSS single40da2000<>+0(SB), Y12
+	VFNMADD231PS Y12, Y6, Y11
+	VMOVUPS      Y1, Y12
+	VBROADCASTSS single3f400000<>+0(SB), Y13
+	VFMADD231PS  Y13, Y11, Y12
+	VMOVAPS      Y12, 576(R9)
+	VMOVUPS      Y1, Y1
+	VBROADCASTSS single3f400000<>+0(SB), Y12
+	VFNMADD231PS Y12, Y11, Y1
+	VMOVAPS      Y1, 768(R9)
+	VMOVUPS      Y9, Y1
+	VBROADCASTSS single3f0b8900<>+0(SB), Y11
+	VFNMADD231PS Y11, Y3, Y1
+	VBROADCASTSS single407b2800<>+0(SB), Y11
+	VFMADD231PS  Y11, Y5, Y1
+	VBROADCASTSS single40ba2000<>+0(SB), Y11
+	VFNMADD231PS Y11, Y7, Y1
+	VMOVUPS      Y8, Y11
+	VBROADCASTSS single3f0b8900<>+0(SB), Y12
+	VFNMADD231PS Y12, Y2, Y11
+	VBROADCASTSS single407b2800<>+0(SB), Y12
+	VFMADD231PS  Y12, Y4, Y11
+	VBROADCASTSS single40ba2000<>+0(SB), Y12
+	VFNMADD231PS Y12, Y6, Y11
+	VMOVUPS      Y1, Y12
+	VBROADCASTSS single3fa00000<>+0(SB), Y13
+	VFMADD231PS  Y13, Y11, Y12
+	VMOVAPS      Y12, 960(R9)
+	VMOVUPS      Y1, Y1
+	VBROADCASTSS single3fa00000<>+0(SB), Y12
+	VFNMADD231PS Y12, Y11, Y1
+	VMOVAPS      Y1, 1152(R9)
+	VMOVUPS      Y9, Y1
+	VBROADCASTSS single3e2c4400<>+0(SB), Y9
+	VFNMADD231PS Y9, Y3, Y1
+	VBROADCASTSS single3fa49000<>+0(SB), Y3
+	VFMADD231PS  Y3, Y5, Y1
+	VBROADCASTSS single40144000<>+0(SB), Y3
+	VFNMADD231PS Y3, Y7, Y1
+	VMOVUPS      Y8, Y3
+	VBROADCASTSS single3e2c4400<>+0(SB), Y5
+	VFNMADD231PS Y5, Y2, Y3
+	VBROADCASTSS single3fa49000<>+0(SB), Y5
+	VFMADD231PS  Y5, Y4, Y3
+	VBROADCASTSS single40144000<>+0(SB), Y5
+	VFNMADD231PS Y5, Y6, Y3
+	VMOVUPS      Y1, Y5
+	VBROADCASTSS single40100000<>+0(SB), Y7
+	VFMADD231PS  Y7, Y3, Y5
+	VMOVAPS      Y5, 1344(R9)
+	VMOVUPS      Y1, Y1
+	VBROADCASTSS single40100000<>+0(SB), Y5
+	VFNMADD231PS Y5, Y3, Y1
+	VMOVAPS      Y1, 1536(R9)
+	VMOVUPS      Y10, Y1
+	VBROADCASTSS single3f5a0610<>+0(SB), Y3
+	VFMADD231PS  Y3, Y2, Y1
+	VBROADCASTSS single40d5a860<>+0(SB), Y2
+	VFNMADD231PS Y2, Y4, Y1
+	VBROADCASTSS single41503300<>+0(SB), Y2
+	VFMADD231PS  Y2, Y6, Y1
+	VFNMADD231PS Y0, Y8, Y1
+	VMOVAPS      Y1, 1728(R9)
+	ADDQ         srcColumn+56(FP), R8
+	ADDQ         $0x20, R9
+	DECQ         R10
+	JNZ          l136
+	MOVLQSX      (CX), R8
+	ADDQ         dst+0(FP), R8
+	MOVQ         AX, R9
+	VBROADCASTSS single40290000<>+0(SB), Y0
+	VBROADCASTSS single3f610000<>+0(SB), Y1
+	VBROADCASTSS single3f200000<>+0(SB), Y2
+	VBROADCASTSS single40100000<>+0(SB), Y3
+	VBROADCASTSS single3fb40000<>+0(SB), Y4
+	MOVQ         $0x0000000a, R10
+
+l137:
+	LEAQ         (R8)(SI*4), R11
+	ADDQ         SI, R11
+	VMOVUPS      (R9), Y4
+	VMOVUPS      32(R9), Y5
+	VMOVUPS      64(R9), Y6
+	VMOVUPS      96(R9), Y7
+	VMOVUPS      128(R9), Y8
+	VMOVUPS      160(R9), Y9
+	VMOVUPS      Y8, Y10
+	VFMADD231PS  Y1, Y4, Y10
+	VFNMADD231PS Y0, Y6, Y10
+	VMOVUPS      Y10, (R8)
+	VMOVUPS      Y8, Y4
+	VFNMADD231PS Y3, Y6, Y4
+	VMOVUPS      Y7, Y10
+	VFNMADD231PS Y3, Y5, Y10
+	VMOVUPS      Y4, Y11
+	VFMADD231PS  Y2, Y10, Y11
+	VMOVUPS      Y11, (R8)(SI*1)
+	VMOVUPS      Y4, Y4
+	VFNMADD231PS Y2, Y10, Y4
+	VMOVUPS      Y4, (R8)(SI*2)
+	VMOVUPS      Y8, Y4
+	VBROADCASTSS single3ec80000<>+0(SB), Y8
+	VFNMADD231PS Y8, Y6, Y4
+	VMOVUPS      Y7, Y6
+	VBROADCASTSS single3ec80000<>+0(SB), Y8
+	VFNMADD231PS Y8, Y5, Y6
+	VMOVUPS      Y4, Y8
+	VBROADCASTSS single3fc00000<>+0(SB), Y10
+	VFMADD231PS  Y10, Y6, Y8
+	VMOVUPS      Y8, (R8)(DI*1)
+	VMOVUPS      Y4, Y4
+	VBROADCASTSS single3fc00000<>+0(SB), Y8
+	VFNMADD231PS Y8, Y6, Y4
+	VMOVUPS      Y4, (R8)(SI*4)
+	VMOVUPS      Y9, Y4
+	VFMADD231PS  Y1, Y5, Y4
+	VFNMADD231PS Y0, Y7, Y4
+	VMOVUPS      Y4, (R11)
+	ADDQ         dstRow+32(FP), R8
+	ADDQ         $0x000000c0, R9
+	DECQ         R10
+	JNZ          l137
+	MOVLQSX      4(CX), R8
+	ADDQ         src+8(FP), R8
+	MOVQ         AX, R9
+	VBROADCASTSS single40ec2000<>+0(SB), Y0
+	MOVQ         $0x00000006, R10
+
+l138:
+	LEAQ         (R8)(DX*4), R11
+	ADDQ         DX, R11
+	VMOVUPS      32(R8), Y1
+	VMOVUPS      32(R8)(DX*1), Y2
+	VMOVUPS      32(R8)(DX*2), Y3
+	VMOVUPS      32(R8)(BX*1), Y4
+	VMOVUPS      32(R8)(DX*4), Y5
+	VMOVUPS      32(R11), Y6
+	VMOVUPS      32(R11)(DX*1), Y7
+	VMOVUPS      32(R11)(DX*2), Y8
+	VMOVUPS      32(R11)(BX*1), Y9
+	VMOVUPS      32(R11)(DX*4), Y10
+	VMOVUPS      Y9, Y11
+	VBROADCASTSS single3f5a0610<>+0(SB), Y12
+	VFMADD231PS  Y12, Y1, Y11
+	VBROADCASTSS single40d5a860<>+0(SB), Y1
+	VFNMADD231PS Y1, Y3, Y11
+	VBROADCASTSS single41503300<>+0(SB), Y1
+	VFMADD231PS  Y1, Y5, Y11
+	VFNMADD231PS Y0, Y7, Y11
+	VMOVAPS      Y11, (R9)
+	VMOVUPS      Y9, Y1
+	VBROADCASTSS single408e6200<>+0(SB), Y11
+	VFNMADD231PS Y11, Y3, Y1
+	VBROADCASTSS single413a3000<>+0(SB), Y11
+	VFMADD231PS  Y11, Y5, Y1
+	VBROADCASTSS single40e60000<>+0(SB), Y11
+	VFNMADD231PS Y11, Y7, Y1
+	VMOVUPS      Y8, Y11
+	VBROADCASTSS single408e6200<>+0(SB), Y12
+	VFNMADD231PS Y12, Y2, Y11
+	VBROADCASTSS single413a3000<>+0(SB), Y12
+	VFMADD231PS  Y12, Y4, Y11
+	VBROADCASTSS single40e60000<>+0(SB), Y12
+	VFNMADD231PS Y12, Y6, Y11
+	VMOVUPS      Y1, Y12
+	VBROADCASTSS single3ee00000<>+0(SB), Y13
+	VFMADD231PS  Y13, Y11, Y12
+	VMOVAPS      Y12, 192(R9)
+	VMOVUPS      Y1, Y1
+	VBROADCASTSS single3ee00000<>+0(SB), Y12
+	VFNMADD231PS Y12, Y11, Y1
+	VMOVAPS      Y1, 384(R9)
+	VMOVUPS      Y9, Y1
+	VBROADCASTSS single3fc1cc80<>+0(SB), Y11
+	VFNMADD231PS Y11, Y3, Y1
+	VBROADCASTSS single4112da00<>+0(SB), Y11
+	VFMADD231PS  Y11, Y5, Y1
+	VBROADCASTSS single40da2000<>+0(SB), Y11
+	VFNMADD231PS Y11, Y7, Y1
+	VMOVUPS      Y8, Y11
+	VBROADCASTSS single3fc1cc80<>+0(SB), Y12
+	VFNMADD231PS Y12, Y2, Y11
+	VBROADCASTSS single4112da00<>+0(SB), Y12
+	VFMADD231PS  Y12, Y4, Y11
+	VBROADCASTSS single40da2000<>+0(SB), Y12
+	VFNMADD231PS Y12, Y6, Y11
+	VMOVUPS      Y1, Y12
+	VBROADCASTSS single3f400000<>+0(SB), Y13
+	VFMADD231PS  Y13, Y11, Y12
+	VMOVAPS      Y12, 576(R9)
+	VMOVUPS      Y1, Y1
+	VBROADCASTSS single3f400000<>+0(SB), Y12
+	VFNMADD231PS Y12, Y11, Y1
+	VMOVAPS      Y1, 768(R9)
+	VMOVUPS      Y9, Y1
+	VBROADCASTSS single3f0b8900<>+0(SB), Y11
+	VFNMADD231PS Y11, Y3, Y1
+	VBROADCASTSS single407b2800<>+0(SB), Y11
+	VFMADD231PS  Y11, Y5, Y1
+	VBROADCASTSS single40ba2000<>+0(SB), Y11
+	VFNMADD231PS Y11, Y7, Y1
+	VMOVUPS      Y8, Y11
+	VBROADCASTSS single3f0b8900<>+0(SB), Y12
+	VFNMADD231PS Y12, Y2, Y11
+	VBROADCASTSS single407b2800<>+0(SB), Y12
+	VFMADD231PS  Y12, Y4, Y11
+	VBROADCASTSS single40ba2000<>+0(SB), Y12
+	VFNMADD231PS Y12, Y6, Y11
+	VMOVUPS      Y1, Y12
+	VBROADCASTSS single3fa00000<>+0(SB), Y13
+	VFMADD231PS  Y13, Y11, Y12
+	VMOVAPS      Y12, 960(R9)
+	VMOVUPS      Y1, Y1
+	VBROADCASTSS single3fa00000<>+0(SB), Y12
+	VFNMADD231PS Y12, Y11, Y1
+	VMOVAPS      Y1, 1152(R9)
+	VMOVUPS      Y9, Y1
+	VBROADCASTSS single3e2c4400<>+0(SB), Y9
+	VFNMADD231PS Y9, Y3, Y1
+	VBROADCASTSS single3fa49000<>+0(SB), Y3
+	VFMADD231PS  Y3, Y5, Y1
+	VBROADCASTSS single40144000<>+0(SB), Y3
+	VFNMADD231PS Y3, Y7, Y1
+	VMOVUPS      Y8, Y3
+	VBROADCASTSS single3e2c4400<>+0(SB), Y5
+	VFNMADD231PS Y5, Y2, Y3
+	VBROADCASTSS single3fa49000<>+0(SB), Y5
+	VFMADD231PS  Y5, Y4, Y3
+	VBROADCASTSS single40144000<>+0(SB), Y5
+	VFNMADD231PS Y5, Y6, Y3
+	VMOVUPS      Y1, Y5
+	VBROADCASTSS single40100000<>+0(SB), Y7
+	VFMADD231PS  Y7, Y3, Y5
+	VMOVAPS      Y5, 1344(R9)
+	VMOVUPS      Y1, Y1
+	VBROADCASTSS single40100000<>+0(SB), Y5
+	VFNMADD231PS Y5, Y3, Y1
+	VMOVAPS      Y1, 1536(R9)
+	VMOVUPS      Y10, Y1
+	VBROADCASTSS single3f5a0610<>+0(SB), Y3
+	VFMADD231PS  Y3, Y2, Y1
+	VBROADCASTSS single40d5a860<>+0(SB), Y2
+	VFNMADD231PS Y2, Y4, Y1
+	VBROADCASTSS single41503300<>+0(SB), Y2
+	VFMADD231PS  Y2, Y6, Y1
+	VFNMADD231PS Y0, Y8, Y1
+	VMOVAPS      Y1, 1728(R9)
+	ADDQ         srcColumn+56(FP), R8
+	ADDQ         $0x20, R9
+	DECQ         R10
+	JNZ          l138
+	MOVLQSX      (CX), R8
+	ADDQ         dst+0(FP), R8
+	MOVQ         AX, R9
+	VBROADCASTSS single40290000<>+0(SB), Y0
+	VBROADCASTSS single3f610000<>+0(SB), Y1
+	VBROADCASTSS single3f200000<>+0(SB), Y2
+	VBROADCASTSS single40100000<>+0(SB), Y3
+	VBROADCASTSS single3fb40000<>+0(SB), Y4
+	MOVQ         $0x0000000a, R10
+
+l139:
+	LEAQ         (R8)(SI*4), R11
+	ADDQ         SI, R11
+	VMOVUPS      (R9), Y4
+	VMOVUPS      32(R9), Y5
+	VMOVUPS      64(R9), Y6
+	VMOVUPS      96(R9), Y7
+	VMOVUPS      128(R9), Y8
+	VMOVUPS      160(R9), Y9
+	VMOVUPS      Y8, Y10
+	VFMADD231PS  Y1, Y4, Y10
+	VFNMADD231PS Y0, Y6, Y10
+	VMOVUPS      Y10, 32(R8)
+	VMOVUPS      Y8, Y4
+	VFNMADD231PS Y3, Y6, Y4
+	VMOVUPS      Y7, Y10
+	VFNMADD231PS Y3, Y5, Y10
+	VMOVUPS      Y4, Y11
+	VFMADD231PS  Y2, Y10, Y11
+	VMOVUPS      Y11, 32(R8)(SI*1)
+	VMOVUPS      Y4, Y4
+	VFNMADD231PS Y2, Y10, Y4
+	VMOVUPS      Y4, 32(R8)(SI*2)
+	VMOVUPS      Y8, Y4
+	VBROADCASTSS single3ec80000<>+0(SB), Y8
+	VFNMADD231PS Y8, Y6, Y4
+	VMOVUPS      Y7, Y6
+	VBROADCASTSS single3ec80000<>+0(SB), Y8
+	VFNMADD231PS Y8, Y5, Y6
+	VMOVUPS      Y4, Y8
+	VBROADCASTSS single3fc00000<>+0(SB), Y10
+	VFMADD231PS  Y10, Y6, Y8
+	VMOVUPS      Y8, 32(R8)(DI*1)
+	VMOVUPS      Y4, Y4
+	VBROADCASTSS single3fc00000<>+0(SB), Y8
+	VFNMADD231PS Y8, Y6, Y4
+	VMOVUPS      Y4, 32(R8)(SI*4)
+	VMOVUPS      Y9, Y4
+	VFMADD231PS  Y1, Y5, Y4
+	VFNMADD231PS Y0, Y7, Y4
+	VMOVUPS      Y4, 32(R11)
+	ADDQ         dstRow+32(FP), R8
+	ADDQ         $0x000000c0, R9
+	DECQ         R10
+	JNZ          l139
+	ADDQ         $0x08, CX
+	DECQ         count+24(FP)
+	JNZ          l135
+	VZEROUPPER
+	RET
+
+DATA single40ec2000<>+0(SB)/4, $0x40ec2000
+GLOBL single40ec2000<>(SB), RODATA|NOPTR, $4
+
+DATA single3f5a0610<>+0(SB)/4, $0x3f5a0610
+GLOBL single3f5a0610<>(SB), RODATA|NOPTR, $4
+
+DATA single40d5a860<>+0(SB)/4, $0x40d5a860
+GLOBL single40d5a860<>(SB), RODATA|NOPTR, $4
+
+DATA single41503300<>+0(SB)/4, $0x41503300
+GLOBL single41503300<>(SB), RODATA|NOPTR, $4
+
+DATA single408e6200<>+0(SB)/4, $0x408e6200
+GLOBL single408e6200<>(SB), RODATA|NOPTR, $4
+
+DATA single413a3000<>+0(SB)/4, $0x413a3000
+GLOBL single413a3000<>(SB), RODATA|NOPTR, $4
+
+DATA single40e60000<>+0(SB)/4, $0x40e60000
+GLOBL single40e60000<>(SB), RODATA|NOPTR, $4
+
+DATA single3ee00000<>+0(SB)/4, $0x3ee00000
+GLOBL single3ee00000<>(SB), RODATA|NOPTR, $4
+
+DATA single3fc1cc80<>+0(SB)/4, $0x3fc1cc80
+GLOBL single3fc1cc80<>(SB), RODATA|NOPTR, $4
+
+DATA single4112da00<>+0(SB)/4, $0x4112da00
+GLOBL single4112da00<>(SB), RODATA|NOPTR, $4
+
+DATA single40da2000<>+0(SB)/4, $0x40da2000
+GLOBL single40da2000<>(SB), RODATA|NOPTR, $4
+
+DATA single3f400000<>+0(SB)/4, $0x3f400000
+GLOBL single3f400000<>(SB), RODATA|NOPTR, $4
+
+DATA single3f0b8900<>+0(SB)/4, $0x3f0b8900
+GLOBL single3f0b8900<>(SB), RODATA|NOPTR, $4
+
+DATA single407b2800<>+0(SB)/4, $0x407b2800
+GLOBL single407b2800<>(SB), RODATA|NOPTR, $4
+
+DATA single40ba2000<>+0(SB)/4, $0x40ba2000
+GLOBL single40ba2000<>(SB), RODATA|NOPTR, $4
+
+DATA single3fa00000<>+0(SB)/4, $0x3fa00000
+GLOBL single3fa00000<>(SB), RODATA|NOPTR, $4
+
+DATA single3e2c4400<>+0(SB)/4, $0x3e2c4400
+GLOBL single3e2c4400<>(SB), RODATA|NOPTR, $4
+
+DATA single3fa49000<>+0(SB)/4, $0x3fa49000
+GLOBL single3fa49000<>(SB), RODATA|NOPTR, $4
+
+DATA single40144000<>+0(SB)/4, $0x40144000
+GLOBL single40144000<>(SB), RODATA|NOPTR, $4
+
+DATA single40100000<>+0(SB)/4, $0x40100000
+GLOBL single40100000<>(SB), RODATA|NOPTR, $4
+
+DATA single40290000<>+0(SB)/4, $0x40290000
+GLOBL single40290000<>(SB), RODATA|NOPTR, $4
+
+DATA single3f610000<>+0(SB)/4, $0x3f610000
+GLOBL single3f610000<>(SB), RODATA|NOPTR, $4
+
+DATA single3f200000<>+0(SB)/4, $0x3f200000
+GLOBL single3f200000<>(SB), RODATA|NOPTR, $4
+
+DATA single3fb40000<>+0(SB)/4, $0x3fb40000
+GLOBL single3fb40000<>(SB), RODATA|NOPTR, $4
+
+DATA single3ec80000<>+0(SB)/4, $0x3ec80000
+GLOBL single3ec80000<>(SB), RODATA|NOPTR, $4
+
+DATA single3fc00000<>+0(SB)/4, $0x3fc00000
+GLOBL single3fc00000<>(SB), RODATA|NOPTR, $4
+
+// func tile6AVX2(dst *float32, src *float32, units *int32, count int, dstRow int, dstColumn int, srcRow int, srcColumn int, slope float32)
+// Requires: AVX, FMA3
+TEXT ·tile6AVX2(SB), $1024-68
+	LEAQ 63(SP), AX
+	ANDQ $-64, AX
+	MOVQ units+16(FP), CX
+	MOVQ srcRow+48(FP), DX
+	LEAQ (DX)(DX*2), BX
+	MOVQ dstColumn+40(FP), BX
+	LEAQ (BX)(BX*2), SI
+
+l140:
+	MOVLQSX      4(CX), DI
+	ADDQ         src+8(FP), DI
+	MOVQ         AX, R8
+	VBROADCASTSS single3f964bac<>+0(SB), Y0
+	MOVQ         $0x00000003, R9
+
+l141:
+	VMOVUPS      (DI), Y1
+	VMOVUPS      (DI)(DX*1), Y2
+	VMOVUPS      (DI)(DX*2), Y3
+	VMULPS       Y0, Y1, Y4
+	VMOVAPS      Y4, (R8)
+	VBROADCASTSS singlebf86e927<>+0(SB), Y4
+	VMULPS       Y4, Y1, Y4
+	VBROADCASTSS single3e4e9504<>+0(SB), Y5
+	VFNMADD231PS Y5, Y3, Y4
+	VMOVUPS      Y4, Y5
+	VBROADCASTSS single3eec1805<>+0(SB), Y6
+	VFNMADD231PS Y6, Y2, Y5
+	VMOVAPS      Y5, 96(R8)
+	VMOVUPS      Y4, Y4
+	VBROADCASTSS single3eec1805<>+0(SB), Y5
+	VFMADD231PS  Y5, Y2, Y4
+	VMOVAPS      Y4, 192(R8)
+	VBROADCASTSS single3f084466<>+0(SB), Y4
+	VMULPS       Y4, Y1, Y4
+	VBROADCASTSS single3e994cf3<>+0(SB), Y5
+	VFMADD231PS  Y5, Y3, Y4
+	VMOVUPS      Y4, Y5
+	VBROADCASTSS single3ecc669a<>+0(SB), Y6
+	VFMADD231PS  Y6, Y2, Y5
+	VMOVAPS      Y5, 288(R8)
+	VMOVUPS      Y4, Y4
+	VBROADCASTSS single3ecc669a<>+0(SB), Y5
+	VFNMADD231PS Y5, Y2, Y4
+	VMOVAPS      Y4, 384(R8)
+	VBROADCASTSS singlebd889112<>+0(SB), Y4
+	VMULPS       Y4, Y1, Y4
+	VBROADCASTSS single3dd562ac<>+0(SB), Y5
+	VFNMADD231PS Y5, Y3, Y4
+	VMOVUPS      Y4, Y5
+	VBROADCASTSS single3daab556<>+0(SB), Y6
+	VFNMADD231PS Y6, Y2, Y5
+	VMOVAPS      Y5, 480(R8)
+	VMOVUPS      Y4, Y4
+	VBROADCASTSS single3daab556<>+0(SB), Y5
+	VFMADD231PS  Y5, Y2, Y4
+	VMOVAPS      Y4, 576(R8)
+	VBROADCASTSS single3aa8bc6d<>+0(SB), Y4
+	VMULPS       Y4, Y1, Y1
+	VBROADCASTSS single3bd58e7a<>+0(SB), Y4
+	VFMADD231PS  Y4, Y3, Y1
+	VMOVUPS      Y1, Y4
+	VBROADCASTSS single3b3dd3fb<>+0(SB), Y5
+	VFMADD231PS  Y5, Y2, Y4
+	VMOVAPS      Y4, 672(R8)
+	VMOVUPS      Y1, Y1
+	VBROADCASTSS single3b3dd3fb<>+0(SB), Y4
+	VFNMADD231PS Y4, Y2, Y1
+	VMOVAPS      Y1, 768(R8)
+	VMOVAPS      Y3, 864(R8)
+	ADDQ         srcColumn+56(FP), DI
+	ADDQ         $0x20, R8
+	DECQ         R9
+	JNZ          l141
+	MOVLQSX      (CX), DI
+	ADDQ         dst+0(FP), DI
+	MOVQ         AX, R8
+	VBROADCASTSS single3f91a2b4<>+0(SB), Y0
+	VBROADCASTSS single3e89ae41<>+0(SB), Y1
+	VBROADCASTSS single3edc4a01<>+0(SB), Y2
+	VBROADCASTSS single3f303b34<>+0(SB), Y3
+	VBROADCASTSS single3e379301<>+0(SB), Y3
+	MOVQ         $0x0000000a, R9
+
+l142:
+	LEAQ         (DI)(BX*4), R10
+	ADDQ         BX, R10
+	VMOVUPS      (R8), Y4
+	VMOVUPS      32(R8), Y5
+	VMOVUPS      64(R8), Y6
+	VMULPS       Y0, Y4, Y7
+	VMOVUPS      Y7, (DI)
+	VBROADCASTSS singlebf303b34<>+0(SB), Y7
+	VMULPS       Y7, Y4, Y7
+	VFNMADD231PS Y1, Y6, Y7
+	VMOVUPS      Y7, Y8
+	VFNMADD231PS Y2, Y5, Y8
+	VMOVUPS      Y8, (DI)(BX*1)
+	VMOVUPS      Y7, Y7
+	VFMADD231PS  Y2, Y5, Y7
+	VMOVUPS      Y7, (DI)(BX*2)
+	VBROADCASTSS single3df4c401<>+0(SB), Y7
+	VMULPS       Y7, Y4, Y4
+	VFMADD231PS  Y1, Y6, Y4
+	VMOVUPS      Y4, Y7
+	VFMADD231PS  Y3, Y5, Y7
+	VMOVUPS      Y7, (DI)(SI*1)
+	VMOVUPS      Y4, Y4
+	VFNMADD231PS Y3, Y5, Y4
+	VMOVUPS      Y4, (DI)(BX*4)
+	VMOVUPS      Y6, (R10)
+	ADDQ         dstRow+32(FP), DI
+	ADDQ         $0x00000060, R8
+	DECQ         R9
+	JNZ          l142
+	MOVLQSX      4(CX), DI
+	ADDQ         src+8(FP), DI
+	MOVQ         AX, R8
+	VBROADCASTSS single3f964bac<>+0(SB), Y0
+	MOVQ         $0x00000003, R9
+
+l143:
+	VMOVUPS      32(DI), Y1
+	VMOVUPS      32(DI)(DX*1), Y2
+	VMOVUPS      32(DI)(DX*2), Y3
+	VMULPS       Y0, Y1, Y4
+	VMOVAPS      Y4, (R8)
+	VBROADCASTSS singlebf86e927<>+0(SB), Y4
+	VMULPS       Y4, Y1, Y4
+	VBROADCASTSS single3e4e9504<>+0(SB), Y5
+	VFNMADD231PS Y5, Y3, Y4
+	VMOVUPS      Y4, Y5
+	VBROADCASTSS single3eec1805<>+0(SB), Y6
+	VFNMADD231PS Y6, Y2, Y5
+	VMOVAPS      Y5, 96(R8)
+	VMOVUPS      Y4, Y4
+	VBROADCASTSS single3eec1805<>+0(SB), Y5
+	VFMADD231PS  Y5, Y2, Y4
+	VMOVAPS      Y4, 192(R8)
+	VBROADCASTSS single3f084466<>+0(SB), Y4
+	VMULPS       Y4, Y1, Y4
+	VBROADCASTSS single3e994cf3<>+0(SB), Y5
+	VFMADD231PS  Y5, Y3, Y4
+	VMOVUPS      Y4, Y5
+	VBROADCASTSS single3ecc669a<>+0(SB), Y6
+	VFMADD231PS  Y6, Y2, Y5
+	VMOVAPS      Y5, 288(R8)
+	VMOVUPS      Y4, Y4
+	VBROADCASTSS single3ecc669a<>+0(SB), Y5
+	VFNMADD231PS Y5, Y2, Y4
+	VMOVAPS      Y4, 384(R8)
+	VBROADCASTSS singlebd889112<>+0(SB), Y4
+	VMULPS       Y4, Y1, Y4
+	VBROADCASTSS single3dd562ac<>+0(SB), Y5
+	VFNMADD231PS Y5, Y3, Y4
+	VMOVUPS      Y4, Y5
+	VBROADCASTSS single3daab556<>+0(SB), Y6
+	VFNMADD231PS Y6, Y2, Y5
+	VMOVAPS      Y5, 480(R8)
+	VMOVUPS      Y4, Y4
+	VBROADCASTSS single3daab556<>+0(SB), Y5
+	VFMADD231PS  Y5, Y2, Y4
+	VMOVAPS      Y4, 576(R8)
+	VBROADCASTSS single3aa8bc6d<>+0(SB), Y4
+	VMULPS       Y4, Y1, Y1
+	VBROADCASTSS single3bd58e7a<>+0(SB), Y4
+	VFMADD231PS  Y4, Y3, Y1
+	VMOVUPS      Y1, Y4
+	VBROADCASTSS single3b3dd3fb<>+0(SB), Y5
+	VFMADD231PS  Y5, Y2, Y4
+	VMOVAPS      Y4, 672(R8)
+	VMOVUPS      Y1, Y1
+	VBROADCASTSS single3b3dd3fb<>+0(SB), Y4
+	VFNMADD231PS Y4, Y2, Y1
+	VMOVAPS      Y1, 768(R8)
+	VMOVAPS      Y3, 864(R8)
+	ADDQ         srcColumn+56(FP), DI
+	ADDQ         $0x20, R8
+	DECQ         R9
+	JNZ          l143
+	MOVLQSX      (CX), DI
+	ADDQ         dst+0(FP), DI
+	MOVQ         AX, R8
+	VBROADCASTSS single3f91a2b4<>+0(SB), Y0
+	VBROADCASTSS single3e89ae41<>+0(SB), Y1
+	VBROADCASTSS single3edc4a01<>+0(SB), Y2
+	VBROADCASTSS single3f303b34<>+0(SB), Y3
+	VBROADCASTSS single3e379301<>+0(SB), Y3
+	MOVQ         $0x0000000a, R9
+
+l144:
+	LEAQ         (DI)(BX*4), R10
+	ADDQ         BX, R10
+	VMOVUPS      (R8), Y4
+	VMOVUPS      32(R8), Y5
+	VMOVUPS      64(R8), Y6
+	VMULPS       Y0, Y4, Y7
+	VMOVUPS      Y7, 32(DI)
+	VBROADCASTSS singlebf303b34<>+0(SB), Y7
+	VMULPS       Y7, Y4, Y7
+	VFNMADD231PS Y1, Y6, Y7
+	VMOVUPS      Y7, Y8
+	VFNMADD231PS Y2, Y5, Y8
+	VMOVUPS      Y8, 32(DI)(BX*1)
+	VMOVUPS      Y7, Y7
+	VFMADD231PS  Y2, Y5, Y7
+	VMOVUPS      Y7, 32(DI)(BX*2)
+	VBROADCASTSS single3df4c401<>+0(SB), Y7
+	VMULPS       Y7, Y4, Y4
+	VFMADD231PS  Y1, Y6, Y4
+	VMOVUPS      Y4, Y7
+	VFMADD231PS  Y3, Y5, Y7
+	VMOVUPS      Y7, 32(DI)(SI*1)
+	VMOVUPS      Y4, Y4
+	VFNMADD231PS Y3, Y5, Y4
+	VMOVUPS      Y4, 32(DI)(BX*4)
+	VMOVUPS      Y6, 32(R10)
+	ADDQ         dstRow+32(FP), DI
+	ADDQ         $0x00000060, R8
+	DECQ         R9
+	JNZ          l144
+	ADDQ         $0x08, CX
+	DECQ         count+24(FP)
+	JNZ          l140
+	VZEROUPPER
+	RET
+
+DATA single3f964bac<>+0(SB)/4, $0x3f964bac
+GLOBL single3f964bac<>(SB), RODATA|NOPTR, $4
+
+DATA singlebf86e927<>+0(SB)/4, $0xbf86e927
+GLOBL singlebf86e927<>(SB), RODATA|NOPTR, $4
+
+DATA single3e4e9504<>+0(SB)/4, $0x3e4e9504
+GLOBL single3e4e9504<>(SB), RODATA|NOPTR, $4
+
+DATA single3eec1805<>+0(SB)/4, $0x3eec1805
+GLOBL single3eec1805<>(SB), RODATA|NOPTR, $4
+
+DATA single3f084466<>+0(SB)/4, $0x3f084466
+GLOBL single3f084466<>(SB), RODATA|NOPTR, $4
+
+DATA single3e994cf3<>+0(SB)/4, $0x3e994cf3
+GLOBL single3e994cf3<>(SB), RODATA|NOPTR, $4
+
+DATA single3ecc669a<>+0(SB)/4, $0x3ecc669a
+GLOBL single3ecc669a<>(SB), RODATA|NOPTR, $4
+
+DATA singlebd889112<>+0(SB)/4, $0xbd889112
+GLOBL singlebd889112<>(SB), RODATA|NOPTR, $4
+
+DATA single3dd562ac<>+0(SB)/4, $0x3dd562ac
+GLOBL single3dd562ac<>(SB), RODATA|NOPTR, $4
+
+DATA single3daab556<>+0(SB)/4, $0x3daab556
+GLOBL single3daab556<>(SB), RODATA|NOPTR, $4
+
+DATA single3aa8bc6d<>+0(SB)/4, $0x3aa8bc6d
+GLOBL single3aa8bc6d<>(SB), RODATA|NOPTR, $4
+
+DATA single3bd58e7a<>+0(SB)/4, $0x3bd58e7a
+GLOBL single3bd58e7a<>(SB), RODATA|NOPTR, $4
+
+DATA single3b3dd3fb<>+0(SB)/4, $0x3b3dd3fb
+GLOBL single3b3dd3fb<>(SB), RODATA|NOPTR, $4
+
+DATA single3f91a2b4<>+0(SB)/4, $0x3f91a2b4
+GLOBL single3f91a2b4<>(SB), RODATA|NOPTR, $4
+
+DATA single3e89ae41<>+0(SB)/4, $0x3e89ae41
+GLOBL single3e89ae41<>(SB), RODATA|NOPTR, $4
+
+DATA single3edc4a01<>+0(SB)/4, $0x3edc4a01
+GLOBL single3edc4a01<>(SB), RODATA|NOPTR, $4
+
+DATA single3f303b34<>+0(SB)/4, $0x3f303b34
+GLOBL single3f303b34<>(SB), RODATA|NOPTR, $4
+
+DATA single3e379301<>+0(SB)/4, $0x3e379301
+GLOBL single3e379301<>(SB), RODATA|NOPTR, $4
+
+DATA singlebf303b34<>+0(SB)/4, $0xbf303b34
+GLOBL singlebf303b34<>(SB), RODATA|NOPTR, $4
+
+DATA single3df4c401<>+0(SB)/4, $0x3df4c401
+GLOBL single3df4c401<>(SB), RODATA|NOPTR, $4
+
+// func tile7AVX2(dst *float32, src *float32, units *int32, count int, dstRow int, dstColumn int, srcRow int, srcColumn int, slope float32)
+// Requires: AVX, FMA3
+TEXT ·tile7AVX2(SB), $1600-68
+	LEAQ 63(SP), AX
+	ANDQ $-64, AX
+	MOVQ units+16(FP), CX
+	MOVQ srcRow+48(FP), DX
+	LEAQ (DX)(DX*2), BX
+	MOVQ dstColumn+40(FP), SI
+	LEAQ (SI)(SI*2), DI
+
+l145:
+	MOVLQSX      4(CX), R8
+	ADDQ         src+8(FP), R8
+	MOVQ         AX, R9
+	VBROADCASTSS single3b490f70<>+0(SB), Y0
+	MOVQ         $0x00000006, R10
+
+l146:
+	LEAQ         (R8)(DX*4), R11
+	ADDQ         DX, R11
+	VMOVUPS      (R8), Y1
+	VMOVUPS      (R11)(DX*4), Y2
+	VMOVUPS      (R8)(DX*1), Y3
+	VMOVUPS      (R8)(DX*2), Y4
+	VADDPS       Y3, Y4, Y5
+	VSUBPS       Y4, Y3, Y3
+	VMOVUPS      (R8)(BX*1), Y4
+	VMOVUPS      (R8)(DX*4), Y6
+	VADDPS       Y4, Y6, Y7
+	VSUBPS       Y6, Y4, Y4
+	VMOVUPS      (R11), Y6
+	VMOVUPS      (R11)(DX*1), Y8
+	VADDPS       Y6, Y8, Y9
+	VSUBPS       Y8, Y6, Y6
+	VMOVUPS      (R11)(DX*2), Y8
+	VMOVUPS      (R11)(BX*1), Y10
+	VADDPS       Y8, Y10, Y11
+	VSUBPS       Y10, Y8, Y8
+	VADDPS       Y1, Y11, Y1
+	VADDPS       Y5, Y1, Y1
+	VADDPS       Y7, Y1, Y1
+	VADDPS       Y9, Y1, Y1
+	VMOVAPS      Y1, (R9)
+	VBROADCASTSS single3ee00000<>+0(SB), Y1
+	VMULPS       Y1, Y3, Y1
+	VBROADCASTSS single3f400000<>+0(SB), Y10
+	VFMADD231PS  Y10, Y4, Y1
+	VBROADCASTSS single3fa00000<>+0(SB), Y10
+	VFMADD231PS  Y10, Y6, Y1
+	VBROADCASTSS single40100000<>+0(SB), Y10
+	VFMADD231PS  Y10, Y8, Y1
+	VMOVAPS      Y1, 192(R9)
+	VBROADCASTSS single3e440000<>+0(SB), Y1
+	VMULPS       Y1, Y5, Y1
+	VBROADCASTSS single3f100000<>+0(SB), Y10
+	VFMADD231PS  Y10, Y7, Y1
+	VBROADCASTSS single3fc80000<>+0(SB), Y10
+	VFMADD231PS  Y10, Y9, Y1
+	VBROADCASTSS single40a20000<>+0(SB), Y10
+	VFMADD231PS  Y10, Y11, Y1
+	VMOVAPS      Y1, 384(R9)
+	VBROADCASTSS single3dab8000<>+0(SB), Y1
+	VMULPS       Y1, Y3, Y1
+	VBROADCASTSS single3ed80000<>+0(SB), Y10
+	VFMADD231PS  Y10, Y4, Y1
+	VBROADCASTSS single3ffa0000<>+0(SB), Y10
+	VFMADD231PS  Y10, Y6, Y1
+	VBROADCASTSS single41364000<>+0(SB), Y10
+	VFMADD231PS  Y10, Y8, Y1
+	VMOVAPS      Y1, 576(R9)
+	VBROADCASTSS single3d161000<>+0(SB), Y1
+	VMULPS       Y1, Y5, Y1
+	VBROADCASTSS single3ea20000<>+0(SB), Y10
+	VFMADD231PS  Y10, Y7, Y1
+	VBROADCASTSS single401c4000<>+0(SB), Y10
+	VFMADD231PS  Y10, Y9, Y1
+	VBROADCASTSS single41cd0800<>+0(SB), Y10
+	VFMADD231PS  Y10, Y11, Y1
+	VMOVAPS      Y1, 768(R9)
+	VBROADCASTSS single3c834e00<>+0(SB), Y1
+	VMULPS       Y1, Y3, Y1
+	VBROADCASTSS single3e730000<>+0(SB), Y10
+	VFMADD231PS  Y10, Y4, Y1
+	VBROADCASTSS single40435000<>+0(SB), Y10
+	VFMADD231PS  Y10, Y6, Y1
+	VBROADCASTSS single4266a900<>+0(SB), Y10
+	VFMADD231PS  Y10, Y8, Y1
+	VMOVAPS      Y1, 960(R9)
+	VBROADCASTSS single3be5c880<>+0(SB), Y1
+	VMULPS       Y1, Y5, Y1
+	VBROADCASTSS single3e364000<>+0(SB), Y5
+	VFMADD231PS  Y5, Y7, Y1
+	VBROADCASTSS single40742400<>+0(SB), Y5
+	VFMADD231PS  Y5, Y9, Y1
+	VBROADCASTSS single4301bf10<>+0(SB), Y5
+	VFMADD231PS  Y5, Y11, Y1
+	VMOVAPS      Y1, 1152(R9)
+	VMOVUPS      Y2, Y1
+	VFMADD231PS  Y0, Y3, Y1
+	VBROADCASTSS single3e08b000<>+0(SB), Y2
+	VFMADD231PS  Y2, Y4, Y1
+	VBROADCASTSS single40989680<>+0(SB), Y2
+	VFMADD231PS  Y2, Y6, Y1
+	VBROADCASTSS single4391f6f2<>+0(SB), Y2
+	VFMADD231PS  Y2, Y8, Y1
+	VMOVAPS      Y1, 1344(R9)
+	ADDQ         srcColumn+56(FP), R8
+	ADDQ         $0x20, R9
+	DECQ         R10
+	JNZ          l146
+	MOVLQSX      (CX), R8
+	ADDQ         dst+0(FP), R8
+	MOVQ         AX, R9
+	VBROADCASTSS single3e7a0000<>+0(SB), Y0
+	VBROADCASTSS single3ec80000<>+0(SB), Y1
+	VBROADCASTSS single3f200000<>+0(SB), Y2
+	VBROADCASTSS single40580000<>+0(SB), Y3
+	VBROADCASTSS single40100000<>+0(SB), Y4
+	MOVQ         $0x00000008, R10
+
+l147:
+	VMOVUPS      (R9), Y5
+	VMOVUPS      160(R9), Y6
+	VMOVUPS      32(R9), Y7
+	VMOVUPS      64(R9), Y8
+	VADDPS       Y7, Y8, Y9
+	VSUBPS       Y8, Y7, Y7
+	VMOVUPS      96(R9), Y8
+	VMOVUPS      128(R9), Y10
+	VADDPS       Y8, Y10, Y11
+	VSUBPS       Y10, Y8, Y8
+	VADDPS       Y5, Y11, Y5
+	VADDPS       Y9, Y5, Y5
+	VMOVUPS      Y5, (R8)
+	VMULPS       Y2, Y7, Y5
+	VBROADCASTSS single3fc00000<>+0(SB), Y10
+	VFMADD231PS  Y10, Y8, Y5
+	VMOVUPS      Y5, (R8)(SI*1)
+	VMULPS       Y1, Y9, Y5
+	VFMADD231PS  Y4, Y11, Y5
+	VMOVUPS      Y5, (R8)(SI*2)
+	VMOVUPS      Y6, Y5
+	VFMADD231PS  Y0, Y7, Y5
+	VFMADD231PS  Y3, Y8, Y5
+	VMOVUPS      Y5, (R8)(DI*1)
+	ADDQ         dstRow+32(FP), R8
+	ADDQ         $0x000000c0, R9
+	DECQ         R10
+	JNZ          l147
+	MOVLQSX      4(CX), R8
+	ADDQ         src+8(FP), R8
+	MOVQ         AX, R9
+	VBROADCASTSS single3b490f70<>+0(SB), Y0
+	MOVQ         $0x00000006, R10
+
+l148:
+	LEAQ         (R8)(DX*4), R11
+	ADDQ         DX, R11
+	VMOVUPS      32(R8), Y1
+	VMOVUPS      32(R11)(DX*4), Y2
+	VMOVUPS      32(R8)(DX*1), Y3
+	VMOVUPS      32(R8)(DX*2), Y4
+	VADDPS       Y3, Y4, Y5
+	VSUBPS       Y4, Y3, Y3
+	VMOVUPS      32(R8)(BX*1), Y4
+	VMOVUPS      32(R8)(DX*4), Y6
+	VADDPS       Y4, Y6, Y7
+	VSUBPS       Y6, Y4, Y4
+	VMOVUPS      32(R11), Y6
+	VMOVUPS      32(R11)(DX*1), Y8
+	VADDPS       Y6, Y8, Y9
+	VSUBPS       Y8, Y6, Y6
+	VMOVUPS      32(R11)(DX*2), Y8
+	VMOVUPS      32(R11)(BX*1), Y10
+	VADDPS       Y8, Y10, Y11
+	VSUBPS       Y10, Y8, Y8
+	VADDPS       Y1, Y11, Y1
+	VADDPS       Y5, Y1, Y1
+	VADDPS       Y7, Y1, Y1
+	VADDPS       Y9, Y1, Y1
+	VMOVAPS      Y1, (R9)
+	VBROADCASTSS single3ee00000<>+0(SB), Y1
+	VMULPS       Y1, Y3, Y1
+	VBROADCASTSS single3f400000<>+0(SB), Y10
+	VFMADD231PS  Y10, Y4, Y1
+	VBROADCASTSS single3fa00000<>+0(SB), Y10
+	VFMADD231PS  Y10, Y6, Y1
+	VBROADCASTSS single40100000<>+0(SB), Y10
+	VFMADD231PS  Y10, Y8, Y1
+	VMOVAPS      Y1, 192(R9)
+	VBROADCASTSS single3e440000<>+0(SB), Y1
+	VMULPS       Y1, Y5, Y1
+	VBROADCASTSS single3f100000<>+0(SB), Y10
+	VFMADD231PS  Y10, Y7, Y1
+	VBROADCASTSS single3fc80000<>+0(SB), Y10
+	VFMADD231PS  Y10, Y9, Y1
+	VBROADCASTSS single40a20000<>+0(SB), Y10
+	VFMADD231PS  Y10, Y11, Y1
+	VMOVAPS      Y1, 384(R9)
+	VBROADCASTSS single3dab8000<>+0(SB), Y1
+	VMULPS       Y1, Y3, Y1
+	VBROADCASTSS single3ed80000<>+0(SB), Y10
+	VFMADD231PS  Y10, Y4, Y1
+	VBROADCASTSS single3ffa0000<>+0(SB), Y10
+	VFMADD231PS  Y10, Y6, Y1
+	VBROADCASTSS single41364000<>+0(SB), Y10
+	VFMADD231PS  Y10, Y8, Y1
+	VMOVAPS      Y1, 576(R9)
+	VBROADCASTSS single3d161000<>+0(SB), Y1
+	VMULPS       Y1, Y5, Y1
+	VBROADCASTSS single3ea20000<>+0(SB), Y10
+	VFMADD231PS  Y10, Y7, Y1
+	VBROADCASTSS single401c4000<>+0(SB), Y10
+	VFMADD231PS  Y10, Y9, Y1
+	VBROADCASTSS single41cd0800<>+0(SB), Y10
+	VFMADD231PS  Y10, Y11, Y1
+	VMOVAPS      Y1, 768(R9)
+	VBROADCASTSS single3c834e00<>+0(SB), Y1
+	VMULPS       Y1, Y3, Y1
+	VBROADCASTSS single3e730000<>+0(SB), Y10
+	VFMADD231PS  Y10, Y4, Y1
+	VBROADCASTSS single40435000<>+0(SB), Y10
+	VFMADD231PS  Y10, Y6, Y1
+	VBROADCASTSS single4266a900<>+0(SB), Y10
+	VFMADD231PS  Y10, Y8, Y1
+	VMOVAPS      Y1, 960(R9)
+	VBROADCASTSS single3be5c880<>+0(SB), Y1
+	VMULPS       Y1, Y5, Y1
+	VBROADCASTSS single3e364000<>+0(SB), Y5
+	VFMADD231PS  Y5, Y7, Y1
+	VBROADCASTSS single40742400<>+0(SB), Y5
+	VFMADD231PS  Y5, Y9, Y1
+	VBROADCASTSS single4301bf10<>+0(SB), Y5
+	VFMADD231PS  Y5, Y11, Y1
+	VMOVAPS      Y1, 1152(R9)
+	VMOVUPS      Y2, Y1
+	VFMADD231PS  Y0, Y3, Y1
+	VBROADCASTSS single3e08b000<>+0(SB), Y2
+	VFMADD231PS  Y2, Y4, Y1
+	VBROADCASTSS single40989680<>+0(SB), Y2
+	VFMADD231PS  Y2, Y6, Y1
+	VBROADCASTSS single4391f6f2<>+0(SB), Y2
+	VFMADD231PS  Y2, Y8, Y1
+	VMOVAPS      Y1, 1344(R9)
+	ADDQ         srcColumn+56(FP), R8
+	ADDQ         $0x20, R9
+	DECQ         R10
+	JNZ          l148
+	MOVLQSX      (CX), R8
+	ADDQ         dst+0(FP), R8
+	MOVQ         AX, R9
+	VBROADCASTSS single3e7a0000<>+0(SB), Y0
+	VBROADCASTSS single3ec80000<>+0(SB), Y1
+	VBROADCASTSS single3f200000<>+0(SB), Y2
+	VBROADCASTSS single40580000<>+0(SB), Y3
+	VBROADCASTSS single40100000<>+0(SB), Y4
+	MOVQ         $0x00000008, R10
+
+l149:
+	VMOVUPS      (R9), Y5
+	VMOVUPS      160(R9), Y6
+	VMOVUPS      32(R9), Y7
+	VMOVUPS      64(R9), Y8
+	VADDPS       Y7, Y8, Y9
+	VSUBPS       Y8, Y7, Y7
+	VMOVUPS      96(R9), Y8
+	VMOVUPS      128(R9), Y10
+	VADDPS       Y8, Y10, Y11
+	VSUBPS       Y10, Y8, Y8
+	VADDPS       Y5, Y11, Y5
+	VADDPS       Y9, Y5, Y5
+	VMOVUPS      Y5, 32(R8)
+	VMULPS       Y2, Y7, Y5
+	VBROADCASTSS single3fc00000<>+0(SB), Y10
+	VFMADD231PS  Y10, Y8, Y5
+	VMOVUPS      Y5, 32(R8)(SI*1)
+	VMULPS       Y1, Y9, Y5
+	VFMADD231PS  Y4, Y11, Y5
+	VMOVUPS      Y5, 32(R8)(SI*2)
+	VMOVUPS      Y6, Y5
+	VFMADD231PS  Y0, Y7, Y5
+	VFMADD231PS  Y3, Y8, Y5
+	VMOVUPS      Y5, 32(R8)(DI*1)
+	ADDQ         dstRow+32(FP), R8
+	ADDQ         $0x000000c0, R9
+	DECQ         R10
+	JNZ          l149
+	ADDQ         $0x08, CX
+	DECQ         count+24(FP)
+	JNZ          l145
+	VZEROUPPER
+	RET
+
+DATA single3b490f70<>+0(SB)/4, $0x3b490f70
+GLOBL single3b490f70<>(SB), RODATA|NOPTR, $4
+
+DATA single3e440000<>+0(SB)/4, $0x3e440000
+GLOBL single3e440000<>(SB), RODATA|NOPTR, $4
+
+DATA single3f100000<>+0(SB)/4, $0x3f100000
+GLOBL single3f100000<>(SB), RODATA|NOPTR, $4
+
+DATA single3fc80000<>+0(SB)/4, $0x3fc80000
+GLOBL single3fc80000<>(SB), RODATA|NOPTR, $4
+
+DATA single40a20000<>+0(SB)/4, $0x40a20000
+GLOBL single40a20000<>(SB), RODATA|NOPTR, $4
+
+DATA single3dab8000<>+0(SB)/4, $0x3dab8000
+GLOBL single3dab8000<>(SB), RODATA|NOPTR, $4
+
+DATA single3ed80000<>+0(SB)/4, $0x3ed80000
+GLOBL single3ed80000<>(SB), RODATA|NOPTR, $4
+
+DATA single3ffa0000<>+0(SB)/4, $0x3ffa0000
+GLOBL single3ffa0000<>(SB), RODATA|NOPTR, $4
+
+DATA single41364000<>+0(SB)/4, $0x41364000
+GLOBL single41364000<>(SB), RODATA|NOPTR, $4
+
+DATA single3d161000<>+0(SB)/4, $0x3d161000
+GLOBL single3d161000<>(SB), RODATA|NOPTR, $4
+
+DATA single3ea20000<>+0(SB)/4, $0x3ea20000
+GLOBL single3ea20000<>(SB), RODATA|NOPTR, $4
+
+DATA single401c4000<>+0(SB)/4, $0x401c4000
+GLOBL single401c4000<>(SB), RODATA|NOPTR, $4
+
+DATA single41cd0800<>+0(SB)/4, $0x41cd0800
+GLOBL single41cd0800<>(SB), RODATA|NOPTR, $4
+
+DATA single3c834e00<>+0(SB)/4, $0x3c834e00
+GLOBL single3c834e00<>(SB), RODATA|NOPTR, $4
+
+DATA single3e730000<>+0(SB)/4, $0x3e730000
+GLOBL single3e730000<>(SB), RODATA|NOPTR, $4
+
+DATA single40435000<>+0(SB)/4, $0x40435000
+GLOBL single40435000<>(SB), RODATA|NOPTR, $4
+
+DATA single4266a900<>+0(SB)/4, $0x4266a900
+GLOBL single4266a900<>(SB), RODATA|NOPTR, $4
+
+DATA single3be5c880<>+0(SB)/4, $0x3be5c880
+GLOBL single3be5c880<>(SB), RODATA|NOPTR, $4
+
+DATA single3e364000<>+0(SB)/4, $0x3e364000
+GLOBL single3e364000<>(SB), RODATA|NOPTR, $4
+
+DATA single40742400<>+0(SB)/4, $0x40742400
+GLOBL single40742400<>(SB), RODATA|NOPTR, $4
+
+DATA single4301bf10<>+0(SB)/4, $0x4301bf10
+GLOBL single4301bf10<>(SB), RODATA|NOPTR, $4
+
+DATA single3e08b000<>+0(SB)/4, $0x3e08b000
+GLOBL single3e08b000<>(SB), RODATA|NOPTR, $4
+
+DATA single40989680<>+0(SB)/4, $0x40989680
+GLOBL single40989680<>(SB), RODATA|NOPTR, $4
+
+DATA single4391f6f2<>+0(SB)/4, $0x4391f6f2
+GLOBL single4391f6f2<>(SB), RODATA|NOPTR, $4
+
+DATA single3e7a0000<>+0(SB)/4, $0x3e7a0000
+GLOBL single3e7a0000<>(SB), RODATA|NOPTR, $4
+
+DATA single40580000<>+0(SB)/4, $0x40580000
+GLOBL single40580000<>(SB), RODATA|NOPTR, $4
+
+// func poolAVX2(values *float32, winners *int32, src *float32, units *int32, count int, row int, pixel int, rowStep int32, pixelStep int32)
 // Requires: AVX, AVX2
-TEXT ·poolAVX2(SB), $0-60
+TEXT ·poolAVX2(SB), $0-64
 	MOVQ         units+24(FP), AX
 	MOVQ         pixel+48(FP), CX
 	LEAQ         (CX)(CX*2), DX
-	VBROADCASTSS pitch+56(FP), Y0
-	VBROADCASTSS column1<>+0(SB), Y1
-	VBROADCASTSS column2<>+0(SB), Y2
-	VBROADCASTSS column3<>+0(SB), Y3
-	VBROADCASTSS column4<>+0(SB), Y4
-	VBROADCASTSS column5<>+0(SB), Y5
-	VBROADCASTSS column6<>+0(SB), Y6
-	VBROADCASTSS column7<>+0(SB), Y7
+	VBROADCASTSS rowStep+56(FP), Y0
+	VBROADCASTSS pixelStep+60(FP), Y1
+	VPADDD       Y1, Y1, Y2
+	VPADDD       Y1, Y2, Y3
+	VPADDD       Y1, Y3, Y4
+	VPADDD       Y1, Y4, Y5
+	VPADDD       Y1, Y5, Y6
+	VPADDD       Y1, Y6, Y7
 
-l105:
+l150:
 	MOVLQSX 4(AX), BX
 	ADDQ    src+16(FP), BX
 	VMOVUPS (BX), Y8
@@ -4905,7 +4136,7 @@ l105:
 	VXORPS  Y10, Y10, Y10
 	MOVQ    $0x00000008, SI
 
-l106:
+l151:
 	LEAQ      (BX)(CX*4), DI
 	VMOVUPS   (BX), Y11
 	VXORPS    Y12, Y12, Y12
@@ -4944,7 +4175,7 @@ l106:
 	VPADDD    Y0, Y10, Y10
 	ADDQ      row+40(FP), BX
 	DECQ      SI
-	JNZ       l106
+	JNZ       l151
 	MOVLQSX   (AX), BX
 	ADDQ      values+0(FP), BX
 	VMOVUPS   Y8, (BX)
@@ -4958,7 +4189,7 @@ l106:
 	VXORPS    Y10, Y10, Y10
 	MOVQ      $0x00000008, SI
 
-l107:
+l152:
 	LEAQ      (BX)(CX*4), DI
 	VMOVUPS   32(BX), Y11
 	VXORPS    Y12, Y12, Y12
@@ -4997,7 +4228,7 @@ l107:
 	VPADDD    Y0, Y10, Y10
 	ADDQ      row+40(FP), BX
 	DECQ      SI
-	JNZ       l107
+	JNZ       l152
 	MOVLQSX   (AX), BX
 	ADDQ      values+0(FP), BX
 	VMOVUPS   Y8, 32(BX)
@@ -5006,256 +4237,205 @@ l107:
 	VMOVUPS   Y9, 32(BX)
 	ADDQ      $0x08, AX
 	DECQ      count+32(FP)
-	JNZ       l105
+	JNZ       l150
 	VZEROUPPER
 	RET
 
-DATA column1<>+0(SB)/4, $0x00000001
-GLOBL column1<>(SB), RODATA|NOPTR, $4
-
-DATA column2<>+0(SB)/4, $0x00000002
-GLOBL column2<>(SB), RODATA|NOPTR, $4
-
-DATA column3<>+0(SB)/4, $0x00000003
-GLOBL column3<>(SB), RODATA|NOPTR, $4
-
-DATA column4<>+0(SB)/4, $0x00000004
-GLOBL column4<>(SB), RODATA|NOPTR, $4
-
-DATA column5<>+0(SB)/4, $0x00000005
-GLOBL column5<>(SB), RODATA|NOPTR, $4
-
-DATA column6<>+0(SB)/4, $0x00000006
-GLOBL column6<>(SB), RODATA|NOPTR, $4
-
-DATA column7<>+0(SB)/4, $0x00000007
-GLOBL column7<>(SB), RODATA|NOPTR, $4
-
-// func gatherAVX2(filter *float32, image *float32, gradients *float32, winners *int32, cells *int32, count int, outputs int, row int, pixel int)
+// func sparseAVX2(filter *float32, dFilter *float32, image *float32, dImage *float32, list *int32, cells int, outputs int, row int, pixel int)
 // Requires: AVX, FMA3
-TEXT ·gatherAVX2(SB), $0-72
-	MOVQ filter+0(FP), AX
-	MOVQ gradients+16(FP), CX
-	MOVQ winners+24(FP), DX
-	MOVQ image+8(FP), BX
-	MOVQ row+56(FP), SI
-	MOVQ pixel+64(FP), DI
+TEXT ·sparseAVX2(SB), $0-72
+	MOVQ    image+16(FP), AX
+	MOVQ    dImage+24(FP), CX
+	MOVQ    row+56(FP), DX
+	MOVQ    pixel+64(FP), BX
+	MOVQ    list+32(FP), SI
+	MOVLQSX (SI), DI
 
-l108:
-	VMOVUPS (AX), Y0
-	VMOVUPS 64(AX), Y1
-	VMOVUPS 128(AX), Y2
-	VMOVUPS 192(AX), Y3
-	VMOVUPS 256(AX), Y4
-	VMOVUPS 320(AX), Y5
-	VMOVUPS 384(AX), Y6
-	VMOVUPS 448(AX), Y7
-	VMOVUPS 512(AX), Y8
-	MOVQ    cells+32(FP), R8
-	MOVQ    count+40(FP), R9
+l153:
+	MOVQ    filter+0(FP), R8
+	VMOVUPS (R8), Y0
+	VMOVUPS 32(R8), Y1
+	VMOVUPS 64(R8), Y2
+	VMOVUPS 96(R8), Y3
+	VMOVUPS 128(R8), Y4
+	VMOVUPS 160(R8), Y5
+	MOVQ    dFilter+8(FP), R8
+	VMOVUPS (R8), Y6
+	VMOVUPS 32(R8), Y7
+	VMOVUPS 64(R8), Y8
+	VMOVUPS 96(R8), Y9
+	VMOVUPS 128(R8), Y10
+	VMOVUPS 160(R8), Y11
+	MOVQ    cells+40(FP), R8
 
-l109:
-	MOVLQSX      (R8), R10
-	VBROADCASTSS (CX)(R10*1), Y9
-	MOVLQSX      (DX)(R10*1), R10
-	IMULQ        DI, R10
-	MOVLQSX      4(R8), R11
-	ADDQ         BX, R11
-	ADDQ         R10, R11
-	VFMADD231PS  (R11), Y9, Y0
-	VFMADD231PS  (R11)(DI*1), Y9, Y1
-	VFMADD231PS  (R11)(DI*2), Y9, Y2
-	ADDQ         SI, R11
-	VFMADD231PS  (R11), Y9, Y3
-	VFMADD231PS  (R11)(DI*1), Y9, Y4
-	VFMADD231PS  (R11)(DI*2), Y9, Y5
-	ADDQ         SI, R11
-	VFMADD231PS  (R11), Y9, Y6
-	VFMADD231PS  (R11)(DI*1), Y9, Y7
-	VFMADD231PS  (R11)(DI*2), Y9, Y8
-	ADDQ         $0x08, R8
-	DECQ         R9
-	JNZ          l109
-	VMOVUPS      Y0, (AX)
-	VMOVUPS      Y1, 64(AX)
-	VMOVUPS      Y2, 128(AX)
-	VMOVUPS      Y3, 192(AX)
-	VMOVUPS      Y4, 256(AX)
-	VMOVUPS      Y5, 320(AX)
-	VMOVUPS      Y6, 384(AX)
-	VMOVUPS      Y7, 448(AX)
-	VMOVUPS      Y8, 512(AX)
-	VMOVUPS      32(AX), Y0
-	VMOVUPS      96(AX), Y1
-	VMOVUPS      160(AX), Y2
-	VMOVUPS      224(AX), Y3
-	VMOVUPS      288(AX), Y4
-	VMOVUPS      352(AX), Y5
-	VMOVUPS      416(AX), Y6
-	VMOVUPS      480(AX), Y7
-	VMOVUPS      544(AX), Y8
-	MOVQ         cells+32(FP), R8
-	MOVQ         count+40(FP), R9
+l154:
+	MOVQ         DI, R9
+	VBROADCASTSS 4(SI), Y12
+	ADDQ         $0x08, SI
+	MOVLQSX      (SI), DI
+	LEAQ         (AX)(R9*1), R10
+	VFMADD231PS  (R10), Y12, Y6
+	VFMADD231PS  32(R10), Y12, Y7
+	VFMADD231PS  (R10)(BX*1), Y12, Y8
+	VFMADD231PS  32(R10)(BX*1), Y12, Y9
+	VFMADD231PS  (R10)(BX*2), Y12, Y10
+	VFMADD231PS  32(R10)(BX*2), Y12, Y11
+	ADDQ         CX, R9
+	VMOVUPS      (R9), Y13
+	VFMADD231PS  Y0, Y12, Y13
+	VMOVUPS      32(R9), Y14
+	VFMADD231PS  Y1, Y12, Y14
+	VMOVUPS      (R9)(BX*1), Y15
+	VFMADD231PS  Y2, Y12, Y15
+	VMOVUPS      Y13, (R9)
+	VMOVUPS      Y14, 32(R9)
+	VMOVUPS      Y15, (R9)(BX*1)
+	VMOVUPS      32(R9)(BX*1), Y13
+	VFMADD231PS  Y3, Y12, Y13
+	VMOVUPS      (R9)(BX*2), Y14
+	VFMADD231PS  Y4, Y12, Y14
+	VMOVUPS      32(R9)(BX*2), Y15
+	VFMADD231PS  Y5, Y12, Y15
+	VMOVUPS      Y13, 32(R9)(BX*1)
+	VMOVUPS      Y14, (R9)(BX*2)
+	VMOVUPS      Y15, 32(R9)(BX*2)
+	DECQ         R8
+	JNZ          l154
+	MOVQ         dFilter+8(FP), DI
+	VMOVUPS      Y6, (DI)
+	VMOVUPS      Y7, 32(DI)
+	VMOVUPS      Y8, 64(DI)
+	VMOVUPS      Y9, 96(DI)
+	VMOVUPS      Y10, 128(DI)
+	VMOVUPS      Y11, 160(DI)
+	MOVQ         filter+0(FP), DI
+	VMOVUPS      192(DI), Y0
+	VMOVUPS      224(DI), Y1
+	VMOVUPS      256(DI), Y2
+	VMOVUPS      288(DI), Y3
+	VMOVUPS      320(DI), Y4
+	VMOVUPS      352(DI), Y5
+	MOVQ         dFilter+8(FP), DI
+	VMOVUPS      192(DI), Y6
+	VMOVUPS      224(DI), Y7
+	VMOVUPS      256(DI), Y8
+	VMOVUPS      288(DI), Y9
+	VMOVUPS      320(DI), Y10
+	VMOVUPS      352(DI), Y11
+	MOVQ         cells+40(FP), DI
+	IMUL3Q       $0xfffffff8, DI, DI
+	ADDQ         DI, SI
+	MOVLQSX      (SI), DI
+	MOVQ         cells+40(FP), R8
 
-l110:
-	MOVLQSX      (R8), R10
-	VBROADCASTSS (CX)(R10*1), Y9
-	MOVLQSX      (DX)(R10*1), R10
-	IMULQ        DI, R10
-	MOVLQSX      4(R8), R11
-	ADDQ         BX, R11
-	ADDQ         R10, R11
-	VFMADD231PS  32(R11), Y9, Y0
-	VFMADD231PS  32(R11)(DI*1), Y9, Y1
-	VFMADD231PS  32(R11)(DI*2), Y9, Y2
-	ADDQ         SI, R11
-	VFMADD231PS  32(R11), Y9, Y3
-	VFMADD231PS  32(R11)(DI*1), Y9, Y4
-	VFMADD231PS  32(R11)(DI*2), Y9, Y5
-	ADDQ         SI, R11
-	VFMADD231PS  32(R11), Y9, Y6
-	VFMADD231PS  32(R11)(DI*1), Y9, Y7
-	VFMADD231PS  32(R11)(DI*2), Y9, Y8
-	ADDQ         $0x08, R8
-	DECQ         R9
-	JNZ          l110
-	VMOVUPS      Y0, 32(AX)
-	VMOVUPS      Y1, 96(AX)
-	VMOVUPS      Y2, 160(AX)
-	VMOVUPS      Y3, 224(AX)
-	VMOVUPS      Y4, 288(AX)
-	VMOVUPS      Y5, 352(AX)
-	VMOVUPS      Y6, 416(AX)
-	VMOVUPS      Y7, 480(AX)
-	VMOVUPS      Y8, 544(AX)
-	ADDQ         $0x00000240, AX
-	ADDQ         $0x04, CX
-	ADDQ         $0x04, DX
+l155:
+	MOVQ         DI, R9
+	VBROADCASTSS 4(SI), Y12
+	ADDQ         $0x08, SI
+	MOVLQSX      (SI), DI
+	LEAQ         (AX)(R9*1), R10
+	LEAQ         (R10)(DX*1), R10
+	VFMADD231PS  (R10), Y12, Y6
+	VFMADD231PS  32(R10), Y12, Y7
+	VFMADD231PS  (R10)(BX*1), Y12, Y8
+	VFMADD231PS  32(R10)(BX*1), Y12, Y9
+	VFMADD231PS  (R10)(BX*2), Y12, Y10
+	VFMADD231PS  32(R10)(BX*2), Y12, Y11
+	ADDQ         CX, R9
+	LEAQ         (R9)(DX*1), R9
+	VMOVUPS      (R9), Y13
+	VFMADD231PS  Y0, Y12, Y13
+	VMOVUPS      32(R9), Y14
+	VFMADD231PS  Y1, Y12, Y14
+	VMOVUPS      (R9)(BX*1), Y15
+	VFMADD231PS  Y2, Y12, Y15
+	VMOVUPS      Y13, (R9)
+	VMOVUPS      Y14, 32(R9)
+	VMOVUPS      Y15, (R9)(BX*1)
+	VMOVUPS      32(R9)(BX*1), Y13
+	VFMADD231PS  Y3, Y12, Y13
+	VMOVUPS      (R9)(BX*2), Y14
+	VFMADD231PS  Y4, Y12, Y14
+	VMOVUPS      32(R9)(BX*2), Y15
+	VFMADD231PS  Y5, Y12, Y15
+	VMOVUPS      Y13, 32(R9)(BX*1)
+	VMOVUPS      Y14, (R9)(BX*2)
+	VMOVUPS      Y15, 32(R9)(BX*2)
+	DECQ         R8
+	JNZ          l155
+	MOVQ         dFilter+8(FP), DI
+	VMOVUPS      Y6, 192(DI)
+	VMOVUPS      Y7, 224(DI)
+	VMOVUPS      Y8, 256(DI)
+	VMOVUPS      Y9, 288(DI)
+	VMOVUPS      Y10, 320(DI)
+	VMOVUPS      Y11, 352(DI)
+	MOVQ         filter+0(FP), DI
+	VMOVUPS      384(DI), Y0
+	VMOVUPS      416(DI), Y1
+	VMOVUPS      448(DI), Y2
+	VMOVUPS      480(DI), Y3
+	VMOVUPS      512(DI), Y4
+	VMOVUPS      544(DI), Y5
+	MOVQ         dFilter+8(FP), DI
+	VMOVUPS      384(DI), Y6
+	VMOVUPS      416(DI), Y7
+	VMOVUPS      448(DI), Y8
+	VMOVUPS      480(DI), Y9
+	VMOVUPS      512(DI), Y10
+	VMOVUPS      544(DI), Y11
+	MOVQ         cells+40(FP), DI
+	IMUL3Q       $0xfffffff8, DI, DI
+	ADDQ         DI, SI
+	MOVLQSX      (SI), DI
+	MOVQ         cells+40(FP), R8
+
+l156:
+	MOVQ         DI, R9
+	VBROADCASTSS 4(SI), Y12
+	ADDQ         $0x08, SI
+	MOVLQSX      (SI), DI
+	LEAQ         (AX)(R9*1), R10
+	LEAQ         (R10)(DX*2), R10
+	VFMADD231PS  (R10), Y12, Y6
+	VFMADD231PS  32(R10), Y12, Y7
+	VFMADD231PS  (R10)(BX*1), Y12, Y8
+	VFMADD231PS  32(R10)(BX*1), Y12, Y9
+	VFMADD231PS  (R10)(BX*2), Y12, Y10
+	VFMADD231PS  32(R10)(BX*2), Y12, Y11
+	ADDQ         CX, R9
+	LEAQ         (R9)(DX*2), R9
+	VMOVUPS      (R9), Y13
+	VFMADD231PS  Y0, Y12, Y13
+	VMOVUPS      32(R9), Y14
+	VFMADD231PS  Y1, Y12, Y14
+	VMOVUPS      (R9)(BX*1), Y15
+	VFMADD231PS  Y2, Y12, Y15
+	VMOVUPS      Y13, (R9)
+	VMOVUPS      Y14, 32(R9)
+	VMOVUPS      Y15, (R9)(BX*1)
+	VMOVUPS      32(R9)(BX*1), Y13
+	VFMADD231PS  Y3, Y12, Y13
+	VMOVUPS      (R9)(BX*2), Y14
+	VFMADD231PS  Y4, Y12, Y14
+	VMOVUPS      32(R9)(BX*2), Y15
+	VFMADD231PS  Y5, Y12, Y15
+	VMOVUPS      Y13, 32(R9)(BX*1)
+	VMOVUPS      Y14, (R9)(BX*2)
+	VMOVUPS      Y15, 32(R9)(BX*2)
+	DECQ         R8
+	JNZ          l156
+	MOVQ         dFilter+8(FP), R8
+	VMOVUPS      Y6, 384(R8)
+	VMOVUPS      Y7, 416(R8)
+	VMOVUPS      Y8, 448(R8)
+	VMOVUPS      Y9, 480(R8)
+	VMOVUPS      Y10, 512(R8)
+	VMOVUPS      Y11, 544(R8)
+	ADDQ         $0x00000240, filter+0(FP)
+	ADDQ         $0x00000240, dFilter+8(FP)
 	DECQ         outputs+48(FP)
-	JNZ          l108
-	VZEROUPPER
-	RET
-
-// func scatterAVX2(filter *float32, image *float32, gradients *float32, winners *int32, cells *int32, count int, outputs int, row int, pixel int)
-// Requires: AVX, FMA3
-TEXT ·scatterAVX2(SB), $0-72
-	MOVQ filter+0(FP), AX
-	MOVQ gradients+16(FP), CX
-	MOVQ winners+24(FP), DX
-	MOVQ image+8(FP), BX
-	MOVQ row+56(FP), SI
-	MOVQ pixel+64(FP), DI
-
-l111:
-	VMOVUPS (AX), Y0
-	VMOVUPS 64(AX), Y1
-	VMOVUPS 128(AX), Y2
-	VMOVUPS 192(AX), Y3
-	VMOVUPS 256(AX), Y4
-	VMOVUPS 320(AX), Y5
-	VMOVUPS 384(AX), Y6
-	VMOVUPS 448(AX), Y7
-	VMOVUPS 512(AX), Y8
-	MOVQ    cells+32(FP), R8
-	MOVQ    count+40(FP), R9
-
-l112:
-	MOVLQSX      (R8), R10
-	VBROADCASTSS (CX)(R10*1), Y9
-	MOVLQSX      (DX)(R10*1), R10
-	IMULQ        DI, R10
-	MOVLQSX      4(R8), R11
-	ADDQ         BX, R11
-	ADDQ         R10, R11
-	VMOVUPS      (R11), Y10
-	VFMADD231PS  Y0, Y9, Y10
-	VMOVUPS      Y10, (R11)
-	VMOVUPS      (R11)(DI*1), Y10
-	VFMADD231PS  Y1, Y9, Y10
-	VMOVUPS      Y10, (R11)(DI*1)
-	VMOVUPS      (R11)(DI*2), Y10
-	VFMADD231PS  Y2, Y9, Y10
-	VMOVUPS      Y10, (R11)(DI*2)
-	ADDQ         SI, R11
-	VMOVUPS      (R11), Y10
-	VFMADD231PS  Y3, Y9, Y10
-	VMOVUPS      Y10, (R11)
-	VMOVUPS      (R11)(DI*1), Y10
-	VFMADD231PS  Y4, Y9, Y10
-	VMOVUPS      Y10, (R11)(DI*1)
-	VMOVUPS      (R11)(DI*2), Y10
-	VFMADD231PS  Y5, Y9, Y10
-	VMOVUPS      Y10, (R11)(DI*2)
-	ADDQ         SI, R11
-	VMOVUPS      (R11), Y10
-	VFMADD231PS  Y6, Y9, Y10
-	VMOVUPS      Y10, (R11)
-	VMOVUPS      (R11)(DI*1), Y10
-	VFMADD231PS  Y7, Y9, Y10
-	VMOVUPS      Y10, (R11)(DI*1)
-	VMOVUPS      (R11)(DI*2), Y10
-	VFMADD231PS  Y8, Y9, Y10
-	VMOVUPS      Y10, (R11)(DI*2)
-	ADDQ         $0x08, R8
-	DECQ         R9
-	JNZ          l112
-	VMOVUPS      32(AX), Y0
-	VMOVUPS      96(AX), Y1
-	VMOVUPS      160(AX), Y2
-	VMOVUPS      224(AX), Y3
-	VMOVUPS      288(AX), Y4
-	VMOVUPS      352(AX), Y5
-	VMOVUPS      416(AX), Y6
-	VMOVUPS      480(AX), Y7
-	VMOVUPS      544(AX), Y8
-	MOVQ         cells+32(FP), R8
-	MOVQ         count+40(FP), R9
-
-l113:
-	MOVLQSX      (R8), R10
-	VBROADCASTSS (CX)(R10*1), Y9
-	MOVLQSX      (DX)(R10*1), R10
-	IMULQ        DI, R10
-	MOVLQSX      4(R8), R11
-	ADDQ         BX, R11
-	ADDQ         R10, R11
-	VMOVUPS      32(R11), Y10
-	VFMADD231PS  Y0, Y9, Y10
-	VMOVUPS      Y10, 32(R11)
-	VMOVUPS      32(R11)(DI*1), Y10
-	VFMADD231PS  Y1, Y9, Y10
-	VMOVUPS      Y10, 32(R11)(DI*1)
-	VMOVUPS      32(R11)(DI*2), Y10
-	VFMADD231PS  Y2, Y9, Y10
-	VMOVUPS      Y10, 32(R11)(DI*2)
-	ADDQ         SI, R11
-	VMOVUPS      32(R11), Y10
-	VFMADD231PS  Y3, Y9, Y10
-	VMOVUPS      Y10, 32(R11)
-	VMOVUPS      32(R11)(DI*1), Y10
-	VFMADD231PS  Y4, Y9, Y10
-	VMOVUPS      Y10, 32(R11)(DI*1)
-	VMOVUPS      32(R11)(DI*2), Y10
-	VFMADD231PS  Y5, Y9, Y10
-	VMOVUPS      Y10, 32(R11)(DI*2)
-	ADDQ         SI, R11
-	VMOVUPS      32(R11), Y10
-	VFMADD231PS  Y6, Y9, Y10
-	VMOVUPS      Y10, 32(R11)
-	VMOVUPS      32(R11)(DI*1), Y10
-	VFMADD231PS  Y7, Y9, Y10
-	VMOVUPS      Y10, 32(R11)(DI*1)
-	VMOVUPS      32(R11)(DI*2), Y10
-	VFMADD231PS  Y8, Y9, Y10
-	VMOVUPS      Y10, 32(R11)(DI*2)
-	ADDQ         $0x08, R8
-	DECQ         R9
-	JNZ          l113
-	ADDQ         $0x00000240, AX
-	ADDQ         $0x04, CX
-	ADDQ         $0x04, DX
-	DECQ         outputs+48(FP)
-	JNZ          l111
+	JNZ          l153
 	VZEROUPPER
 	RET
 
@@ -5271,13 +4451,13 @@ TEXT ·combineAVX2(SB), $0-40
 	MOVQ         n+24(FP), SI
 	SHRQ         $0x03, SI
 
-l114:
+l157:
 	VMULPS      (DX)(AX*1), Y0, Y2
 	VFMADD231PS (BX)(AX*1), Y1, Y2
 	VMOVUPS     Y2, (CX)(AX*1)
 	ADDQ        $0x20, AX
 	DECQ        SI
-	JNZ         l114
+	JNZ         l157
 	VZEROUPPER
 	RET
 
@@ -5291,14 +4471,14 @@ TEXT ·leakyAVX2(SB), $0-28
 	MOVQ         n+16(FP), BX
 	SHRQ         $0x03, BX
 
-l115:
+l158:
 	VMOVUPS (DX)(AX*1), Y1
 	VMULPS  Y0, Y1, Y2
 	VMAXPS  Y2, Y1, Y1
 	VMOVUPS Y1, (CX)(AX*1)
 	ADDQ    $0x20, AX
 	DECQ    BX
-	JNZ     l115
+	JNZ     l158
 	VZEROUPPER
 	RET
 
@@ -5314,7 +4494,7 @@ TEXT ·leakyGradientAVX2(SB), $0-36
 	MOVQ         n+24(FP), SI
 	SHRQ         $0x03, SI
 
-l116:
+l159:
 	VMOVUPS   (DX)(AX*1), Y2
 	VMULPS    Y2, Y0, Y3
 	VCMPPS    $0x11, (BX)(AX*1), Y1, Y4
@@ -5322,7 +4502,7 @@ l116:
 	VMOVUPS   Y3, (CX)(AX*1)
 	ADDQ      $0x20, AX
 	DECQ      SI
-	JNZ       l116
+	JNZ       l159
 	VZEROUPPER
 	RET
 
@@ -5338,7 +4518,7 @@ TEXT ·signAVX2(SB), $0-40
 	MOVQ         n+24(FP), SI
 	SHRQ         $0x03, SI
 
-l117:
+l160:
 	VXORPS    Y2, Y2, Y2
 	VMOVUPS   (DX)(AX*1), Y3
 	VCMPPS    $0x1e, (BX)(AX*1), Y3, Y4
@@ -5348,7 +4528,7 @@ l117:
 	VMOVUPS   Y2, (CX)(AX*1)
 	ADDQ      $0x20, AX
 	DECQ      SI
-	JNZ       l117
+	JNZ       l160
 	VZEROUPPER
 	RET
 
@@ -5362,7 +4542,7 @@ TEXT ·modulusAVX2(SB), $0-32
 	MOVQ n+24(FP), SI
 	SHRQ $0x03, SI
 
-l118:
+l161:
 	VMOVUPS     (DX)(AX*1), Y0
 	VMOVUPS     (BX)(AX*1), Y1
 	VMULPS      Y0, Y0, Y0
@@ -5371,7 +4551,7 @@ l118:
 	VMOVUPS     Y0, (CX)(AX*1)
 	ADDQ        $0x20, AX
 	DECQ        SI
-	JNZ         l118
+	JNZ         l161
 	VZEROUPPER
 	RET
 
@@ -5390,7 +4570,7 @@ TEXT ·alongAVX2(SB), $0-52
 	MOVQ         n+40(FP), R8
 	SHRQ         $0x03, R8
 
-l119:
+l162:
 	VMOVUPS     (SI)(AX*1), Y3
 	VMOVUPS     (DI)(AX*1), Y4
 	VMULPS      Y3, Y3, Y5
@@ -5408,7 +4588,7 @@ l119:
 	VMOVUPS     Y3, (DX)(AX*1)
 	ADDQ        $0x20, AX
 	DECQ        R8
-	JNZ         l119
+	JNZ         l162
 	VZEROUPPER
 	RET
 
@@ -5429,7 +4609,7 @@ TEXT ·projectAVX2(SB), $0-48
 	MOVQ         n+40(FP), R8
 	SHRQ         $0x03, R8
 
-l120:
+l163:
 	VMOVUPS     (SI)(AX*1), Y2
 	VMOVUPS     (DI)(AX*1), Y3
 	VMULPS      Y2, Y2, Y4
@@ -5446,7 +4626,7 @@ l120:
 	VMOVUPS     Y2, (CX)(AX*1)
 	ADDQ        $0x20, AX
 	DECQ        R8
-	JNZ         l120
+	JNZ         l163
 	VZEROUPPER
 	RET
 
@@ -5466,7 +4646,7 @@ TEXT ·adamAVX2(SB), $0-60
 	MOVQ         n+32(FP), DI
 	SHRQ         $0x03, DI
 
-l121:
+l164:
 	VMOVUPS      (DX)(AX*1), Y5
 	VMULPS       Y5, Y5, Y6
 	VMOVUPS      (SI)(AX*1), Y7
@@ -5484,7 +4664,7 @@ l121:
 	VMOVUPS      Y6, (CX)(AX*1)
 	ADDQ         $0x20, AX
 	DECQ         DI
-	JNZ          l121
+	JNZ          l164
 	VZEROUPPER
 	RET
 
@@ -5496,11 +4676,11 @@ TEXT ·affinitiesAVX2(SB), $0-40
 	MOVQ y+16(FP), DX
 	MOVQ width+32(FP), BX
 
-l122:
+l165:
 	MOVQ         $0x00000000, SI
 	VBROADCASTSD (CX), Y0
 
-l123:
+l166:
 	VSUBPD       (DX)(SI*1), Y0, Y1
 	VMULPD       Y1, Y1, Y1
 	VBROADCASTSD double4085e00000000000<>+0(SB), Y2
@@ -5541,12 +4721,12 @@ l123:
 	VMOVUPD      Y1, (AX)(SI*1)
 	ADDQ         $0x20, SI
 	CMPQ         SI, BX
-	JL           l123
+	JL           l166
 	ADDQ         BX, AX
 	ADDQ         $0x08, CX
 	ADDQ         $0x08, DX
 	DECQ         rows+24(FP)
-	JNZ          l122
+	JNZ          l165
 	VZEROUPPER
 	RET
 
@@ -5603,12 +4783,12 @@ TEXT ·transposeAVX2(SB), $0-48
 	MOVQ dstRow+32(FP), DX
 	LEAQ (DX)(DX*2), BX
 
-l124:
+l167:
 	MOVQ src+8(FP), SI
 	MOVQ dst+0(FP), DI
 	MOVQ columnSquares+24(FP), R8
 
-l125:
+l168:
 	LEAQ        (SI)(AX*4), R9
 	VMOVUPS     (SI), X0
 	VINSERTF128 $0x01, (R9), Y0, Y0
@@ -5654,13 +4834,13 @@ l125:
 	LEAQ        (DI)(DX*4), DI
 	ADDQ        $0x20, SI
 	DECQ        R8
-	JNZ         l125
+	JNZ         l168
 	MOVQ        srcRow+40(FP), SI
 	IMUL3Q      $0x00000008, SI, SI
 	ADDQ        SI, src+8(FP)
 	ADDQ        $0x20, dst+0(FP)
 	DECQ        rowSquares+16(FP)
-	JNZ         l124
+	JNZ         l167
 	VZEROUPPER
 	RET
 
@@ -5673,7 +4853,7 @@ TEXT ·zipAVX2(SB), $0-32
 	MOVQ n+24(FP), BX
 	SHRQ $0x03, BX
 
-l126:
+l169:
 	VMOVUPS    (CX), Y0
 	VMOVUPS    (DX), Y1
 	VUNPCKLPS  Y1, Y0, Y2
@@ -5686,7 +4866,7 @@ l126:
 	ADDQ       $0x20, CX
 	ADDQ       $0x20, DX
 	DECQ       BX
-	JNZ        l126
+	JNZ        l169
 	VZEROUPPER
 	RET
 
@@ -5699,7 +4879,7 @@ TEXT ·unzipAVX2(SB), $0-32
 	MOVQ n+24(FP), BX
 	SHRQ $0x03, BX
 
-l127:
+l170:
 	VMOVUPS (AX), Y0
 	VMOVUPS 32(AX), Y1
 	VSHUFPS $0x88, Y1, Y0, Y2
@@ -5712,7 +4892,7 @@ l127:
 	ADDQ    $0x20, CX
 	ADDQ    $0x20, DX
 	DECQ    BX
-	JNZ     l127
+	JNZ     l170
 	VZEROUPPER
 	RET
 

@@ -27,9 +27,11 @@ func (s *Set) useAVX2() {
 	s.tile[2] = tile2AVX2
 	s.tile[3] = tile3AVX2
 	s.tile[4] = tile4AVX2
+	s.tile[5] = tile5AVX2
+	s.tile[6] = tile6AVX2
+	s.tile[7] = tile7AVX2
 	s.pool = poolAVX2
-	s.gather = gatherAVX2
-	s.scatter = scatterAVX2
+	s.sparse = sparseAVX2
 	s.combine = combineAVX2
 	s.leaky = leakyAVX2
 	s.leakyGradient = leakyGradientAVX2

@@ -17,37 +17,42 @@ l1:
 	MOVQ CX, 16(SP)
 
 l2:
-	VXORPS  Z0, Z0, Z0
 	CMPQ    start+96(FP), $0x00000001
-	JNE     l3
+	JNE     l4
 	MOVQ    (SP), CX
 	MOVQ    cPanel+72(FP), DX
 	LEAQ    (DX)(DX*2), DX
 	VMOVUPS (CX), Z0
 	ADDQ    cRow+56(FP), CX
-
-l3:
-	CMPQ    start+96(FP), $0x00000002
-	JNE     l4
-	MOVQ    bias+24(FP), CX
-	VMOVUPS (CX), Z0
+	JMP     l3
 
 l4:
-	CMPQ         start+96(FP), $0x00000003
-	JNE          l5
-	MOVQ         8(SP), CX
-	VBROADCASTSS (CX), Z0
+	CMPQ    start+96(FP), $0x00000002
+	JNE     l5
+	MOVQ    bias+24(FP), CX
+	VMOVUPS (CX), Z0
+	JMP     l3
 
 l5:
+	CMPQ         start+96(FP), $0x00000003
+	JNE          l6
+	MOVQ         8(SP), CX
+	VBROADCASTSS (CX), Z0
+	JMP          l3
+
+l6:
+	VXORPS Z0, Z0, Z0
+
+l3:
 	MOVQ  terms+32(FP), CX
 	MOVQ  count+40(FP), DX
 	MOVQ  b+16(FP), BX
 	MOVQ  aRow+48(FP), SI
 	MOVQ  bPanel+64(FP), SI
 	TESTQ DX, DX
-	JZ    l6
+	JZ    l7
 
-l7:
+l8:
 	MOVLQSX      (CX), SI
 	ADDQ         AX, SI
 	MOVLQSX      4(CX), DI
@@ -57,16 +62,16 @@ l7:
 	VFMADD231PS  Z1, Z2, Z0
 	ADDQ         $0x08, CX
 	DECQ         DX
-	JNZ          l7
+	JNZ          l8
 
-l6:
+l7:
 	CMPL         slope+104(FP), $0x00000000
-	JE           l8
+	JE           l9
 	VBROADCASTSS slope+104(FP), Z1
 	VMULPS       Z1, Z0, Z1
 	VMAXPS       Z1, Z0, Z0
 
-l8:
+l9:
 	MOVQ    (SP), CX
 	MOVQ    cPanel+72(FP), DX
 	LEAQ    (DX)(DX*2), DX
@@ -86,10 +91,10 @@ l8:
 	IMUL3Q  $0x00000001, AX, AX
 	ADDQ    AX, c+0(FP)
 	CMPQ    start+96(FP), $0x00000002
-	JNE     l9
+	JNE     l10
 	ADDQ    $0x00000040, bias+24(FP)
 
-l9:
+l10:
 	DECQ panelBlocks+88(FP)
 	JNZ  l1
 	VZEROUPPER
@@ -98,7 +103,7 @@ l9:
 // func product0x1AVX512(c *float32, a *float32, b *float32, bias *float32, terms *int32, count int, aRow int, cRow int, bPanel int, cPanel int, rowBlocks int, panelBlocks int, start int, slope float32)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·product0x1AVX512(SB), $24-108
-l10:
+l11:
 	MOVQ a+8(FP), AX
 	MOVQ c+0(FP), CX
 	MOVQ CX, (SP)
@@ -107,42 +112,47 @@ l10:
 	MOVQ rowBlocks+80(FP), CX
 	MOVQ CX, 16(SP)
 
-l11:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
+l12:
 	CMPQ    start+96(FP), $0x00000001
-	JNE     l12
+	JNE     l14
 	MOVQ    (SP), CX
 	MOVQ    cPanel+72(FP), DX
 	LEAQ    (DX)(DX*2), BX
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(DX*1), Z1
 	ADDQ    cRow+56(FP), CX
+	JMP     l13
 
-l12:
+l14:
 	CMPQ    start+96(FP), $0x00000002
-	JNE     l13
+	JNE     l15
 	MOVQ    bias+24(FP), CX
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
+	JMP     l13
 
-l13:
+l15:
 	CMPQ         start+96(FP), $0x00000003
-	JNE          l14
+	JNE          l16
 	MOVQ         8(SP), CX
 	VBROADCASTSS (CX), Z0
-	VBROADCASTSS (CX), Z1
+	VMOVAPS      Z0, Z1
+	JMP          l13
 
-l14:
+l16:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+
+l13:
 	MOVQ  terms+32(FP), CX
 	MOVQ  count+40(FP), DX
 	MOVQ  b+16(FP), BX
 	MOVQ  aRow+48(FP), SI
 	MOVQ  bPanel+64(FP), SI
 	TESTQ DX, DX
-	JZ    l15
+	JZ    l17
 
-l16:
+l18:
 	MOVLQSX      (CX), DI
 	ADDQ         AX, DI
 	MOVLQSX      4(CX), R8
@@ -154,18 +164,18 @@ l16:
 	VFMADD231PS  Z2, Z3, Z1
 	ADDQ         $0x08, CX
 	DECQ         DX
-	JNZ          l16
+	JNZ          l18
 
-l15:
+l17:
 	CMPL         slope+104(FP), $0x00000000
-	JE           l17
+	JE           l19
 	VBROADCASTSS slope+104(FP), Z2
 	VMULPS       Z2, Z0, Z3
 	VMAXPS       Z3, Z0, Z0
 	VMULPS       Z2, Z1, Z2
 	VMAXPS       Z2, Z1, Z1
 
-l17:
+l19:
 	MOVQ    (SP), CX
 	MOVQ    cPanel+72(FP), DX
 	LEAQ    (DX)(DX*2), BX
@@ -178,7 +188,7 @@ l17:
 	ADDQ    CX, AX
 	ADDQ    $0x04, 8(SP)
 	DECQ    16(SP)
-	JNZ     l11
+	JNZ     l12
 	MOVQ    bPanel+64(FP), AX
 	IMUL3Q  $0x00000002, AX, AX
 	ADDQ    AX, b+16(FP)
@@ -186,19 +196,19 @@ l17:
 	IMUL3Q  $0x00000002, AX, AX
 	ADDQ    AX, c+0(FP)
 	CMPQ    start+96(FP), $0x00000002
-	JNE     l18
+	JNE     l20
 	ADDQ    $0x00000080, bias+24(FP)
 
-l18:
+l20:
 	DECQ panelBlocks+88(FP)
-	JNZ  l10
+	JNZ  l11
 	VZEROUPPER
 	RET
 
 // func product0x2AVX512(c *float32, a *float32, b *float32, bias *float32, terms *int32, count int, aRow int, cRow int, bPanel int, cPanel int, rowBlocks int, panelBlocks int, start int, slope float32)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·product0x2AVX512(SB), $24-108
-l19:
+l21:
 	MOVQ a+8(FP), AX
 	MOVQ c+0(FP), CX
 	MOVQ CX, (SP)
@@ -207,12 +217,9 @@ l19:
 	MOVQ rowBlocks+80(FP), CX
 	MOVQ CX, 16(SP)
 
-l20:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
+l22:
 	CMPQ    start+96(FP), $0x00000001
-	JNE     l21
+	JNE     l24
 	MOVQ    (SP), CX
 	MOVQ    cPanel+72(FP), DX
 	LEAQ    (DX)(DX*2), BX
@@ -220,22 +227,30 @@ l20:
 	VMOVUPS (CX)(DX*1), Z1
 	VMOVUPS (CX)(DX*2), Z2
 	ADDQ    cRow+56(FP), CX
+	JMP     l23
 
-l21:
+l24:
 	CMPQ    start+96(FP), $0x00000002
-	JNE     l22
+	JNE     l25
 	MOVQ    bias+24(FP), CX
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
+	JMP     l23
 
-l22:
+l25:
 	CMPQ         start+96(FP), $0x00000003
-	JNE          l23
+	JNE          l26
 	MOVQ         8(SP), CX
 	VBROADCASTSS (CX), Z0
-	VBROADCASTSS (CX), Z1
-	VBROADCASTSS (CX), Z2
+	VMOVAPS      Z0, Z1
+	VMOVAPS      Z0, Z2
+	JMP          l23
+
+l26:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
 
 l23:
 	MOVQ  terms+32(FP), CX
@@ -244,9 +259,9 @@ l23:
 	MOVQ  aRow+48(FP), SI
 	MOVQ  bPanel+64(FP), SI
 	TESTQ DX, DX
-	JZ    l24
+	JZ    l27
 
-l25:
+l28:
 	MOVLQSX      (CX), DI
 	ADDQ         AX, DI
 	MOVLQSX      4(CX), R8
@@ -260,11 +275,11 @@ l25:
 	VFMADD231PS  Z3, Z4, Z2
 	ADDQ         $0x08, CX
 	DECQ         DX
-	JNZ          l25
+	JNZ          l28
 
-l24:
+l27:
 	CMPL         slope+104(FP), $0x00000000
-	JE           l26
+	JE           l29
 	VBROADCASTSS slope+104(FP), Z3
 	VMULPS       Z3, Z0, Z4
 	VMAXPS       Z4, Z0, Z0
@@ -273,7 +288,7 @@ l24:
 	VMULPS       Z3, Z2, Z3
 	VMAXPS       Z3, Z2, Z2
 
-l26:
+l29:
 	MOVQ    (SP), CX
 	MOVQ    cPanel+72(FP), DX
 	LEAQ    (DX)(DX*2), BX
@@ -287,7 +302,7 @@ l26:
 	ADDQ    CX, AX
 	ADDQ    $0x04, 8(SP)
 	DECQ    16(SP)
-	JNZ     l20
+	JNZ     l22
 	MOVQ    bPanel+64(FP), AX
 	IMUL3Q  $0x00000003, AX, AX
 	ADDQ    AX, b+16(FP)
@@ -295,19 +310,19 @@ l26:
 	IMUL3Q  $0x00000003, AX, AX
 	ADDQ    AX, c+0(FP)
 	CMPQ    start+96(FP), $0x00000002
-	JNE     l27
+	JNE     l30
 	ADDQ    $0x000000c0, bias+24(FP)
 
-l27:
+l30:
 	DECQ panelBlocks+88(FP)
-	JNZ  l19
+	JNZ  l21
 	VZEROUPPER
 	RET
 
 // func product0x3AVX512(c *float32, a *float32, b *float32, bias *float32, terms *int32, count int, aRow int, cRow int, bPanel int, cPanel int, rowBlocks int, panelBlocks int, start int, slope float32)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·product0x3AVX512(SB), $24-108
-l28:
+l31:
 	MOVQ a+8(FP), AX
 	MOVQ c+0(FP), CX
 	MOVQ CX, (SP)
@@ -316,13 +331,9 @@ l28:
 	MOVQ rowBlocks+80(FP), CX
 	MOVQ CX, 16(SP)
 
-l29:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
+l32:
 	CMPQ    start+96(FP), $0x00000001
-	JNE     l30
+	JNE     l34
 	MOVQ    (SP), CX
 	MOVQ    cPanel+72(FP), DX
 	LEAQ    (DX)(DX*2), BX
@@ -331,26 +342,35 @@ l29:
 	VMOVUPS (CX)(DX*2), Z2
 	VMOVUPS (CX)(BX*1), Z3
 	ADDQ    cRow+56(FP), CX
+	JMP     l33
 
-l30:
+l34:
 	CMPQ    start+96(FP), $0x00000002
-	JNE     l31
+	JNE     l35
 	MOVQ    bias+24(FP), CX
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
 	VMOVUPS 192(CX), Z3
+	JMP     l33
 
-l31:
+l35:
 	CMPQ         start+96(FP), $0x00000003
-	JNE          l32
+	JNE          l36
 	MOVQ         8(SP), CX
 	VBROADCASTSS (CX), Z0
-	VBROADCASTSS (CX), Z1
-	VBROADCASTSS (CX), Z2
-	VBROADCASTSS (CX), Z3
+	VMOVAPS      Z0, Z1
+	VMOVAPS      Z0, Z2
+	VMOVAPS      Z0, Z3
+	JMP          l33
 
-l32:
+l36:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+
+l33:
 	MOVQ  terms+32(FP), CX
 	MOVQ  count+40(FP), DX
 	MOVQ  b+16(FP), BX
@@ -358,9 +378,9 @@ l32:
 	MOVQ  bPanel+64(FP), SI
 	LEAQ  (SI)(SI*2), DI
 	TESTQ DX, DX
-	JZ    l33
+	JZ    l37
 
-l34:
+l38:
 	MOVLQSX      (CX), R8
 	ADDQ         AX, R8
 	MOVLQSX      4(CX), R9
@@ -376,11 +396,11 @@ l34:
 	VFMADD231PS  Z4, Z5, Z3
 	ADDQ         $0x08, CX
 	DECQ         DX
-	JNZ          l34
+	JNZ          l38
 
-l33:
+l37:
 	CMPL         slope+104(FP), $0x00000000
-	JE           l35
+	JE           l39
 	VBROADCASTSS slope+104(FP), Z4
 	VMULPS       Z4, Z0, Z5
 	VMAXPS       Z5, Z0, Z0
@@ -391,7 +411,7 @@ l33:
 	VMULPS       Z4, Z3, Z4
 	VMAXPS       Z4, Z3, Z3
 
-l35:
+l39:
 	MOVQ    (SP), CX
 	MOVQ    cPanel+72(FP), DX
 	LEAQ    (DX)(DX*2), BX
@@ -406,7 +426,7 @@ l35:
 	ADDQ    CX, AX
 	ADDQ    $0x04, 8(SP)
 	DECQ    16(SP)
-	JNZ     l29
+	JNZ     l32
 	MOVQ    bPanel+64(FP), AX
 	IMUL3Q  $0x00000004, AX, AX
 	ADDQ    AX, b+16(FP)
@@ -414,19 +434,19 @@ l35:
 	IMUL3Q  $0x00000004, AX, AX
 	ADDQ    AX, c+0(FP)
 	CMPQ    start+96(FP), $0x00000002
-	JNE     l36
+	JNE     l40
 	ADDQ    $0x00000100, bias+24(FP)
 
-l36:
+l40:
 	DECQ panelBlocks+88(FP)
-	JNZ  l28
+	JNZ  l31
 	VZEROUPPER
 	RET
 
 // func product1x0AVX512(c *float32, a *float32, b *float32, bias *float32, terms *int32, count int, aRow int, cRow int, bPanel int, cPanel int, rowBlocks int, panelBlocks int, start int, slope float32)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·product1x0AVX512(SB), $24-108
-l37:
+l41:
 	MOVQ a+8(FP), AX
 	MOVQ c+0(FP), CX
 	MOVQ CX, (SP)
@@ -435,11 +455,9 @@ l37:
 	MOVQ rowBlocks+80(FP), CX
 	MOVQ CX, 16(SP)
 
-l38:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
+l42:
 	CMPQ    start+96(FP), $0x00000001
-	JNE     l39
+	JNE     l44
 	MOVQ    (SP), CX
 	MOVQ    cPanel+72(FP), DX
 	LEAQ    (DX)(DX*2), DX
@@ -447,31 +465,38 @@ l38:
 	ADDQ    cRow+56(FP), CX
 	VMOVUPS (CX), Z1
 	ADDQ    cRow+56(FP), CX
+	JMP     l43
 
-l39:
+l44:
 	CMPQ    start+96(FP), $0x00000002
-	JNE     l40
+	JNE     l45
 	MOVQ    bias+24(FP), CX
 	VMOVUPS (CX), Z0
-	VMOVUPS (CX), Z1
+	VMOVAPS Z0, Z1
+	JMP     l43
 
-l40:
+l45:
 	CMPQ         start+96(FP), $0x00000003
-	JNE          l41
+	JNE          l46
 	MOVQ         8(SP), CX
 	VBROADCASTSS (CX), Z0
 	VBROADCASTSS 4(CX), Z1
+	JMP          l43
 
-l41:
+l46:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+
+l43:
 	MOVQ  terms+32(FP), CX
 	MOVQ  count+40(FP), DX
 	MOVQ  b+16(FP), BX
 	MOVQ  aRow+48(FP), SI
 	MOVQ  bPanel+64(FP), DI
 	TESTQ DX, DX
-	JZ    l42
+	JZ    l47
 
-l43:
+l48:
 	MOVLQSX      (CX), DI
 	ADDQ         AX, DI
 	MOVLQSX      4(CX), R8
@@ -483,18 +508,18 @@ l43:
 	VFMADD231PS  Z2, Z3, Z1
 	ADDQ         $0x08, CX
 	DECQ         DX
-	JNZ          l43
+	JNZ          l48
 
-l42:
+l47:
 	CMPL         slope+104(FP), $0x00000000
-	JE           l44
+	JE           l49
 	VBROADCASTSS slope+104(FP), Z2
 	VMULPS       Z2, Z0, Z3
 	VMAXPS       Z3, Z0, Z0
 	VMULPS       Z2, Z1, Z2
 	VMAXPS       Z2, Z1, Z1
 
-l44:
+l49:
 	MOVQ    (SP), CX
 	MOVQ    cPanel+72(FP), DX
 	LEAQ    (DX)(DX*2), DX
@@ -508,7 +533,7 @@ l44:
 	ADDQ    CX, AX
 	ADDQ    $0x08, 8(SP)
 	DECQ    16(SP)
-	JNZ     l38
+	JNZ     l42
 	MOVQ    bPanel+64(FP), AX
 	IMUL3Q  $0x00000001, AX, AX
 	ADDQ    AX, b+16(FP)
@@ -516,19 +541,19 @@ l44:
 	IMUL3Q  $0x00000001, AX, AX
 	ADDQ    AX, c+0(FP)
 	CMPQ    start+96(FP), $0x00000002
-	JNE     l45
+	JNE     l50
 	ADDQ    $0x00000040, bias+24(FP)
 
-l45:
+l50:
 	DECQ panelBlocks+88(FP)
-	JNZ  l37
+	JNZ  l41
 	VZEROUPPER
 	RET
 
 // func product1x1AVX512(c *float32, a *float32, b *float32, bias *float32, terms *int32, count int, aRow int, cRow int, bPanel int, cPanel int, rowBlocks int, panelBlocks int, start int, slope float32)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·product1x1AVX512(SB), $24-108
-l46:
+l51:
 	MOVQ a+8(FP), AX
 	MOVQ c+0(FP), CX
 	MOVQ CX, (SP)
@@ -537,13 +562,9 @@ l46:
 	MOVQ rowBlocks+80(FP), CX
 	MOVQ CX, 16(SP)
 
-l47:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
+l52:
 	CMPQ    start+96(FP), $0x00000001
-	JNE     l48
+	JNE     l54
 	MOVQ    (SP), CX
 	MOVQ    cPanel+72(FP), DX
 	LEAQ    (DX)(DX*2), BX
@@ -553,35 +574,44 @@ l47:
 	VMOVUPS (CX), Z2
 	VMOVUPS (CX)(DX*1), Z3
 	ADDQ    cRow+56(FP), CX
+	JMP     l53
 
-l48:
+l54:
 	CMPQ    start+96(FP), $0x00000002
-	JNE     l49
+	JNE     l55
 	MOVQ    bias+24(FP), CX
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
-	VMOVUPS (CX), Z2
-	VMOVUPS 64(CX), Z3
+	VMOVAPS Z0, Z2
+	VMOVAPS Z1, Z3
+	JMP     l53
 
-l49:
+l55:
 	CMPQ         start+96(FP), $0x00000003
-	JNE          l50
+	JNE          l56
 	MOVQ         8(SP), CX
 	VBROADCASTSS (CX), Z0
-	VBROADCASTSS (CX), Z1
+	VMOVAPS      Z0, Z1
 	VBROADCASTSS 4(CX), Z2
-	VBROADCASTSS 4(CX), Z3
+	VMOVAPS      Z2, Z3
+	JMP          l53
 
-l50:
+l56:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+
+l53:
 	MOVQ  terms+32(FP), CX
 	MOVQ  count+40(FP), DX
 	MOVQ  b+16(FP), BX
 	MOVQ  aRow+48(FP), SI
 	MOVQ  bPanel+64(FP), DI
 	TESTQ DX, DX
-	JZ    l51
+	JZ    l57
 
-l52:
+l58:
 	MOVLQSX      (CX), R8
 	ADDQ         AX, R8
 	MOVLQSX      4(CX), R9
@@ -596,11 +626,11 @@ l52:
 	VFMADD231PS  Z5, Z6, Z3
 	ADDQ         $0x08, CX
 	DECQ         DX
-	JNZ          l52
+	JNZ          l58
 
-l51:
+l57:
 	CMPL         slope+104(FP), $0x00000000
-	JE           l53
+	JE           l59
 	VBROADCASTSS slope+104(FP), Z4
 	VMULPS       Z4, Z0, Z5
 	VMAXPS       Z5, Z0, Z0
@@ -611,7 +641,7 @@ l51:
 	VMULPS       Z4, Z3, Z4
 	VMAXPS       Z4, Z3, Z3
 
-l53:
+l59:
 	MOVQ    (SP), CX
 	MOVQ    cPanel+72(FP), DX
 	LEAQ    (DX)(DX*2), BX
@@ -627,7 +657,7 @@ l53:
 	ADDQ    CX, AX
 	ADDQ    $0x08, 8(SP)
 	DECQ    16(SP)
-	JNZ     l47
+	JNZ     l52
 	MOVQ    bPanel+64(FP), AX
 	IMUL3Q  $0x00000002, AX, AX
 	ADDQ    AX, b+16(FP)
@@ -635,19 +665,19 @@ l53:
 	IMUL3Q  $0x00000002, AX, AX
 	ADDQ    AX, c+0(FP)
 	CMPQ    start+96(FP), $0x00000002
-	JNE     l54
+	JNE     l60
 	ADDQ    $0x00000080, bias+24(FP)
 
-l54:
+l60:
 	DECQ panelBlocks+88(FP)
-	JNZ  l46
+	JNZ  l51
 	VZEROUPPER
 	RET
 
 // func product1x2AVX512(c *float32, a *float32, b *float32, bias *float32, terms *int32, count int, aRow int, cRow int, bPanel int, cPanel int, rowBlocks int, panelBlocks int, start int, slope float32)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·product1x2AVX512(SB), $24-108
-l55:
+l61:
 	MOVQ a+8(FP), AX
 	MOVQ c+0(FP), CX
 	MOVQ CX, (SP)
@@ -656,15 +686,9 @@ l55:
 	MOVQ rowBlocks+80(FP), CX
 	MOVQ CX, 16(SP)
 
-l56:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
+l62:
 	CMPQ    start+96(FP), $0x00000001
-	JNE     l57
+	JNE     l64
 	MOVQ    (SP), CX
 	MOVQ    cPanel+72(FP), DX
 	LEAQ    (DX)(DX*2), BX
@@ -676,39 +700,50 @@ l56:
 	VMOVUPS (CX)(DX*1), Z4
 	VMOVUPS (CX)(DX*2), Z5
 	ADDQ    cRow+56(FP), CX
+	JMP     l63
 
-l57:
+l64:
 	CMPQ    start+96(FP), $0x00000002
-	JNE     l58
+	JNE     l65
 	MOVQ    bias+24(FP), CX
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
-	VMOVUPS (CX), Z3
-	VMOVUPS 64(CX), Z4
-	VMOVUPS 128(CX), Z5
+	VMOVAPS Z0, Z3
+	VMOVAPS Z1, Z4
+	VMOVAPS Z2, Z5
+	JMP     l63
 
-l58:
+l65:
 	CMPQ         start+96(FP), $0x00000003
-	JNE          l59
+	JNE          l66
 	MOVQ         8(SP), CX
 	VBROADCASTSS (CX), Z0
-	VBROADCASTSS (CX), Z1
-	VBROADCASTSS (CX), Z2
+	VMOVAPS      Z0, Z1
+	VMOVAPS      Z0, Z2
 	VBROADCASTSS 4(CX), Z3
-	VBROADCASTSS 4(CX), Z4
-	VBROADCASTSS 4(CX), Z5
+	VMOVAPS      Z3, Z4
+	VMOVAPS      Z3, Z5
+	JMP          l63
 
-l59:
+l66:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+
+l63:
 	MOVQ  terms+32(FP), CX
 	MOVQ  count+40(FP), DX
 	MOVQ  b+16(FP), BX
 	MOVQ  aRow+48(FP), SI
 	MOVQ  bPanel+64(FP), DI
 	TESTQ DX, DX
-	JZ    l60
+	JZ    l67
 
-l61:
+l68:
 	MOVLQSX      (CX), R8
 	ADDQ         AX, R8
 	MOVLQSX      4(CX), R9
@@ -726,11 +761,11 @@ l61:
 	VFMADD231PS  Z7, Z8, Z5
 	ADDQ         $0x08, CX
 	DECQ         DX
-	JNZ          l61
+	JNZ          l68
 
-l60:
+l67:
 	CMPL         slope+104(FP), $0x00000000
-	JE           l62
+	JE           l69
 	VBROADCASTSS slope+104(FP), Z6
 	VMULPS       Z6, Z0, Z7
 	VMAXPS       Z7, Z0, Z0
@@ -745,7 +780,7 @@ l60:
 	VMULPS       Z6, Z5, Z6
 	VMAXPS       Z6, Z5, Z5
 
-l62:
+l69:
 	MOVQ    (SP), CX
 	MOVQ    cPanel+72(FP), DX
 	LEAQ    (DX)(DX*2), BX
@@ -763,7 +798,7 @@ l62:
 	ADDQ    CX, AX
 	ADDQ    $0x08, 8(SP)
 	DECQ    16(SP)
-	JNZ     l56
+	JNZ     l62
 	MOVQ    bPanel+64(FP), AX
 	IMUL3Q  $0x00000003, AX, AX
 	ADDQ    AX, b+16(FP)
@@ -771,19 +806,19 @@ l62:
 	IMUL3Q  $0x00000003, AX, AX
 	ADDQ    AX, c+0(FP)
 	CMPQ    start+96(FP), $0x00000002
-	JNE     l63
+	JNE     l70
 	ADDQ    $0x000000c0, bias+24(FP)
 
-l63:
+l70:
 	DECQ panelBlocks+88(FP)
-	JNZ  l55
+	JNZ  l61
 	VZEROUPPER
 	RET
 
 // func product1x3AVX512(c *float32, a *float32, b *float32, bias *float32, terms *int32, count int, aRow int, cRow int, bPanel int, cPanel int, rowBlocks int, panelBlocks int, start int, slope float32)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·product1x3AVX512(SB), $24-108
-l64:
+l71:
 	MOVQ a+8(FP), AX
 	MOVQ c+0(FP), CX
 	MOVQ CX, (SP)
@@ -792,17 +827,9 @@ l64:
 	MOVQ rowBlocks+80(FP), CX
 	MOVQ CX, 16(SP)
 
-l65:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
-	VXORPS  Z6, Z6, Z6
-	VXORPS  Z7, Z7, Z7
+l72:
 	CMPQ    start+96(FP), $0x00000001
-	JNE     l66
+	JNE     l74
 	MOVQ    (SP), CX
 	MOVQ    cPanel+72(FP), DX
 	LEAQ    (DX)(DX*2), BX
@@ -816,34 +843,47 @@ l65:
 	VMOVUPS (CX)(DX*2), Z6
 	VMOVUPS (CX)(BX*1), Z7
 	ADDQ    cRow+56(FP), CX
+	JMP     l73
 
-l66:
+l74:
 	CMPQ    start+96(FP), $0x00000002
-	JNE     l67
+	JNE     l75
 	MOVQ    bias+24(FP), CX
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
 	VMOVUPS 192(CX), Z3
-	VMOVUPS (CX), Z4
-	VMOVUPS 64(CX), Z5
-	VMOVUPS 128(CX), Z6
-	VMOVUPS 192(CX), Z7
+	VMOVAPS Z0, Z4
+	VMOVAPS Z1, Z5
+	VMOVAPS Z2, Z6
+	VMOVAPS Z3, Z7
+	JMP     l73
 
-l67:
+l75:
 	CMPQ         start+96(FP), $0x00000003
-	JNE          l68
+	JNE          l76
 	MOVQ         8(SP), CX
 	VBROADCASTSS (CX), Z0
-	VBROADCASTSS (CX), Z1
-	VBROADCASTSS (CX), Z2
-	VBROADCASTSS (CX), Z3
+	VMOVAPS      Z0, Z1
+	VMOVAPS      Z0, Z2
+	VMOVAPS      Z0, Z3
 	VBROADCASTSS 4(CX), Z4
-	VBROADCASTSS 4(CX), Z5
-	VBROADCASTSS 4(CX), Z6
-	VBROADCASTSS 4(CX), Z7
+	VMOVAPS      Z4, Z5
+	VMOVAPS      Z4, Z6
+	VMOVAPS      Z4, Z7
+	JMP          l73
 
-l68:
+l76:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+
+l73:
 	MOVQ  terms+32(FP), CX
 	MOVQ  count+40(FP), DX
 	MOVQ  b+16(FP), BX
@@ -851,9 +891,9 @@ l68:
 	MOVQ  bPanel+64(FP), DI
 	LEAQ  (DI)(DI*2), R8
 	TESTQ DX, DX
-	JZ    l69
+	JZ    l77
 
-l70:
+l78:
 	MOVLQSX      (CX), R9
 	ADDQ         AX, R9
 	MOVLQSX      4(CX), R10
@@ -874,11 +914,11 @@ l70:
 	VFMADD231PS  Z9, Z10, Z7
 	ADDQ         $0x08, CX
 	DECQ         DX
-	JNZ          l70
+	JNZ          l78
 
-l69:
+l77:
 	CMPL         slope+104(FP), $0x00000000
-	JE           l71
+	JE           l79
 	VBROADCASTSS slope+104(FP), Z8
 	VMULPS       Z8, Z0, Z9
 	VMAXPS       Z9, Z0, Z0
@@ -897,7 +937,7 @@ l69:
 	VMULPS       Z8, Z7, Z8
 	VMAXPS       Z8, Z7, Z7
 
-l71:
+l79:
 	MOVQ    (SP), CX
 	MOVQ    cPanel+72(FP), DX
 	LEAQ    (DX)(DX*2), BX
@@ -917,7 +957,7 @@ l71:
 	ADDQ    CX, AX
 	ADDQ    $0x08, 8(SP)
 	DECQ    16(SP)
-	JNZ     l65
+	JNZ     l72
 	MOVQ    bPanel+64(FP), AX
 	IMUL3Q  $0x00000004, AX, AX
 	ADDQ    AX, b+16(FP)
@@ -925,19 +965,19 @@ l71:
 	IMUL3Q  $0x00000004, AX, AX
 	ADDQ    AX, c+0(FP)
 	CMPQ    start+96(FP), $0x00000002
-	JNE     l72
+	JNE     l80
 	ADDQ    $0x00000100, bias+24(FP)
 
-l72:
+l80:
 	DECQ panelBlocks+88(FP)
-	JNZ  l64
+	JNZ  l71
 	VZEROUPPER
 	RET
 
 // func product2x0AVX512(c *float32, a *float32, b *float32, bias *float32, terms *int32, count int, aRow int, cRow int, bPanel int, cPanel int, rowBlocks int, panelBlocks int, start int, slope float32)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·product2x0AVX512(SB), $24-108
-l73:
+l81:
 	MOVQ a+8(FP), AX
 	MOVQ c+0(FP), CX
 	MOVQ CX, (SP)
@@ -946,12 +986,9 @@ l73:
 	MOVQ rowBlocks+80(FP), CX
 	MOVQ CX, 16(SP)
 
-l74:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
+l82:
 	CMPQ    start+96(FP), $0x00000001
-	JNE     l75
+	JNE     l84
 	MOVQ    (SP), CX
 	MOVQ    cPanel+72(FP), DX
 	LEAQ    (DX)(DX*2), DX
@@ -961,33 +998,41 @@ l74:
 	ADDQ    cRow+56(FP), CX
 	VMOVUPS (CX), Z2
 	ADDQ    cRow+56(FP), CX
+	JMP     l83
 
-l75:
+l84:
 	CMPQ    start+96(FP), $0x00000002
-	JNE     l76
+	JNE     l85
 	MOVQ    bias+24(FP), CX
 	VMOVUPS (CX), Z0
-	VMOVUPS (CX), Z1
-	VMOVUPS (CX), Z2
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	JMP     l83
 
-l76:
+l85:
 	CMPQ         start+96(FP), $0x00000003
-	JNE          l77
+	JNE          l86
 	MOVQ         8(SP), CX
 	VBROADCASTSS (CX), Z0
 	VBROADCASTSS 4(CX), Z1
 	VBROADCASTSS 8(CX), Z2
+	JMP          l83
 
-l77:
+l86:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+
+l83:
 	MOVQ  terms+32(FP), CX
 	MOVQ  count+40(FP), DX
 	MOVQ  b+16(FP), BX
 	MOVQ  aRow+48(FP), SI
 	MOVQ  bPanel+64(FP), DI
 	TESTQ DX, DX
-	JZ    l78
+	JZ    l87
 
-l79:
+l88:
 	MOVLQSX      (CX), DI
 	ADDQ         AX, DI
 	MOVLQSX      4(CX), R8
@@ -1001,11 +1046,11 @@ l79:
 	VFMADD231PS  Z3, Z4, Z2
 	ADDQ         $0x08, CX
 	DECQ         DX
-	JNZ          l79
+	JNZ          l88
 
-l78:
+l87:
 	CMPL         slope+104(FP), $0x00000000
-	JE           l80
+	JE           l89
 	VBROADCASTSS slope+104(FP), Z3
 	VMULPS       Z3, Z0, Z4
 	VMAXPS       Z4, Z0, Z0
@@ -1014,7 +1059,7 @@ l78:
 	VMULPS       Z3, Z2, Z3
 	VMAXPS       Z3, Z2, Z2
 
-l80:
+l89:
 	MOVQ    (SP), CX
 	MOVQ    cPanel+72(FP), DX
 	LEAQ    (DX)(DX*2), DX
@@ -1030,7 +1075,7 @@ l80:
 	ADDQ    CX, AX
 	ADDQ    $0x0c, 8(SP)
 	DECQ    16(SP)
-	JNZ     l74
+	JNZ     l82
 	MOVQ    bPanel+64(FP), AX
 	IMUL3Q  $0x00000001, AX, AX
 	ADDQ    AX, b+16(FP)
@@ -1038,19 +1083,19 @@ l80:
 	IMUL3Q  $0x00000001, AX, AX
 	ADDQ    AX, c+0(FP)
 	CMPQ    start+96(FP), $0x00000002
-	JNE     l81
+	JNE     l90
 	ADDQ    $0x00000040, bias+24(FP)
 
-l81:
+l90:
 	DECQ panelBlocks+88(FP)
-	JNZ  l73
+	JNZ  l81
 	VZEROUPPER
 	RET
 
 // func product2x1AVX512(c *float32, a *float32, b *float32, bias *float32, terms *int32, count int, aRow int, cRow int, bPanel int, cPanel int, rowBlocks int, panelBlocks int, start int, slope float32)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·product2x1AVX512(SB), $24-108
-l82:
+l91:
 	MOVQ a+8(FP), AX
 	MOVQ c+0(FP), CX
 	MOVQ CX, (SP)
@@ -1059,15 +1104,9 @@ l82:
 	MOVQ rowBlocks+80(FP), CX
 	MOVQ CX, 16(SP)
 
-l83:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
+l92:
 	CMPQ    start+96(FP), $0x00000001
-	JNE     l84
+	JNE     l94
 	MOVQ    (SP), CX
 	MOVQ    cPanel+72(FP), DX
 	LEAQ    (DX)(DX*2), BX
@@ -1080,39 +1119,50 @@ l83:
 	VMOVUPS (CX), Z4
 	VMOVUPS (CX)(DX*1), Z5
 	ADDQ    cRow+56(FP), CX
+	JMP     l93
 
-l84:
+l94:
 	CMPQ    start+96(FP), $0x00000002
-	JNE     l85
+	JNE     l95
 	MOVQ    bias+24(FP), CX
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
-	VMOVUPS (CX), Z2
-	VMOVUPS 64(CX), Z3
-	VMOVUPS (CX), Z4
-	VMOVUPS 64(CX), Z5
+	VMOVAPS Z0, Z2
+	VMOVAPS Z1, Z3
+	VMOVAPS Z0, Z4
+	VMOVAPS Z1, Z5
+	JMP     l93
 
-l85:
+l95:
 	CMPQ         start+96(FP), $0x00000003
-	JNE          l86
+	JNE          l96
 	MOVQ         8(SP), CX
 	VBROADCASTSS (CX), Z0
-	VBROADCASTSS (CX), Z1
+	VMOVAPS      Z0, Z1
 	VBROADCASTSS 4(CX), Z2
-	VBROADCASTSS 4(CX), Z3
+	VMOVAPS      Z2, Z3
 	VBROADCASTSS 8(CX), Z4
-	VBROADCASTSS 8(CX), Z5
+	VMOVAPS      Z4, Z5
+	JMP          l93
 
-l86:
+l96:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+
+l93:
 	MOVQ  terms+32(FP), CX
 	MOVQ  count+40(FP), DX
 	MOVQ  b+16(FP), BX
 	MOVQ  aRow+48(FP), SI
 	MOVQ  bPanel+64(FP), DI
 	TESTQ DX, DX
-	JZ    l87
+	JZ    l97
 
-l88:
+l98:
 	MOVLQSX      (CX), R8
 	ADDQ         AX, R8
 	MOVLQSX      4(CX), R9
@@ -1130,11 +1180,11 @@ l88:
 	VFMADD231PS  Z7, Z8, Z5
 	ADDQ         $0x08, CX
 	DECQ         DX
-	JNZ          l88
+	JNZ          l98
 
-l87:
+l97:
 	CMPL         slope+104(FP), $0x00000000
-	JE           l89
+	JE           l99
 	VBROADCASTSS slope+104(FP), Z6
 	VMULPS       Z6, Z0, Z7
 	VMAXPS       Z7, Z0, Z0
@@ -1149,7 +1199,7 @@ l87:
 	VMULPS       Z6, Z5, Z6
 	VMAXPS       Z6, Z5, Z5
 
-l89:
+l99:
 	MOVQ    (SP), CX
 	MOVQ    cPanel+72(FP), DX
 	LEAQ    (DX)(DX*2), BX
@@ -1168,7 +1218,7 @@ l89:
 	ADDQ    CX, AX
 	ADDQ    $0x0c, 8(SP)
 	DECQ    16(SP)
-	JNZ     l83
+	JNZ     l92
 	MOVQ    bPanel+64(FP), AX
 	IMUL3Q  $0x00000002, AX, AX
 	ADDQ    AX, b+16(FP)
@@ -1176,19 +1226,19 @@ l89:
 	IMUL3Q  $0x00000002, AX, AX
 	ADDQ    AX, c+0(FP)
 	CMPQ    start+96(FP), $0x00000002
-	JNE     l90
+	JNE     l100
 	ADDQ    $0x00000080, bias+24(FP)
 
-l90:
+l100:
 	DECQ panelBlocks+88(FP)
-	JNZ  l82
+	JNZ  l91
 	VZEROUPPER
 	RET
 
 // func product2x2AVX512(c *float32, a *float32, b *float32, bias *float32, terms *int32, count int, aRow int, cRow int, bPanel int, cPanel int, rowBlocks int, panelBlocks int, start int, slope float32)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·product2x2AVX512(SB), $24-108
-l91:
+l101:
 	MOVQ a+8(FP), AX
 	MOVQ c+0(FP), CX
 	MOVQ CX, (SP)
@@ -1197,18 +1247,9 @@ l91:
 	MOVQ rowBlocks+80(FP), CX
 	MOVQ CX, 16(SP)
 
-l92:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
-	VXORPS  Z6, Z6, Z6
-	VXORPS  Z7, Z7, Z7
-	VXORPS  Z8, Z8, Z8
+l102:
 	CMPQ    start+96(FP), $0x00000001
-	JNE     l93
+	JNE     l104
 	MOVQ    (SP), CX
 	MOVQ    cPanel+72(FP), DX
 	LEAQ    (DX)(DX*2), BX
@@ -1224,45 +1265,59 @@ l92:
 	VMOVUPS (CX)(DX*1), Z7
 	VMOVUPS (CX)(DX*2), Z8
 	ADDQ    cRow+56(FP), CX
+	JMP     l103
 
-l93:
+l104:
 	CMPQ    start+96(FP), $0x00000002
-	JNE     l94
+	JNE     l105
 	MOVQ    bias+24(FP), CX
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
-	VMOVUPS (CX), Z3
-	VMOVUPS 64(CX), Z4
-	VMOVUPS 128(CX), Z5
-	VMOVUPS (CX), Z6
-	VMOVUPS 64(CX), Z7
-	VMOVUPS 128(CX), Z8
+	VMOVAPS Z0, Z3
+	VMOVAPS Z1, Z4
+	VMOVAPS Z2, Z5
+	VMOVAPS Z0, Z6
+	VMOVAPS Z1, Z7
+	VMOVAPS Z2, Z8
+	JMP     l103
 
-l94:
+l105:
 	CMPQ         start+96(FP), $0x00000003
-	JNE          l95
+	JNE          l106
 	MOVQ         8(SP), CX
 	VBROADCASTSS (CX), Z0
-	VBROADCASTSS (CX), Z1
-	VBROADCASTSS (CX), Z2
+	VMOVAPS      Z0, Z1
+	VMOVAPS      Z0, Z2
 	VBROADCASTSS 4(CX), Z3
-	VBROADCASTSS 4(CX), Z4
-	VBROADCASTSS 4(CX), Z5
+	VMOVAPS      Z3, Z4
+	VMOVAPS      Z3, Z5
 	VBROADCASTSS 8(CX), Z6
-	VBROADCASTSS 8(CX), Z7
-	VBROADCASTSS 8(CX), Z8
+	VMOVAPS      Z6, Z7
+	VMOVAPS      Z6, Z8
+	JMP          l103
 
-l95:
+l106:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+
+l103:
 	MOVQ  terms+32(FP), CX
 	MOVQ  count+40(FP), DX
 	MOVQ  b+16(FP), BX
 	MOVQ  aRow+48(FP), SI
 	MOVQ  bPanel+64(FP), DI
 	TESTQ DX, DX
-	JZ    l96
+	JZ    l107
 
-l97:
+l108:
 	MOVLQSX      (CX), R8
 	ADDQ         AX, R8
 	MOVLQSX      4(CX), R9
@@ -1284,11 +1339,11 @@ l97:
 	VFMADD231PS  Z11, Z12, Z8
 	ADDQ         $0x08, CX
 	DECQ         DX
-	JNZ          l97
+	JNZ          l108
 
-l96:
+l107:
 	CMPL         slope+104(FP), $0x00000000
-	JE           l98
+	JE           l109
 	VBROADCASTSS slope+104(FP), Z9
 	VMULPS       Z9, Z0, Z10
 	VMAXPS       Z10, Z0, Z0
@@ -1309,7 +1364,7 @@ l96:
 	VMULPS       Z9, Z8, Z9
 	VMAXPS       Z9, Z8, Z8
 
-l98:
+l109:
 	MOVQ    (SP), CX
 	MOVQ    cPanel+72(FP), DX
 	LEAQ    (DX)(DX*2), BX
@@ -1331,7 +1386,7 @@ l98:
 	ADDQ    CX, AX
 	ADDQ    $0x0c, 8(SP)
 	DECQ    16(SP)
-	JNZ     l92
+	JNZ     l102
 	MOVQ    bPanel+64(FP), AX
 	IMUL3Q  $0x00000003, AX, AX
 	ADDQ    AX, b+16(FP)
@@ -1339,19 +1394,19 @@ l98:
 	IMUL3Q  $0x00000003, AX, AX
 	ADDQ    AX, c+0(FP)
 	CMPQ    start+96(FP), $0x00000002
-	JNE     l99
+	JNE     l110
 	ADDQ    $0x000000c0, bias+24(FP)
 
-l99:
+l110:
 	DECQ panelBlocks+88(FP)
-	JNZ  l91
+	JNZ  l101
 	VZEROUPPER
 	RET
 
 // func product2x3AVX512(c *float32, a *float32, b *float32, bias *float32, terms *int32, count int, aRow int, cRow int, bPanel int, cPanel int, rowBlocks int, panelBlocks int, start int, slope float32)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·product2x3AVX512(SB), $24-108
-l100:
+l111:
 	MOVQ a+8(FP), AX
 	MOVQ c+0(FP), CX
 	MOVQ CX, (SP)
@@ -1360,21 +1415,9 @@ l100:
 	MOVQ rowBlocks+80(FP), CX
 	MOVQ CX, 16(SP)
 
-l101:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
-	VXORPS  Z6, Z6, Z6
-	VXORPS  Z7, Z7, Z7
-	VXORPS  Z8, Z8, Z8
-	VXORPS  Z9, Z9, Z9
-	VXORPS  Z10, Z10, Z10
-	VXORPS  Z11, Z11, Z11
+l112:
 	CMPQ    start+96(FP), $0x00000001
-	JNE     l102
+	JNE     l114
 	MOVQ    (SP), CX
 	MOVQ    cPanel+72(FP), DX
 	LEAQ    (DX)(DX*2), BX
@@ -1393,42 +1436,59 @@ l101:
 	VMOVUPS (CX)(DX*2), Z10
 	VMOVUPS (CX)(BX*1), Z11
 	ADDQ    cRow+56(FP), CX
+	JMP     l113
 
-l102:
+l114:
 	CMPQ    start+96(FP), $0x00000002
-	JNE     l103
+	JNE     l115
 	MOVQ    bias+24(FP), CX
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
 	VMOVUPS 192(CX), Z3
-	VMOVUPS (CX), Z4
-	VMOVUPS 64(CX), Z5
-	VMOVUPS 128(CX), Z6
-	VMOVUPS 192(CX), Z7
-	VMOVUPS (CX), Z8
-	VMOVUPS 64(CX), Z9
-	VMOVUPS 128(CX), Z10
-	VMOVUPS 192(CX), Z11
+	VMOVAPS Z0, Z4
+	VMOVAPS Z1, Z5
+	VMOVAPS Z2, Z6
+	VMOVAPS Z3, Z7
+	VMOVAPS Z0, Z8
+	VMOVAPS Z1, Z9
+	VMOVAPS Z2, Z10
+	VMOVAPS Z3, Z11
+	JMP     l113
 
-l103:
+l115:
 	CMPQ         start+96(FP), $0x00000003
-	JNE          l104
+	JNE          l116
 	MOVQ         8(SP), CX
 	VBROADCASTSS (CX), Z0
-	VBROADCASTSS (CX), Z1
-	VBROADCASTSS (CX), Z2
-	VBROADCASTSS (CX), Z3
+	VMOVAPS      Z0, Z1
+	VMOVAPS      Z0, Z2
+	VMOVAPS      Z0, Z3
 	VBROADCASTSS 4(CX), Z4
-	VBROADCASTSS 4(CX), Z5
-	VBROADCASTSS 4(CX), Z6
-	VBROADCASTSS 4(CX), Z7
+	VMOVAPS      Z4, Z5
+	VMOVAPS      Z4, Z6
+	VMOVAPS      Z4, Z7
 	VBROADCASTSS 8(CX), Z8
-	VBROADCASTSS 8(CX), Z9
-	VBROADCASTSS 8(CX), Z10
-	VBROADCASTSS 8(CX), Z11
+	VMOVAPS      Z8, Z9
+	VMOVAPS      Z8, Z10
+	VMOVAPS      Z8, Z11
+	JMP          l113
 
-l104:
+l116:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+
+l113:
 	MOVQ  terms+32(FP), CX
 	MOVQ  count+40(FP), DX
 	MOVQ  b+16(FP), BX
@@ -1436,9 +1496,9 @@ l104:
 	MOVQ  bPanel+64(FP), DI
 	LEAQ  (DI)(DI*2), R8
 	TESTQ DX, DX
-	JZ    l105
+	JZ    l117
 
-l106:
+l118:
 	MOVLQSX      (CX), R9
 	ADDQ         AX, R9
 	MOVLQSX      4(CX), R10
@@ -1464,11 +1524,11 @@ l106:
 	VFMADD231PS  Z14, Z15, Z11
 	ADDQ         $0x08, CX
 	DECQ         DX
-	JNZ          l106
+	JNZ          l118
 
-l105:
+l117:
 	CMPL         slope+104(FP), $0x00000000
-	JE           l107
+	JE           l119
 	VBROADCASTSS slope+104(FP), Z12
 	VMULPS       Z12, Z0, Z13
 	VMAXPS       Z13, Z0, Z0
@@ -1495,7 +1555,7 @@ l105:
 	VMULPS       Z12, Z11, Z12
 	VMAXPS       Z12, Z11, Z11
 
-l107:
+l119:
 	MOVQ    (SP), CX
 	MOVQ    cPanel+72(FP), DX
 	LEAQ    (DX)(DX*2), BX
@@ -1520,7 +1580,7 @@ l107:
 	ADDQ    CX, AX
 	ADDQ    $0x0c, 8(SP)
 	DECQ    16(SP)
-	JNZ     l101
+	JNZ     l112
 	MOVQ    bPanel+64(FP), AX
 	IMUL3Q  $0x00000004, AX, AX
 	ADDQ    AX, b+16(FP)
@@ -1528,19 +1588,19 @@ l107:
 	IMUL3Q  $0x00000004, AX, AX
 	ADDQ    AX, c+0(FP)
 	CMPQ    start+96(FP), $0x00000002
-	JNE     l108
+	JNE     l120
 	ADDQ    $0x00000100, bias+24(FP)
 
-l108:
+l120:
 	DECQ panelBlocks+88(FP)
-	JNZ  l100
+	JNZ  l111
 	VZEROUPPER
 	RET
 
 // func product3x0AVX512(c *float32, a *float32, b *float32, bias *float32, terms *int32, count int, aRow int, cRow int, bPanel int, cPanel int, rowBlocks int, panelBlocks int, start int, slope float32)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·product3x0AVX512(SB), $24-108
-l109:
+l121:
 	MOVQ a+8(FP), AX
 	MOVQ c+0(FP), CX
 	MOVQ CX, (SP)
@@ -1549,13 +1609,9 @@ l109:
 	MOVQ rowBlocks+80(FP), CX
 	MOVQ CX, 16(SP)
 
-l110:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
+l122:
 	CMPQ    start+96(FP), $0x00000001
-	JNE     l111
+	JNE     l124
 	MOVQ    (SP), CX
 	MOVQ    cPanel+72(FP), DX
 	LEAQ    (DX)(DX*2), DX
@@ -1567,26 +1623,35 @@ l110:
 	ADDQ    cRow+56(FP), CX
 	VMOVUPS (CX), Z3
 	ADDQ    cRow+56(FP), CX
+	JMP     l123
 
-l111:
+l124:
 	CMPQ    start+96(FP), $0x00000002
-	JNE     l112
+	JNE     l125
 	MOVQ    bias+24(FP), CX
 	VMOVUPS (CX), Z0
-	VMOVUPS (CX), Z1
-	VMOVUPS (CX), Z2
-	VMOVUPS (CX), Z3
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	JMP     l123
 
-l112:
+l125:
 	CMPQ         start+96(FP), $0x00000003
-	JNE          l113
+	JNE          l126
 	MOVQ         8(SP), CX
 	VBROADCASTSS (CX), Z0
 	VBROADCASTSS 4(CX), Z1
 	VBROADCASTSS 8(CX), Z2
 	VBROADCASTSS 12(CX), Z3
+	JMP          l123
 
-l113:
+l126:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+
+l123:
 	MOVQ  terms+32(FP), CX
 	MOVQ  count+40(FP), DX
 	MOVQ  b+16(FP), BX
@@ -1594,9 +1659,9 @@ l113:
 	LEAQ  (SI)(SI*2), DI
 	MOVQ  bPanel+64(FP), R8
 	TESTQ DX, DX
-	JZ    l114
+	JZ    l127
 
-l115:
+l128:
 	MOVLQSX      (CX), R8
 	ADDQ         AX, R8
 	MOVLQSX      4(CX), R9
@@ -1612,11 +1677,11 @@ l115:
 	VFMADD231PS  Z4, Z5, Z3
 	ADDQ         $0x08, CX
 	DECQ         DX
-	JNZ          l115
+	JNZ          l128
 
-l114:
+l127:
 	CMPL         slope+104(FP), $0x00000000
-	JE           l116
+	JE           l129
 	VBROADCASTSS slope+104(FP), Z4
 	VMULPS       Z4, Z0, Z5
 	VMAXPS       Z5, Z0, Z0
@@ -1627,7 +1692,7 @@ l114:
 	VMULPS       Z4, Z3, Z4
 	VMAXPS       Z4, Z3, Z3
 
-l116:
+l129:
 	MOVQ    (SP), CX
 	MOVQ    cPanel+72(FP), DX
 	LEAQ    (DX)(DX*2), DX
@@ -1645,7 +1710,7 @@ l116:
 	ADDQ    CX, AX
 	ADDQ    $0x10, 8(SP)
 	DECQ    16(SP)
-	JNZ     l110
+	JNZ     l122
 	MOVQ    bPanel+64(FP), AX
 	IMUL3Q  $0x00000001, AX, AX
 	ADDQ    AX, b+16(FP)
@@ -1653,19 +1718,19 @@ l116:
 	IMUL3Q  $0x00000001, AX, AX
 	ADDQ    AX, c+0(FP)
 	CMPQ    start+96(FP), $0x00000002
-	JNE     l117
+	JNE     l130
 	ADDQ    $0x00000040, bias+24(FP)
 
-l117:
+l130:
 	DECQ panelBlocks+88(FP)
-	JNZ  l109
+	JNZ  l121
 	VZEROUPPER
 	RET
 
 // func product3x1AVX512(c *float32, a *float32, b *float32, bias *float32, terms *int32, count int, aRow int, cRow int, bPanel int, cPanel int, rowBlocks int, panelBlocks int, start int, slope float32)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·product3x1AVX512(SB), $24-108
-l118:
+l131:
 	MOVQ a+8(FP), AX
 	MOVQ c+0(FP), CX
 	MOVQ CX, (SP)
@@ -1674,17 +1739,9 @@ l118:
 	MOVQ rowBlocks+80(FP), CX
 	MOVQ CX, 16(SP)
 
-l119:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
-	VXORPS  Z6, Z6, Z6
-	VXORPS  Z7, Z7, Z7
+l132:
 	CMPQ    start+96(FP), $0x00000001
-	JNE     l120
+	JNE     l134
 	MOVQ    (SP), CX
 	MOVQ    cPanel+72(FP), DX
 	LEAQ    (DX)(DX*2), BX
@@ -1700,34 +1757,47 @@ l119:
 	VMOVUPS (CX), Z6
 	VMOVUPS (CX)(DX*1), Z7
 	ADDQ    cRow+56(FP), CX
+	JMP     l133
 
-l120:
+l134:
 	CMPQ    start+96(FP), $0x00000002
-	JNE     l121
+	JNE     l135
 	MOVQ    bias+24(FP), CX
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
-	VMOVUPS (CX), Z2
-	VMOVUPS 64(CX), Z3
-	VMOVUPS (CX), Z4
-	VMOVUPS 64(CX), Z5
-	VMOVUPS (CX), Z6
-	VMOVUPS 64(CX), Z7
+	VMOVAPS Z0, Z2
+	VMOVAPS Z1, Z3
+	VMOVAPS Z0, Z4
+	VMOVAPS Z1, Z5
+	VMOVAPS Z0, Z6
+	VMOVAPS Z1, Z7
+	JMP     l133
 
-l121:
+l135:
 	CMPQ         start+96(FP), $0x00000003
-	JNE          l122
+	JNE          l136
 	MOVQ         8(SP), CX
 	VBROADCASTSS (CX), Z0
-	VBROADCASTSS (CX), Z1
+	VMOVAPS      Z0, Z1
 	VBROADCASTSS 4(CX), Z2
-	VBROADCASTSS 4(CX), Z3
+	VMOVAPS      Z2, Z3
 	VBROADCASTSS 8(CX), Z4
-	VBROADCASTSS 8(CX), Z5
+	VMOVAPS      Z4, Z5
 	VBROADCASTSS 12(CX), Z6
-	VBROADCASTSS 12(CX), Z7
+	VMOVAPS      Z6, Z7
+	JMP          l133
 
-l122:
+l136:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+
+l133:
 	MOVQ  terms+32(FP), CX
 	MOVQ  count+40(FP), DX
 	MOVQ  b+16(FP), BX
@@ -1735,9 +1805,9 @@ l122:
 	LEAQ  (SI)(SI*2), DI
 	MOVQ  bPanel+64(FP), R8
 	TESTQ DX, DX
-	JZ    l123
+	JZ    l137
 
-l124:
+l138:
 	MOVLQSX      (CX), R9
 	ADDQ         AX, R9
 	MOVLQSX      4(CX), R10
@@ -1758,11 +1828,11 @@ l124:
 	VFMADD231PS  Z9, Z10, Z7
 	ADDQ         $0x08, CX
 	DECQ         DX
-	JNZ          l124
+	JNZ          l138
 
-l123:
+l137:
 	CMPL         slope+104(FP), $0x00000000
-	JE           l125
+	JE           l139
 	VBROADCASTSS slope+104(FP), Z8
 	VMULPS       Z8, Z0, Z9
 	VMAXPS       Z9, Z0, Z0
@@ -1781,7 +1851,7 @@ l123:
 	VMULPS       Z8, Z7, Z8
 	VMAXPS       Z8, Z7, Z7
 
-l125:
+l139:
 	MOVQ    (SP), CX
 	MOVQ    cPanel+72(FP), DX
 	LEAQ    (DX)(DX*2), BX
@@ -1803,7 +1873,7 @@ l125:
 	ADDQ    CX, AX
 	ADDQ    $0x10, 8(SP)
 	DECQ    16(SP)
-	JNZ     l119
+	JNZ     l132
 	MOVQ    bPanel+64(FP), AX
 	IMUL3Q  $0x00000002, AX, AX
 	ADDQ    AX, b+16(FP)
@@ -1811,19 +1881,19 @@ l125:
 	IMUL3Q  $0x00000002, AX, AX
 	ADDQ    AX, c+0(FP)
 	CMPQ    start+96(FP), $0x00000002
-	JNE     l126
+	JNE     l140
 	ADDQ    $0x00000080, bias+24(FP)
 
-l126:
+l140:
 	DECQ panelBlocks+88(FP)
-	JNZ  l118
+	JNZ  l131
 	VZEROUPPER
 	RET
 
 // func product3x2AVX512(c *float32, a *float32, b *float32, bias *float32, terms *int32, count int, aRow int, cRow int, bPanel int, cPanel int, rowBlocks int, panelBlocks int, start int, slope float32)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·product3x2AVX512(SB), $24-108
-l127:
+l141:
 	MOVQ a+8(FP), AX
 	MOVQ c+0(FP), CX
 	MOVQ CX, (SP)
@@ -1832,21 +1902,9 @@ l127:
 	MOVQ rowBlocks+80(FP), CX
 	MOVQ CX, 16(SP)
 
-l128:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
-	VXORPS  Z6, Z6, Z6
-	VXORPS  Z7, Z7, Z7
-	VXORPS  Z8, Z8, Z8
-	VXORPS  Z9, Z9, Z9
-	VXORPS  Z10, Z10, Z10
-	VXORPS  Z11, Z11, Z11
+l142:
 	CMPQ    start+96(FP), $0x00000001
-	JNE     l129
+	JNE     l144
 	MOVQ    (SP), CX
 	MOVQ    cPanel+72(FP), DX
 	LEAQ    (DX)(DX*2), BX
@@ -1866,42 +1924,59 @@ l128:
 	VMOVUPS (CX)(DX*1), Z10
 	VMOVUPS (CX)(DX*2), Z11
 	ADDQ    cRow+56(FP), CX
+	JMP     l143
 
-l129:
+l144:
 	CMPQ    start+96(FP), $0x00000002
-	JNE     l130
+	JNE     l145
 	MOVQ    bias+24(FP), CX
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
-	VMOVUPS (CX), Z3
-	VMOVUPS 64(CX), Z4
-	VMOVUPS 128(CX), Z5
-	VMOVUPS (CX), Z6
-	VMOVUPS 64(CX), Z7
-	VMOVUPS 128(CX), Z8
-	VMOVUPS (CX), Z9
-	VMOVUPS 64(CX), Z10
-	VMOVUPS 128(CX), Z11
+	VMOVAPS Z0, Z3
+	VMOVAPS Z1, Z4
+	VMOVAPS Z2, Z5
+	VMOVAPS Z0, Z6
+	VMOVAPS Z1, Z7
+	VMOVAPS Z2, Z8
+	VMOVAPS Z0, Z9
+	VMOVAPS Z1, Z10
+	VMOVAPS Z2, Z11
+	JMP     l143
 
-l130:
+l145:
 	CMPQ         start+96(FP), $0x00000003
-	JNE          l131
+	JNE          l146
 	MOVQ         8(SP), CX
 	VBROADCASTSS (CX), Z0
-	VBROADCASTSS (CX), Z1
-	VBROADCASTSS (CX), Z2
+	VMOVAPS      Z0, Z1
+	VMOVAPS      Z0, Z2
 	VBROADCASTSS 4(CX), Z3
-	VBROADCASTSS 4(CX), Z4
-	VBROADCASTSS 4(CX), Z5
+	VMOVAPS      Z3, Z4
+	VMOVAPS      Z3, Z5
 	VBROADCASTSS 8(CX), Z6
-	VBROADCASTSS 8(CX), Z7
-	VBROADCASTSS 8(CX), Z8
+	VMOVAPS      Z6, Z7
+	VMOVAPS      Z6, Z8
 	VBROADCASTSS 12(CX), Z9
-	VBROADCASTSS 12(CX), Z10
-	VBROADCASTSS 12(CX), Z11
+	VMOVAPS      Z9, Z10
+	VMOVAPS      Z9, Z11
+	JMP          l143
 
-l131:
+l146:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+
+l143:
 	MOVQ  terms+32(FP), CX
 	MOVQ  count+40(FP), DX
 	MOVQ  b+16(FP), BX
@@ -1909,9 +1984,9 @@ l131:
 	LEAQ  (SI)(SI*2), DI
 	MOVQ  bPanel+64(FP), R8
 	TESTQ DX, DX
-	JZ    l132
+	JZ    l147
 
-l133:
+l148:
 	MOVLQSX      (CX), R9
 	ADDQ         AX, R9
 	MOVLQSX      4(CX), R10
@@ -1937,11 +2012,11 @@ l133:
 	VFMADD231PS  Z14, Z15, Z11
 	ADDQ         $0x08, CX
 	DECQ         DX
-	JNZ          l133
+	JNZ          l148
 
-l132:
+l147:
 	CMPL         slope+104(FP), $0x00000000
-	JE           l134
+	JE           l149
 	VBROADCASTSS slope+104(FP), Z12
 	VMULPS       Z12, Z0, Z13
 	VMAXPS       Z13, Z0, Z0
@@ -1968,7 +2043,7 @@ l132:
 	VMULPS       Z12, Z11, Z12
 	VMAXPS       Z12, Z11, Z11
 
-l134:
+l149:
 	MOVQ    (SP), CX
 	MOVQ    cPanel+72(FP), DX
 	LEAQ    (DX)(DX*2), BX
@@ -1994,7 +2069,7 @@ l134:
 	ADDQ    CX, AX
 	ADDQ    $0x10, 8(SP)
 	DECQ    16(SP)
-	JNZ     l128
+	JNZ     l142
 	MOVQ    bPanel+64(FP), AX
 	IMUL3Q  $0x00000003, AX, AX
 	ADDQ    AX, b+16(FP)
@@ -2002,19 +2077,19 @@ l134:
 	IMUL3Q  $0x00000003, AX, AX
 	ADDQ    AX, c+0(FP)
 	CMPQ    start+96(FP), $0x00000002
-	JNE     l135
+	JNE     l150
 	ADDQ    $0x000000c0, bias+24(FP)
 
-l135:
+l150:
 	DECQ panelBlocks+88(FP)
-	JNZ  l127
+	JNZ  l141
 	VZEROUPPER
 	RET
 
 // func product3x3AVX512(c *float32, a *float32, b *float32, bias *float32, terms *int32, count int, aRow int, cRow int, bPanel int, cPanel int, rowBlocks int, panelBlocks int, start int, slope float32)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·product3x3AVX512(SB), $24-108
-l136:
+l151:
 	MOVQ a+8(FP), AX
 	MOVQ c+0(FP), CX
 	MOVQ CX, (SP)
@@ -2023,25 +2098,9 @@ l136:
 	MOVQ rowBlocks+80(FP), CX
 	MOVQ CX, 16(SP)
 
-l137:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
-	VXORPS  Z6, Z6, Z6
-	VXORPS  Z7, Z7, Z7
-	VXORPS  Z8, Z8, Z8
-	VXORPS  Z9, Z9, Z9
-	VXORPS  Z10, Z10, Z10
-	VXORPS  Z11, Z11, Z11
-	VXORPS  Z12, Z12, Z12
-	VXORPS  Z13, Z13, Z13
-	VXORPS  Z14, Z14, Z14
-	VXORPS  Z15, Z15, Z15
+l152:
 	CMPQ    start+96(FP), $0x00000001
-	JNE     l138
+	JNE     l154
 	MOVQ    (SP), CX
 	MOVQ    cPanel+72(FP), DX
 	LEAQ    (DX)(DX*2), BX
@@ -2065,50 +2124,71 @@ l137:
 	VMOVUPS (CX)(DX*2), Z14
 	VMOVUPS (CX)(BX*1), Z15
 	ADDQ    cRow+56(FP), CX
+	JMP     l153
 
-l138:
+l154:
 	CMPQ    start+96(FP), $0x00000002
-	JNE     l139
+	JNE     l155
 	MOVQ    bias+24(FP), CX
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
 	VMOVUPS 192(CX), Z3
-	VMOVUPS (CX), Z4
-	VMOVUPS 64(CX), Z5
-	VMOVUPS 128(CX), Z6
-	VMOVUPS 192(CX), Z7
-	VMOVUPS (CX), Z8
-	VMOVUPS 64(CX), Z9
-	VMOVUPS 128(CX), Z10
-	VMOVUPS 192(CX), Z11
-	VMOVUPS (CX), Z12
-	VMOVUPS 64(CX), Z13
-	VMOVUPS 128(CX), Z14
-	VMOVUPS 192(CX), Z15
+	VMOVAPS Z0, Z4
+	VMOVAPS Z1, Z5
+	VMOVAPS Z2, Z6
+	VMOVAPS Z3, Z7
+	VMOVAPS Z0, Z8
+	VMOVAPS Z1, Z9
+	VMOVAPS Z2, Z10
+	VMOVAPS Z3, Z11
+	VMOVAPS Z0, Z12
+	VMOVAPS Z1, Z13
+	VMOVAPS Z2, Z14
+	VMOVAPS Z3, Z15
+	JMP     l153
 
-l139:
+l155:
 	CMPQ         start+96(FP), $0x00000003
-	JNE          l140
+	JNE          l156
 	MOVQ         8(SP), CX
 	VBROADCASTSS (CX), Z0
-	VBROADCASTSS (CX), Z1
-	VBROADCASTSS (CX), Z2
-	VBROADCASTSS (CX), Z3
+	VMOVAPS      Z0, Z1
+	VMOVAPS      Z0, Z2
+	VMOVAPS      Z0, Z3
 	VBROADCASTSS 4(CX), Z4
-	VBROADCASTSS 4(CX), Z5
-	VBROADCASTSS 4(CX), Z6
-	VBROADCASTSS 4(CX), Z7
+	VMOVAPS      Z4, Z5
+	VMOVAPS      Z4, Z6
+	VMOVAPS      Z4, Z7
 	VBROADCASTSS 8(CX), Z8
-	VBROADCASTSS 8(CX), Z9
-	VBROADCASTSS 8(CX), Z10
-	VBROADCASTSS 8(CX), Z11
+	VMOVAPS      Z8, Z9
+	VMOVAPS      Z8, Z10
+	VMOVAPS      Z8, Z11
 	VBROADCASTSS 12(CX), Z12
-	VBROADCASTSS 12(CX), Z13
-	VBROADCASTSS 12(CX), Z14
-	VBROADCASTSS 12(CX), Z15
+	VMOVAPS      Z12, Z13
+	VMOVAPS      Z12, Z14
+	VMOVAPS      Z12, Z15
+	JMP          l153
 
-l140:
+l156:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+
+l153:
 	MOVQ  terms+32(FP), CX
 	MOVQ  count+40(FP), DX
 	MOVQ  b+16(FP), BX
@@ -2117,9 +2197,9 @@ l140:
 	MOVQ  bPanel+64(FP), R8
 	LEAQ  (R8)(R8*2), R9
 	TESTQ DX, DX
-	JZ    l141
+	JZ    l157
 
-l142:
+l158:
 	MOVLQSX      (CX), R10
 	ADDQ         AX, R10
 	MOVLQSX      4(CX), R11
@@ -2150,11 +2230,11 @@ l142:
 	VFMADD231PS  Z19, Z20, Z15
 	ADDQ         $0x08, CX
 	DECQ         DX
-	JNZ          l142
+	JNZ          l158
 
-l141:
+l157:
 	CMPL         slope+104(FP), $0x00000000
-	JE           l143
+	JE           l159
 	VBROADCASTSS slope+104(FP), Z16
 	VMULPS       Z16, Z0, Z17
 	VMAXPS       Z17, Z0, Z0
@@ -2189,7 +2269,7 @@ l141:
 	VMULPS       Z16, Z15, Z16
 	VMAXPS       Z16, Z15, Z15
 
-l143:
+l159:
 	MOVQ    (SP), CX
 	MOVQ    cPanel+72(FP), DX
 	LEAQ    (DX)(DX*2), BX
@@ -2219,7 +2299,7 @@ l143:
 	ADDQ    CX, AX
 	ADDQ    $0x10, 8(SP)
 	DECQ    16(SP)
-	JNZ     l137
+	JNZ     l152
 	MOVQ    bPanel+64(FP), AX
 	IMUL3Q  $0x00000004, AX, AX
 	ADDQ    AX, b+16(FP)
@@ -2227,19 +2307,19 @@ l143:
 	IMUL3Q  $0x00000004, AX, AX
 	ADDQ    AX, c+0(FP)
 	CMPQ    start+96(FP), $0x00000002
-	JNE     l144
+	JNE     l160
 	ADDQ    $0x00000100, bias+24(FP)
 
-l144:
+l160:
 	DECQ panelBlocks+88(FP)
-	JNZ  l136
+	JNZ  l151
 	VZEROUPPER
 	RET
 
 // func product4x0AVX512(c *float32, a *float32, b *float32, bias *float32, terms *int32, count int, aRow int, cRow int, bPanel int, cPanel int, rowBlocks int, panelBlocks int, start int, slope float32)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·product4x0AVX512(SB), $24-108
-l145:
+l161:
 	MOVQ a+8(FP), AX
 	MOVQ c+0(FP), CX
 	MOVQ CX, (SP)
@@ -2248,14 +2328,9 @@ l145:
 	MOVQ rowBlocks+80(FP), CX
 	MOVQ CX, 16(SP)
 
-l146:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
+l162:
 	CMPQ    start+96(FP), $0x00000001
-	JNE     l147
+	JNE     l164
 	MOVQ    (SP), CX
 	MOVQ    cPanel+72(FP), DX
 	LEAQ    (DX)(DX*2), DX
@@ -2269,28 +2344,38 @@ l146:
 	ADDQ    cRow+56(FP), CX
 	VMOVUPS (CX), Z4
 	ADDQ    cRow+56(FP), CX
+	JMP     l163
 
-l147:
+l164:
 	CMPQ    start+96(FP), $0x00000002
-	JNE     l148
+	JNE     l165
 	MOVQ    bias+24(FP), CX
 	VMOVUPS (CX), Z0
-	VMOVUPS (CX), Z1
-	VMOVUPS (CX), Z2
-	VMOVUPS (CX), Z3
-	VMOVUPS (CX), Z4
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	JMP     l163
 
-l148:
+l165:
 	CMPQ         start+96(FP), $0x00000003
-	JNE          l149
+	JNE          l166
 	MOVQ         8(SP), CX
 	VBROADCASTSS (CX), Z0
 	VBROADCASTSS 4(CX), Z1
 	VBROADCASTSS 8(CX), Z2
 	VBROADCASTSS 12(CX), Z3
 	VBROADCASTSS 16(CX), Z4
+	JMP          l163
 
-l149:
+l166:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+
+l163:
 	MOVQ  terms+32(FP), CX
 	MOVQ  count+40(FP), DX
 	MOVQ  b+16(FP), BX
@@ -2298,9 +2383,9 @@ l149:
 	LEAQ  (SI)(SI*2), DI
 	MOVQ  bPanel+64(FP), R8
 	TESTQ DX, DX
-	JZ    l150
+	JZ    l167
 
-l151:
+l168:
 	MOVLQSX      (CX), R8
 	ADDQ         AX, R8
 	MOVLQSX      4(CX), R9
@@ -2318,11 +2403,11 @@ l151:
 	VFMADD231PS  Z5, Z6, Z4
 	ADDQ         $0x08, CX
 	DECQ         DX
-	JNZ          l151
+	JNZ          l168
 
-l150:
+l167:
 	CMPL         slope+104(FP), $0x00000000
-	JE           l152
+	JE           l169
 	VBROADCASTSS slope+104(FP), Z5
 	VMULPS       Z5, Z0, Z6
 	VMAXPS       Z6, Z0, Z0
@@ -2335,7 +2420,7 @@ l150:
 	VMULPS       Z5, Z4, Z5
 	VMAXPS       Z5, Z4, Z4
 
-l152:
+l169:
 	MOVQ    (SP), CX
 	MOVQ    cPanel+72(FP), DX
 	LEAQ    (DX)(DX*2), DX
@@ -2355,7 +2440,7 @@ l152:
 	ADDQ    CX, AX
 	ADDQ    $0x14, 8(SP)
 	DECQ    16(SP)
-	JNZ     l146
+	JNZ     l162
 	MOVQ    bPanel+64(FP), AX
 	IMUL3Q  $0x00000001, AX, AX
 	ADDQ    AX, b+16(FP)
@@ -2363,19 +2448,19 @@ l152:
 	IMUL3Q  $0x00000001, AX, AX
 	ADDQ    AX, c+0(FP)
 	CMPQ    start+96(FP), $0x00000002
-	JNE     l153
+	JNE     l170
 	ADDQ    $0x00000040, bias+24(FP)
 
-l153:
+l170:
 	DECQ panelBlocks+88(FP)
-	JNZ  l145
+	JNZ  l161
 	VZEROUPPER
 	RET
 
 // func product4x1AVX512(c *float32, a *float32, b *float32, bias *float32, terms *int32, count int, aRow int, cRow int, bPanel int, cPanel int, rowBlocks int, panelBlocks int, start int, slope float32)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·product4x1AVX512(SB), $24-108
-l154:
+l171:
 	MOVQ a+8(FP), AX
 	MOVQ c+0(FP), CX
 	MOVQ CX, (SP)
@@ -2384,19 +2469,9 @@ l154:
 	MOVQ rowBlocks+80(FP), CX
 	MOVQ CX, 16(SP)
 
-l155:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
-	VXORPS  Z6, Z6, Z6
-	VXORPS  Z7, Z7, Z7
-	VXORPS  Z8, Z8, Z8
-	VXORPS  Z9, Z9, Z9
+l172:
 	CMPQ    start+96(FP), $0x00000001
-	JNE     l156
+	JNE     l174
 	MOVQ    (SP), CX
 	MOVQ    cPanel+72(FP), DX
 	LEAQ    (DX)(DX*2), BX
@@ -2415,38 +2490,53 @@ l155:
 	VMOVUPS (CX), Z8
 	VMOVUPS (CX)(DX*1), Z9
 	ADDQ    cRow+56(FP), CX
+	JMP     l173
 
-l156:
+l174:
 	CMPQ    start+96(FP), $0x00000002
-	JNE     l157
+	JNE     l175
 	MOVQ    bias+24(FP), CX
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
-	VMOVUPS (CX), Z2
-	VMOVUPS 64(CX), Z3
-	VMOVUPS (CX), Z4
-	VMOVUPS 64(CX), Z5
-	VMOVUPS (CX), Z6
-	VMOVUPS 64(CX), Z7
-	VMOVUPS (CX), Z8
-	VMOVUPS 64(CX), Z9
+	VMOVAPS Z0, Z2
+	VMOVAPS Z1, Z3
+	VMOVAPS Z0, Z4
+	VMOVAPS Z1, Z5
+	VMOVAPS Z0, Z6
+	VMOVAPS Z1, Z7
+	VMOVAPS Z0, Z8
+	VMOVAPS Z1, Z9
+	JMP     l173
 
-l157:
+l175:
 	CMPQ         start+96(FP), $0x00000003
-	JNE          l158
+	JNE          l176
 	MOVQ         8(SP), CX
 	VBROADCASTSS (CX), Z0
-	VBROADCASTSS (CX), Z1
+	VMOVAPS      Z0, Z1
 	VBROADCASTSS 4(CX), Z2
-	VBROADCASTSS 4(CX), Z3
+	VMOVAPS      Z2, Z3
 	VBROADCASTSS 8(CX), Z4
-	VBROADCASTSS 8(CX), Z5
+	VMOVAPS      Z4, Z5
 	VBROADCASTSS 12(CX), Z6
-	VBROADCASTSS 12(CX), Z7
+	VMOVAPS      Z6, Z7
 	VBROADCASTSS 16(CX), Z8
-	VBROADCASTSS 16(CX), Z9
+	VMOVAPS      Z8, Z9
+	JMP          l173
 
-l158:
+l176:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+
+l173:
 	MOVQ  terms+32(FP), CX
 	MOVQ  count+40(FP), DX
 	MOVQ  b+16(FP), BX
@@ -2454,9 +2544,9 @@ l158:
 	LEAQ  (SI)(SI*2), DI
 	MOVQ  bPanel+64(FP), R8
 	TESTQ DX, DX
-	JZ    l159
+	JZ    l177
 
-l160:
+l178:
 	MOVLQSX      (CX), R9
 	ADDQ         AX, R9
 	MOVLQSX      4(CX), R10
@@ -2480,11 +2570,11 @@ l160:
 	VFMADD231PS  Z11, Z12, Z9
 	ADDQ         $0x08, CX
 	DECQ         DX
-	JNZ          l160
+	JNZ          l178
 
-l159:
+l177:
 	CMPL         slope+104(FP), $0x00000000
-	JE           l161
+	JE           l179
 	VBROADCASTSS slope+104(FP), Z10
 	VMULPS       Z10, Z0, Z11
 	VMAXPS       Z11, Z0, Z0
@@ -2507,7 +2597,7 @@ l159:
 	VMULPS       Z10, Z9, Z10
 	VMAXPS       Z10, Z9, Z9
 
-l161:
+l179:
 	MOVQ    (SP), CX
 	MOVQ    cPanel+72(FP), DX
 	LEAQ    (DX)(DX*2), BX
@@ -2532,7 +2622,7 @@ l161:
 	ADDQ    CX, AX
 	ADDQ    $0x14, 8(SP)
 	DECQ    16(SP)
-	JNZ     l155
+	JNZ     l172
 	MOVQ    bPanel+64(FP), AX
 	IMUL3Q  $0x00000002, AX, AX
 	ADDQ    AX, b+16(FP)
@@ -2540,19 +2630,19 @@ l161:
 	IMUL3Q  $0x00000002, AX, AX
 	ADDQ    AX, c+0(FP)
 	CMPQ    start+96(FP), $0x00000002
-	JNE     l162
+	JNE     l180
 	ADDQ    $0x00000080, bias+24(FP)
 
-l162:
+l180:
 	DECQ panelBlocks+88(FP)
-	JNZ  l154
+	JNZ  l171
 	VZEROUPPER
 	RET
 
 // func product4x2AVX512(c *float32, a *float32, b *float32, bias *float32, terms *int32, count int, aRow int, cRow int, bPanel int, cPanel int, rowBlocks int, panelBlocks int, start int, slope float32)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·product4x2AVX512(SB), $24-108
-l163:
+l181:
 	MOVQ a+8(FP), AX
 	MOVQ c+0(FP), CX
 	MOVQ CX, (SP)
@@ -2561,24 +2651,9 @@ l163:
 	MOVQ rowBlocks+80(FP), CX
 	MOVQ CX, 16(SP)
 
-l164:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
-	VXORPS  Z6, Z6, Z6
-	VXORPS  Z7, Z7, Z7
-	VXORPS  Z8, Z8, Z8
-	VXORPS  Z9, Z9, Z9
-	VXORPS  Z10, Z10, Z10
-	VXORPS  Z11, Z11, Z11
-	VXORPS  Z12, Z12, Z12
-	VXORPS  Z13, Z13, Z13
-	VXORPS  Z14, Z14, Z14
+l182:
 	CMPQ    start+96(FP), $0x00000001
-	JNE     l165
+	JNE     l184
 	MOVQ    (SP), CX
 	MOVQ    cPanel+72(FP), DX
 	LEAQ    (DX)(DX*2), BX
@@ -2602,48 +2677,68 @@ l164:
 	VMOVUPS (CX)(DX*1), Z13
 	VMOVUPS (CX)(DX*2), Z14
 	ADDQ    cRow+56(FP), CX
+	JMP     l183
 
-l165:
+l184:
 	CMPQ    start+96(FP), $0x00000002
-	JNE     l166
+	JNE     l185
 	MOVQ    bias+24(FP), CX
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
-	VMOVUPS (CX), Z3
-	VMOVUPS 64(CX), Z4
-	VMOVUPS 128(CX), Z5
-	VMOVUPS (CX), Z6
-	VMOVUPS 64(CX), Z7
-	VMOVUPS 128(CX), Z8
-	VMOVUPS (CX), Z9
-	VMOVUPS 64(CX), Z10
-	VMOVUPS 128(CX), Z11
-	VMOVUPS (CX), Z12
-	VMOVUPS 64(CX), Z13
-	VMOVUPS 128(CX), Z14
+	VMOVAPS Z0, Z3
+	VMOVAPS Z1, Z4
+	VMOVAPS Z2, Z5
+	VMOVAPS Z0, Z6
+	VMOVAPS Z1, Z7
+	VMOVAPS Z2, Z8
+	VMOVAPS Z0, Z9
+	VMOVAPS Z1, Z10
+	VMOVAPS Z2, Z11
+	VMOVAPS Z0, Z12
+	VMOVAPS Z1, Z13
+	VMOVAPS Z2, Z14
+	JMP     l183
 
-l166:
+l185:
 	CMPQ         start+96(FP), $0x00000003
-	JNE          l167
+	JNE          l186
 	MOVQ         8(SP), CX
 	VBROADCASTSS (CX), Z0
-	VBROADCASTSS (CX), Z1
-	VBROADCASTSS (CX), Z2
+	VMOVAPS      Z0, Z1
+	VMOVAPS      Z0, Z2
 	VBROADCASTSS 4(CX), Z3
-	VBROADCASTSS 4(CX), Z4
-	VBROADCASTSS 4(CX), Z5
+	VMOVAPS      Z3, Z4
+	VMOVAPS      Z3, Z5
 	VBROADCASTSS 8(CX), Z6
-	VBROADCASTSS 8(CX), Z7
-	VBROADCASTSS 8(CX), Z8
+	VMOVAPS      Z6, Z7
+	VMOVAPS      Z6, Z8
 	VBROADCASTSS 12(CX), Z9
-	VBROADCASTSS 12(CX), Z10
-	VBROADCASTSS 12(CX), Z11
+	VMOVAPS      Z9, Z10
+	VMOVAPS      Z9, Z11
 	VBROADCASTSS 16(CX), Z12
-	VBROADCASTSS 16(CX), Z13
-	VBROADCASTSS 16(CX), Z14
+	VMOVAPS      Z12, Z13
+	VMOVAPS      Z12, Z14
+	JMP          l183
 
-l167:
+l186:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+
+l183:
 	MOVQ  terms+32(FP), CX
 	MOVQ  count+40(FP), DX
 	MOVQ  b+16(FP), BX
@@ -2651,9 +2746,9 @@ l167:
 	LEAQ  (SI)(SI*2), DI
 	MOVQ  bPanel+64(FP), R8
 	TESTQ DX, DX
-	JZ    l168
+	JZ    l187
 
-l169:
+l188:
 	MOVLQSX      (CX), R9
 	ADDQ         AX, R9
 	MOVLQSX      4(CX), R10
@@ -2683,11 +2778,11 @@ l169:
 	VFMADD231PS  Z17, Z18, Z14
 	ADDQ         $0x08, CX
 	DECQ         DX
-	JNZ          l169
+	JNZ          l188
 
-l168:
+l187:
 	CMPL         slope+104(FP), $0x00000000
-	JE           l170
+	JE           l189
 	VBROADCASTSS slope+104(FP), Z15
 	VMULPS       Z15, Z0, Z16
 	VMAXPS       Z16, Z0, Z0
@@ -2720,7 +2815,7 @@ l168:
 	VMULPS       Z15, Z14, Z15
 	VMAXPS       Z15, Z14, Z14
 
-l170:
+l189:
 	MOVQ    (SP), CX
 	MOVQ    cPanel+72(FP), DX
 	LEAQ    (DX)(DX*2), BX
@@ -2750,7 +2845,7 @@ l170:
 	ADDQ    CX, AX
 	ADDQ    $0x14, 8(SP)
 	DECQ    16(SP)
-	JNZ     l164
+	JNZ     l182
 	MOVQ    bPanel+64(FP), AX
 	IMUL3Q  $0x00000003, AX, AX
 	ADDQ    AX, b+16(FP)
@@ -2758,19 +2853,19 @@ l170:
 	IMUL3Q  $0x00000003, AX, AX
 	ADDQ    AX, c+0(FP)
 	CMPQ    start+96(FP), $0x00000002
-	JNE     l171
+	JNE     l190
 	ADDQ    $0x000000c0, bias+24(FP)
 
-l171:
+l190:
 	DECQ panelBlocks+88(FP)
-	JNZ  l163
+	JNZ  l181
 	VZEROUPPER
 	RET
 
 // func product4x3AVX512(c *float32, a *float32, b *float32, bias *float32, terms *int32, count int, aRow int, cRow int, bPanel int, cPanel int, rowBlocks int, panelBlocks int, start int, slope float32)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·product4x3AVX512(SB), $24-108
-l172:
+l191:
 	MOVQ a+8(FP), AX
 	MOVQ c+0(FP), CX
 	MOVQ CX, (SP)
@@ -2779,29 +2874,9 @@ l172:
 	MOVQ rowBlocks+80(FP), CX
 	MOVQ CX, 16(SP)
 
-l173:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
-	VXORPS  Z6, Z6, Z6
-	VXORPS  Z7, Z7, Z7
-	VXORPS  Z8, Z8, Z8
-	VXORPS  Z9, Z9, Z9
-	VXORPS  Z10, Z10, Z10
-	VXORPS  Z11, Z11, Z11
-	VXORPS  Z12, Z12, Z12
-	VXORPS  Z13, Z13, Z13
-	VXORPS  Z14, Z14, Z14
-	VXORPS  Z15, Z15, Z15
-	VXORPS  Z16, Z16, Z16
-	VXORPS  Z17, Z17, Z17
-	VXORPS  Z18, Z18, Z18
-	VXORPS  Z19, Z19, Z19
+l192:
 	CMPQ    start+96(FP), $0x00000001
-	JNE     l174
+	JNE     l194
 	MOVQ    (SP), CX
 	MOVQ    cPanel+72(FP), DX
 	LEAQ    (DX)(DX*2), BX
@@ -2830,58 +2905,83 @@ l173:
 	VMOVUPS (CX)(DX*2), Z18
 	VMOVUPS (CX)(BX*1), Z19
 	ADDQ    cRow+56(FP), CX
+	JMP     l193
 
-l174:
+l194:
 	CMPQ    start+96(FP), $0x00000002
-	JNE     l175
+	JNE     l195
 	MOVQ    bias+24(FP), CX
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
 	VMOVUPS 192(CX), Z3
-	VMOVUPS (CX), Z4
-	VMOVUPS 64(CX), Z5
-	VMOVUPS 128(CX), Z6
-	VMOVUPS 192(CX), Z7
-	VMOVUPS (CX), Z8
-	VMOVUPS 64(CX), Z9
-	VMOVUPS 128(CX), Z10
-	VMOVUPS 192(CX), Z11
-	VMOVUPS (CX), Z12
-	VMOVUPS 64(CX), Z13
-	VMOVUPS 128(CX), Z14
-	VMOVUPS 192(CX), Z15
-	VMOVUPS (CX), Z16
-	VMOVUPS 64(CX), Z17
-	VMOVUPS 128(CX), Z18
-	VMOVUPS 192(CX), Z19
+	VMOVAPS Z0, Z4
+	VMOVAPS Z1, Z5
+	VMOVAPS Z2, Z6
+	VMOVAPS Z3, Z7
+	VMOVAPS Z0, Z8
+	VMOVAPS Z1, Z9
+	VMOVAPS Z2, Z10
+	VMOVAPS Z3, Z11
+	VMOVAPS Z0, Z12
+	VMOVAPS Z1, Z13
+	VMOVAPS Z2, Z14
+	VMOVAPS Z3, Z15
+	VMOVAPS Z0, Z16
+	VMOVAPS Z1, Z17
+	VMOVAPS Z2, Z18
+	VMOVAPS Z3, Z19
+	JMP     l193
 
-l175:
+l195:
 	CMPQ         start+96(FP), $0x00000003
-	JNE          l176
+	JNE          l196
 	MOVQ         8(SP), CX
 	VBROADCASTSS (CX), Z0
-	VBROADCASTSS (CX), Z1
-	VBROADCASTSS (CX), Z2
-	VBROADCASTSS (CX), Z3
+	VMOVAPS      Z0, Z1
+	VMOVAPS      Z0, Z2
+	VMOVAPS      Z0, Z3
 	VBROADCASTSS 4(CX), Z4
-	VBROADCASTSS 4(CX), Z5
-	VBROADCASTSS 4(CX), Z6
-	VBROADCASTSS 4(CX), Z7
+	VMOVAPS      Z4, Z5
+	VMOVAPS      Z4, Z6
+	VMOVAPS      Z4, Z7
 	VBROADCASTSS 8(CX), Z8
-	VBROADCASTSS 8(CX), Z9
-	VBROADCASTSS 8(CX), Z10
-	VBROADCASTSS 8(CX), Z11
+	VMOVAPS      Z8, Z9
+	VMOVAPS      Z8, Z10
+	VMOVAPS      Z8, Z11
 	VBROADCASTSS 12(CX), Z12
-	VBROADCASTSS 12(CX), Z13
-	VBROADCASTSS 12(CX), Z14
-	VBROADCASTSS 12(CX), Z15
+	VMOVAPS      Z12, Z13
+	VMOVAPS      Z12, Z14
+	VMOVAPS      Z12, Z15
 	VBROADCASTSS 16(CX), Z16
-	VBROADCASTSS 16(CX), Z17
-	VBROADCASTSS 16(CX), Z18
-	VBROADCASTSS 16(CX), Z19
+	VMOVAPS      Z16, Z17
+	VMOVAPS      Z16, Z18
+	VMOVAPS      Z16, Z19
+	JMP          l193
 
-l176:
+l196:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	VXORPS Z16, Z16, Z16
+	VXORPS Z17, Z17, Z17
+	VXORPS Z18, Z18, Z18
+	VXORPS Z19, Z19, Z19
+
+l193:
 	MOVQ  terms+32(FP), CX
 	MOVQ  count+40(FP), DX
 	MOVQ  b+16(FP), BX
@@ -2890,9 +2990,9 @@ l176:
 	MOVQ  bPanel+64(FP), R8
 	LEAQ  (R8)(R8*2), R9
 	TESTQ DX, DX
-	JZ    l177
+	JZ    l197
 
-l178:
+l198:
 	MOVLQSX      (CX), R10
 	ADDQ         AX, R10
 	MOVLQSX      4(CX), R11
@@ -2928,11 +3028,11 @@ l178:
 	VFMADD231PS  Z23, Z24, Z19
 	ADDQ         $0x08, CX
 	DECQ         DX
-	JNZ          l178
+	JNZ          l198
 
-l177:
+l197:
 	CMPL         slope+104(FP), $0x00000000
-	JE           l179
+	JE           l199
 	VBROADCASTSS slope+104(FP), Z20
 	VMULPS       Z20, Z0, Z21
 	VMAXPS       Z21, Z0, Z0
@@ -2975,7 +3075,7 @@ l177:
 	VMULPS       Z20, Z19, Z20
 	VMAXPS       Z20, Z19, Z19
 
-l179:
+l199:
 	MOVQ    (SP), CX
 	MOVQ    cPanel+72(FP), DX
 	LEAQ    (DX)(DX*2), BX
@@ -3010,7 +3110,7 @@ l179:
 	ADDQ    CX, AX
 	ADDQ    $0x14, 8(SP)
 	DECQ    16(SP)
-	JNZ     l173
+	JNZ     l192
 	MOVQ    bPanel+64(FP), AX
 	IMUL3Q  $0x00000004, AX, AX
 	ADDQ    AX, b+16(FP)
@@ -3018,19 +3118,19 @@ l179:
 	IMUL3Q  $0x00000004, AX, AX
 	ADDQ    AX, c+0(FP)
 	CMPQ    start+96(FP), $0x00000002
-	JNE     l180
+	JNE     l200
 	ADDQ    $0x00000100, bias+24(FP)
 
-l180:
+l200:
 	DECQ panelBlocks+88(FP)
-	JNZ  l172
+	JNZ  l191
 	VZEROUPPER
 	RET
 
 // func product5x0AVX512(c *float32, a *float32, b *float32, bias *float32, terms *int32, count int, aRow int, cRow int, bPanel int, cPanel int, rowBlocks int, panelBlocks int, start int, slope float32)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·product5x0AVX512(SB), $24-108
-l181:
+l201:
 	MOVQ a+8(FP), AX
 	MOVQ c+0(FP), CX
 	MOVQ CX, (SP)
@@ -3039,15 +3139,9 @@ l181:
 	MOVQ rowBlocks+80(FP), CX
 	MOVQ CX, 16(SP)
 
-l182:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
+l202:
 	CMPQ    start+96(FP), $0x00000001
-	JNE     l183
+	JNE     l204
 	MOVQ    (SP), CX
 	MOVQ    cPanel+72(FP), DX
 	LEAQ    (DX)(DX*2), DX
@@ -3063,21 +3157,23 @@ l182:
 	ADDQ    cRow+56(FP), CX
 	VMOVUPS (CX), Z5
 	ADDQ    cRow+56(FP), CX
+	JMP     l203
 
-l183:
+l204:
 	CMPQ    start+96(FP), $0x00000002
-	JNE     l184
+	JNE     l205
 	MOVQ    bias+24(FP), CX
 	VMOVUPS (CX), Z0
-	VMOVUPS (CX), Z1
-	VMOVUPS (CX), Z2
-	VMOVUPS (CX), Z3
-	VMOVUPS (CX), Z4
-	VMOVUPS (CX), Z5
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	VMOVAPS Z0, Z5
+	JMP     l203
 
-l184:
+l205:
 	CMPQ         start+96(FP), $0x00000003
-	JNE          l185
+	JNE          l206
 	MOVQ         8(SP), CX
 	VBROADCASTSS (CX), Z0
 	VBROADCASTSS 4(CX), Z1
@@ -3085,8 +3181,17 @@ l184:
 	VBROADCASTSS 12(CX), Z3
 	VBROADCASTSS 16(CX), Z4
 	VBROADCASTSS 20(CX), Z5
+	JMP          l203
 
-l185:
+l206:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+
+l203:
 	MOVQ  terms+32(FP), CX
 	MOVQ  count+40(FP), DX
 	MOVQ  b+16(FP), BX
@@ -3095,9 +3200,9 @@ l185:
 	LEAQ  (SI)(SI*4), R8
 	MOVQ  bPanel+64(FP), R9
 	TESTQ DX, DX
-	JZ    l186
+	JZ    l207
 
-l187:
+l208:
 	MOVLQSX      (CX), R9
 	ADDQ         AX, R9
 	MOVLQSX      4(CX), R10
@@ -3117,11 +3222,11 @@ l187:
 	VFMADD231PS  Z6, Z7, Z5
 	ADDQ         $0x08, CX
 	DECQ         DX
-	JNZ          l187
+	JNZ          l208
 
-l186:
+l207:
 	CMPL         slope+104(FP), $0x00000000
-	JE           l188
+	JE           l209
 	VBROADCASTSS slope+104(FP), Z6
 	VMULPS       Z6, Z0, Z7
 	VMAXPS       Z7, Z0, Z0
@@ -3136,7 +3241,7 @@ l186:
 	VMULPS       Z6, Z5, Z6
 	VMAXPS       Z6, Z5, Z5
 
-l188:
+l209:
 	MOVQ    (SP), CX
 	MOVQ    cPanel+72(FP), DX
 	LEAQ    (DX)(DX*2), DX
@@ -3158,7 +3263,7 @@ l188:
 	ADDQ    CX, AX
 	ADDQ    $0x18, 8(SP)
 	DECQ    16(SP)
-	JNZ     l182
+	JNZ     l202
 	MOVQ    bPanel+64(FP), AX
 	IMUL3Q  $0x00000001, AX, AX
 	ADDQ    AX, b+16(FP)
@@ -3166,19 +3271,19 @@ l188:
 	IMUL3Q  $0x00000001, AX, AX
 	ADDQ    AX, c+0(FP)
 	CMPQ    start+96(FP), $0x00000002
-	JNE     l189
+	JNE     l210
 	ADDQ    $0x00000040, bias+24(FP)
 
-l189:
+l210:
 	DECQ panelBlocks+88(FP)
-	JNZ  l181
+	JNZ  l201
 	VZEROUPPER
 	RET
 
 // func product5x1AVX512(c *float32, a *float32, b *float32, bias *float32, terms *int32, count int, aRow int, cRow int, bPanel int, cPanel int, rowBlocks int, panelBlocks int, start int, slope float32)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·product5x1AVX512(SB), $24-108
-l190:
+l211:
 	MOVQ a+8(FP), AX
 	MOVQ c+0(FP), CX
 	MOVQ CX, (SP)
@@ -3187,21 +3292,9 @@ l190:
 	MOVQ rowBlocks+80(FP), CX
 	MOVQ CX, 16(SP)
 
-l191:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
-	VXORPS  Z6, Z6, Z6
-	VXORPS  Z7, Z7, Z7
-	VXORPS  Z8, Z8, Z8
-	VXORPS  Z9, Z9, Z9
-	VXORPS  Z10, Z10, Z10
-	VXORPS  Z11, Z11, Z11
+l212:
 	CMPQ    start+96(FP), $0x00000001
-	JNE     l192
+	JNE     l214
 	MOVQ    (SP), CX
 	MOVQ    cPanel+72(FP), DX
 	LEAQ    (DX)(DX*2), BX
@@ -3223,42 +3316,59 @@ l191:
 	VMOVUPS (CX), Z10
 	VMOVUPS (CX)(DX*1), Z11
 	ADDQ    cRow+56(FP), CX
+	JMP     l213
 
-l192:
+l214:
 	CMPQ    start+96(FP), $0x00000002
-	JNE     l193
+	JNE     l215
 	MOVQ    bias+24(FP), CX
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
-	VMOVUPS (CX), Z2
-	VMOVUPS 64(CX), Z3
-	VMOVUPS (CX), Z4
-	VMOVUPS 64(CX), Z5
-	VMOVUPS (CX), Z6
-	VMOVUPS 64(CX), Z7
-	VMOVUPS (CX), Z8
-	VMOVUPS 64(CX), Z9
-	VMOVUPS (CX), Z10
-	VMOVUPS 64(CX), Z11
+	VMOVAPS Z0, Z2
+	VMOVAPS Z1, Z3
+	VMOVAPS Z0, Z4
+	VMOVAPS Z1, Z5
+	VMOVAPS Z0, Z6
+	VMOVAPS Z1, Z7
+	VMOVAPS Z0, Z8
+	VMOVAPS Z1, Z9
+	VMOVAPS Z0, Z10
+	VMOVAPS Z1, Z11
+	JMP     l213
 
-l193:
+l215:
 	CMPQ         start+96(FP), $0x00000003
-	JNE          l194
+	JNE          l216
 	MOVQ         8(SP), CX
 	VBROADCASTSS (CX), Z0
-	VBROADCASTSS (CX), Z1
+	VMOVAPS      Z0, Z1
 	VBROADCASTSS 4(CX), Z2
-	VBROADCASTSS 4(CX), Z3
+	VMOVAPS      Z2, Z3
 	VBROADCASTSS 8(CX), Z4
-	VBROADCASTSS 8(CX), Z5
+	VMOVAPS      Z4, Z5
 	VBROADCASTSS 12(CX), Z6
-	VBROADCASTSS 12(CX), Z7
+	VMOVAPS      Z6, Z7
 	VBROADCASTSS 16(CX), Z8
-	VBROADCASTSS 16(CX), Z9
+	VMOVAPS      Z8, Z9
 	VBROADCASTSS 20(CX), Z10
-	VBROADCASTSS 20(CX), Z11
+	VMOVAPS      Z10, Z11
+	JMP          l213
 
-l194:
+l216:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+
+l213:
 	MOVQ  terms+32(FP), CX
 	MOVQ  count+40(FP), DX
 	MOVQ  b+16(FP), BX
@@ -3267,9 +3377,9 @@ l194:
 	LEAQ  (SI)(SI*4), R8
 	MOVQ  bPanel+64(FP), R9
 	TESTQ DX, DX
-	JZ    l195
+	JZ    l217
 
-l196:
+l218:
 	MOVLQSX      (CX), R10
 	ADDQ         AX, R10
 	MOVLQSX      4(CX), R11
@@ -3296,11 +3406,11 @@ l196:
 	VFMADD231PS  Z13, Z14, Z11
 	ADDQ         $0x08, CX
 	DECQ         DX
-	JNZ          l196
+	JNZ          l218
 
-l195:
+l217:
 	CMPL         slope+104(FP), $0x00000000
-	JE           l197
+	JE           l219
 	VBROADCASTSS slope+104(FP), Z12
 	VMULPS       Z12, Z0, Z13
 	VMAXPS       Z13, Z0, Z0
@@ -3327,7 +3437,7 @@ l195:
 	VMULPS       Z12, Z11, Z12
 	VMAXPS       Z12, Z11, Z11
 
-l197:
+l219:
 	MOVQ    (SP), CX
 	MOVQ    cPanel+72(FP), DX
 	LEAQ    (DX)(DX*2), BX
@@ -3355,7 +3465,7 @@ l197:
 	ADDQ    CX, AX
 	ADDQ    $0x18, 8(SP)
 	DECQ    16(SP)
-	JNZ     l191
+	JNZ     l212
 	MOVQ    bPanel+64(FP), AX
 	IMUL3Q  $0x00000002, AX, AX
 	ADDQ    AX, b+16(FP)
@@ -3363,19 +3473,19 @@ l197:
 	IMUL3Q  $0x00000002, AX, AX
 	ADDQ    AX, c+0(FP)
 	CMPQ    start+96(FP), $0x00000002
-	JNE     l198
+	JNE     l220
 	ADDQ    $0x00000080, bias+24(FP)
 
-l198:
+l220:
 	DECQ panelBlocks+88(FP)
-	JNZ  l190
+	JNZ  l211
 	VZEROUPPER
 	RET
 
 // func product5x2AVX512(c *float32, a *float32, b *float32, bias *float32, terms *int32, count int, aRow int, cRow int, bPanel int, cPanel int, rowBlocks int, panelBlocks int, start int, slope float32)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·product5x2AVX512(SB), $24-108
-l199:
+l221:
 	MOVQ a+8(FP), AX
 	MOVQ c+0(FP), CX
 	MOVQ CX, (SP)
@@ -3384,27 +3494,9 @@ l199:
 	MOVQ rowBlocks+80(FP), CX
 	MOVQ CX, 16(SP)
 
-l200:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
-	VXORPS  Z6, Z6, Z6
-	VXORPS  Z7, Z7, Z7
-	VXORPS  Z8, Z8, Z8
-	VXORPS  Z9, Z9, Z9
-	VXORPS  Z10, Z10, Z10
-	VXORPS  Z11, Z11, Z11
-	VXORPS  Z12, Z12, Z12
-	VXORPS  Z13, Z13, Z13
-	VXORPS  Z14, Z14, Z14
-	VXORPS  Z15, Z15, Z15
-	VXORPS  Z16, Z16, Z16
-	VXORPS  Z17, Z17, Z17
+l222:
 	CMPQ    start+96(FP), $0x00000001
-	JNE     l201
+	JNE     l224
 	MOVQ    (SP), CX
 	MOVQ    cPanel+72(FP), DX
 	LEAQ    (DX)(DX*2), BX
@@ -3432,54 +3524,77 @@ l200:
 	VMOVUPS (CX)(DX*1), Z16
 	VMOVUPS (CX)(DX*2), Z17
 	ADDQ    cRow+56(FP), CX
+	JMP     l223
 
-l201:
+l224:
 	CMPQ    start+96(FP), $0x00000002
-	JNE     l202
+	JNE     l225
 	MOVQ    bias+24(FP), CX
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
-	VMOVUPS (CX), Z3
-	VMOVUPS 64(CX), Z4
-	VMOVUPS 128(CX), Z5
-	VMOVUPS (CX), Z6
-	VMOVUPS 64(CX), Z7
-	VMOVUPS 128(CX), Z8
-	VMOVUPS (CX), Z9
-	VMOVUPS 64(CX), Z10
-	VMOVUPS 128(CX), Z11
-	VMOVUPS (CX), Z12
-	VMOVUPS 64(CX), Z13
-	VMOVUPS 128(CX), Z14
-	VMOVUPS (CX), Z15
-	VMOVUPS 64(CX), Z16
-	VMOVUPS 128(CX), Z17
+	VMOVAPS Z0, Z3
+	VMOVAPS Z1, Z4
+	VMOVAPS Z2, Z5
+	VMOVAPS Z0, Z6
+	VMOVAPS Z1, Z7
+	VMOVAPS Z2, Z8
+	VMOVAPS Z0, Z9
+	VMOVAPS Z1, Z10
+	VMOVAPS Z2, Z11
+	VMOVAPS Z0, Z12
+	VMOVAPS Z1, Z13
+	VMOVAPS Z2, Z14
+	VMOVAPS Z0, Z15
+	VMOVAPS Z1, Z16
+	VMOVAPS Z2, Z17
+	JMP     l223
 
-l202:
+l225:
 	CMPQ         start+96(FP), $0x00000003
-	JNE          l203
+	JNE          l226
 	MOVQ         8(SP), CX
 	VBROADCASTSS (CX), Z0
-	VBROADCASTSS (CX), Z1
-	VBROADCASTSS (CX), Z2
+	VMOVAPS      Z0, Z1
+	VMOVAPS      Z0, Z2
 	VBROADCASTSS 4(CX), Z3
-	VBROADCASTSS 4(CX), Z4
-	VBROADCASTSS 4(CX), Z5
+	VMOVAPS      Z3, Z4
+	VMOVAPS      Z3, Z5
 	VBROADCASTSS 8(CX), Z6
-	VBROADCASTSS 8(CX), Z7
-	VBROADCASTSS 8(CX), Z8
+	VMOVAPS      Z6, Z7
+	VMOVAPS      Z6, Z8
 	VBROADCASTSS 12(CX), Z9
-	VBROADCASTSS 12(CX), Z10
-	VBROADCASTSS 12(CX), Z11
+	VMOVAPS      Z9, Z10
+	VMOVAPS      Z9, Z11
 	VBROADCASTSS 16(CX), Z12
-	VBROADCASTSS 16(CX), Z13
-	VBROADCASTSS 16(CX), Z14
+	VMOVAPS      Z12, Z13
+	VMOVAPS      Z12, Z14
 	VBROADCASTSS 20(CX), Z15
-	VBROADCASTSS 20(CX), Z16
-	VBROADCASTSS 20(CX), Z17
+	VMOVAPS      Z15, Z16
+	VMOVAPS      Z15, Z17
+	JMP          l223
 
-l203:
+l226:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	VXORPS Z16, Z16, Z16
+	VXORPS Z17, Z17, Z17
+
+l223:
 	MOVQ  terms+32(FP), CX
 	MOVQ  count+40(FP), DX
 	MOVQ  b+16(FP), BX
@@ -3488,9 +3603,9 @@ l203:
 	LEAQ  (SI)(SI*4), R8
 	MOVQ  bPanel+64(FP), R9
 	TESTQ DX, DX
-	JZ    l204
+	JZ    l227
 
-l205:
+l228:
 	MOVLQSX      (CX), R10
 	ADDQ         AX, R10
 	MOVLQSX      4(CX), R11
@@ -3524,11 +3639,11 @@ l205:
 	VFMADD231PS  Z20, Z21, Z17
 	ADDQ         $0x08, CX
 	DECQ         DX
-	JNZ          l205
+	JNZ          l228
 
-l204:
+l227:
 	CMPL         slope+104(FP), $0x00000000
-	JE           l206
+	JE           l229
 	VBROADCASTSS slope+104(FP), Z18
 	VMULPS       Z18, Z0, Z19
 	VMAXPS       Z19, Z0, Z0
@@ -3567,7 +3682,7 @@ l204:
 	VMULPS       Z18, Z17, Z18
 	VMAXPS       Z18, Z17, Z17
 
-l206:
+l229:
 	MOVQ    (SP), CX
 	MOVQ    cPanel+72(FP), DX
 	LEAQ    (DX)(DX*2), BX
@@ -3601,7 +3716,7 @@ l206:
 	ADDQ    CX, AX
 	ADDQ    $0x18, 8(SP)
 	DECQ    16(SP)
-	JNZ     l200
+	JNZ     l222
 	MOVQ    bPanel+64(FP), AX
 	IMUL3Q  $0x00000003, AX, AX
 	ADDQ    AX, b+16(FP)
@@ -3609,19 +3724,19 @@ l206:
 	IMUL3Q  $0x00000003, AX, AX
 	ADDQ    AX, c+0(FP)
 	CMPQ    start+96(FP), $0x00000002
-	JNE     l207
+	JNE     l230
 	ADDQ    $0x000000c0, bias+24(FP)
 
-l207:
+l230:
 	DECQ panelBlocks+88(FP)
-	JNZ  l199
+	JNZ  l221
 	VZEROUPPER
 	RET
 
 // func product5x3AVX512(c *float32, a *float32, b *float32, bias *float32, terms *int32, count int, aRow int, cRow int, bPanel int, cPanel int, rowBlocks int, panelBlocks int, start int, slope float32)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·product5x3AVX512(SB), $24-108
-l208:
+l231:
 	MOVQ a+8(FP), AX
 	MOVQ c+0(FP), CX
 	MOVQ CX, (SP)
@@ -3630,33 +3745,9 @@ l208:
 	MOVQ rowBlocks+80(FP), CX
 	MOVQ CX, 16(SP)
 
-l209:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
-	VXORPS  Z6, Z6, Z6
-	VXORPS  Z7, Z7, Z7
-	VXORPS  Z8, Z8, Z8
-	VXORPS  Z9, Z9, Z9
-	VXORPS  Z10, Z10, Z10
-	VXORPS  Z11, Z11, Z11
-	VXORPS  Z12, Z12, Z12
-	VXORPS  Z13, Z13, Z13
-	VXORPS  Z14, Z14, Z14
-	VXORPS  Z15, Z15, Z15
-	VXORPS  Z16, Z16, Z16
-	VXORPS  Z17, Z17, Z17
-	VXORPS  Z18, Z18, Z18
-	VXORPS  Z19, Z19, Z19
-	VXORPS  Z20, Z20, Z20
-	VXORPS  Z21, Z21, Z21
-	VXORPS  Z22, Z22, Z22
-	VXORPS  Z23, Z23, Z23
+l232:
 	CMPQ    start+96(FP), $0x00000001
-	JNE     l210
+	JNE     l234
 	MOVQ    (SP), CX
 	MOVQ    cPanel+72(FP), DX
 	LEAQ    (DX)(DX*2), BX
@@ -3690,66 +3781,95 @@ l209:
 	VMOVUPS (CX)(DX*2), Z22
 	VMOVUPS (CX)(BX*1), Z23
 	ADDQ    cRow+56(FP), CX
+	JMP     l233
 
-l210:
+l234:
 	CMPQ    start+96(FP), $0x00000002
-	JNE     l211
+	JNE     l235
 	MOVQ    bias+24(FP), CX
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
 	VMOVUPS 192(CX), Z3
-	VMOVUPS (CX), Z4
-	VMOVUPS 64(CX), Z5
-	VMOVUPS 128(CX), Z6
-	VMOVUPS 192(CX), Z7
-	VMOVUPS (CX), Z8
-	VMOVUPS 64(CX), Z9
-	VMOVUPS 128(CX), Z10
-	VMOVUPS 192(CX), Z11
-	VMOVUPS (CX), Z12
-	VMOVUPS 64(CX), Z13
-	VMOVUPS 128(CX), Z14
-	VMOVUPS 192(CX), Z15
-	VMOVUPS (CX), Z16
-	VMOVUPS 64(CX), Z17
-	VMOVUPS 128(CX), Z18
-	VMOVUPS 192(CX), Z19
-	VMOVUPS (CX), Z20
-	VMOVUPS 64(CX), Z21
-	VMOVUPS 128(CX), Z22
-	VMOVUPS 192(CX), Z23
+	VMOVAPS Z0, Z4
+	VMOVAPS Z1, Z5
+	VMOVAPS Z2, Z6
+	VMOVAPS Z3, Z7
+	VMOVAPS Z0, Z8
+	VMOVAPS Z1, Z9
+	VMOVAPS Z2, Z10
+	VMOVAPS Z3, Z11
+	VMOVAPS Z0, Z12
+	VMOVAPS Z1, Z13
+	VMOVAPS Z2, Z14
+	VMOVAPS Z3, Z15
+	VMOVAPS Z0, Z16
+	VMOVAPS Z1, Z17
+	VMOVAPS Z2, Z18
+	VMOVAPS Z3, Z19
+	VMOVAPS Z0, Z20
+	VMOVAPS Z1, Z21
+	VMOVAPS Z2, Z22
+	VMOVAPS Z3, Z23
+	JMP     l233
 
-l211:
+l235:
 	CMPQ         start+96(FP), $0x00000003
-	JNE          l212
+	JNE          l236
 	MOVQ         8(SP), CX
 	VBROADCASTSS (CX), Z0
-	VBROADCASTSS (CX), Z1
-	VBROADCASTSS (CX), Z2
-	VBROADCASTSS (CX), Z3
+	VMOVAPS      Z0, Z1
+	VMOVAPS      Z0, Z2
+	VMOVAPS      Z0, Z3
 	VBROADCASTSS 4(CX), Z4
-	VBROADCASTSS 4(CX), Z5
-	VBROADCASTSS 4(CX), Z6
-	VBROADCASTSS 4(CX), Z7
+	VMOVAPS      Z4, Z5
+	VMOVAPS      Z4, Z6
+	VMOVAPS      Z4, Z7
 	VBROADCASTSS 8(CX), Z8
-	VBROADCASTSS 8(CX), Z9
-	VBROADCASTSS 8(CX), Z10
-	VBROADCASTSS 8(CX), Z11
+	VMOVAPS      Z8, Z9
+	VMOVAPS      Z8, Z10
+	VMOVAPS      Z8, Z11
 	VBROADCASTSS 12(CX), Z12
-	VBROADCASTSS 12(CX), Z13
-	VBROADCASTSS 12(CX), Z14
-	VBROADCASTSS 12(CX), Z15
+	VMOVAPS      Z12, Z13
+	VMOVAPS      Z12, Z14
+	VMOVAPS      Z12, Z15
 	VBROADCASTSS 16(CX), Z16
-	VBROADCASTSS 16(CX), Z17
-	VBROADCASTSS 16(CX), Z18
-	VBROADCASTSS 16(CX), Z19
+	VMOVAPS      Z16, Z17
+	VMOVAPS      Z16, Z18
+	VMOVAPS      Z16, Z19
 	VBROADCASTSS 20(CX), Z20
-	VBROADCASTSS 20(CX), Z21
-	VBROADCASTSS 20(CX), Z22
-	VBROADCASTSS 20(CX), Z23
+	VMOVAPS      Z20, Z21
+	VMOVAPS      Z20, Z22
+	VMOVAPS      Z20, Z23
+	JMP          l233
 
-l212:
+l236:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	VXORPS Z16, Z16, Z16
+	VXORPS Z17, Z17, Z17
+	VXORPS Z18, Z18, Z18
+	VXORPS Z19, Z19, Z19
+	VXORPS Z20, Z20, Z20
+	VXORPS Z21, Z21, Z21
+	VXORPS Z22, Z22, Z22
+	VXORPS Z23, Z23, Z23
+
+l233:
 	MOVQ  terms+32(FP), CX
 	MOVQ  count+40(FP), DX
 	MOVQ  b+16(FP), BX
@@ -3759,9 +3879,9 @@ l212:
 	MOVQ  bPanel+64(FP), R9
 	LEAQ  (R9)(R9*2), R10
 	TESTQ DX, DX
-	JZ    l213
+	JZ    l237
 
-l214:
+l238:
 	MOVLQSX      (CX), R11
 	ADDQ         AX, R11
 	MOVLQSX      4(CX), R12
@@ -3802,11 +3922,11 @@ l214:
 	VFMADD231PS  Z27, Z28, Z23
 	ADDQ         $0x08, CX
 	DECQ         DX
-	JNZ          l214
+	JNZ          l238
 
-l213:
+l237:
 	CMPL         slope+104(FP), $0x00000000
-	JE           l215
+	JE           l239
 	VBROADCASTSS slope+104(FP), Z24
 	VMULPS       Z24, Z0, Z25
 	VMAXPS       Z25, Z0, Z0
@@ -3857,7 +3977,7 @@ l213:
 	VMULPS       Z24, Z23, Z24
 	VMAXPS       Z24, Z23, Z23
 
-l215:
+l239:
 	MOVQ    (SP), CX
 	MOVQ    cPanel+72(FP), DX
 	LEAQ    (DX)(DX*2), BX
@@ -3897,7 +4017,7 @@ l215:
 	ADDQ    CX, AX
 	ADDQ    $0x18, 8(SP)
 	DECQ    16(SP)
-	JNZ     l209
+	JNZ     l232
 	MOVQ    bPanel+64(FP), AX
 	IMUL3Q  $0x00000004, AX, AX
 	ADDQ    AX, b+16(FP)
@@ -3905,12 +4025,12 @@ l215:
 	IMUL3Q  $0x00000004, AX, AX
 	ADDQ    AX, c+0(FP)
 	CMPQ    start+96(FP), $0x00000002
-	JNE     l216
+	JNE     l240
 	ADDQ    $0x00000100, bias+24(FP)
 
-l216:
+l240:
 	DECQ panelBlocks+88(FP)
-	JNZ  l208
+	JNZ  l231
 	VZEROUPPER
 	RET
 
@@ -3920,7 +4040,7 @@ TEXT ·dots0AVX512(SB), $192-64
 	MOVQ columns+24(FP), AX
 	MOVQ aRow+48(FP), CX
 
-l217:
+l241:
 	MOVLQSX 4(AX), CX
 	ADDQ    b+16(FP), CX
 	VXORPS  Z0, Z0, Z0
@@ -3934,7 +4054,7 @@ l217:
 	MOVQ    n+40(FP), DI
 	SHRQ    $0x04, DI
 
-l218:
+l242:
 	VMOVUPS     (CX), Z3
 	VMOVUPS     (DX), Z4
 	VMOVUPS     (BX), Z5
@@ -3947,7 +4067,7 @@ l218:
 	ADDQ        $0x40, BX
 	ADDQ        $0x40, SI
 	DECQ        DI
-	JNZ         l218
+	JNZ         l242
 	MOVLQSX     (AX), CX
 	ADDQ        c+0(FP), CX
 	VMOVUPS     Z0, (SP)
@@ -3986,7 +4106,7 @@ l218:
 	ADDQ        cRow+56(FP), CX
 	ADDQ        $0x18, AX
 	DECQ        triples+32(FP)
-	JNZ         l217
+	JNZ         l241
 	VZEROUPPER
 	RET
 
@@ -3996,7 +4116,7 @@ TEXT ·dots1AVX512(SB), $384-64
 	MOVQ columns+24(FP), AX
 	MOVQ aRow+48(FP), CX
 
-l219:
+l243:
 	MOVLQSX 4(AX), DX
 	ADDQ    b+16(FP), DX
 	VXORPS  Z0, Z0, Z0
@@ -4013,7 +4133,7 @@ l219:
 	MOVQ    n+40(FP), R8
 	SHRQ    $0x04, R8
 
-l220:
+l244:
 	VMOVUPS     (DX), Z6
 	VMOVUPS     (BX), Z7
 	VMOVUPS     (SI), Z8
@@ -4030,7 +4150,7 @@ l220:
 	ADDQ        $0x40, SI
 	ADDQ        $0x40, DI
 	DECQ        R8
-	JNZ         l220
+	JNZ         l244
 	MOVLQSX     (AX), DX
 	ADDQ        c+0(FP), DX
 	VMOVUPS     Z0, (SP)
@@ -4099,7 +4219,7 @@ l220:
 	ADDQ        cRow+56(FP), DX
 	ADDQ        $0x18, AX
 	DECQ        triples+32(FP)
-	JNZ         l219
+	JNZ         l243
 	VZEROUPPER
 	RET
 
@@ -4109,7 +4229,7 @@ TEXT ·dots2AVX512(SB), $576-64
 	MOVQ columns+24(FP), AX
 	MOVQ aRow+48(FP), CX
 
-l221:
+l245:
 	MOVLQSX 4(AX), DX
 	ADDQ    b+16(FP), DX
 	VXORPS  Z0, Z0, Z0
@@ -4129,7 +4249,7 @@ l221:
 	MOVQ    n+40(FP), R8
 	SHRQ    $0x04, R8
 
-l222:
+l246:
 	VMOVUPS     (DX), Z9
 	VMOVUPS     (BX), Z10
 	VMOVUPS     (SI), Z11
@@ -4150,7 +4270,7 @@ l222:
 	ADDQ        $0x40, SI
 	ADDQ        $0x40, DI
 	DECQ        R8
-	JNZ         l222
+	JNZ         l246
 	MOVLQSX     (AX), DX
 	ADDQ        c+0(FP), DX
 	VMOVUPS     Z0, (SP)
@@ -4249,7 +4369,7 @@ l222:
 	ADDQ        cRow+56(FP), DX
 	ADDQ        $0x18, AX
 	DECQ        triples+32(FP)
-	JNZ         l221
+	JNZ         l245
 	VZEROUPPER
 	RET
 
@@ -4260,7 +4380,7 @@ TEXT ·dots3AVX512(SB), $768-64
 	MOVQ aRow+48(FP), CX
 	LEAQ (CX)(CX*2), DX
 
-l223:
+l247:
 	MOVLQSX 4(AX), BX
 	ADDQ    b+16(FP), BX
 	VXORPS  Z0, Z0, Z0
@@ -4283,7 +4403,7 @@ l223:
 	MOVQ    n+40(FP), R9
 	SHRQ    $0x04, R9
 
-l224:
+l248:
 	VMOVUPS     (BX), Z12
 	VMOVUPS     (SI), Z13
 	VMOVUPS     (DI), Z14
@@ -4308,7 +4428,7 @@ l224:
 	ADDQ        $0x40, DI
 	ADDQ        $0x40, R8
 	DECQ        R9
-	JNZ         l224
+	JNZ         l248
 	MOVLQSX     (AX), BX
 	ADDQ        c+0(FP), BX
 	VMOVUPS     Z0, (SP)
@@ -4437,7 +4557,7 @@ l224:
 	ADDQ        cRow+56(FP), BX
 	ADDQ        $0x18, AX
 	DECQ        triples+32(FP)
-	JNZ         l223
+	JNZ         l247
 	VZEROUPPER
 	RET
 
@@ -4453,7 +4573,7 @@ TEXT ·dotAVX512(SB), $72-28
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 
-l225:
+l249:
 	VMOVUPS     (AX), Z4
 	VFMADD231PS (CX), Z4, Z0
 	VMOVUPS     64(AX), Z4
@@ -4465,7 +4585,7 @@ l225:
 	ADDQ        $0x00000100, AX
 	ADDQ        $0x00000100, CX
 	DECQ        DX
-	JNZ         l225
+	JNZ         l249
 	VADDPS      Z1, Z0, Z0
 	VADDPS      Z2, Z0, Z0
 	VADDPS      Z3, Z0, Z0
@@ -4486,652 +4606,211 @@ l225:
 // func tile0AVX512(dst *float32, src *float32, units *int32, count int, dstRow int, dstColumn int, srcRow int, srcColumn int, slope float32)
 // Requires: AVX, AVX512F
 TEXT ·tile0AVX512(SB), $2368-68
-	LEAQ         63(SP), AX
-	ANDQ         $-64, AX
-	MOVQ         units+16(FP), CX
-	MOVQ         srcRow+48(FP), DX
-	LEAQ         (DX)(DX*2), BX
-	LEAQ         (DX)(DX*4), SI
-	MOVQ         dstColumn+40(FP), DI
-	LEAQ         (DI)(DI*2), R8
-	LEAQ         (DI)(DI*4), R9
-	VBROADCASTSS slope+64(FP), Z0
-	VBROADCASTSS single40800000<>+0(SB), Z0
-	VBROADCASTSS single40a00000<>+0(SB), Z1
-	VBROADCASTSS single40000000<>+0(SB), Z2
+	LEAQ 63(SP), AX
+	ANDQ $-64, AX
+	MOVQ units+16(FP), CX
+	MOVQ srcRow+48(FP), DX
+	LEAQ (DX)(DX*2), BX
+	MOVQ dstColumn+40(FP), SI
+	LEAQ (SI)(SI*2), DI
 
-l226:
-	MOVLQSX      4(CX), R10
-	ADDQ         src+8(FP), R10
-	VMOVUPS      (R10), Z3
-	VMOVUPS      (R10)(DX*1), Z4
-	VMOVUPS      (R10)(DX*2), Z5
-	VMOVUPS      (R10)(BX*1), Z6
-	VMOVUPS      (R10)(DX*4), Z7
-	VMOVUPS      (R10)(SI*1), Z8
-	VMOVAPS      Z7, Z9
-	VFMADD231PS  Z0, Z3, Z9
-	VFNMADD231PS Z1, Z5, Z9
-	VMOVAPS      Z9, (AX)
-	VMOVAPS      Z7, Z3
-	VFNMADD231PS Z0, Z5, Z3
-	VMOVAPS      Z6, Z9
-	VFNMADD231PS Z0, Z4, Z9
-	VADDPS       Z9, Z3, Z10
+l250:
+	MOVLQSX      4(CX), R8
+	ADDQ         src+8(FP), R8
+	MOVQ         AX, R9
+	VBROADCASTSS single40a00000<>+0(SB), Z0
+	VBROADCASTSS single40800000<>+0(SB), Z1
+	VBROADCASTSS single40000000<>+0(SB), Z2
+	MOVQ         $0x00000006, R10
+
+l251:
+	LEAQ         (R8)(DX*4), R11
+	ADDQ         DX, R11
+	VMOVUPS      (R8), Z3
+	VMOVUPS      (R8)(DX*1), Z4
+	VMOVUPS      (R8)(DX*2), Z5
+	VMOVUPS      (R8)(BX*1), Z6
+	VMOVUPS      (R8)(DX*4), Z7
+	VMOVUPS      (R11), Z8
+	VMOVUPS      Z7, Z9
+	VFMADD231PS  Z1, Z3, Z9
+	VFNMADD231PS Z0, Z5, Z9
+	VMOVAPS      Z9, (R9)
+	VMOVUPS      Z7, Z3
+	VFNMADD231PS Z1, Z5, Z3
+	VMOVUPS      Z6, Z9
+	VFNMADD231PS Z1, Z4, Z9
+	VADDPS       Z3, Z9, Z10
+	VMOVAPS      Z10, 384(R9)
 	VSUBPS       Z9, Z3, Z3
-	VMOVAPS      Z10, 384(AX)
-	VMOVAPS      Z3, 768(AX)
-	VMOVAPS      Z7, Z3
-	VSUBPS       Z5, Z3, Z3
-	VMULPS       Z2, Z6, Z5
-	VFNMADD231PS Z2, Z4, Z5
-	VADDPS       Z5, Z3, Z7
-	VSUBPS       Z5, Z3, Z3
-	VMOVAPS      Z7, 1152(AX)
-	VMOVAPS      Z3, 1536(AX)
-	VMOVAPS      Z8, Z3
-	VFMADD231PS  Z0, Z4, Z3
-	VFNMADD231PS Z1, Z6, Z3
-	VMOVAPS      Z3, 1920(AX)
-	ADDQ         srcColumn+56(FP), R10
-	VMOVUPS      (R10), Z3
-	VMOVUPS      (R10)(DX*1), Z4
-	VMOVUPS      (R10)(DX*2), Z5
-	VMOVUPS      (R10)(BX*1), Z6
-	VMOVUPS      (R10)(DX*4), Z7
-	VMOVUPS      (R10)(SI*1), Z8
-	VMOVAPS      Z7, Z9
-	VFMADD231PS  Z0, Z3, Z9
-	VFNMADD231PS Z1, Z5, Z9
-	VMOVAPS      Z9, 64(AX)
-	VMOVAPS      Z7, Z3
-	VFNMADD231PS Z0, Z5, Z3
-	VMOVAPS      Z6, Z9
-	VFNMADD231PS Z0, Z4, Z9
-	VADDPS       Z9, Z3, Z10
+	VMOVAPS      Z3, 768(R9)
+	VSUBPS       Z5, Z7, Z3
+	VSUBPS       Z4, Z6, Z5
+	VMOVUPS      Z3, Z7
+	VFMADD231PS  Z2, Z5, Z7
+	VMOVAPS      Z7, 1152(R9)
+	VMOVUPS      Z3, Z3
+	VFNMADD231PS Z2, Z5, Z3
+	VMOVAPS      Z3, 1536(R9)
+	VMOVUPS      Z8, Z3
+	VFMADD231PS  Z1, Z4, Z3
+	VFNMADD231PS Z0, Z6, Z3
+	VMOVAPS      Z3, 1920(R9)
+	ADDQ         srcColumn+56(FP), R8
+	ADDQ         $0x40, R9
+	DECQ         R10
+	JNZ          l251
+	MOVLQSX      (CX), R8
+	ADDQ         dst+0(FP), R8
+	MOVQ         AX, R9
+	VBROADCASTSS single40a00000<>+0(SB), Z0
+	VBROADCASTSS single40800000<>+0(SB), Z1
+	VBROADCASTSS single40000000<>+0(SB), Z2
+	MOVQ         $0x00000006, R10
+
+l252:
+	LEAQ         (R8)(SI*4), R11
+	ADDQ         SI, R11
+	VMOVUPS      (R9), Z3
+	VMOVUPS      64(R9), Z4
+	VMOVUPS      128(R9), Z5
+	VMOVUPS      192(R9), Z6
+	VMOVUPS      256(R9), Z7
+	VMOVUPS      320(R9), Z8
+	VMOVUPS      Z7, Z9
+	VFMADD231PS  Z1, Z3, Z9
+	VFNMADD231PS Z0, Z5, Z9
+	VMOVUPS      Z9, (R8)
+	VMOVUPS      Z7, Z3
+	VFNMADD231PS Z1, Z5, Z3
+	VMOVUPS      Z6, Z9
+	VFNMADD231PS Z1, Z4, Z9
+	VADDPS       Z3, Z9, Z10
+	VMOVUPS      Z10, (R8)(SI*1)
 	VSUBPS       Z9, Z3, Z3
-	VMOVAPS      Z10, 448(AX)
-	VMOVAPS      Z3, 832(AX)
-	VMOVAPS      Z7, Z3
-	VSUBPS       Z5, Z3, Z3
-	VMULPS       Z2, Z6, Z5
-	VFNMADD231PS Z2, Z4, Z5
-	VADDPS       Z5, Z3, Z7
-	VSUBPS       Z5, Z3, Z3
-	VMOVAPS      Z7, 1216(AX)
-	VMOVAPS      Z3, 1600(AX)
-	VMOVAPS      Z8, Z3
-	VFMADD231PS  Z0, Z4, Z3
-	VFNMADD231PS Z1, Z6, Z3
-	VMOVAPS      Z3, 1984(AX)
-	ADDQ         srcColumn+56(FP), R10
-	VMOVUPS      (R10), Z3
-	VMOVUPS      (R10)(DX*1), Z4
-	VMOVUPS      (R10)(DX*2), Z5
-	VMOVUPS      (R10)(BX*1), Z6
-	VMOVUPS      (R10)(DX*4), Z7
-	VMOVUPS      (R10)(SI*1), Z8
-	VMOVAPS      Z7, Z9
-	VFMADD231PS  Z0, Z3, Z9
-	VFNMADD231PS Z1, Z5, Z9
-	VMOVAPS      Z9, 128(AX)
-	VMOVAPS      Z7, Z3
-	VFNMADD231PS Z0, Z5, Z3
-	VMOVAPS      Z6, Z9
-	VFNMADD231PS Z0, Z4, Z9
-	VADDPS       Z9, Z3, Z10
-	VSUBPS       Z9, Z3, Z3
-	VMOVAPS      Z10, 512(AX)
-	VMOVAPS      Z3, 896(AX)
-	VMOVAPS      Z7, Z3
-	VSUBPS       Z5, Z3, Z3
-	VMULPS       Z2, Z6, Z5
-	VFNMADD231PS Z2, Z4, Z5
-	VADDPS       Z5, Z3, Z7
-	VSUBPS       Z5, Z3, Z3
-	VMOVAPS      Z7, 1280(AX)
-	VMOVAPS      Z3, 1664(AX)
-	VMOVAPS      Z8, Z3
-	VFMADD231PS  Z0, Z4, Z3
-	VFNMADD231PS Z1, Z6, Z3
-	VMOVAPS      Z3, 2048(AX)
-	ADDQ         srcColumn+56(FP), R10
-	VMOVUPS      (R10), Z3
-	VMOVUPS      (R10)(DX*1), Z4
-	VMOVUPS      (R10)(DX*2), Z5
-	VMOVUPS      (R10)(BX*1), Z6
-	VMOVUPS      (R10)(DX*4), Z7
-	VMOVUPS      (R10)(SI*1), Z8
-	VMOVAPS      Z7, Z9
-	VFMADD231PS  Z0, Z3, Z9
-	VFNMADD231PS Z1, Z5, Z9
-	VMOVAPS      Z9, 192(AX)
-	VMOVAPS      Z7, Z3
-	VFNMADD231PS Z0, Z5, Z3
-	VMOVAPS      Z6, Z9
-	VFNMADD231PS Z0, Z4, Z9
-	VADDPS       Z9, Z3, Z10
-	VSUBPS       Z9, Z3, Z3
-	VMOVAPS      Z10, 576(AX)
-	VMOVAPS      Z3, 960(AX)
-	VMOVAPS      Z7, Z3
-	VSUBPS       Z5, Z3, Z3
-	VMULPS       Z2, Z6, Z5
-	VFNMADD231PS Z2, Z4, Z5
-	VADDPS       Z5, Z3, Z7
-	VSUBPS       Z5, Z3, Z3
-	VMOVAPS      Z7, 1344(AX)
-	VMOVAPS      Z3, 1728(AX)
-	VMOVAPS      Z8, Z3
-	VFMADD231PS  Z0, Z4, Z3
-	VFNMADD231PS Z1, Z6, Z3
-	VMOVAPS      Z3, 2112(AX)
-	ADDQ         srcColumn+56(FP), R10
-	VMOVUPS      (R10), Z3
-	VMOVUPS      (R10)(DX*1), Z4
-	VMOVUPS      (R10)(DX*2), Z5
-	VMOVUPS      (R10)(BX*1), Z6
-	VMOVUPS      (R10)(DX*4), Z7
-	VMOVUPS      (R10)(SI*1), Z8
-	VMOVAPS      Z7, Z9
-	VFMADD231PS  Z0, Z3, Z9
-	VFNMADD231PS Z1, Z5, Z9
-	VMOVAPS      Z9, 256(AX)
-	VMOVAPS      Z7, Z3
-	VFNMADD231PS Z0, Z5, Z3
-	VMOVAPS      Z6, Z9
-	VFNMADD231PS Z0, Z4, Z9
-	VADDPS       Z9, Z3, Z10
-	VSUBPS       Z9, Z3, Z3
-	VMOVAPS      Z10, 640(AX)
-	VMOVAPS      Z3, 1024(AX)
-	VMOVAPS      Z7, Z3
-	VSUBPS       Z5, Z3, Z3
-	VMULPS       Z2, Z6, Z5
-	VFNMADD231PS Z2, Z4, Z5
-	VADDPS       Z5, Z3, Z7
-	VSUBPS       Z5, Z3, Z3
-	VMOVAPS      Z7, 1408(AX)
-	VMOVAPS      Z3, 1792(AX)
-	VMOVAPS      Z8, Z3
-	VFMADD231PS  Z0, Z4, Z3
-	VFNMADD231PS Z1, Z6, Z3
-	VMOVAPS      Z3, 2176(AX)
-	ADDQ         srcColumn+56(FP), R10
-	VMOVUPS      (R10), Z3
-	VMOVUPS      (R10)(DX*1), Z4
-	VMOVUPS      (R10)(DX*2), Z5
-	VMOVUPS      (R10)(BX*1), Z6
-	VMOVUPS      (R10)(DX*4), Z7
-	VMOVUPS      (R10)(SI*1), Z8
-	VMOVAPS      Z7, Z9
-	VFMADD231PS  Z0, Z3, Z9
-	VFNMADD231PS Z1, Z5, Z9
-	VMOVAPS      Z9, 320(AX)
-	VMOVAPS      Z7, Z3
-	VFNMADD231PS Z0, Z5, Z3
-	VMOVAPS      Z6, Z9
-	VFNMADD231PS Z0, Z4, Z9
-	VADDPS       Z9, Z3, Z10
-	VSUBPS       Z9, Z3, Z3
-	VMOVAPS      Z10, 704(AX)
-	VMOVAPS      Z3, 1088(AX)
-	VMOVAPS      Z7, Z3
-	VSUBPS       Z5, Z3, Z3
-	VMULPS       Z2, Z6, Z5
-	VFNMADD231PS Z2, Z4, Z5
-	VADDPS       Z5, Z3, Z7
-	VSUBPS       Z5, Z3, Z3
-	VMOVAPS      Z7, 1472(AX)
-	VMOVAPS      Z3, 1856(AX)
-	VMOVAPS      Z8, Z3
-	VFMADD231PS  Z0, Z4, Z3
-	VFNMADD231PS Z1, Z6, Z3
-	VMOVAPS      Z3, 2240(AX)
-	ADDQ         srcColumn+56(FP), R10
-	MOVLQSX      (CX), R10
-	ADDQ         dst+0(FP), R10
-	VMOVUPS      (AX), Z3
-	VMOVUPS      64(AX), Z4
-	VMOVUPS      128(AX), Z5
-	VMOVUPS      192(AX), Z6
-	VMOVUPS      256(AX), Z7
-	VMOVUPS      320(AX), Z8
-	VMOVAPS      Z7, Z9
-	VFMADD231PS  Z0, Z3, Z9
-	VFNMADD231PS Z1, Z5, Z9
-	VMOVUPS      Z9, (R10)
-	VMOVAPS      Z7, Z3
-	VFNMADD231PS Z0, Z5, Z3
-	VMOVAPS      Z6, Z9
-	VFNMADD231PS Z0, Z4, Z9
-	VADDPS       Z9, Z3, Z10
-	VSUBPS       Z9, Z3, Z3
-	VMOVUPS      Z10, (R10)(DI*1)
-	VMOVUPS      Z3, (R10)(DI*2)
-	VMOVAPS      Z7, Z3
-	VSUBPS       Z5, Z3, Z3
-	VMULPS       Z2, Z6, Z5
-	VFNMADD231PS Z2, Z4, Z5
-	VADDPS       Z5, Z3, Z7
-	VSUBPS       Z5, Z3, Z3
-	VMOVUPS      Z7, (R10)(R8*1)
-	VMOVUPS      Z3, (R10)(DI*4)
-	VMOVAPS      Z8, Z3
-	VFMADD231PS  Z0, Z4, Z3
-	VFNMADD231PS Z1, Z6, Z3
-	VMOVUPS      Z3, (R10)(R9*1)
-	ADDQ         dstRow+32(FP), R10
-	VMOVUPS      384(AX), Z3
-	VMOVUPS      448(AX), Z4
-	VMOVUPS      512(AX), Z5
-	VMOVUPS      576(AX), Z6
-	VMOVUPS      640(AX), Z7
-	VMOVUPS      704(AX), Z8
-	VMOVAPS      Z7, Z9
-	VFMADD231PS  Z0, Z3, Z9
-	VFNMADD231PS Z1, Z5, Z9
-	VMOVUPS      Z9, (R10)
-	VMOVAPS      Z7, Z3
-	VFNMADD231PS Z0, Z5, Z3
-	VMOVAPS      Z6, Z9
-	VFNMADD231PS Z0, Z4, Z9
-	VADDPS       Z9, Z3, Z10
-	VSUBPS       Z9, Z3, Z3
-	VMOVUPS      Z10, (R10)(DI*1)
-	VMOVUPS      Z3, (R10)(DI*2)
-	VMOVAPS      Z7, Z3
-	VSUBPS       Z5, Z3, Z3
-	VMULPS       Z2, Z6, Z5
-	VFNMADD231PS Z2, Z4, Z5
-	VADDPS       Z5, Z3, Z7
-	VSUBPS       Z5, Z3, Z3
-	VMOVUPS      Z7, (R10)(R8*1)
-	VMOVUPS      Z3, (R10)(DI*4)
-	VMOVAPS      Z8, Z3
-	VFMADD231PS  Z0, Z4, Z3
-	VFNMADD231PS Z1, Z6, Z3
-	VMOVUPS      Z3, (R10)(R9*1)
-	ADDQ         dstRow+32(FP), R10
-	VMOVUPS      768(AX), Z3
-	VMOVUPS      832(AX), Z4
-	VMOVUPS      896(AX), Z5
-	VMOVUPS      960(AX), Z6
-	VMOVUPS      1024(AX), Z7
-	VMOVUPS      1088(AX), Z8
-	VMOVAPS      Z7, Z9
-	VFMADD231PS  Z0, Z3, Z9
-	VFNMADD231PS Z1, Z5, Z9
-	VMOVUPS      Z9, (R10)
-	VMOVAPS      Z7, Z3
-	VFNMADD231PS Z0, Z5, Z3
-	VMOVAPS      Z6, Z9
-	VFNMADD231PS Z0, Z4, Z9
-	VADDPS       Z9, Z3, Z10
-	VSUBPS       Z9, Z3, Z3
-	VMOVUPS      Z10, (R10)(DI*1)
-	VMOVUPS      Z3, (R10)(DI*2)
-	VMOVAPS      Z7, Z3
-	VSUBPS       Z5, Z3, Z3
-	VMULPS       Z2, Z6, Z5
-	VFNMADD231PS Z2, Z4, Z5
-	VADDPS       Z5, Z3, Z7
-	VSUBPS       Z5, Z3, Z3
-	VMOVUPS      Z7, (R10)(R8*1)
-	VMOVUPS      Z3, (R10)(DI*4)
-	VMOVAPS      Z8, Z3
-	VFMADD231PS  Z0, Z4, Z3
-	VFNMADD231PS Z1, Z6, Z3
-	VMOVUPS      Z3, (R10)(R9*1)
-	ADDQ         dstRow+32(FP), R10
-	VMOVUPS      1152(AX), Z3
-	VMOVUPS      1216(AX), Z4
-	VMOVUPS      1280(AX), Z5
-	VMOVUPS      1344(AX), Z6
-	VMOVUPS      1408(AX), Z7
-	VMOVUPS      1472(AX), Z8
-	VMOVAPS      Z7, Z9
-	VFMADD231PS  Z0, Z3, Z9
-	VFNMADD231PS Z1, Z5, Z9
-	VMOVUPS      Z9, (R10)
-	VMOVAPS      Z7, Z3
-	VFNMADD231PS Z0, Z5, Z3
-	VMOVAPS      Z6, Z9
-	VFNMADD231PS Z0, Z4, Z9
-	VADDPS       Z9, Z3, Z10
-	VSUBPS       Z9, Z3, Z3
-	VMOVUPS      Z10, (R10)(DI*1)
-	VMOVUPS      Z3, (R10)(DI*2)
-	VMOVAPS      Z7, Z3
-	VSUBPS       Z5, Z3, Z3
-	VMULPS       Z2, Z6, Z5
-	VFNMADD231PS Z2, Z4, Z5
-	VADDPS       Z5, Z3, Z7
-	VSUBPS       Z5, Z3, Z3
-	VMOVUPS      Z7, (R10)(R8*1)
-	VMOVUPS      Z3, (R10)(DI*4)
-	VMOVAPS      Z8, Z3
-	VFMADD231PS  Z0, Z4, Z3
-	VFNMADD231PS Z1, Z6, Z3
-	VMOVUPS      Z3, (R10)(R9*1)
-	ADDQ         dstRow+32(FP), R10
-	VMOVUPS      1536(AX), Z3
-	VMOVUPS      1600(AX), Z4
-	VMOVUPS      1664(AX), Z5
-	VMOVUPS      1728(AX), Z6
-	VMOVUPS      1792(AX), Z7
-	VMOVUPS      1856(AX), Z8
-	VMOVAPS      Z7, Z9
-	VFMADD231PS  Z0, Z3, Z9
-	VFNMADD231PS Z1, Z5, Z9
-	VMOVUPS      Z9, (R10)
-	VMOVAPS      Z7, Z3
-	VFNMADD231PS Z0, Z5, Z3
-	VMOVAPS      Z6, Z9
-	VFNMADD231PS Z0, Z4, Z9
-	VADDPS       Z9, Z3, Z10
-	VSUBPS       Z9, Z3, Z3
-	VMOVUPS      Z10, (R10)(DI*1)
-	VMOVUPS      Z3, (R10)(DI*2)
-	VMOVAPS      Z7, Z3
-	VSUBPS       Z5, Z3, Z3
-	VMULPS       Z2, Z6, Z5
-	VFNMADD231PS Z2, Z4, Z5
-	VADDPS       Z5, Z3, Z7
-	VSUBPS       Z5, Z3, Z3
-	VMOVUPS      Z7, (R10)(R8*1)
-	VMOVUPS      Z3, (R10)(DI*4)
-	VMOVAPS      Z8, Z3
-	VFMADD231PS  Z0, Z4, Z3
-	VFNMADD231PS Z1, Z6, Z3
-	VMOVUPS      Z3, (R10)(R9*1)
-	ADDQ         dstRow+32(FP), R10
-	VMOVUPS      1920(AX), Z3
-	VMOVUPS      1984(AX), Z4
-	VMOVUPS      2048(AX), Z5
-	VMOVUPS      2112(AX), Z6
-	VMOVUPS      2176(AX), Z7
-	VMOVUPS      2240(AX), Z8
-	VMOVAPS      Z7, Z9
-	VFMADD231PS  Z0, Z3, Z9
-	VFNMADD231PS Z1, Z5, Z9
-	VMOVUPS      Z9, (R10)
-	VMOVAPS      Z7, Z3
-	VFNMADD231PS Z0, Z5, Z3
-	VMOVAPS      Z6, Z9
-	VFNMADD231PS Z0, Z4, Z9
-	VADDPS       Z9, Z3, Z10
-	VSUBPS       Z9, Z3, Z3
-	VMOVUPS      Z10, (R10)(DI*1)
-	VMOVUPS      Z3, (R10)(DI*2)
-	VMOVAPS      Z7, Z3
-	VSUBPS       Z5, Z3, Z3
-	VMULPS       Z2, Z6, Z5
-	VFNMADD231PS Z2, Z4, Z5
-	VADDPS       Z5, Z3, Z7
-	VSUBPS       Z5, Z3, Z3
-	VMOVUPS      Z7, (R10)(R8*1)
-	VMOVUPS      Z3, (R10)(DI*4)
-	VMOVAPS      Z8, Z3
-	VFMADD231PS  Z0, Z4, Z3
-	VFNMADD231PS Z1, Z6, Z3
-	VMOVUPS      Z3, (R10)(R9*1)
-	ADDQ         dstRow+32(FP), R10
+	VMOVUPS      Z3, (R8)(SI*2)
+	VSUBPS       Z5, Z7, Z3
+	VSUBPS       Z4, Z6, Z5
+	VMOVUPS      Z3, Z7
+	VFMADD231PS  Z2, Z5, Z7
+	VMOVUPS      Z7, (R8)(DI*1)
+	VMOVUPS      Z3, Z3
+	VFNMADD231PS Z2, Z5, Z3
+	VMOVUPS      Z3, (R8)(SI*4)
+	VMOVUPS      Z8, Z3
+	VFMADD231PS  Z1, Z4, Z3
+	VFNMADD231PS Z0, Z6, Z3
+	VMOVUPS      Z3, (R11)
+	ADDQ         dstRow+32(FP), R8
+	ADDQ         $0x00000180, R9
+	DECQ         R10
+	JNZ          l252
 	ADDQ         $0x08, CX
 	DECQ         count+24(FP)
-	JNZ          l226
+	JNZ          l250
 	VZEROUPPER
 	RET
 
-DATA single40800000<>+0(SB)/4, $0x40800000
-GLOBL single40800000<>(SB), RODATA|NOPTR, $4
-
 DATA single40a00000<>+0(SB)/4, $0x40a00000
 GLOBL single40a00000<>(SB), RODATA|NOPTR, $4
+
+DATA single40800000<>+0(SB)/4, $0x40800000
+GLOBL single40800000<>(SB), RODATA|NOPTR, $4
 
 DATA single40000000<>+0(SB)/4, $0x40000000
 GLOBL single40000000<>(SB), RODATA|NOPTR, $4
 
 // func tile1AVX512(dst *float32, src *float32, units *int32, count int, dstRow int, dstColumn int, srcRow int, srcColumn int, slope float32)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·tile1AVX512(SB), $2368-68
-	LEAQ         63(SP), AX
-	ANDQ         $-64, AX
-	MOVQ         units+16(FP), CX
-	MOVQ         srcRow+48(FP), DX
-	MOVQ         dstColumn+40(FP), BX
-	LEAQ         (BX)(BX*2), SI
-	LEAQ         (BX)(BX*4), DI
-	VBROADCASTSS slope+64(FP), Z0
+// Requires: AVX, AVX512F
+TEXT ·tile1AVX512(SB), $1216-68
+	LEAQ 63(SP), AX
+	ANDQ $-64, AX
+	MOVQ units+16(FP), CX
+	MOVQ srcRow+48(FP), DX
+	LEAQ (DX)(DX*2), BX
+	MOVQ dstColumn+40(FP), BX
+	LEAQ (BX)(BX*2), SI
+
+l253:
+	MOVLQSX      4(CX), DI
+	ADDQ         src+8(FP), DI
+	MOVQ         AX, R8
 	VBROADCASTSS single3e800000<>+0(SB), Z0
 	VBROADCASTSS single3e2aaaab<>+0(SB), Z1
-	VBROADCASTSS single3d2aaaab<>+0(SB), Z2
-	VBROADCASTSS single3daaaaab<>+0(SB), Z3
+	VBROADCASTSS single3daaaaab<>+0(SB), Z2
+	VBROADCASTSS single3d2aaaab<>+0(SB), Z3
+	MOVQ         $0x00000003, R9
 
-l227:
-	MOVLQSX      4(CX), R8
-	ADDQ         src+8(FP), R8
+l254:
+	VMOVUPS      (DI), Z4
+	VMOVUPS      (DI)(DX*1), Z5
+	VMOVUPS      (DI)(DX*2), Z6
+	VMULPS       Z0, Z4, Z7
+	VMOVAPS      Z7, (R8)
+	VBROADCASTSS singlebe2aaaab<>+0(SB), Z7
+	VMULPS       Z7, Z4, Z7
+	VFNMADD231PS Z1, Z6, Z7
+	VMOVUPS      Z7, Z8
+	VFNMADD231PS Z1, Z5, Z8
+	VMOVAPS      Z8, 192(R8)
+	VMOVUPS      Z7, Z7
+	VFMADD231PS  Z1, Z5, Z7
+	VMOVAPS      Z7, 384(R8)
+	VMULPS       Z3, Z4, Z4
+	VFMADD231PS  Z1, Z6, Z4
+	VMOVUPS      Z4, Z7
+	VFMADD231PS  Z2, Z5, Z7
+	VMOVAPS      Z7, 576(R8)
+	VMOVUPS      Z4, Z4
+	VFNMADD231PS Z2, Z5, Z4
+	VMOVAPS      Z4, 768(R8)
+	VMOVAPS      Z6, 960(R8)
+	ADDQ         srcColumn+56(FP), DI
+	ADDQ         $0x40, R8
+	DECQ         R9
+	JNZ          l254
+	MOVLQSX      (CX), DI
+	ADDQ         dst+0(FP), DI
+	MOVQ         AX, R8
+	VBROADCASTSS single3e800000<>+0(SB), Z0
+	VBROADCASTSS single3e2aaaab<>+0(SB), Z1
+	VBROADCASTSS single3daaaaab<>+0(SB), Z2
+	VBROADCASTSS single3d2aaaab<>+0(SB), Z3
+	MOVQ         $0x00000006, R9
+
+l255:
+	LEAQ         (DI)(BX*4), R10
+	ADDQ         BX, R10
 	VMOVUPS      (R8), Z4
-	VMOVUPS      (R8)(DX*1), Z5
-	VMOVUPS      (R8)(DX*2), Z6
+	VMOVUPS      64(R8), Z5
+	VMOVUPS      128(R8), Z6
 	VMULPS       Z0, Z4, Z7
-	VMOVAPS      Z7, (AX)
-	VXORPS       Z7, Z7, Z7
-	VFNMADD231PS Z1, Z4, Z7
+	VMOVUPS      Z7, (DI)
+	VBROADCASTSS singlebe2aaaab<>+0(SB), Z7
+	VMULPS       Z7, Z4, Z7
 	VFNMADD231PS Z1, Z6, Z7
-	VXORPS       Z8, Z8, Z8
+	VMOVUPS      Z7, Z8
 	VFNMADD231PS Z1, Z5, Z8
-	VADDPS       Z8, Z7, Z9
-	VSUBPS       Z8, Z7, Z7
-	VMOVAPS      Z9, 384(AX)
-	VMOVAPS      Z7, 768(AX)
-	VMULPS       Z2, Z4, Z4
+	VMOVUPS      Z8, (DI)(BX*1)
+	VMOVUPS      Z7, Z7
+	VFMADD231PS  Z1, Z5, Z7
+	VMOVUPS      Z7, (DI)(BX*2)
+	VMULPS       Z3, Z4, Z4
 	VFMADD231PS  Z1, Z6, Z4
-	VMULPS       Z3, Z5, Z5
-	VADDPS       Z5, Z4, Z7
-	VSUBPS       Z5, Z4, Z4
-	VMOVAPS      Z7, 1152(AX)
-	VMOVAPS      Z4, 1536(AX)
-	VMOVAPS      Z6, Z4
-	VMOVAPS      Z4, 1920(AX)
-	ADDQ         srcColumn+56(FP), R8
-	VMOVUPS      (R8), Z4
-	VMOVUPS      (R8)(DX*1), Z5
-	VMOVUPS      (R8)(DX*2), Z6
-	VMULPS       Z0, Z4, Z7
-	VMOVAPS      Z7, 64(AX)
-	VXORPS       Z7, Z7, Z7
-	VFNMADD231PS Z1, Z4, Z7
-	VFNMADD231PS Z1, Z6, Z7
-	VXORPS       Z8, Z8, Z8
-	VFNMADD231PS Z1, Z5, Z8
-	VADDPS       Z8, Z7, Z9
-	VSUBPS       Z8, Z7, Z7
-	VMOVAPS      Z9, 448(AX)
-	VMOVAPS      Z7, 832(AX)
-	VMULPS       Z2, Z4, Z4
-	VFMADD231PS  Z1, Z6, Z4
-	VMULPS       Z3, Z5, Z5
-	VADDPS       Z5, Z4, Z7
-	VSUBPS       Z5, Z4, Z4
-	VMOVAPS      Z7, 1216(AX)
-	VMOVAPS      Z4, 1600(AX)
-	VMOVAPS      Z6, Z4
-	VMOVAPS      Z4, 1984(AX)
-	ADDQ         srcColumn+56(FP), R8
-	VMOVUPS      (R8), Z4
-	VMOVUPS      (R8)(DX*1), Z5
-	VMOVUPS      (R8)(DX*2), Z6
-	VMULPS       Z0, Z4, Z7
-	VMOVAPS      Z7, 128(AX)
-	VXORPS       Z7, Z7, Z7
-	VFNMADD231PS Z1, Z4, Z7
-	VFNMADD231PS Z1, Z6, Z7
-	VXORPS       Z8, Z8, Z8
-	VFNMADD231PS Z1, Z5, Z8
-	VADDPS       Z8, Z7, Z9
-	VSUBPS       Z8, Z7, Z7
-	VMOVAPS      Z9, 512(AX)
-	VMOVAPS      Z7, 896(AX)
-	VMULPS       Z2, Z4, Z4
-	VFMADD231PS  Z1, Z6, Z4
-	VMULPS       Z3, Z5, Z5
-	VADDPS       Z5, Z4, Z7
-	VSUBPS       Z5, Z4, Z4
-	VMOVAPS      Z7, 1280(AX)
-	VMOVAPS      Z4, 1664(AX)
-	VMOVAPS      Z6, Z4
-	VMOVAPS      Z4, 2048(AX)
-	ADDQ         srcColumn+56(FP), R8
-	MOVLQSX      (CX), R8
-	ADDQ         dst+0(FP), R8
-	VMOVUPS      (AX), Z4
-	VMOVUPS      64(AX), Z5
-	VMOVUPS      128(AX), Z6
-	VMULPS       Z0, Z4, Z7
-	VMOVUPS      Z7, (R8)
-	VXORPS       Z7, Z7, Z7
-	VFNMADD231PS Z1, Z4, Z7
-	VFNMADD231PS Z1, Z6, Z7
-	VXORPS       Z8, Z8, Z8
-	VFNMADD231PS Z1, Z5, Z8
-	VADDPS       Z8, Z7, Z9
-	VSUBPS       Z8, Z7, Z7
-	VMOVUPS      Z9, (R8)(BX*1)
-	VMOVUPS      Z7, (R8)(BX*2)
-	VMULPS       Z2, Z4, Z4
-	VFMADD231PS  Z1, Z6, Z4
-	VMULPS       Z3, Z5, Z5
-	VADDPS       Z5, Z4, Z7
-	VSUBPS       Z5, Z4, Z4
-	VMOVUPS      Z7, (R8)(SI*1)
-	VMOVUPS      Z4, (R8)(BX*4)
-	VMOVAPS      Z6, Z4
-	VMOVUPS      Z4, (R8)(DI*1)
-	ADDQ         dstRow+32(FP), R8
-	VMOVUPS      384(AX), Z4
-	VMOVUPS      448(AX), Z5
-	VMOVUPS      512(AX), Z6
-	VMULPS       Z0, Z4, Z7
-	VMOVUPS      Z7, (R8)
-	VXORPS       Z7, Z7, Z7
-	VFNMADD231PS Z1, Z4, Z7
-	VFNMADD231PS Z1, Z6, Z7
-	VXORPS       Z8, Z8, Z8
-	VFNMADD231PS Z1, Z5, Z8
-	VADDPS       Z8, Z7, Z9
-	VSUBPS       Z8, Z7, Z7
-	VMOVUPS      Z9, (R8)(BX*1)
-	VMOVUPS      Z7, (R8)(BX*2)
-	VMULPS       Z2, Z4, Z4
-	VFMADD231PS  Z1, Z6, Z4
-	VMULPS       Z3, Z5, Z5
-	VADDPS       Z5, Z4, Z7
-	VSUBPS       Z5, Z4, Z4
-	VMOVUPS      Z7, (R8)(SI*1)
-	VMOVUPS      Z4, (R8)(BX*4)
-	VMOVAPS      Z6, Z4
-	VMOVUPS      Z4, (R8)(DI*1)
-	ADDQ         dstRow+32(FP), R8
-	VMOVUPS      768(AX), Z4
-	VMOVUPS      832(AX), Z5
-	VMOVUPS      896(AX), Z6
-	VMULPS       Z0, Z4, Z7
-	VMOVUPS      Z7, (R8)
-	VXORPS       Z7, Z7, Z7
-	VFNMADD231PS Z1, Z4, Z7
-	VFNMADD231PS Z1, Z6, Z7
-	VXORPS       Z8, Z8, Z8
-	VFNMADD231PS Z1, Z5, Z8
-	VADDPS       Z8, Z7, Z9
-	VSUBPS       Z8, Z7, Z7
-	VMOVUPS      Z9, (R8)(BX*1)
-	VMOVUPS      Z7, (R8)(BX*2)
-	VMULPS       Z2, Z4, Z4
-	VFMADD231PS  Z1, Z6, Z4
-	VMULPS       Z3, Z5, Z5
-	VADDPS       Z5, Z4, Z7
-	VSUBPS       Z5, Z4, Z4
-	VMOVUPS      Z7, (R8)(SI*1)
-	VMOVUPS      Z4, (R8)(BX*4)
-	VMOVAPS      Z6, Z4
-	VMOVUPS      Z4, (R8)(DI*1)
-	ADDQ         dstRow+32(FP), R8
-	VMOVUPS      1152(AX), Z4
-	VMOVUPS      1216(AX), Z5
-	VMOVUPS      1280(AX), Z6
-	VMULPS       Z0, Z4, Z7
-	VMOVUPS      Z7, (R8)
-	VXORPS       Z7, Z7, Z7
-	VFNMADD231PS Z1, Z4, Z7
-	VFNMADD231PS Z1, Z6, Z7
-	VXORPS       Z8, Z8, Z8
-	VFNMADD231PS Z1, Z5, Z8
-	VADDPS       Z8, Z7, Z9
-	VSUBPS       Z8, Z7, Z7
-	VMOVUPS      Z9, (R8)(BX*1)
-	VMOVUPS      Z7, (R8)(BX*2)
-	VMULPS       Z2, Z4, Z4
-	VFMADD231PS  Z1, Z6, Z4
-	VMULPS       Z3, Z5, Z5
-	VADDPS       Z5, Z4, Z7
-	VSUBPS       Z5, Z4, Z4
-	VMOVUPS      Z7, (R8)(SI*1)
-	VMOVUPS      Z4, (R8)(BX*4)
-	VMOVAPS      Z6, Z4
-	VMOVUPS      Z4, (R8)(DI*1)
-	ADDQ         dstRow+32(FP), R8
-	VMOVUPS      1536(AX), Z4
-	VMOVUPS      1600(AX), Z5
-	VMOVUPS      1664(AX), Z6
-	VMULPS       Z0, Z4, Z7
-	VMOVUPS      Z7, (R8)
-	VXORPS       Z7, Z7, Z7
-	VFNMADD231PS Z1, Z4, Z7
-	VFNMADD231PS Z1, Z6, Z7
-	VXORPS       Z8, Z8, Z8
-	VFNMADD231PS Z1, Z5, Z8
-	VADDPS       Z8, Z7, Z9
-	VSUBPS       Z8, Z7, Z7
-	VMOVUPS      Z9, (R8)(BX*1)
-	VMOVUPS      Z7, (R8)(BX*2)
-	VMULPS       Z2, Z4, Z4
-	VFMADD231PS  Z1, Z6, Z4
-	VMULPS       Z3, Z5, Z5
-	VADDPS       Z5, Z4, Z7
-	VSUBPS       Z5, Z4, Z4
-	VMOVUPS      Z7, (R8)(SI*1)
-	VMOVUPS      Z4, (R8)(BX*4)
-	VMOVAPS      Z6, Z4
-	VMOVUPS      Z4, (R8)(DI*1)
-	ADDQ         dstRow+32(FP), R8
-	VMOVUPS      1920(AX), Z4
-	VMOVUPS      1984(AX), Z5
-	VMOVUPS      2048(AX), Z6
-	VMULPS       Z0, Z4, Z7
-	VMOVUPS      Z7, (R8)
-	VXORPS       Z7, Z7, Z7
-	VFNMADD231PS Z1, Z4, Z7
-	VFNMADD231PS Z1, Z6, Z7
-	VXORPS       Z8, Z8, Z8
-	VFNMADD231PS Z1, Z5, Z8
-	VADDPS       Z8, Z7, Z9
-	VSUBPS       Z8, Z7, Z7
-	VMOVUPS      Z9, (R8)(BX*1)
-	VMOVUPS      Z7, (R8)(BX*2)
-	VMULPS       Z2, Z4, Z4
-	VFMADD231PS  Z1, Z6, Z4
-	VMULPS       Z3, Z5, Z5
-	VADDPS       Z5, Z4, Z7
-	VSUBPS       Z5, Z4, Z4
-	VMOVUPS      Z7, (R8)(SI*1)
-	VMOVUPS      Z4, (R8)(BX*4)
-	VMOVAPS      Z6, Z4
-	VMOVUPS      Z4, (R8)(DI*1)
-	ADDQ         dstRow+32(FP), R8
+	VMOVUPS      Z4, Z7
+	VFMADD231PS  Z2, Z5, Z7
+	VMOVUPS      Z7, (DI)(SI*1)
+	VMOVUPS      Z4, Z4
+	VFNMADD231PS Z2, Z5, Z4
+	VMOVUPS      Z4, (DI)(BX*4)
+	VMOVUPS      Z6, (R10)
+	ADDQ         dstRow+32(FP), DI
+	ADDQ         $0x000000c0, R8
+	DECQ         R9
+	JNZ          l255
 	ADDQ         $0x08, CX
 	DECQ         count+24(FP)
-	JNZ          l227
+	JNZ          l253
 	VZEROUPPER
 	RET
 
@@ -5141,286 +4820,111 @@ GLOBL single3e800000<>(SB), RODATA|NOPTR, $4
 DATA single3e2aaaab<>+0(SB)/4, $0x3e2aaaab
 GLOBL single3e2aaaab<>(SB), RODATA|NOPTR, $4
 
-DATA single3d2aaaab<>+0(SB)/4, $0x3d2aaaab
-GLOBL single3d2aaaab<>(SB), RODATA|NOPTR, $4
-
 DATA single3daaaaab<>+0(SB)/4, $0x3daaaaab
 GLOBL single3daaaaab<>(SB), RODATA|NOPTR, $4
 
+DATA single3d2aaaab<>+0(SB)/4, $0x3d2aaaab
+GLOBL single3d2aaaab<>(SB), RODATA|NOPTR, $4
+
+DATA singlebe2aaaab<>+0(SB)/4, $0xbe2aaaab
+GLOBL singlebe2aaaab<>(SB), RODATA|NOPTR, $4
+
 // func tile2AVX512(dst *float32, src *float32, units *int32, count int, dstRow int, dstColumn int, srcRow int, srcColumn int, slope float32)
 // Requires: AVX, AVX512F
-TEXT ·tile2AVX512(SB), $2368-68
-	LEAQ         63(SP), AX
-	ANDQ         $-64, AX
-	MOVQ         units+16(FP), CX
-	MOVQ         srcRow+48(FP), DX
-	LEAQ         (DX)(DX*2), BX
-	MOVQ         dstColumn+40(FP), SI
-	LEAQ         (SI)(SI*2), DI
-	LEAQ         (SI)(SI*4), R8
-	VBROADCASTSS slope+64(FP), Z0
-	VBROADCASTSS single40000000<>+0(SB), Z0
-	VBROADCASTSS single40800000<>+0(SB), Z1
-	VBROADCASTSS single41000000<>+0(SB), Z2
+TEXT ·tile2AVX512(SB), $1600-68
+	LEAQ 63(SP), AX
+	ANDQ $-64, AX
+	MOVQ units+16(FP), CX
+	MOVQ srcRow+48(FP), DX
+	LEAQ (DX)(DX*2), BX
+	MOVQ dstColumn+40(FP), SI
+	LEAQ (SI)(SI*2), DI
 
-l228:
-	MOVLQSX     4(CX), R9
-	ADDQ        src+8(FP), R9
-	VMOVUPS     (R9), Z3
-	VMOVUPS     (R9)(DX*1), Z4
-	VMOVUPS     (R9)(DX*2), Z5
-	VMOVUPS     (R9)(BX*1), Z6
-	VMOVAPS     Z3, Z7
-	VMOVAPS     Z7, (AX)
-	VMOVAPS     Z5, Z7
-	VADDPS      Z3, Z7, Z7
-	VMOVAPS     Z6, Z8
-	VADDPS      Z4, Z8, Z8
-	VADDPS      Z8, Z7, Z9
-	VSUBPS      Z8, Z7, Z7
-	VMOVAPS     Z9, 384(AX)
-	VMOVAPS     Z7, 768(AX)
-	VMOVAPS     Z3, Z3
-	VFMADD231PS Z1, Z5, Z3
-	VMULPS      Z0, Z4, Z4
-	VFMADD231PS Z2, Z6, Z4
-	VADDPS      Z4, Z3, Z5
-	VSUBPS      Z4, Z3, Z3
-	VMOVAPS     Z5, 1152(AX)
-	VMOVAPS     Z3, 1536(AX)
-	VMOVAPS     Z6, Z3
-	VMOVAPS     Z3, 1920(AX)
-	ADDQ        srcColumn+56(FP), R9
-	VMOVUPS     (R9), Z3
-	VMOVUPS     (R9)(DX*1), Z4
-	VMOVUPS     (R9)(DX*2), Z5
-	VMOVUPS     (R9)(BX*1), Z6
-	VMOVAPS     Z3, Z7
-	VMOVAPS     Z7, 64(AX)
-	VMOVAPS     Z5, Z7
-	VADDPS      Z3, Z7, Z7
-	VMOVAPS     Z6, Z8
-	VADDPS      Z4, Z8, Z8
-	VADDPS      Z8, Z7, Z9
-	VSUBPS      Z8, Z7, Z7
-	VMOVAPS     Z9, 448(AX)
-	VMOVAPS     Z7, 832(AX)
-	VMOVAPS     Z3, Z3
-	VFMADD231PS Z1, Z5, Z3
-	VMULPS      Z0, Z4, Z4
-	VFMADD231PS Z2, Z6, Z4
-	VADDPS      Z4, Z3, Z5
-	VSUBPS      Z4, Z3, Z3
-	VMOVAPS     Z5, 1216(AX)
-	VMOVAPS     Z3, 1600(AX)
-	VMOVAPS     Z6, Z3
-	VMOVAPS     Z3, 1984(AX)
-	ADDQ        srcColumn+56(FP), R9
-	VMOVUPS     (R9), Z3
-	VMOVUPS     (R9)(DX*1), Z4
-	VMOVUPS     (R9)(DX*2), Z5
-	VMOVUPS     (R9)(BX*1), Z6
-	VMOVAPS     Z3, Z7
-	VMOVAPS     Z7, 128(AX)
-	VMOVAPS     Z5, Z7
-	VADDPS      Z3, Z7, Z7
-	VMOVAPS     Z6, Z8
-	VADDPS      Z4, Z8, Z8
-	VADDPS      Z8, Z7, Z9
-	VSUBPS      Z8, Z7, Z7
-	VMOVAPS     Z9, 512(AX)
-	VMOVAPS     Z7, 896(AX)
-	VMOVAPS     Z3, Z3
-	VFMADD231PS Z1, Z5, Z3
-	VMULPS      Z0, Z4, Z4
-	VFMADD231PS Z2, Z6, Z4
-	VADDPS      Z4, Z3, Z5
-	VSUBPS      Z4, Z3, Z3
-	VMOVAPS     Z5, 1280(AX)
-	VMOVAPS     Z3, 1664(AX)
-	VMOVAPS     Z6, Z3
-	VMOVAPS     Z3, 2048(AX)
-	ADDQ        srcColumn+56(FP), R9
-	VMOVUPS     (R9), Z3
-	VMOVUPS     (R9)(DX*1), Z4
-	VMOVUPS     (R9)(DX*2), Z5
-	VMOVUPS     (R9)(BX*1), Z6
-	VMOVAPS     Z3, Z7
-	VMOVAPS     Z7, 192(AX)
-	VMOVAPS     Z5, Z7
-	VADDPS      Z3, Z7, Z7
-	VMOVAPS     Z6, Z8
-	VADDPS      Z4, Z8, Z8
-	VADDPS      Z8, Z7, Z9
-	VSUBPS      Z8, Z7, Z7
-	VMOVAPS     Z9, 576(AX)
-	VMOVAPS     Z7, 960(AX)
-	VMOVAPS     Z3, Z3
-	VFMADD231PS Z1, Z5, Z3
-	VMULPS      Z0, Z4, Z4
-	VFMADD231PS Z2, Z6, Z4
-	VADDPS      Z4, Z3, Z5
-	VSUBPS      Z4, Z3, Z3
-	VMOVAPS     Z5, 1344(AX)
-	VMOVAPS     Z3, 1728(AX)
-	VMOVAPS     Z6, Z3
-	VMOVAPS     Z3, 2112(AX)
-	ADDQ        srcColumn+56(FP), R9
-	MOVLQSX     (CX), R9
-	ADDQ        dst+0(FP), R9
-	VMOVUPS     (AX), Z3
-	VMOVUPS     64(AX), Z4
-	VMOVUPS     128(AX), Z5
-	VMOVUPS     192(AX), Z6
-	VMOVAPS     Z3, Z7
-	VMOVUPS     Z7, (R9)
-	VMOVAPS     Z5, Z7
-	VADDPS      Z3, Z7, Z7
-	VMOVAPS     Z6, Z8
-	VADDPS      Z4, Z8, Z8
-	VADDPS      Z8, Z7, Z9
-	VSUBPS      Z8, Z7, Z7
-	VMOVUPS     Z9, (R9)(SI*1)
-	VMOVUPS     Z7, (R9)(SI*2)
-	VMOVAPS     Z3, Z3
-	VFMADD231PS Z1, Z5, Z3
-	VMULPS      Z0, Z4, Z4
-	VFMADD231PS Z2, Z6, Z4
-	VADDPS      Z4, Z3, Z5
-	VSUBPS      Z4, Z3, Z3
-	VMOVUPS     Z5, (R9)(DI*1)
-	VMOVUPS     Z3, (R9)(SI*4)
-	VMOVAPS     Z6, Z3
-	VMOVUPS     Z3, (R9)(R8*1)
-	ADDQ        dstRow+32(FP), R9
-	VMOVUPS     384(AX), Z3
-	VMOVUPS     448(AX), Z4
-	VMOVUPS     512(AX), Z5
-	VMOVUPS     576(AX), Z6
-	VMOVAPS     Z3, Z7
-	VMOVUPS     Z7, (R9)
-	VMOVAPS     Z5, Z7
-	VADDPS      Z3, Z7, Z7
-	VMOVAPS     Z6, Z8
-	VADDPS      Z4, Z8, Z8
-	VADDPS      Z8, Z7, Z9
-	VSUBPS      Z8, Z7, Z7
-	VMOVUPS     Z9, (R9)(SI*1)
-	VMOVUPS     Z7, (R9)(SI*2)
-	VMOVAPS     Z3, Z3
-	VFMADD231PS Z1, Z5, Z3
-	VMULPS      Z0, Z4, Z4
-	VFMADD231PS Z2, Z6, Z4
-	VADDPS      Z4, Z3, Z5
-	VSUBPS      Z4, Z3, Z3
-	VMOVUPS     Z5, (R9)(DI*1)
-	VMOVUPS     Z3, (R9)(SI*4)
-	VMOVAPS     Z6, Z3
-	VMOVUPS     Z3, (R9)(R8*1)
-	ADDQ        dstRow+32(FP), R9
-	VMOVUPS     768(AX), Z3
-	VMOVUPS     832(AX), Z4
-	VMOVUPS     896(AX), Z5
-	VMOVUPS     960(AX), Z6
-	VMOVAPS     Z3, Z7
-	VMOVUPS     Z7, (R9)
-	VMOVAPS     Z5, Z7
-	VADDPS      Z3, Z7, Z7
-	VMOVAPS     Z6, Z8
-	VADDPS      Z4, Z8, Z8
-	VADDPS      Z8, Z7, Z9
-	VSUBPS      Z8, Z7, Z7
-	VMOVUPS     Z9, (R9)(SI*1)
-	VMOVUPS     Z7, (R9)(SI*2)
-	VMOVAPS     Z3, Z3
-	VFMADD231PS Z1, Z5, Z3
-	VMULPS      Z0, Z4, Z4
-	VFMADD231PS Z2, Z6, Z4
-	VADDPS      Z4, Z3, Z5
-	VSUBPS      Z4, Z3, Z3
-	VMOVUPS     Z5, (R9)(DI*1)
-	VMOVUPS     Z3, (R9)(SI*4)
-	VMOVAPS     Z6, Z3
-	VMOVUPS     Z3, (R9)(R8*1)
-	ADDQ        dstRow+32(FP), R9
-	VMOVUPS     1152(AX), Z3
-	VMOVUPS     1216(AX), Z4
-	VMOVUPS     1280(AX), Z5
-	VMOVUPS     1344(AX), Z6
-	VMOVAPS     Z3, Z7
-	VMOVUPS     Z7, (R9)
-	VMOVAPS     Z5, Z7
-	VADDPS      Z3, Z7, Z7
-	VMOVAPS     Z6, Z8
-	VADDPS      Z4, Z8, Z8
-	VADDPS      Z8, Z7, Z9
-	VSUBPS      Z8, Z7, Z7
-	VMOVUPS     Z9, (R9)(SI*1)
-	VMOVUPS     Z7, (R9)(SI*2)
-	VMOVAPS     Z3, Z3
-	VFMADD231PS Z1, Z5, Z3
-	VMULPS      Z0, Z4, Z4
-	VFMADD231PS Z2, Z6, Z4
-	VADDPS      Z4, Z3, Z5
-	VSUBPS      Z4, Z3, Z3
-	VMOVUPS     Z5, (R9)(DI*1)
-	VMOVUPS     Z3, (R9)(SI*4)
-	VMOVAPS     Z6, Z3
-	VMOVUPS     Z3, (R9)(R8*1)
-	ADDQ        dstRow+32(FP), R9
-	VMOVUPS     1536(AX), Z3
-	VMOVUPS     1600(AX), Z4
-	VMOVUPS     1664(AX), Z5
-	VMOVUPS     1728(AX), Z6
-	VMOVAPS     Z3, Z7
-	VMOVUPS     Z7, (R9)
-	VMOVAPS     Z5, Z7
-	VADDPS      Z3, Z7, Z7
-	VMOVAPS     Z6, Z8
-	VADDPS      Z4, Z8, Z8
-	VADDPS      Z8, Z7, Z9
-	VSUBPS      Z8, Z7, Z7
-	VMOVUPS     Z9, (R9)(SI*1)
-	VMOVUPS     Z7, (R9)(SI*2)
-	VMOVAPS     Z3, Z3
-	VFMADD231PS Z1, Z5, Z3
-	VMULPS      Z0, Z4, Z4
-	VFMADD231PS Z2, Z6, Z4
-	VADDPS      Z4, Z3, Z5
-	VSUBPS      Z4, Z3, Z3
-	VMOVUPS     Z5, (R9)(DI*1)
-	VMOVUPS     Z3, (R9)(SI*4)
-	VMOVAPS     Z6, Z3
-	VMOVUPS     Z3, (R9)(R8*1)
-	ADDQ        dstRow+32(FP), R9
-	VMOVUPS     1920(AX), Z3
-	VMOVUPS     1984(AX), Z4
-	VMOVUPS     2048(AX), Z5
-	VMOVUPS     2112(AX), Z6
-	VMOVAPS     Z3, Z7
-	VMOVUPS     Z7, (R9)
-	VMOVAPS     Z5, Z7
-	VADDPS      Z3, Z7, Z7
-	VMOVAPS     Z6, Z8
-	VADDPS      Z4, Z8, Z8
-	VADDPS      Z8, Z7, Z9
-	VSUBPS      Z8, Z7, Z7
-	VMOVUPS     Z9, (R9)(SI*1)
-	VMOVUPS     Z7, (R9)(SI*2)
-	VMOVAPS     Z3, Z3
-	VFMADD231PS Z1, Z5, Z3
-	VMULPS      Z0, Z4, Z4
-	VFMADD231PS Z2, Z6, Z4
-	VADDPS      Z4, Z3, Z5
-	VSUBPS      Z4, Z3, Z3
-	VMOVUPS     Z5, (R9)(DI*1)
-	VMOVUPS     Z3, (R9)(SI*4)
-	VMOVAPS     Z6, Z3
-	VMOVUPS     Z3, (R9)(R8*1)
-	ADDQ        dstRow+32(FP), R9
+l256:
+	MOVLQSX      4(CX), R8
+	ADDQ         src+8(FP), R8
+	MOVQ         AX, R9
+	VBROADCASTSS single41000000<>+0(SB), Z0
+	VBROADCASTSS single40800000<>+0(SB), Z1
+	VBROADCASTSS single40000000<>+0(SB), Z2
+	MOVQ         $0x00000006, R10
+
+l257:
+	LEAQ         (R8)(DX*4), R11
+	ADDQ         DX, R11
+	VMOVUPS      (R8), Z3
+	VMOVUPS      (R11), Z4
+	VMOVUPS      (R8)(DX*1), Z5
+	VMOVUPS      (R8)(DX*2), Z6
+	VADDPS       Z5, Z6, Z7
+	VSUBPS       Z6, Z5, Z5
+	VMOVUPS      (R8)(BX*1), Z6
+	VMOVUPS      (R8)(DX*4), Z8
+	VADDPS       Z6, Z8, Z9
+	VSUBPS       Z8, Z6, Z6
+	VADDPS       Z3, Z9, Z3
+	VADDPS       Z7, Z3, Z3
+	VMOVAPS      Z3, (R9)
+	VMOVUPS      Z5, Z3
+	VFMADD231PS  Z2, Z6, Z3
+	VMOVAPS      Z3, 384(R9)
+	VMOVUPS      Z7, Z3
+	VFMADD231PS  Z1, Z9, Z3
+	VMOVAPS      Z3, 768(R9)
+	VADDPS       Z4, Z5, Z3
+	VFMADD231PS  Z0, Z6, Z3
+	VMOVAPS      Z3, 1152(R9)
+	ADDQ         srcColumn+56(FP), R8
+	ADDQ         $0x40, R9
+	DECQ         R10
+	JNZ          l257
+	MOVLQSX      (CX), R8
+	ADDQ         dst+0(FP), R8
+	MOVQ         AX, R9
+	VBROADCASTSS single41000000<>+0(SB), Z0
+	VBROADCASTSS single40800000<>+0(SB), Z1
+	VBROADCASTSS single40000000<>+0(SB), Z2
+	VBROADCASTSS slope+64(FP), Z3
+	MOVQ         $0x00000004, R10
+
+l258:
+	VMOVUPS     (R9), Z4
+	VMOVUPS     320(R9), Z5
+	VMOVUPS     64(R9), Z6
+	VMOVUPS     128(R9), Z7
+	VADDPS      Z6, Z7, Z8
+	VSUBPS      Z7, Z6, Z6
+	VMOVUPS     192(R9), Z7
+	VMOVUPS     256(R9), Z9
+	VADDPS      Z7, Z9, Z10
+	VSUBPS      Z9, Z7, Z7
+	VADDPS      Z4, Z10, Z4
+	VADDPS      Z8, Z4, Z4
+	VMULPS      Z3, Z4, Z9
+	VMAXPS      Z9, Z4, Z4
+	VMOVUPS     Z4, (R8)
+	VMOVUPS     Z6, Z4
+	VFMADD231PS Z2, Z7, Z4
+	VMULPS      Z3, Z4, Z9
+	VMAXPS      Z9, Z4, Z4
+	VMOVUPS     Z4, (R8)(SI*1)
+	VMOVUPS     Z8, Z4
+	VFMADD231PS Z1, Z10, Z4
+	VMULPS      Z3, Z4, Z8
+	VMAXPS      Z8, Z4, Z4
+	VMOVUPS     Z4, (R8)(SI*2)
+	VADDPS      Z5, Z6, Z4
+	VFMADD231PS Z0, Z7, Z4
+	VMULPS      Z3, Z4, Z5
+	VMAXPS      Z5, Z4, Z4
+	VMOVUPS     Z4, (R8)(DI*1)
+	ADDQ        dstRow+32(FP), R8
+	ADDQ        $0x00000180, R9
+	DECQ        R10
+	JNZ         l258
 	ADDQ        $0x08, CX
 	DECQ        count+24(FP)
-	JNZ         l228
+	JNZ         l256
 	VZEROUPPER
 	RET
 
@@ -5429,572 +4933,917 @@ GLOBL single41000000<>(SB), RODATA|NOPTR, $4
 
 // func tile3AVX512(dst *float32, src *float32, units *int32, count int, dstRow int, dstColumn int, srcRow int, srcColumn int, slope float32)
 // Requires: AVX, AVX512F
-TEXT ·tile3AVX512(SB), $2368-68
-	LEAQ         63(SP), AX
-	ANDQ         $-64, AX
-	MOVQ         units+16(FP), CX
-	MOVQ         srcRow+48(FP), DX
-	LEAQ         (DX)(DX*2), BX
-	LEAQ         (DX)(DX*4), SI
-	MOVQ         dstColumn+40(FP), DI
-	VBROADCASTSS slope+64(FP), Z0
-	VBROADCASTSS single3e800000<>+0(SB), Z1
-	VBROADCASTSS single3e2aaaab<>+0(SB), Z2
-	VBROADCASTSS single3d2aaaab<>+0(SB), Z3
-	VBROADCASTSS single3daaaaab<>+0(SB), Z4
+TEXT ·tile3AVX512(SB), $1600-68
+	LEAQ 63(SP), AX
+	ANDQ $-64, AX
+	MOVQ units+16(FP), CX
+	MOVQ srcRow+48(FP), DX
+	LEAQ (DX)(DX*2), BX
+	MOVQ dstColumn+40(FP), SI
+	LEAQ (SI)(SI*2), DI
 
-l229:
+l259:
 	MOVLQSX      4(CX), R8
 	ADDQ         src+8(FP), R8
-	VMOVUPS      (R8)(DX*1), Z5
-	VMOVUPS      (R8)(DX*2), Z6
-	VADDPS       Z6, Z5, Z7
-	VSUBPS       Z6, Z5, Z5
-	VMOVUPS      (R8)(BX*1), Z6
-	VMOVUPS      (R8)(DX*4), Z8
-	VADDPS       Z8, Z6, Z9
-	VSUBPS       Z8, Z6, Z6
-	VMOVUPS      (R8), Z8
-	VMOVUPS      (R8)(SI*1), Z10
-	VMULPS       Z1, Z8, Z8
-	VFNMADD231PS Z2, Z7, Z8
-	VFMADD231PS  Z3, Z9, Z8
-	VMOVAPS      Z8, (AX)
-	VMULPS       Z4, Z6, Z6
-	VFNMADD231PS Z2, Z5, Z6
-	VMOVAPS      Z6, 384(AX)
-	VMOVAPS      Z10, Z5
-	VFNMADD231PS Z2, Z7, Z5
-	VFMADD231PS  Z2, Z9, Z5
-	VMOVAPS      Z5, 768(AX)
+	MOVQ         AX, R9
+	VBROADCASTSS single41000000<>+0(SB), Z0
+	VBROADCASTSS single40800000<>+0(SB), Z1
+	VBROADCASTSS single40000000<>+0(SB), Z2
+	MOVQ         $0x00000004, R10
+
+l260:
+	VMOVUPS      (R8), Z2
+	VMOVUPS      (R8)(DX*1), Z3
+	VMOVUPS      (R8)(DX*2), Z4
+	VMOVUPS      (R8)(BX*1), Z5
+	VMOVAPS      Z2, (R9)
+	VADDPS       Z2, Z4, Z6
+	VADDPS       Z3, Z5, Z7
+	VADDPS       Z6, Z7, Z8
+	VMOVAPS      Z8, 256(R9)
+	VSUBPS       Z7, Z6, Z6
+	VMOVAPS      Z6, 512(R9)
+	VMOVUPS      Z2, Z2
+	VFMADD231PS  Z1, Z4, Z2
+	VMOVUPS      Z5, Z4
+	VBROADCASTSS single3e800000<>+0(SB), Z6
+	VFMADD231PS  Z6, Z3, Z4
+	VMOVUPS      Z2, Z3
+	VFMADD231PS  Z0, Z4, Z3
+	VMOVAPS      Z3, 768(R9)
+	VMOVUPS      Z2, Z2
+	VFNMADD231PS Z0, Z4, Z2
+	VMOVAPS      Z2, 1024(R9)
+	VMOVAPS      Z5, 1280(R9)
 	ADDQ         srcColumn+56(FP), R8
-	VMOVUPS      (R8)(DX*1), Z5
-	VMOVUPS      (R8)(DX*2), Z6
-	VADDPS       Z6, Z5, Z7
-	VSUBPS       Z6, Z5, Z5
-	VMOVUPS      (R8)(BX*1), Z6
-	VMOVUPS      (R8)(DX*4), Z8
-	VADDPS       Z8, Z6, Z9
-	VSUBPS       Z8, Z6, Z6
-	VMOVUPS      (R8), Z8
-	VMOVUPS      (R8)(SI*1), Z10
-	VMULPS       Z1, Z8, Z8
-	VFNMADD231PS Z2, Z7, Z8
-	VFMADD231PS  Z3, Z9, Z8
-	VMOVAPS      Z8, 64(AX)
-	VMULPS       Z4, Z6, Z6
-	VFNMADD231PS Z2, Z5, Z6
-	VMOVAPS      Z6, 448(AX)
-	VMOVAPS      Z10, Z5
-	VFNMADD231PS Z2, Z7, Z5
-	VFMADD231PS  Z2, Z9, Z5
-	VMOVAPS      Z5, 832(AX)
-	ADDQ         srcColumn+56(FP), R8
-	VMOVUPS      (R8)(DX*1), Z5
-	VMOVUPS      (R8)(DX*2), Z6
-	VADDPS       Z6, Z5, Z7
-	VSUBPS       Z6, Z5, Z5
-	VMOVUPS      (R8)(BX*1), Z6
-	VMOVUPS      (R8)(DX*4), Z8
-	VADDPS       Z8, Z6, Z9
-	VSUBPS       Z8, Z6, Z6
-	VMOVUPS      (R8), Z8
-	VMOVUPS      (R8)(SI*1), Z10
-	VMULPS       Z1, Z8, Z8
-	VFNMADD231PS Z2, Z7, Z8
-	VFMADD231PS  Z3, Z9, Z8
-	VMOVAPS      Z8, 128(AX)
-	VMULPS       Z4, Z6, Z6
-	VFNMADD231PS Z2, Z5, Z6
-	VMOVAPS      Z6, 512(AX)
-	VMOVAPS      Z10, Z5
-	VFNMADD231PS Z2, Z7, Z5
-	VFMADD231PS  Z2, Z9, Z5
-	VMOVAPS      Z5, 896(AX)
-	ADDQ         srcColumn+56(FP), R8
-	VMOVUPS      (R8)(DX*1), Z5
-	VMOVUPS      (R8)(DX*2), Z6
-	VADDPS       Z6, Z5, Z7
-	VSUBPS       Z6, Z5, Z5
-	VMOVUPS      (R8)(BX*1), Z6
-	VMOVUPS      (R8)(DX*4), Z8
-	VADDPS       Z8, Z6, Z9
-	VSUBPS       Z8, Z6, Z6
-	VMOVUPS      (R8), Z8
-	VMOVUPS      (R8)(SI*1), Z10
-	VMULPS       Z1, Z8, Z8
-	VFNMADD231PS Z2, Z7, Z8
-	VFMADD231PS  Z3, Z9, Z8
-	VMOVAPS      Z8, 192(AX)
-	VMULPS       Z4, Z6, Z6
-	VFNMADD231PS Z2, Z5, Z6
-	VMOVAPS      Z6, 576(AX)
-	VMOVAPS      Z10, Z5
-	VFNMADD231PS Z2, Z7, Z5
-	VFMADD231PS  Z2, Z9, Z5
-	VMOVAPS      Z5, 960(AX)
-	ADDQ         srcColumn+56(FP), R8
-	VMOVUPS      (R8)(DX*1), Z5
-	VMOVUPS      (R8)(DX*2), Z6
-	VADDPS       Z6, Z5, Z7
-	VSUBPS       Z6, Z5, Z5
-	VMOVUPS      (R8)(BX*1), Z6
-	VMOVUPS      (R8)(DX*4), Z8
-	VADDPS       Z8, Z6, Z9
-	VSUBPS       Z8, Z6, Z6
-	VMOVUPS      (R8), Z8
-	VMOVUPS      (R8)(SI*1), Z10
-	VMULPS       Z1, Z8, Z8
-	VFNMADD231PS Z2, Z7, Z8
-	VFMADD231PS  Z3, Z9, Z8
-	VMOVAPS      Z8, 256(AX)
-	VMULPS       Z4, Z6, Z6
-	VFNMADD231PS Z2, Z5, Z6
-	VMOVAPS      Z6, 640(AX)
-	VMOVAPS      Z10, Z5
-	VFNMADD231PS Z2, Z7, Z5
-	VFMADD231PS  Z2, Z9, Z5
-	VMOVAPS      Z5, 1024(AX)
-	ADDQ         srcColumn+56(FP), R8
-	VMOVUPS      (R8)(DX*1), Z5
-	VMOVUPS      (R8)(DX*2), Z6
-	VADDPS       Z6, Z5, Z7
-	VSUBPS       Z6, Z5, Z5
-	VMOVUPS      (R8)(BX*1), Z6
-	VMOVUPS      (R8)(DX*4), Z8
-	VADDPS       Z8, Z6, Z9
-	VSUBPS       Z8, Z6, Z6
-	VMOVUPS      (R8), Z8
-	VMOVUPS      (R8)(SI*1), Z10
-	VMULPS       Z1, Z8, Z8
-	VFNMADD231PS Z2, Z7, Z8
-	VFMADD231PS  Z3, Z9, Z8
-	VMOVAPS      Z8, 320(AX)
-	VMULPS       Z4, Z6, Z6
-	VFNMADD231PS Z2, Z5, Z6
-	VMOVAPS      Z6, 704(AX)
-	VMOVAPS      Z10, Z5
-	VFNMADD231PS Z2, Z7, Z5
-	VFMADD231PS  Z2, Z9, Z5
-	VMOVAPS      Z5, 1088(AX)
-	ADDQ         srcColumn+56(FP), R8
+	ADDQ         $0x40, R9
+	DECQ         R10
+	JNZ          l260
 	MOVLQSX      (CX), R8
 	ADDQ         dst+0(FP), R8
-	VMOVUPS      64(AX), Z5
-	VMOVUPS      128(AX), Z6
-	VADDPS       Z6, Z5, Z7
-	VSUBPS       Z6, Z5, Z5
-	VMOVUPS      192(AX), Z6
-	VMOVUPS      256(AX), Z8
-	VADDPS       Z8, Z6, Z9
-	VSUBPS       Z8, Z6, Z6
-	VMOVUPS      (AX), Z8
-	VMOVUPS      320(AX), Z10
-	VMULPS       Z1, Z8, Z8
-	VFNMADD231PS Z2, Z7, Z8
-	VFMADD231PS  Z3, Z9, Z8
-	VMULPS       Z0, Z8, Z11
-	VMAXPS       Z11, Z8, Z8
-	VMOVUPS      Z8, (R8)
-	VMULPS       Z4, Z6, Z6
-	VFNMADD231PS Z2, Z5, Z6
-	VMULPS       Z0, Z6, Z5
-	VMAXPS       Z5, Z6, Z6
-	VMOVUPS      Z6, (R8)(DI*1)
-	VMOVAPS      Z10, Z5
-	VFNMADD231PS Z2, Z7, Z5
-	VFMADD231PS  Z2, Z9, Z5
-	VMULPS       Z0, Z5, Z6
-	VMAXPS       Z6, Z5, Z5
-	VMOVUPS      Z5, (R8)(DI*2)
+	MOVQ         AX, R9
+	VBROADCASTSS single41000000<>+0(SB), Z0
+	VBROADCASTSS single40800000<>+0(SB), Z1
+	VBROADCASTSS single40000000<>+0(SB), Z2
+	MOVQ         $0x00000006, R10
+
+l261:
+	LEAQ         (R8)(SI*4), R11
+	ADDQ         SI, R11
+	VMOVUPS      (R9), Z2
+	VMOVUPS      64(R9), Z3
+	VMOVUPS      128(R9), Z4
+	VMOVUPS      192(R9), Z5
+	VMOVUPS      Z2, (R8)
+	VADDPS       Z2, Z4, Z6
+	VADDPS       Z3, Z5, Z7
+	VADDPS       Z6, Z7, Z8
+	VMOVUPS      Z8, (R8)(SI*1)
+	VSUBPS       Z7, Z6, Z6
+	VMOVUPS      Z6, (R8)(SI*2)
+	VMOVUPS      Z2, Z2
+	VFMADD231PS  Z1, Z4, Z2
+	VMOVUPS      Z5, Z4
+	VBROADCASTSS single3e800000<>+0(SB), Z6
+	VFMADD231PS  Z6, Z3, Z4
+	VMOVUPS      Z2, Z3
+	VFMADD231PS  Z0, Z4, Z3
+	VMOVUPS      Z3, (R8)(DI*1)
+	VMOVUPS      Z2, Z2
+	VFNMADD231PS Z0, Z4, Z2
+	VMOVUPS      Z2, (R8)(SI*4)
+	VMOVUPS      Z5, (R11)
 	ADDQ         dstRow+32(FP), R8
-	VMOVUPS      448(AX), Z5
-	VMOVUPS      512(AX), Z6
-	VADDPS       Z6, Z5, Z7
-	VSUBPS       Z6, Z5, Z5
-	VMOVUPS      576(AX), Z6
-	VMOVUPS      640(AX), Z8
-	VADDPS       Z8, Z6, Z9
-	VSUBPS       Z8, Z6, Z6
-	VMOVUPS      384(AX), Z8
-	VMOVUPS      704(AX), Z10
-	VMULPS       Z1, Z8, Z8
-	VFNMADD231PS Z2, Z7, Z8
-	VFMADD231PS  Z3, Z9, Z8
-	VMULPS       Z0, Z8, Z11
-	VMAXPS       Z11, Z8, Z8
-	VMOVUPS      Z8, (R8)
-	VMULPS       Z4, Z6, Z6
-	VFNMADD231PS Z2, Z5, Z6
-	VMULPS       Z0, Z6, Z5
-	VMAXPS       Z5, Z6, Z6
-	VMOVUPS      Z6, (R8)(DI*1)
-	VMOVAPS      Z10, Z5
-	VFNMADD231PS Z2, Z7, Z5
-	VFMADD231PS  Z2, Z9, Z5
-	VMULPS       Z0, Z5, Z6
-	VMAXPS       Z6, Z5, Z5
-	VMOVUPS      Z5, (R8)(DI*2)
-	ADDQ         dstRow+32(FP), R8
-	VMOVUPS      832(AX), Z5
-	VMOVUPS      896(AX), Z6
-	VADDPS       Z6, Z5, Z7
-	VSUBPS       Z6, Z5, Z5
-	VMOVUPS      960(AX), Z6
-	VMOVUPS      1024(AX), Z8
-	VADDPS       Z8, Z6, Z9
-	VSUBPS       Z8, Z6, Z6
-	VMOVUPS      768(AX), Z8
-	VMOVUPS      1088(AX), Z10
-	VMULPS       Z1, Z8, Z8
-	VFNMADD231PS Z2, Z7, Z8
-	VFMADD231PS  Z3, Z9, Z8
-	VMULPS       Z0, Z8, Z11
-	VMAXPS       Z11, Z8, Z8
-	VMOVUPS      Z8, (R8)
-	VMULPS       Z4, Z6, Z6
-	VFNMADD231PS Z2, Z5, Z6
-	VMULPS       Z0, Z6, Z5
-	VMAXPS       Z5, Z6, Z6
-	VMOVUPS      Z6, (R8)(DI*1)
-	VMOVAPS      Z10, Z5
-	VFNMADD231PS Z2, Z7, Z5
-	VFMADD231PS  Z2, Z9, Z5
-	VMULPS       Z0, Z5, Z6
-	VMAXPS       Z6, Z5, Z5
-	VMOVUPS      Z5, (R8)(DI*2)
-	ADDQ         dstRow+32(FP), R8
+	ADDQ         $0x00000100, R9
+	DECQ         R10
+	JNZ          l261
 	ADDQ         $0x08, CX
 	DECQ         count+24(FP)
-	JNZ          l229
+	JNZ          l259
 	VZEROUPPER
 	RET
 
 // func tile4AVX512(dst *float32, src *float32, units *int32, count int, dstRow int, dstColumn int, srcRow int, srcColumn int, slope float32)
 // Requires: AVX, AVX512F
-TEXT ·tile4AVX512(SB), $2368-68
-	LEAQ         63(SP), AX
-	ANDQ         $-64, AX
-	MOVQ         units+16(FP), CX
-	MOVQ         srcRow+48(FP), DX
-	LEAQ         (DX)(DX*2), BX
-	LEAQ         (DX)(DX*4), SI
-	MOVQ         dstColumn+40(FP), DI
-	LEAQ         (DI)(DI*2), R8
-	VBROADCASTSS slope+64(FP), Z0
-	VBROADCASTSS single40000000<>+0(SB), Z1
-	VBROADCASTSS single40800000<>+0(SB), Z2
-	VBROADCASTSS single41000000<>+0(SB), Z3
+TEXT ·tile4AVX512(SB), $1216-68
+	LEAQ 63(SP), AX
+	ANDQ $-64, AX
+	MOVQ units+16(FP), CX
+	MOVQ srcRow+48(FP), DX
+	LEAQ (DX)(DX*2), BX
+	MOVQ dstColumn+40(FP), SI
+	LEAQ (SI)(SI*2), DI
 
-l230:
-	MOVLQSX     4(CX), R9
-	ADDQ        src+8(FP), R9
-	VMOVUPS     (R9)(DX*1), Z4
-	VMOVUPS     (R9)(DX*2), Z5
-	VADDPS      Z5, Z4, Z6
-	VSUBPS      Z5, Z4, Z4
-	VMOVUPS     (R9)(BX*1), Z5
-	VMOVUPS     (R9)(DX*4), Z7
-	VADDPS      Z7, Z5, Z8
-	VSUBPS      Z7, Z5, Z5
-	VMOVUPS     (R9), Z7
-	VMOVUPS     (R9)(SI*1), Z9
-	VMOVAPS     Z8, Z10
-	VADDPS      Z7, Z10, Z10
-	VADDPS      Z6, Z10, Z10
-	VMOVAPS     Z10, (AX)
-	VMOVAPS     Z4, Z7
-	VFMADD231PS Z1, Z5, Z7
-	VMOVAPS     Z7, 384(AX)
-	VMOVAPS     Z6, Z6
-	VFMADD231PS Z2, Z8, Z6
-	VMOVAPS     Z6, 768(AX)
-	VMOVAPS     Z9, Z6
-	VADDPS      Z4, Z6, Z6
-	VFMADD231PS Z3, Z5, Z6
-	VMOVAPS     Z6, 1152(AX)
-	ADDQ        srcColumn+56(FP), R9
-	VMOVUPS     (R9)(DX*1), Z4
-	VMOVUPS     (R9)(DX*2), Z5
-	VADDPS      Z5, Z4, Z6
-	VSUBPS      Z5, Z4, Z4
-	VMOVUPS     (R9)(BX*1), Z5
-	VMOVUPS     (R9)(DX*4), Z7
-	VADDPS      Z7, Z5, Z8
-	VSUBPS      Z7, Z5, Z5
-	VMOVUPS     (R9), Z7
-	VMOVUPS     (R9)(SI*1), Z9
-	VMOVAPS     Z8, Z10
-	VADDPS      Z7, Z10, Z10
-	VADDPS      Z6, Z10, Z10
-	VMOVAPS     Z10, 64(AX)
-	VMOVAPS     Z4, Z7
-	VFMADD231PS Z1, Z5, Z7
-	VMOVAPS     Z7, 448(AX)
-	VMOVAPS     Z6, Z6
-	VFMADD231PS Z2, Z8, Z6
-	VMOVAPS     Z6, 832(AX)
-	VMOVAPS     Z9, Z6
-	VADDPS      Z4, Z6, Z6
-	VFMADD231PS Z3, Z5, Z6
-	VMOVAPS     Z6, 1216(AX)
-	ADDQ        srcColumn+56(FP), R9
-	VMOVUPS     (R9)(DX*1), Z4
-	VMOVUPS     (R9)(DX*2), Z5
-	VADDPS      Z5, Z4, Z6
-	VSUBPS      Z5, Z4, Z4
-	VMOVUPS     (R9)(BX*1), Z5
-	VMOVUPS     (R9)(DX*4), Z7
-	VADDPS      Z7, Z5, Z8
-	VSUBPS      Z7, Z5, Z5
-	VMOVUPS     (R9), Z7
-	VMOVUPS     (R9)(SI*1), Z9
-	VMOVAPS     Z8, Z10
-	VADDPS      Z7, Z10, Z10
-	VADDPS      Z6, Z10, Z10
-	VMOVAPS     Z10, 128(AX)
-	VMOVAPS     Z4, Z7
-	VFMADD231PS Z1, Z5, Z7
-	VMOVAPS     Z7, 512(AX)
-	VMOVAPS     Z6, Z6
-	VFMADD231PS Z2, Z8, Z6
-	VMOVAPS     Z6, 896(AX)
-	VMOVAPS     Z9, Z6
-	VADDPS      Z4, Z6, Z6
-	VFMADD231PS Z3, Z5, Z6
-	VMOVAPS     Z6, 1280(AX)
-	ADDQ        srcColumn+56(FP), R9
-	VMOVUPS     (R9)(DX*1), Z4
-	VMOVUPS     (R9)(DX*2), Z5
-	VADDPS      Z5, Z4, Z6
-	VSUBPS      Z5, Z4, Z4
-	VMOVUPS     (R9)(BX*1), Z5
-	VMOVUPS     (R9)(DX*4), Z7
-	VADDPS      Z7, Z5, Z8
-	VSUBPS      Z7, Z5, Z5
-	VMOVUPS     (R9), Z7
-	VMOVUPS     (R9)(SI*1), Z9
-	VMOVAPS     Z8, Z10
-	VADDPS      Z7, Z10, Z10
-	VADDPS      Z6, Z10, Z10
-	VMOVAPS     Z10, 192(AX)
-	VMOVAPS     Z4, Z7
-	VFMADD231PS Z1, Z5, Z7
-	VMOVAPS     Z7, 576(AX)
-	VMOVAPS     Z6, Z6
-	VFMADD231PS Z2, Z8, Z6
-	VMOVAPS     Z6, 960(AX)
-	VMOVAPS     Z9, Z6
-	VADDPS      Z4, Z6, Z6
-	VFMADD231PS Z3, Z5, Z6
-	VMOVAPS     Z6, 1344(AX)
-	ADDQ        srcColumn+56(FP), R9
-	VMOVUPS     (R9)(DX*1), Z4
-	VMOVUPS     (R9)(DX*2), Z5
-	VADDPS      Z5, Z4, Z6
-	VSUBPS      Z5, Z4, Z4
-	VMOVUPS     (R9)(BX*1), Z5
-	VMOVUPS     (R9)(DX*4), Z7
-	VADDPS      Z7, Z5, Z8
-	VSUBPS      Z7, Z5, Z5
-	VMOVUPS     (R9), Z7
-	VMOVUPS     (R9)(SI*1), Z9
-	VMOVAPS     Z8, Z10
-	VADDPS      Z7, Z10, Z10
-	VADDPS      Z6, Z10, Z10
-	VMOVAPS     Z10, 256(AX)
-	VMOVAPS     Z4, Z7
-	VFMADD231PS Z1, Z5, Z7
-	VMOVAPS     Z7, 640(AX)
-	VMOVAPS     Z6, Z6
-	VFMADD231PS Z2, Z8, Z6
-	VMOVAPS     Z6, 1024(AX)
-	VMOVAPS     Z9, Z6
-	VADDPS      Z4, Z6, Z6
-	VFMADD231PS Z3, Z5, Z6
-	VMOVAPS     Z6, 1408(AX)
-	ADDQ        srcColumn+56(FP), R9
-	VMOVUPS     (R9)(DX*1), Z4
-	VMOVUPS     (R9)(DX*2), Z5
-	VADDPS      Z5, Z4, Z6
-	VSUBPS      Z5, Z4, Z4
-	VMOVUPS     (R9)(BX*1), Z5
-	VMOVUPS     (R9)(DX*4), Z7
-	VADDPS      Z7, Z5, Z8
-	VSUBPS      Z7, Z5, Z5
-	VMOVUPS     (R9), Z7
-	VMOVUPS     (R9)(SI*1), Z9
-	VMOVAPS     Z8, Z10
-	VADDPS      Z7, Z10, Z10
-	VADDPS      Z6, Z10, Z10
-	VMOVAPS     Z10, 320(AX)
-	VMOVAPS     Z4, Z7
-	VFMADD231PS Z1, Z5, Z7
-	VMOVAPS     Z7, 704(AX)
-	VMOVAPS     Z6, Z6
-	VFMADD231PS Z2, Z8, Z6
-	VMOVAPS     Z6, 1088(AX)
-	VMOVAPS     Z9, Z6
-	VADDPS      Z4, Z6, Z6
-	VFMADD231PS Z3, Z5, Z6
-	VMOVAPS     Z6, 1472(AX)
-	ADDQ        srcColumn+56(FP), R9
-	MOVLQSX     (CX), R9
-	ADDQ        dst+0(FP), R9
-	VMOVUPS     64(AX), Z4
-	VMOVUPS     128(AX), Z5
-	VADDPS      Z5, Z4, Z6
-	VSUBPS      Z5, Z4, Z4
-	VMOVUPS     192(AX), Z5
-	VMOVUPS     256(AX), Z7
-	VADDPS      Z7, Z5, Z8
-	VSUBPS      Z7, Z5, Z5
-	VMOVUPS     (AX), Z7
-	VMOVUPS     320(AX), Z9
-	VMOVAPS     Z8, Z10
-	VADDPS      Z7, Z10, Z10
-	VADDPS      Z6, Z10, Z10
-	VMULPS      Z0, Z10, Z7
-	VMAXPS      Z7, Z10, Z10
-	VMOVUPS     Z10, (R9)
-	VMOVAPS     Z4, Z7
-	VFMADD231PS Z1, Z5, Z7
-	VMULPS      Z0, Z7, Z10
-	VMAXPS      Z10, Z7, Z7
-	VMOVUPS     Z7, (R9)(DI*1)
-	VMOVAPS     Z6, Z6
-	VFMADD231PS Z2, Z8, Z6
-	VMULPS      Z0, Z6, Z7
-	VMAXPS      Z7, Z6, Z6
-	VMOVUPS     Z6, (R9)(DI*2)
-	VMOVAPS     Z9, Z6
-	VADDPS      Z4, Z6, Z6
-	VFMADD231PS Z3, Z5, Z6
-	VMULPS      Z0, Z6, Z4
-	VMAXPS      Z4, Z6, Z6
-	VMOVUPS     Z6, (R9)(R8*1)
-	ADDQ        dstRow+32(FP), R9
-	VMOVUPS     448(AX), Z4
-	VMOVUPS     512(AX), Z5
-	VADDPS      Z5, Z4, Z6
-	VSUBPS      Z5, Z4, Z4
-	VMOVUPS     576(AX), Z5
-	VMOVUPS     640(AX), Z7
-	VADDPS      Z7, Z5, Z8
-	VSUBPS      Z7, Z5, Z5
-	VMOVUPS     384(AX), Z7
-	VMOVUPS     704(AX), Z9
-	VMOVAPS     Z8, Z10
-	VADDPS      Z7, Z10, Z10
-	VADDPS      Z6, Z10, Z10
-	VMULPS      Z0, Z10, Z7
-	VMAXPS      Z7, Z10, Z10
-	VMOVUPS     Z10, (R9)
-	VMOVAPS     Z4, Z7
-	VFMADD231PS Z1, Z5, Z7
-	VMULPS      Z0, Z7, Z10
-	VMAXPS      Z10, Z7, Z7
-	VMOVUPS     Z7, (R9)(DI*1)
-	VMOVAPS     Z6, Z6
-	VFMADD231PS Z2, Z8, Z6
-	VMULPS      Z0, Z6, Z7
-	VMAXPS      Z7, Z6, Z6
-	VMOVUPS     Z6, (R9)(DI*2)
-	VMOVAPS     Z9, Z6
-	VADDPS      Z4, Z6, Z6
-	VFMADD231PS Z3, Z5, Z6
-	VMULPS      Z0, Z6, Z4
-	VMAXPS      Z4, Z6, Z6
-	VMOVUPS     Z6, (R9)(R8*1)
-	ADDQ        dstRow+32(FP), R9
-	VMOVUPS     832(AX), Z4
-	VMOVUPS     896(AX), Z5
-	VADDPS      Z5, Z4, Z6
-	VSUBPS      Z5, Z4, Z4
-	VMOVUPS     960(AX), Z5
-	VMOVUPS     1024(AX), Z7
-	VADDPS      Z7, Z5, Z8
-	VSUBPS      Z7, Z5, Z5
-	VMOVUPS     768(AX), Z7
-	VMOVUPS     1088(AX), Z9
-	VMOVAPS     Z8, Z10
-	VADDPS      Z7, Z10, Z10
-	VADDPS      Z6, Z10, Z10
-	VMULPS      Z0, Z10, Z7
-	VMAXPS      Z7, Z10, Z10
-	VMOVUPS     Z10, (R9)
-	VMOVAPS     Z4, Z7
-	VFMADD231PS Z1, Z5, Z7
-	VMULPS      Z0, Z7, Z10
-	VMAXPS      Z10, Z7, Z7
-	VMOVUPS     Z7, (R9)(DI*1)
-	VMOVAPS     Z6, Z6
-	VFMADD231PS Z2, Z8, Z6
-	VMULPS      Z0, Z6, Z7
-	VMAXPS      Z7, Z6, Z6
-	VMOVUPS     Z6, (R9)(DI*2)
-	VMOVAPS     Z9, Z6
-	VADDPS      Z4, Z6, Z6
-	VFMADD231PS Z3, Z5, Z6
-	VMULPS      Z0, Z6, Z4
-	VMAXPS      Z4, Z6, Z6
-	VMOVUPS     Z6, (R9)(R8*1)
-	ADDQ        dstRow+32(FP), R9
-	VMOVUPS     1216(AX), Z4
-	VMOVUPS     1280(AX), Z5
-	VADDPS      Z5, Z4, Z6
-	VSUBPS      Z5, Z4, Z4
-	VMOVUPS     1344(AX), Z5
-	VMOVUPS     1408(AX), Z7
-	VADDPS      Z7, Z5, Z8
-	VSUBPS      Z7, Z5, Z5
-	VMOVUPS     1152(AX), Z7
-	VMOVUPS     1472(AX), Z9
-	VMOVAPS     Z8, Z10
-	VADDPS      Z7, Z10, Z10
-	VADDPS      Z6, Z10, Z10
-	VMULPS      Z0, Z10, Z7
-	VMAXPS      Z7, Z10, Z10
-	VMOVUPS     Z10, (R9)
-	VMOVAPS     Z4, Z7
-	VFMADD231PS Z1, Z5, Z7
-	VMULPS      Z0, Z7, Z10
-	VMAXPS      Z10, Z7, Z7
-	VMOVUPS     Z7, (R9)(DI*1)
-	VMOVAPS     Z6, Z6
-	VFMADD231PS Z2, Z8, Z6
-	VMULPS      Z0, Z6, Z7
-	VMAXPS      Z7, Z6, Z6
-	VMOVUPS     Z6, (R9)(DI*2)
-	VMOVAPS     Z9, Z6
-	VADDPS      Z4, Z6, Z6
-	VFMADD231PS Z3, Z5, Z6
-	VMULPS      Z0, Z6, Z4
-	VMAXPS      Z4, Z6, Z6
-	VMOVUPS     Z6, (R9)(R8*1)
-	ADDQ        dstRow+32(FP), R9
-	ADDQ        $0x08, CX
-	DECQ        count+24(FP)
-	JNZ         l230
+l262:
+	MOVLQSX      4(CX), DI
+	ADDQ         src+8(FP), DI
+	MOVQ         AX, R8
+	VBROADCASTSS single3e800000<>+0(SB), Z0
+	VBROADCASTSS single3e2aaaab<>+0(SB), Z1
+	VBROADCASTSS single3daaaaab<>+0(SB), Z2
+	VBROADCASTSS single3d2aaaab<>+0(SB), Z3
+	MOVQ         $0x00000006, R9
+
+l263:
+	LEAQ         (DI)(DX*4), R10
+	ADDQ         DX, R10
+	VMOVUPS      (DI), Z4
+	VMOVUPS      (R10), Z5
+	VMOVUPS      (DI)(DX*1), Z6
+	VMOVUPS      (DI)(DX*2), Z7
+	VADDPS       Z6, Z7, Z8
+	VSUBPS       Z7, Z6, Z6
+	VMOVUPS      (DI)(BX*1), Z7
+	VMOVUPS      (DI)(DX*4), Z9
+	VADDPS       Z7, Z9, Z10
+	VSUBPS       Z9, Z7, Z7
+	VMULPS       Z0, Z4, Z4
+	VFNMADD231PS Z1, Z8, Z4
+	VFMADD231PS  Z3, Z10, Z4
+	VMOVAPS      Z4, (R8)
+	VBROADCASTSS singlebe2aaaab<>+0(SB), Z4
+	VMULPS       Z4, Z6, Z4
+	VFMADD231PS  Z2, Z7, Z4
+	VMOVAPS      Z4, 384(R8)
+	VMOVUPS      Z5, Z4
+	VFNMADD231PS Z1, Z8, Z4
+	VFMADD231PS  Z1, Z10, Z4
+	VMOVAPS      Z4, 768(R8)
+	ADDQ         srcColumn+56(FP), DI
+	ADDQ         $0x40, R8
+	DECQ         R9
+	JNZ          l263
+	MOVLQSX      (CX), DI
+	ADDQ         dst+0(FP), DI
+	MOVQ         AX, R8
+	VBROADCASTSS single3e800000<>+0(SB), Z0
+	VBROADCASTSS single3e2aaaab<>+0(SB), Z1
+	VBROADCASTSS single3daaaaab<>+0(SB), Z2
+	VBROADCASTSS single3d2aaaab<>+0(SB), Z3
+	MOVQ         $0x00000003, R9
+
+l264:
+	VMOVUPS      (R8), Z4
+	VMOVUPS      320(R8), Z5
+	VMOVUPS      64(R8), Z6
+	VMOVUPS      128(R8), Z7
+	VADDPS       Z6, Z7, Z8
+	VSUBPS       Z7, Z6, Z6
+	VMOVUPS      192(R8), Z7
+	VMOVUPS      256(R8), Z9
+	VADDPS       Z7, Z9, Z10
+	VSUBPS       Z9, Z7, Z7
+	VMULPS       Z0, Z4, Z4
+	VFNMADD231PS Z1, Z8, Z4
+	VFMADD231PS  Z3, Z10, Z4
+	VMOVUPS      Z4, (DI)
+	VBROADCASTSS singlebe2aaaab<>+0(SB), Z4
+	VMULPS       Z4, Z6, Z4
+	VFMADD231PS  Z2, Z7, Z4
+	VMOVUPS      Z4, (DI)(SI*1)
+	VMOVUPS      Z5, Z4
+	VFNMADD231PS Z1, Z8, Z4
+	VFMADD231PS  Z1, Z10, Z4
+	VMOVUPS      Z4, (DI)(SI*2)
+	ADDQ         dstRow+32(FP), DI
+	ADDQ         $0x00000180, R8
+	DECQ         R9
+	JNZ          l264
+	ADDQ         $0x08, CX
+	DECQ         count+24(FP)
+	JNZ          l262
 	VZEROUPPER
 	RET
 
-// func poolAVX512(values *float32, winners *int32, src *float32, units *int32, count int, row int, pixel int, pitch int32)
+// func tile5AVX512(dst *float32, src *float32, units *int32, count int, dstRow int, dstColumn int, srcRow int, srcColumn int, slope float32)
+// Requires: AVX, AVX512F
+TEXT ·tile5AVX512(SB), $3904-68
+	LEAQ 63(SP), AX
+	ANDQ $-64, AX
+	MOVQ units+16(FP), CX
+	MOVQ srcRow+48(FP), DX
+	LEAQ (DX)(DX*2), BX
+	MOVQ dstColumn+40(FP), SI
+	LEAQ (SI)(SI*2), DI
+
+l265:
+	MOVLQSX      4(CX), R8
+	ADDQ         src+8(FP), R8
+	MOVQ         AX, R9
+	VBROADCASTSS single40ec2000<>+0(SB), Z0
+	VBROADCASTSS single41503300<>+0(SB), Z1
+	VBROADCASTSS single40d5a860<>+0(SB), Z2
+	VBROADCASTSS single3f5a0610<>+0(SB), Z3
+	VBROADCASTSS single3ee00000<>+0(SB), Z4
+	VBROADCASTSS single40e60000<>+0(SB), Z5
+	VBROADCASTSS single40494000<>+0(SB), Z6
+	VBROADCASTSS single413a3000<>+0(SB), Z6
+	VBROADCASTSS single40a2ea00<>+0(SB), Z7
+	VBROADCASTSS single408e6200<>+0(SB), Z7
+	VBROADCASTSS single3ff92b80<>+0(SB), Z8
+	VBROADCASTSS single3f400000<>+0(SB), Z8
+	VBROADCASTSS single40da2000<>+0(SB), Z9
+	VBROADCASTSS single40a39800<>+0(SB), Z10
+	VBROADCASTSS single4112da00<>+0(SB), Z10
+	VBROADCASTSS single40dc4700<>+0(SB), Z11
+	VBROADCASTSS single3fc1cc80<>+0(SB), Z11
+	MOVQ         $0x00000006, R10
+
+l266:
+	LEAQ         (R8)(DX*4), R11
+	ADDQ         DX, R11
+	VMOVUPS      (R8), Z12
+	VMOVUPS      (R8)(DX*1), Z13
+	VMOVUPS      (R8)(DX*2), Z14
+	VMOVUPS      (R8)(BX*1), Z15
+	VMOVUPS      (R8)(DX*4), Z16
+	VMOVUPS      (R11), Z17
+	VMOVUPS      (R11)(DX*1), Z18
+	VMOVUPS      (R11)(DX*2), Z19
+	VMOVUPS      (R11)(BX*1), Z20
+	VMOVUPS      (R11)(DX*4), Z21
+	VMOVUPS      Z20, Z22
+	VFMADD231PS  Z3, Z12, Z22
+	VFNMADD231PS Z2, Z14, Z22
+	VFMADD231PS  Z1, Z16, Z22
+	VFNMADD231PS Z0, Z18, Z22
+	VMOVAPS      Z22, (R9)
+	VMOVUPS      Z20, Z12
+	VFNMADD231PS Z7, Z14, Z12
+	VFMADD231PS  Z6, Z16, Z12
+	VFNMADD231PS Z5, Z18, Z12
+	VMOVUPS      Z19, Z22
+	VFNMADD231PS Z7, Z13, Z22
+	VFMADD231PS  Z6, Z15, Z22
+	VFNMADD231PS Z5, Z17, Z22
+	VMOVUPS      Z12, Z23
+	VFMADD231PS  Z4, Z22, Z23
+	VMOVAPS      Z23, 384(R9)
+	VMOVUPS      Z12, Z12
+	VFNMADD231PS Z4, Z22, Z12
+	VMOVAPS      Z12, 768(R9)
+	VMOVUPS      Z20, Z12
+	VFNMADD231PS Z11, Z14, Z12
+	VFMADD231PS  Z10, Z16, Z12
+	VFNMADD231PS Z9, Z18, Z12
+	VMOVUPS      Z19, Z22
+	VFNMADD231PS Z11, Z13, Z22
+	VFMADD231PS  Z10, Z15, Z22
+	VFNMADD231PS Z9, Z17, Z22
+	VMOVUPS      Z12, Z23
+	VFMADD231PS  Z8, Z22, Z23
+	VMOVAPS      Z23, 1152(R9)
+	VMOVUPS      Z12, Z12
+	VFNMADD231PS Z8, Z22, Z12
+	VMOVAPS      Z12, 1536(R9)
+	VMOVUPS      Z20, Z12
+	VBROADCASTSS single3f0b8900<>+0(SB), Z22
+	VFNMADD231PS Z22, Z14, Z12
+	VBROADCASTSS single407b2800<>+0(SB), Z22
+	VFMADD231PS  Z22, Z16, Z12
+	VBROADCASTSS single40ba2000<>+0(SB), Z22
+	VFNMADD231PS Z22, Z18, Z12
+	VMOVUPS      Z19, Z22
+	VBROADCASTSS single3f0b8900<>+0(SB), Z23
+	VFNMADD231PS Z23, Z13, Z22
+	VBROADCASTSS single407b2800<>+0(SB), Z23
+	VFMADD231PS  Z23, Z15, Z22
+	VBROADCASTSS single40ba2000<>+0(SB), Z23
+	VFNMADD231PS Z23, Z17, Z22
+	VMOVUPS      Z12, Z23
+	VBROADCASTSS single3fa00000<>+0(SB), Z24
+	VFMADD231PS  Z24, Z22, Z23
+	VMOVAPS      Z23, 1920(R9)
+	VMOVUPS      Z12, Z12
+	VBROADCASTSS single3fa00000<>+0(SB), Z23
+	VFNMADD231PS Z23, Z22, Z12
+	VMOVAPS      Z12, 2304(R9)
+	VMOVUPS      Z20, Z12
+	VBROADCASTSS single3e2c4400<>+0(SB), Z20
+	VFNMADD231PS Z20, Z14, Z12
+	VBROADCASTSS single3fa49000<>+0(SB), Z14
+	VFMADD231PS  Z14, Z16, Z12
+	VBROADCASTSS single40144000<>+0(SB), Z14
+	VFNMADD231PS Z14, Z18, Z12
+	VMOVUPS      Z19, Z14
+	VBROADCASTSS single3e2c4400<>+0(SB), Z16
+	VFNMADD231PS Z16, Z13, Z14
+	VBROADCASTSS single3fa49000<>+0(SB), Z16
+	VFMADD231PS  Z16, Z15, Z14
+	VBROADCASTSS single40144000<>+0(SB), Z16
+	VFNMADD231PS Z16, Z17, Z14
+	VMOVUPS      Z12, Z16
+	VBROADCASTSS single40100000<>+0(SB), Z18
+	VFMADD231PS  Z18, Z14, Z16
+	VMOVAPS      Z16, 2688(R9)
+	VMOVUPS      Z12, Z12
+	VBROADCASTSS single40100000<>+0(SB), Z16
+	VFNMADD231PS Z16, Z14, Z12
+	VMOVAPS      Z12, 3072(R9)
+	VMOVUPS      Z21, Z12
+	VFMADD231PS  Z3, Z13, Z12
+	VFNMADD231PS Z2, Z15, Z12
+	VFMADD231PS  Z1, Z17, Z12
+	VFNMADD231PS Z0, Z19, Z12
+	VMOVAPS      Z12, 3456(R9)
+	ADDQ         srcColumn+56(FP), R8
+	ADDQ         $0x40, R9
+	DECQ         R10
+	JNZ          l266
+	MOVLQSX      (CX), R8
+	ADDQ         dst+0(FP), R8
+	MOVQ         AX, R9
+	VBROADCASTSS single40290000<>+0(SB), Z0
+	VBROADCASTSS single3f610000<>+0(SB), Z1
+	VBROADCASTSS single3f200000<>+0(SB), Z2
+	VBROADCASTSS single40100000<>+0(SB), Z3
+	VBROADCASTSS single3fb40000<>+0(SB), Z4
+	VBROADCASTSS single3fc00000<>+0(SB), Z4
+	VBROADCASTSS single3ec80000<>+0(SB), Z5
+	VBROADCASTSS single3f160000<>+0(SB), Z6
+	MOVQ         $0x0000000a, R10
+
+l267:
+	LEAQ         (R8)(SI*4), R11
+	ADDQ         SI, R11
+	VMOVUPS      (R9), Z6
+	VMOVUPS      64(R9), Z7
+	VMOVUPS      128(R9), Z8
+	VMOVUPS      192(R9), Z9
+	VMOVUPS      256(R9), Z10
+	VMOVUPS      320(R9), Z11
+	VMOVUPS      Z10, Z12
+	VFMADD231PS  Z1, Z6, Z12
+	VFNMADD231PS Z0, Z8, Z12
+	VMOVUPS      Z12, (R8)
+	VMOVUPS      Z10, Z6
+	VFNMADD231PS Z3, Z8, Z6
+	VMOVUPS      Z9, Z12
+	VFNMADD231PS Z3, Z7, Z12
+	VMOVUPS      Z6, Z13
+	VFMADD231PS  Z2, Z12, Z13
+	VMOVUPS      Z13, (R8)(SI*1)
+	VMOVUPS      Z6, Z6
+	VFNMADD231PS Z2, Z12, Z6
+	VMOVUPS      Z6, (R8)(SI*2)
+	VMOVUPS      Z10, Z6
+	VFNMADD231PS Z5, Z8, Z6
+	VMOVUPS      Z9, Z8
+	VFNMADD231PS Z5, Z7, Z8
+	VMOVUPS      Z6, Z10
+	VFMADD231PS  Z4, Z8, Z10
+	VMOVUPS      Z10, (R8)(DI*1)
+	VMOVUPS      Z6, Z6
+	VFNMADD231PS Z4, Z8, Z6
+	VMOVUPS      Z6, (R8)(SI*4)
+	VMOVUPS      Z11, Z6
+	VFMADD231PS  Z1, Z7, Z6
+	VFNMADD231PS Z0, Z9, Z6
+	VMOVUPS      Z6, (R11)
+	ADDQ         dstRow+32(FP), R8
+	ADDQ         $0x00000180, R9
+	DECQ         R10
+	JNZ          l267
+	ADDQ         $0x08, CX
+	DECQ         count+24(FP)
+	JNZ          l265
+	VZEROUPPER
+	RET
+
+DATA single40ec2000<>+0(SB)/4, $0x40ec2000
+GLOBL single40ec2000<>(SB), RODATA|NOPTR, $4
+
+DATA single41503300<>+0(SB)/4, $0x41503300
+GLOBL single41503300<>(SB), RODATA|NOPTR, $4
+
+DATA single40d5a860<>+0(SB)/4, $0x40d5a860
+GLOBL single40d5a860<>(SB), RODATA|NOPTR, $4
+
+DATA single3f5a0610<>+0(SB)/4, $0x3f5a0610
+GLOBL single3f5a0610<>(SB), RODATA|NOPTR, $4
+
+DATA single3ee00000<>+0(SB)/4, $0x3ee00000
+GLOBL single3ee00000<>(SB), RODATA|NOPTR, $4
+
+DATA single40e60000<>+0(SB)/4, $0x40e60000
+GLOBL single40e60000<>(SB), RODATA|NOPTR, $4
+
+DATA single40494000<>+0(SB)/4, $0x40494000
+GLOBL single40494000<>(SB), RODATA|NOPTR, $4
+
+DATA single413a3000<>+0(SB)/4, $0x413a3000
+GLOBL single413a3000<>(SB), RODATA|NOPTR, $4
+
+DATA single40a2ea00<>+0(SB)/4, $0x40a2ea00
+GLOBL single40a2ea00<>(SB), RODATA|NOPTR, $4
+
+DATA single408e6200<>+0(SB)/4, $0x408e6200
+GLOBL single408e6200<>(SB), RODATA|NOPTR, $4
+
+DATA single3ff92b80<>+0(SB)/4, $0x3ff92b80
+GLOBL single3ff92b80<>(SB), RODATA|NOPTR, $4
+
+DATA single3f400000<>+0(SB)/4, $0x3f400000
+GLOBL single3f400000<>(SB), RODATA|NOPTR, $4
+
+DATA single40da2000<>+0(SB)/4, $0x40da2000
+GLOBL single40da2000<>(SB), RODATA|NOPTR, $4
+
+DATA single40a39800<>+0(SB)/4, $0x40a39800
+GLOBL single40a39800<>(SB), RODATA|NOPTR, $4
+
+DATA single4112da00<>+0(SB)/4, $0x4112da00
+GLOBL single4112da00<>(SB), RODATA|NOPTR, $4
+
+DATA single40dc4700<>+0(SB)/4, $0x40dc4700
+GLOBL single40dc4700<>(SB), RODATA|NOPTR, $4
+
+DATA single3fc1cc80<>+0(SB)/4, $0x3fc1cc80
+GLOBL single3fc1cc80<>(SB), RODATA|NOPTR, $4
+
+DATA single3f0b8900<>+0(SB)/4, $0x3f0b8900
+GLOBL single3f0b8900<>(SB), RODATA|NOPTR, $4
+
+DATA single407b2800<>+0(SB)/4, $0x407b2800
+GLOBL single407b2800<>(SB), RODATA|NOPTR, $4
+
+DATA single40ba2000<>+0(SB)/4, $0x40ba2000
+GLOBL single40ba2000<>(SB), RODATA|NOPTR, $4
+
+DATA single3fa00000<>+0(SB)/4, $0x3fa00000
+GLOBL single3fa00000<>(SB), RODATA|NOPTR, $4
+
+DATA single3e2c4400<>+0(SB)/4, $0x3e2c4400
+GLOBL single3e2c4400<>(SB), RODATA|NOPTR, $4
+
+DATA single3fa49000<>+0(SB)/4, $0x3fa49000
+GLOBL single3fa49000<>(SB), RODATA|NOPTR, $4
+
+DATA single40144000<>+0(SB)/4, $0x40144000
+GLOBL single40144000<>(SB), RODATA|NOPTR, $4
+
+DATA single40100000<>+0(SB)/4, $0x40100000
+GLOBL single40100000<>(SB), RODATA|NOPTR, $4
+
+DATA single40290000<>+0(SB)/4, $0x40290000
+GLOBL single40290000<>(SB), RODATA|NOPTR, $4
+
+DATA single3f610000<>+0(SB)/4, $0x3f610000
+GLOBL single3f610000<>(SB), RODATA|NOPTR, $4
+
+DATA single3f200000<>+0(SB)/4, $0x3f200000
+GLOBL single3f200000<>(SB), RODATA|NOPTR, $4
+
+DATA single3fb40000<>+0(SB)/4, $0x3fb40000
+GLOBL single3fb40000<>(SB), RODATA|NOPTR, $4
+
+DATA single3fc00000<>+0(SB)/4, $0x3fc00000
+GLOBL single3fc00000<>(SB), RODATA|NOPTR, $4
+
+DATA single3ec80000<>+0(SB)/4, $0x3ec80000
+GLOBL single3ec80000<>(SB), RODATA|NOPTR, $4
+
+DATA single3f160000<>+0(SB)/4, $0x3f160000
+GLOBL single3f160000<>(SB), RODATA|NOPTR, $4
+
+// func tile6AVX512(dst *float32, src *float32, units *int32, count int, dstRow int, dstColumn int, srcRow int, srcColumn int, slope float32)
+// Requires: AVX, AVX512F
+TEXT ·tile6AVX512(SB), $1984-68
+	LEAQ 63(SP), AX
+	ANDQ $-64, AX
+	MOVQ units+16(FP), CX
+	MOVQ srcRow+48(FP), DX
+	LEAQ (DX)(DX*2), BX
+	MOVQ dstColumn+40(FP), BX
+	LEAQ (BX)(BX*2), SI
+
+l268:
+	MOVLQSX      4(CX), DI
+	ADDQ         src+8(FP), DI
+	MOVQ         AX, R8
+	VBROADCASTSS single3f964bac<>+0(SB), Z0
+	VBROADCASTSS single3e4e9504<>+0(SB), Z1
+	VBROADCASTSS single3eec1805<>+0(SB), Z2
+	VBROADCASTSS single3f86e927<>+0(SB), Z3
+	VBROADCASTSS single3e994cf3<>+0(SB), Z3
+	VBROADCASTSS single3ecc669a<>+0(SB), Z4
+	VBROADCASTSS single3f084466<>+0(SB), Z5
+	VBROADCASTSS single3dd562ac<>+0(SB), Z6
+	VBROADCASTSS single3daab556<>+0(SB), Z7
+	VBROADCASTSS single3d889112<>+0(SB), Z8
+	VBROADCASTSS single3bd58e7a<>+0(SB), Z8
+	VBROADCASTSS single3b3dd3fb<>+0(SB), Z9
+	VBROADCASTSS single3aa8bc6d<>+0(SB), Z10
+	MOVQ         $0x00000003, R9
+
+l269:
+	VMOVUPS      (DI), Z11
+	VMOVUPS      (DI)(DX*1), Z12
+	VMOVUPS      (DI)(DX*2), Z13
+	VMULPS       Z0, Z11, Z14
+	VMOVAPS      Z14, (R8)
+	VBROADCASTSS singlebf86e927<>+0(SB), Z14
+	VMULPS       Z14, Z11, Z14
+	VFNMADD231PS Z1, Z13, Z14
+	VMOVUPS      Z14, Z15
+	VFNMADD231PS Z2, Z12, Z15
+	VMOVAPS      Z15, 192(R8)
+	VMOVUPS      Z14, Z14
+	VFMADD231PS  Z2, Z12, Z14
+	VMOVAPS      Z14, 384(R8)
+	VMULPS       Z5, Z11, Z14
+	VFMADD231PS  Z3, Z13, Z14
+	VMOVUPS      Z14, Z15
+	VFMADD231PS  Z4, Z12, Z15
+	VMOVAPS      Z15, 576(R8)
+	VMOVUPS      Z14, Z14
+	VFNMADD231PS Z4, Z12, Z14
+	VMOVAPS      Z14, 768(R8)
+	VBROADCASTSS singlebd889112<>+0(SB), Z14
+	VMULPS       Z14, Z11, Z14
+	VFNMADD231PS Z6, Z13, Z14
+	VMOVUPS      Z14, Z15
+	VFNMADD231PS Z7, Z12, Z15
+	VMOVAPS      Z15, 960(R8)
+	VMOVUPS      Z14, Z14
+	VFMADD231PS  Z7, Z12, Z14
+	VMOVAPS      Z14, 1152(R8)
+	VMULPS       Z10, Z11, Z11
+	VFMADD231PS  Z8, Z13, Z11
+	VMOVUPS      Z11, Z14
+	VFMADD231PS  Z9, Z12, Z14
+	VMOVAPS      Z14, 1344(R8)
+	VMOVUPS      Z11, Z11
+	VFNMADD231PS Z9, Z12, Z11
+	VMOVAPS      Z11, 1536(R8)
+	VMOVAPS      Z13, 1728(R8)
+	ADDQ         srcColumn+56(FP), DI
+	ADDQ         $0x40, R8
+	DECQ         R9
+	JNZ          l269
+	MOVLQSX      (CX), DI
+	ADDQ         dst+0(FP), DI
+	MOVQ         AX, R8
+	VBROADCASTSS single3f91a2b4<>+0(SB), Z0
+	VBROADCASTSS single3e89ae41<>+0(SB), Z1
+	VBROADCASTSS single3edc4a01<>+0(SB), Z2
+	VBROADCASTSS single3f303b34<>+0(SB), Z3
+	VBROADCASTSS single3e379301<>+0(SB), Z3
+	VBROADCASTSS single3df4c401<>+0(SB), Z4
+	MOVQ         $0x0000000a, R9
+
+l270:
+	LEAQ         (DI)(BX*4), R10
+	ADDQ         BX, R10
+	VMOVUPS      (R8), Z5
+	VMOVUPS      64(R8), Z6
+	VMOVUPS      128(R8), Z7
+	VMULPS       Z0, Z5, Z8
+	VMOVUPS      Z8, (DI)
+	VBROADCASTSS singlebf303b34<>+0(SB), Z8
+	VMULPS       Z8, Z5, Z8
+	VFNMADD231PS Z1, Z7, Z8
+	VMOVUPS      Z8, Z9
+	VFNMADD231PS Z2, Z6, Z9
+	VMOVUPS      Z9, (DI)(BX*1)
+	VMOVUPS      Z8, Z8
+	VFMADD231PS  Z2, Z6, Z8
+	VMOVUPS      Z8, (DI)(BX*2)
+	VMULPS       Z4, Z5, Z5
+	VFMADD231PS  Z1, Z7, Z5
+	VMOVUPS      Z5, Z8
+	VFMADD231PS  Z3, Z6, Z8
+	VMOVUPS      Z8, (DI)(SI*1)
+	VMOVUPS      Z5, Z5
+	VFNMADD231PS Z3, Z6, Z5
+	VMOVUPS      Z5, (DI)(BX*4)
+	VMOVUPS      Z7, (R10)
+	ADDQ         dstRow+32(FP), DI
+	ADDQ         $0x000000c0, R8
+	DECQ         R9
+	JNZ          l270
+	ADDQ         $0x08, CX
+	DECQ         count+24(FP)
+	JNZ          l268
+	VZEROUPPER
+	RET
+
+DATA single3f964bac<>+0(SB)/4, $0x3f964bac
+GLOBL single3f964bac<>(SB), RODATA|NOPTR, $4
+
+DATA single3e4e9504<>+0(SB)/4, $0x3e4e9504
+GLOBL single3e4e9504<>(SB), RODATA|NOPTR, $4
+
+DATA single3eec1805<>+0(SB)/4, $0x3eec1805
+GLOBL single3eec1805<>(SB), RODATA|NOPTR, $4
+
+DATA single3f86e927<>+0(SB)/4, $0x3f86e927
+GLOBL single3f86e927<>(SB), RODATA|NOPTR, $4
+
+DATA single3e994cf3<>+0(SB)/4, $0x3e994cf3
+GLOBL single3e994cf3<>(SB), RODATA|NOPTR, $4
+
+DATA single3ecc669a<>+0(SB)/4, $0x3ecc669a
+GLOBL single3ecc669a<>(SB), RODATA|NOPTR, $4
+
+DATA single3f084466<>+0(SB)/4, $0x3f084466
+GLOBL single3f084466<>(SB), RODATA|NOPTR, $4
+
+DATA single3dd562ac<>+0(SB)/4, $0x3dd562ac
+GLOBL single3dd562ac<>(SB), RODATA|NOPTR, $4
+
+DATA single3daab556<>+0(SB)/4, $0x3daab556
+GLOBL single3daab556<>(SB), RODATA|NOPTR, $4
+
+DATA single3d889112<>+0(SB)/4, $0x3d889112
+GLOBL single3d889112<>(SB), RODATA|NOPTR, $4
+
+DATA single3bd58e7a<>+0(SB)/4, $0x3bd58e7a
+GLOBL single3bd58e7a<>(SB), RODATA|NOPTR, $4
+
+DATA single3b3dd3fb<>+0(SB)/4, $0x3b3dd3fb
+GLOBL single3b3dd3fb<>(SB), RODATA|NOPTR, $4
+
+DATA single3aa8bc6d<>+0(SB)/4, $0x3aa8bc6d
+GLOBL single3aa8bc6d<>(SB), RODATA|NOPTR, $4
+
+DATA singlebf86e927<>+0(SB)/4, $0xbf86e927
+GLOBL singlebf86e927<>(SB), RODATA|NOPTR, $4
+
+DATA singlebd889112<>+0(SB)/4, $0xbd889112
+GLOBL singlebd889112<>(SB), RODATA|NOPTR, $4
+
+DATA single3f91a2b4<>+0(SB)/4, $0x3f91a2b4
+GLOBL single3f91a2b4<>(SB), RODATA|NOPTR, $4
+
+DATA single3e89ae41<>+0(SB)/4, $0x3e89ae41
+GLOBL single3e89ae41<>(SB), RODATA|NOPTR, $4
+
+DATA single3edc4a01<>+0(SB)/4, $0x3edc4a01
+GLOBL single3edc4a01<>(SB), RODATA|NOPTR, $4
+
+DATA single3f303b34<>+0(SB)/4, $0x3f303b34
+GLOBL single3f303b34<>(SB), RODATA|NOPTR, $4
+
+DATA single3e379301<>+0(SB)/4, $0x3e379301
+GLOBL single3e379301<>(SB), RODATA|NOPTR, $4
+
+DATA single3df4c401<>+0(SB)/4, $0x3df4c401
+GLOBL single3df4c401<>(SB), RODATA|NOPTR, $4
+
+DATA singlebf303b34<>+0(SB)/4, $0xbf303b34
+GLOBL singlebf303b34<>(SB), RODATA|NOPTR, $4
+
+// func tile7AVX512(dst *float32, src *float32, units *int32, count int, dstRow int, dstColumn int, srcRow int, srcColumn int, slope float32)
+// Requires: AVX, AVX512F
+TEXT ·tile7AVX512(SB), $3136-68
+	LEAQ 63(SP), AX
+	ANDQ $-64, AX
+	MOVQ units+16(FP), CX
+	MOVQ srcRow+48(FP), DX
+	LEAQ (DX)(DX*2), BX
+	MOVQ dstColumn+40(FP), SI
+	LEAQ (SI)(SI*2), DI
+
+l271:
+	MOVLQSX      4(CX), R8
+	ADDQ         src+8(FP), R8
+	MOVQ         AX, R9
+	VBROADCASTSS single3b490f70<>+0(SB), Z0
+	VBROADCASTSS single3be5c880<>+0(SB), Z1
+	VBROADCASTSS single3c834e00<>+0(SB), Z2
+	VBROADCASTSS single3d161000<>+0(SB), Z3
+	VBROADCASTSS single3dab8000<>+0(SB), Z4
+	VBROADCASTSS single3e440000<>+0(SB), Z5
+	VBROADCASTSS single3ee00000<>+0(SB), Z6
+	VBROADCASTSS single3e08b000<>+0(SB), Z7
+	VBROADCASTSS single3e364000<>+0(SB), Z8
+	VBROADCASTSS single3e730000<>+0(SB), Z9
+	VBROADCASTSS single3ea20000<>+0(SB), Z10
+	VBROADCASTSS single3ed80000<>+0(SB), Z11
+	VBROADCASTSS single3f100000<>+0(SB), Z12
+	VBROADCASTSS single3f400000<>+0(SB), Z13
+	VBROADCASTSS single40989680<>+0(SB), Z14
+	VBROADCASTSS single40742400<>+0(SB), Z15
+	VBROADCASTSS single40435000<>+0(SB), Z16
+	MOVQ         $0x00000006, R10
+
+l272:
+	LEAQ         (R8)(DX*4), R11
+	ADDQ         DX, R11
+	VMOVUPS      (R8), Z17
+	VMOVUPS      (R11)(DX*4), Z18
+	VMOVUPS      (R8)(DX*1), Z19
+	VMOVUPS      (R8)(DX*2), Z20
+	VADDPS       Z19, Z20, Z21
+	VSUBPS       Z20, Z19, Z19
+	VMOVUPS      (R8)(BX*1), Z20
+	VMOVUPS      (R8)(DX*4), Z22
+	VADDPS       Z20, Z22, Z23
+	VSUBPS       Z22, Z20, Z20
+	VMOVUPS      (R11), Z22
+	VMOVUPS      (R11)(DX*1), Z24
+	VADDPS       Z22, Z24, Z25
+	VSUBPS       Z24, Z22, Z22
+	VMOVUPS      (R11)(DX*2), Z24
+	VMOVUPS      (R11)(BX*1), Z26
+	VADDPS       Z24, Z26, Z27
+	VSUBPS       Z26, Z24, Z24
+	VADDPS       Z17, Z27, Z17
+	VADDPS       Z21, Z17, Z17
+	VADDPS       Z23, Z17, Z17
+	VADDPS       Z25, Z17, Z17
+	VMOVAPS      Z17, (R9)
+	VMULPS       Z6, Z19, Z17
+	VFMADD231PS  Z13, Z20, Z17
+	VBROADCASTSS single3fa00000<>+0(SB), Z26
+	VFMADD231PS  Z26, Z22, Z17
+	VBROADCASTSS single40100000<>+0(SB), Z26
+	VFMADD231PS  Z26, Z24, Z17
+	VMOVAPS      Z17, 384(R9)
+	VMULPS       Z5, Z21, Z17
+	VFMADD231PS  Z12, Z23, Z17
+	VBROADCASTSS single3fc80000<>+0(SB), Z26
+	VFMADD231PS  Z26, Z25, Z17
+	VBROADCASTSS single40a20000<>+0(SB), Z26
+	VFMADD231PS  Z26, Z27, Z17
+	VMOVAPS      Z17, 768(R9)
+	VMULPS       Z4, Z19, Z17
+	VFMADD231PS  Z11, Z20, Z17
+	VBROADCASTSS single3ffa0000<>+0(SB), Z26
+	VFMADD231PS  Z26, Z22, Z17
+	VBROADCASTSS single41364000<>+0(SB), Z26
+	VFMADD231PS  Z26, Z24, Z17
+	VMOVAPS      Z17, 1152(R9)
+	VMULPS       Z3, Z21, Z17
+	VFMADD231PS  Z10, Z23, Z17
+	VBROADCASTSS single401c4000<>+0(SB), Z26
+	VFMADD231PS  Z26, Z25, Z17
+	VBROADCASTSS single41cd0800<>+0(SB), Z26
+	VFMADD231PS  Z26, Z27, Z17
+	VMOVAPS      Z17, 1536(R9)
+	VMULPS       Z2, Z19, Z17
+	VFMADD231PS  Z9, Z20, Z17
+	VFMADD231PS  Z16, Z22, Z17
+	VBROADCASTSS single4266a900<>+0(SB), Z26
+	VFMADD231PS  Z26, Z24, Z17
+	VMOVAPS      Z17, 1920(R9)
+	VMULPS       Z1, Z21, Z17
+	VFMADD231PS  Z8, Z23, Z17
+	VFMADD231PS  Z15, Z25, Z17
+	VBROADCASTSS single4301bf10<>+0(SB), Z21
+	VFMADD231PS  Z21, Z27, Z17
+	VMOVAPS      Z17, 2304(R9)
+	VMOVUPS      Z18, Z17
+	VFMADD231PS  Z0, Z19, Z17
+	VFMADD231PS  Z7, Z20, Z17
+	VFMADD231PS  Z14, Z22, Z17
+	VBROADCASTSS single4391f6f2<>+0(SB), Z18
+	VFMADD231PS  Z18, Z24, Z17
+	VMOVAPS      Z17, 2688(R9)
+	ADDQ         srcColumn+56(FP), R8
+	ADDQ         $0x40, R9
+	DECQ         R10
+	JNZ          l272
+	MOVLQSX      (CX), R8
+	ADDQ         dst+0(FP), R8
+	MOVQ         AX, R9
+	VBROADCASTSS single3e7a0000<>+0(SB), Z0
+	VBROADCASTSS single3ec80000<>+0(SB), Z1
+	VBROADCASTSS single3f200000<>+0(SB), Z2
+	VBROADCASTSS single40580000<>+0(SB), Z3
+	VBROADCASTSS single40100000<>+0(SB), Z4
+	VBROADCASTSS single3fc00000<>+0(SB), Z5
+	MOVQ         $0x00000008, R10
+
+l273:
+	VMOVUPS     (R9), Z6
+	VMOVUPS     320(R9), Z7
+	VMOVUPS     64(R9), Z8
+	VMOVUPS     128(R9), Z9
+	VADDPS      Z8, Z9, Z10
+	VSUBPS      Z9, Z8, Z8
+	VMOVUPS     192(R9), Z9
+	VMOVUPS     256(R9), Z11
+	VADDPS      Z9, Z11, Z12
+	VSUBPS      Z11, Z9, Z9
+	VADDPS      Z6, Z12, Z6
+	VADDPS      Z10, Z6, Z6
+	VMOVUPS     Z6, (R8)
+	VMULPS      Z2, Z8, Z6
+	VFMADD231PS Z5, Z9, Z6
+	VMOVUPS     Z6, (R8)(SI*1)
+	VMULPS      Z1, Z10, Z6
+	VFMADD231PS Z4, Z12, Z6
+	VMOVUPS     Z6, (R8)(SI*2)
+	VMOVUPS     Z7, Z6
+	VFMADD231PS Z0, Z8, Z6
+	VFMADD231PS Z3, Z9, Z6
+	VMOVUPS     Z6, (R8)(DI*1)
+	ADDQ        dstRow+32(FP), R8
+	ADDQ        $0x00000180, R9
+	DECQ        R10
+	JNZ         l273
+	ADDQ        $0x08, CX
+	DECQ        count+24(FP)
+	JNZ         l271
+	VZEROUPPER
+	RET
+
+DATA single3b490f70<>+0(SB)/4, $0x3b490f70
+GLOBL single3b490f70<>(SB), RODATA|NOPTR, $4
+
+DATA single3be5c880<>+0(SB)/4, $0x3be5c880
+GLOBL single3be5c880<>(SB), RODATA|NOPTR, $4
+
+DATA single3c834e00<>+0(SB)/4, $0x3c834e00
+GLOBL single3c834e00<>(SB), RODATA|NOPTR, $4
+
+DATA single3d161000<>+0(SB)/4, $0x3d161000
+GLOBL single3d161000<>(SB), RODATA|NOPTR, $4
+
+DATA single3dab8000<>+0(SB)/4, $0x3dab8000
+GLOBL single3dab8000<>(SB), RODATA|NOPTR, $4
+
+DATA single3e440000<>+0(SB)/4, $0x3e440000
+GLOBL single3e440000<>(SB), RODATA|NOPTR, $4
+
+DATA single3e08b000<>+0(SB)/4, $0x3e08b000
+GLOBL single3e08b000<>(SB), RODATA|NOPTR, $4
+
+DATA single3e364000<>+0(SB)/4, $0x3e364000
+GLOBL single3e364000<>(SB), RODATA|NOPTR, $4
+
+DATA single3e730000<>+0(SB)/4, $0x3e730000
+GLOBL single3e730000<>(SB), RODATA|NOPTR, $4
+
+DATA single3ea20000<>+0(SB)/4, $0x3ea20000
+GLOBL single3ea20000<>(SB), RODATA|NOPTR, $4
+
+DATA single3ed80000<>+0(SB)/4, $0x3ed80000
+GLOBL single3ed80000<>(SB), RODATA|NOPTR, $4
+
+DATA single3f100000<>+0(SB)/4, $0x3f100000
+GLOBL single3f100000<>(SB), RODATA|NOPTR, $4
+
+DATA single40989680<>+0(SB)/4, $0x40989680
+GLOBL single40989680<>(SB), RODATA|NOPTR, $4
+
+DATA single40742400<>+0(SB)/4, $0x40742400
+GLOBL single40742400<>(SB), RODATA|NOPTR, $4
+
+DATA single40435000<>+0(SB)/4, $0x40435000
+GLOBL single40435000<>(SB), RODATA|NOPTR, $4
+
+DATA single3fc80000<>+0(SB)/4, $0x3fc80000
+GLOBL single3fc80000<>(SB), RODATA|NOPTR, $4
+
+DATA single40a20000<>+0(SB)/4, $0x40a20000
+GLOBL single40a20000<>(SB), RODATA|NOPTR, $4
+
+DATA single3ffa0000<>+0(SB)/4, $0x3ffa0000
+GLOBL single3ffa0000<>(SB), RODATA|NOPTR, $4
+
+DATA single41364000<>+0(SB)/4, $0x41364000
+GLOBL single41364000<>(SB), RODATA|NOPTR, $4
+
+DATA single401c4000<>+0(SB)/4, $0x401c4000
+GLOBL single401c4000<>(SB), RODATA|NOPTR, $4
+
+DATA single41cd0800<>+0(SB)/4, $0x41cd0800
+GLOBL single41cd0800<>(SB), RODATA|NOPTR, $4
+
+DATA single4266a900<>+0(SB)/4, $0x4266a900
+GLOBL single4266a900<>(SB), RODATA|NOPTR, $4
+
+DATA single4301bf10<>+0(SB)/4, $0x4301bf10
+GLOBL single4301bf10<>(SB), RODATA|NOPTR, $4
+
+DATA single4391f6f2<>+0(SB)/4, $0x4391f6f2
+GLOBL single4391f6f2<>(SB), RODATA|NOPTR, $4
+
+DATA single3e7a0000<>+0(SB)/4, $0x3e7a0000
+GLOBL single3e7a0000<>(SB), RODATA|NOPTR, $4
+
+DATA single40580000<>+0(SB)/4, $0x40580000
+GLOBL single40580000<>(SB), RODATA|NOPTR, $4
+
+// func poolAVX512(values *float32, winners *int32, src *float32, units *int32, count int, row int, pixel int, rowStep int32, pixelStep int32)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·poolAVX512(SB), $0-60
+TEXT ·poolAVX512(SB), $0-64
 	MOVQ         units+24(FP), AX
 	MOVQ         pixel+48(FP), CX
 	LEAQ         (CX)(CX*2), DX
-	VBROADCASTSS pitch+56(FP), Z0
-	VBROADCASTSS column1<>+0(SB), Z1
-	VBROADCASTSS column2<>+0(SB), Z2
-	VBROADCASTSS column3<>+0(SB), Z3
-	VBROADCASTSS column4<>+0(SB), Z4
-	VBROADCASTSS column5<>+0(SB), Z5
-	VBROADCASTSS column6<>+0(SB), Z6
-	VBROADCASTSS column7<>+0(SB), Z7
+	VBROADCASTSS rowStep+56(FP), Z0
+	VBROADCASTSS pixelStep+60(FP), Z1
+	VPADDD       Z1, Z1, Z2
+	VPADDD       Z1, Z2, Z3
+	VPADDD       Z1, Z3, Z4
+	VPADDD       Z1, Z4, Z5
+	VPADDD       Z1, Z5, Z6
+	VPADDD       Z1, Z6, Z7
 
-l231:
+l274:
 	MOVLQSX 4(AX), BX
 	ADDQ    src+16(FP), BX
 	VMOVUPS (BX), Z8
@@ -6002,7 +5851,7 @@ l231:
 	VXORPS  Z10, Z10, Z10
 	MOVQ    $0x00000008, SI
 
-l232:
+l275:
 	LEAQ      (BX)(CX*4), DI
 	VMOVUPS   (BX), Z11
 	VXORPS    Z12, Z12, Z12
@@ -6041,7 +5890,7 @@ l232:
 	VPADDD    Z0, Z10, Z10
 	ADDQ      row+40(FP), BX
 	DECQ      SI
-	JNZ       l232
+	JNZ       l275
 	MOVLQSX   (AX), BX
 	ADDQ      values+0(FP), BX
 	VMOVUPS   Z8, (BX)
@@ -6050,161 +5899,106 @@ l232:
 	VMOVUPS   Z9, (BX)
 	ADDQ      $0x08, AX
 	DECQ      count+32(FP)
-	JNZ       l231
+	JNZ       l274
 	VZEROUPPER
 	RET
 
-DATA column1<>+0(SB)/4, $0x00000001
-GLOBL column1<>(SB), RODATA|NOPTR, $4
-
-DATA column2<>+0(SB)/4, $0x00000002
-GLOBL column2<>(SB), RODATA|NOPTR, $4
-
-DATA column3<>+0(SB)/4, $0x00000003
-GLOBL column3<>(SB), RODATA|NOPTR, $4
-
-DATA column4<>+0(SB)/4, $0x00000004
-GLOBL column4<>(SB), RODATA|NOPTR, $4
-
-DATA column5<>+0(SB)/4, $0x00000005
-GLOBL column5<>(SB), RODATA|NOPTR, $4
-
-DATA column6<>+0(SB)/4, $0x00000006
-GLOBL column6<>(SB), RODATA|NOPTR, $4
-
-DATA column7<>+0(SB)/4, $0x00000007
-GLOBL column7<>(SB), RODATA|NOPTR, $4
-
-// func gatherAVX512(filter *float32, image *float32, gradients *float32, winners *int32, cells *int32, count int, outputs int, row int, pixel int)
+// func sparseAVX512(filter *float32, dFilter *float32, image *float32, dImage *float32, list *int32, cells int, outputs int, row int, pixel int)
 // Requires: AVX, AVX512F
-TEXT ·gatherAVX512(SB), $0-72
-	MOVQ filter+0(FP), AX
-	MOVQ gradients+16(FP), CX
-	MOVQ winners+24(FP), DX
-	MOVQ image+8(FP), BX
-	MOVQ row+56(FP), SI
-	MOVQ pixel+64(FP), DI
+TEXT ·sparseAVX512(SB), $0-72
+	MOVQ    image+16(FP), AX
+	MOVQ    dImage+24(FP), CX
+	MOVQ    row+56(FP), DX
+	MOVQ    pixel+64(FP), BX
+	MOVQ    list+32(FP), SI
+	MOVLQSX (SI), DI
 
-l233:
-	VMOVUPS (AX), Z0
-	VMOVUPS 64(AX), Z1
-	VMOVUPS 128(AX), Z2
-	VMOVUPS 192(AX), Z3
-	VMOVUPS 256(AX), Z4
-	VMOVUPS 320(AX), Z5
-	VMOVUPS 384(AX), Z6
-	VMOVUPS 448(AX), Z7
-	VMOVUPS 512(AX), Z8
-	MOVQ    cells+32(FP), R8
-	MOVQ    count+40(FP), R9
+l276:
+	MOVQ    filter+0(FP), R8
+	VMOVUPS (R8), Z0
+	VMOVUPS 64(R8), Z1
+	VMOVUPS 128(R8), Z2
+	VMOVUPS 192(R8), Z3
+	VMOVUPS 256(R8), Z4
+	VMOVUPS 320(R8), Z5
+	VMOVUPS 384(R8), Z6
+	VMOVUPS 448(R8), Z7
+	VMOVUPS 512(R8), Z8
+	MOVQ    dFilter+8(FP), R8
+	VMOVUPS (R8), Z9
+	VMOVUPS 64(R8), Z10
+	VMOVUPS 128(R8), Z11
+	VMOVUPS 192(R8), Z12
+	VMOVUPS 256(R8), Z13
+	VMOVUPS 320(R8), Z14
+	VMOVUPS 384(R8), Z15
+	VMOVUPS 448(R8), Z16
+	VMOVUPS 512(R8), Z17
+	MOVQ    cells+40(FP), R8
 
-l234:
-	MOVLQSX      (R8), R10
-	VBROADCASTSS (CX)(R10*1), Z9
-	MOVLQSX      (DX)(R10*1), R10
-	IMULQ        DI, R10
-	MOVLQSX      4(R8), R11
-	ADDQ         BX, R11
-	ADDQ         R10, R11
-	VFMADD231PS  (R11), Z9, Z0
-	VFMADD231PS  (R11)(DI*1), Z9, Z1
-	VFMADD231PS  (R11)(DI*2), Z9, Z2
-	ADDQ         SI, R11
-	VFMADD231PS  (R11), Z9, Z3
-	VFMADD231PS  (R11)(DI*1), Z9, Z4
-	VFMADD231PS  (R11)(DI*2), Z9, Z5
-	ADDQ         SI, R11
-	VFMADD231PS  (R11), Z9, Z6
-	VFMADD231PS  (R11)(DI*1), Z9, Z7
-	VFMADD231PS  (R11)(DI*2), Z9, Z8
-	ADDQ         $0x08, R8
-	DECQ         R9
-	JNZ          l234
-	VMOVUPS      Z0, (AX)
-	VMOVUPS      Z1, 64(AX)
-	VMOVUPS      Z2, 128(AX)
-	VMOVUPS      Z3, 192(AX)
-	VMOVUPS      Z4, 256(AX)
-	VMOVUPS      Z5, 320(AX)
-	VMOVUPS      Z6, 384(AX)
-	VMOVUPS      Z7, 448(AX)
-	VMOVUPS      Z8, 512(AX)
-	ADDQ         $0x00000240, AX
-	ADDQ         $0x04, CX
-	ADDQ         $0x04, DX
+l277:
+	MOVQ         DI, R9
+	VBROADCASTSS 4(SI), Z18
+	ADDQ         $0x08, SI
+	MOVLQSX      (SI), DI
+	LEAQ         (AX)(R9*1), R10
+	VFMADD231PS  (R10), Z18, Z9
+	VFMADD231PS  (R10)(BX*1), Z18, Z10
+	VFMADD231PS  (R10)(BX*2), Z18, Z11
+	LEAQ         (R10)(DX*1), R11
+	VFMADD231PS  (R11), Z18, Z12
+	VFMADD231PS  (R11)(BX*1), Z18, Z13
+	VFMADD231PS  (R11)(BX*2), Z18, Z14
+	LEAQ         (R10)(DX*2), R10
+	VFMADD231PS  (R10), Z18, Z15
+	VFMADD231PS  (R10)(BX*1), Z18, Z16
+	VFMADD231PS  (R10)(BX*2), Z18, Z17
+	ADDQ         CX, R9
+	VMOVUPS      (R9), Z19
+	VFMADD231PS  Z0, Z18, Z19
+	VMOVUPS      (R9)(BX*1), Z20
+	VFMADD231PS  Z1, Z18, Z20
+	VMOVUPS      (R9)(BX*2), Z21
+	VFMADD231PS  Z2, Z18, Z21
+	LEAQ         (R9)(DX*1), R10
+	VMOVUPS      (R10), Z22
+	VFMADD231PS  Z3, Z18, Z22
+	VMOVUPS      (R10)(BX*1), Z23
+	VFMADD231PS  Z4, Z18, Z23
+	VMOVUPS      (R10)(BX*2), Z24
+	VFMADD231PS  Z5, Z18, Z24
+	LEAQ         (R9)(DX*2), R11
+	VMOVUPS      (R11), Z25
+	VFMADD231PS  Z6, Z18, Z25
+	VMOVUPS      (R11)(BX*1), Z26
+	VFMADD231PS  Z7, Z18, Z26
+	VMOVUPS      (R11)(BX*2), Z27
+	VFMADD231PS  Z8, Z18, Z27
+	VMOVUPS      Z19, (R9)
+	VMOVUPS      Z20, (R9)(BX*1)
+	VMOVUPS      Z21, (R9)(BX*2)
+	VMOVUPS      Z22, (R10)
+	VMOVUPS      Z23, (R10)(BX*1)
+	VMOVUPS      Z24, (R10)(BX*2)
+	VMOVUPS      Z25, (R11)
+	VMOVUPS      Z26, (R11)(BX*1)
+	VMOVUPS      Z27, (R11)(BX*2)
+	DECQ         R8
+	JNZ          l277
+	MOVQ         dFilter+8(FP), R8
+	VMOVUPS      Z9, (R8)
+	VMOVUPS      Z10, 64(R8)
+	VMOVUPS      Z11, 128(R8)
+	VMOVUPS      Z12, 192(R8)
+	VMOVUPS      Z13, 256(R8)
+	VMOVUPS      Z14, 320(R8)
+	VMOVUPS      Z15, 384(R8)
+	VMOVUPS      Z16, 448(R8)
+	VMOVUPS      Z17, 512(R8)
+	ADDQ         $0x00000240, filter+0(FP)
+	ADDQ         $0x00000240, dFilter+8(FP)
 	DECQ         outputs+48(FP)
-	JNZ          l233
-	VZEROUPPER
-	RET
-
-// func scatterAVX512(filter *float32, image *float32, gradients *float32, winners *int32, cells *int32, count int, outputs int, row int, pixel int)
-// Requires: AVX, AVX512F
-TEXT ·scatterAVX512(SB), $0-72
-	MOVQ filter+0(FP), AX
-	MOVQ gradients+16(FP), CX
-	MOVQ winners+24(FP), DX
-	MOVQ image+8(FP), BX
-	MOVQ row+56(FP), SI
-	MOVQ pixel+64(FP), DI
-
-l235:
-	VMOVUPS (AX), Z0
-	VMOVUPS 64(AX), Z1
-	VMOVUPS 128(AX), Z2
-	VMOVUPS 192(AX), Z3
-	VMOVUPS 256(AX), Z4
-	VMOVUPS 320(AX), Z5
-	VMOVUPS 384(AX), Z6
-	VMOVUPS 448(AX), Z7
-	VMOVUPS 512(AX), Z8
-	MOVQ    cells+32(FP), R8
-	MOVQ    count+40(FP), R9
-
-l236:
-	MOVLQSX      (R8), R10
-	VBROADCASTSS (CX)(R10*1), Z9
-	MOVLQSX      (DX)(R10*1), R10
-	IMULQ        DI, R10
-	MOVLQSX      4(R8), R11
-	ADDQ         BX, R11
-	ADDQ         R10, R11
-	VMOVUPS      (R11), Z10
-	VFMADD231PS  Z0, Z9, Z10
-	VMOVUPS      Z10, (R11)
-	VMOVUPS      (R11)(DI*1), Z10
-	VFMADD231PS  Z1, Z9, Z10
-	VMOVUPS      Z10, (R11)(DI*1)
-	VMOVUPS      (R11)(DI*2), Z10
-	VFMADD231PS  Z2, Z9, Z10
-	VMOVUPS      Z10, (R11)(DI*2)
-	ADDQ         SI, R11
-	VMOVUPS      (R11), Z10
-	VFMADD231PS  Z3, Z9, Z10
-	VMOVUPS      Z10, (R11)
-	VMOVUPS      (R11)(DI*1), Z10
-	VFMADD231PS  Z4, Z9, Z10
-	VMOVUPS      Z10, (R11)(DI*1)
-	VMOVUPS      (R11)(DI*2), Z10
-	VFMADD231PS  Z5, Z9, Z10
-	VMOVUPS      Z10, (R11)(DI*2)
-	ADDQ         SI, R11
-	VMOVUPS      (R11), Z10
-	VFMADD231PS  Z6, Z9, Z10
-	VMOVUPS      Z10, (R11)
-	VMOVUPS      (R11)(DI*1), Z10
-	VFMADD231PS  Z7, Z9, Z10
-	VMOVUPS      Z10, (R11)(DI*1)
-	VMOVUPS      (R11)(DI*2), Z10
-	VFMADD231PS  Z8, Z9, Z10
-	VMOVUPS      Z10, (R11)(DI*2)
-	ADDQ         $0x08, R8
-	DECQ         R9
-	JNZ          l236
-	ADDQ         $0x00000240, AX
-	ADDQ         $0x04, CX
-	ADDQ         $0x04, DX
-	DECQ         outputs+48(FP)
-	JNZ          l235
+	JNZ          l276
 	VZEROUPPER
 	RET
 
@@ -6220,13 +6014,13 @@ TEXT ·combineAVX512(SB), $0-40
 	MOVQ         n+24(FP), SI
 	SHRQ         $0x04, SI
 
-l237:
+l278:
 	VMULPS      (DX)(AX*1), Z0, Z2
 	VFMADD231PS (BX)(AX*1), Z1, Z2
 	VMOVUPS     Z2, (CX)(AX*1)
 	ADDQ        $0x40, AX
 	DECQ        SI
-	JNZ         l237
+	JNZ         l278
 	VZEROUPPER
 	RET
 
@@ -6240,14 +6034,14 @@ TEXT ·leakyAVX512(SB), $0-28
 	MOVQ         n+16(FP), BX
 	SHRQ         $0x04, BX
 
-l238:
+l279:
 	VMOVUPS (DX)(AX*1), Z1
 	VMULPS  Z0, Z1, Z2
 	VMAXPS  Z2, Z1, Z1
 	VMOVUPS Z1, (CX)(AX*1)
 	ADDQ    $0x40, AX
 	DECQ    BX
-	JNZ     l238
+	JNZ     l279
 	VZEROUPPER
 	RET
 
@@ -6263,7 +6057,7 @@ TEXT ·leakyGradientAVX512(SB), $0-36
 	MOVQ         n+24(FP), SI
 	SHRQ         $0x04, SI
 
-l239:
+l280:
 	VMOVUPS   (DX)(AX*1), Z2
 	VMULPS    Z2, Z0, Z3
 	VCMPPS    $0x11, (BX)(AX*1), Z1, K1
@@ -6271,7 +6065,7 @@ l239:
 	VMOVUPS   Z3, (CX)(AX*1)
 	ADDQ      $0x40, AX
 	DECQ      SI
-	JNZ       l239
+	JNZ       l280
 	VZEROUPPER
 	RET
 
@@ -6287,7 +6081,7 @@ TEXT ·signAVX512(SB), $0-40
 	MOVQ         n+24(FP), SI
 	SHRQ         $0x04, SI
 
-l240:
+l281:
 	VXORPS    Z2, Z2, Z2
 	VMOVUPS   (DX)(AX*1), Z3
 	VCMPPS    $0x1e, (BX)(AX*1), Z3, K1
@@ -6297,7 +6091,7 @@ l240:
 	VMOVUPS   Z2, (CX)(AX*1)
 	ADDQ      $0x40, AX
 	DECQ      SI
-	JNZ       l240
+	JNZ       l281
 	VZEROUPPER
 	RET
 
@@ -6311,7 +6105,7 @@ TEXT ·modulusAVX512(SB), $0-32
 	MOVQ n+24(FP), SI
 	SHRQ $0x04, SI
 
-l241:
+l282:
 	VMOVUPS     (DX)(AX*1), Z0
 	VMOVUPS     (BX)(AX*1), Z1
 	VMULPS      Z0, Z0, Z0
@@ -6320,7 +6114,7 @@ l241:
 	VMOVUPS     Z0, (CX)(AX*1)
 	ADDQ        $0x40, AX
 	DECQ        SI
-	JNZ         l241
+	JNZ         l282
 	VZEROUPPER
 	RET
 
@@ -6339,7 +6133,7 @@ TEXT ·alongAVX512(SB), $0-52
 	MOVQ         n+40(FP), R8
 	SHRQ         $0x04, R8
 
-l242:
+l283:
 	VMOVUPS     (SI)(AX*1), Z3
 	VMOVUPS     (DI)(AX*1), Z4
 	VMULPS      Z3, Z3, Z5
@@ -6357,7 +6151,7 @@ l242:
 	VMOVUPS     Z3, (DX)(AX*1)
 	ADDQ        $0x40, AX
 	DECQ        R8
-	JNZ         l242
+	JNZ         l283
 	VZEROUPPER
 	RET
 
@@ -6378,7 +6172,7 @@ TEXT ·projectAVX512(SB), $0-48
 	MOVQ         n+40(FP), R8
 	SHRQ         $0x04, R8
 
-l243:
+l284:
 	VMOVUPS     (SI)(AX*1), Z2
 	VMOVUPS     (DI)(AX*1), Z3
 	VMULPS      Z2, Z2, Z4
@@ -6395,7 +6189,7 @@ l243:
 	VMOVUPS     Z2, (CX)(AX*1)
 	ADDQ        $0x40, AX
 	DECQ        R8
-	JNZ         l243
+	JNZ         l284
 	VZEROUPPER
 	RET
 
@@ -6415,7 +6209,7 @@ TEXT ·adamAVX512(SB), $0-60
 	MOVQ         n+32(FP), DI
 	SHRQ         $0x04, DI
 
-l244:
+l285:
 	VMOVUPS      (DX)(AX*1), Z5
 	VMULPS       Z5, Z5, Z6
 	VMOVUPS      (SI)(AX*1), Z7
@@ -6433,7 +6227,7 @@ l244:
 	VMOVUPS      Z6, (CX)(AX*1)
 	ADDQ         $0x40, AX
 	DECQ         DI
-	JNZ          l244
+	JNZ          l285
 	VZEROUPPER
 	RET
 
@@ -6445,11 +6239,11 @@ TEXT ·affinitiesAVX512(SB), $0-40
 	MOVQ y+16(FP), DX
 	MOVQ width+32(FP), BX
 
-l245:
+l286:
 	MOVQ         $0x00000000, SI
 	VBROADCASTSD (CX), Z0
 
-l246:
+l287:
 	VSUBPD       (DX)(SI*1), Z0, Z1
 	VMULPD       Z1, Z1, Z1
 	VBROADCASTSD double4085e00000000000<>+0(SB), Z2
@@ -6490,12 +6284,12 @@ l246:
 	VMOVUPD      Z1, (AX)(SI*1)
 	ADDQ         $0x40, SI
 	CMPQ         SI, BX
-	JL           l246
+	JL           l287
 	ADDQ         BX, AX
 	ADDQ         $0x08, CX
 	ADDQ         $0x08, DX
 	DECQ         rows+24(FP)
-	JNZ          l245
+	JNZ          l286
 	VZEROUPPER
 	RET
 

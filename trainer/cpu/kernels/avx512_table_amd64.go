@@ -41,9 +41,11 @@ func (s *Set) useAVX512() {
 	s.tile[2] = tile2AVX512
 	s.tile[3] = tile3AVX512
 	s.tile[4] = tile4AVX512
+	s.tile[5] = tile5AVX512
+	s.tile[6] = tile6AVX512
+	s.tile[7] = tile7AVX512
 	s.pool = poolAVX512
-	s.gather = gatherAVX512
-	s.scatter = scatterAVX512
+	s.sparse = sparseAVX512
 	s.combine = combineAVX512
 	s.leaky = leakyAVX512
 	s.leakyGradient = leakyGradientAVX512

@@ -19,10 +19,10 @@ type Set struct {
 	product [6][4]func(c, a, b, bias *float32, terms *int32, count, aRow, cRow, bPanel, cPanel, rowBlocks, panelBlocks, start int, slope float32)
 	dots    [4]func(c, a, b *float32, columns *int32, triples, n, aRow, cRow int)
 	dot     func(x, y *float32, n int) float32
-	tile    [5]func(dst, src *float32, units *int32, count, dstRow, dstColumn, srcRow, srcColumn int, slope float32)
+	tile    [len(tileMatrices)]func(dst, src *float32, units *int32, count, dstRow, dstColumn, srcRow, srcColumn int, slope float32)
 
-	pool            func(values *float32, winners *int32, src *float32, units *int32, count, row, pixel int, pitch int32)
-	gather, scatter func(filter, image, gradients *float32, winners, cells *int32, count, outputs, row, pixel int)
+	pool   func(values *float32, winners *int32, src *float32, units *int32, count, row, pixel int, rowStep, pixelStep int32)
+	sparse func(filter, dFilter, image, dImage *float32, list *int32, cells, outputs, row, pixel int)
 
 	combine       func(dst, x, y *float32, n int, a, b float32)
 	leaky         func(dst, x *float32, n int, slope float32)

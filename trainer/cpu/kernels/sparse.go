@@ -1,19 +1,23 @@
 package kernels
 
-import "ablate/trainer/ops"
+import (
+	"slices"
+
+	"ablate/trainer/ops"
+)
 
 // Pool finds the largest value of each channel in 8×8 cells of an interleaved image.
 type Pool struct {
 	Src   Grid
-	Pitch int     // a winner at (y, x) of its cell is noted as y·Pitch + x
+	Input Grid    // that of Sparse: a winner is noted as its distance in bytes from its cell's corner there
 	Units Offsets // for each panel of each cell: its place in values and winners, and in the source
 }
 
 // Pool runs p. Of equal values, the first wins.
 func (s *Set) Pool(p *Pool, values []float32, winners []int32, src []float32) {
 	if s.pool != nil {
-		s.pool(need(values, p.Units.last[0]+Panel), need(winners, p.Units.last[0]+Panel), need(src, p.Units.last[1]+p.Src.reach(ops.Pool)),
-			&p.Units.bytes[0], p.Units.count(), 4*p.Src.Row, 4*p.Src.Column, int32(p.Pitch))
+		s.pool(need(values, p.Units.last[0]+Panel), need(winners, p.Units.last[0]+Panel), need(src, p.Units.last[1]+p.Src.reach(ops.Pool, ops.Pool)),
+			&p.Units.bytes[0], p.Units.count(), 4*p.Src.Row, 4*p.Src.Column, int32(4*p.Input.Row), int32(4*p.Input.Column))
 		return
 	}
 	for u := range p.Units.count() {
@@ -23,7 +27,7 @@ func (s *Set) Pool(p *Pool, values []float32, winners []int32, src []float32) {
 			y, x := place/ops.Pool, place%ops.Pool
 			for i, v := range src[from+y*p.Src.Row+x*p.Src.Column:][:Panel] {
 				if place == 0 || v > best[i] {
-					best[i], where[i] = v, int32(y*p.Pitch+x)
+					best[i], where[i] = v, int32(4*(y*p.Input.Row+x*p.Input.Column))
 				}
 			}
 		}
@@ -31,41 +35,46 @@ func (s *Set) Pool(p *Pool, values []float32, winners []int32, src []float32) {
 }
 
 // Sparse is the backward pass of a convolution that a Pool follows, for one panel of its input channels.
-// Only the winners have gradients, so only their 3×3 neighbourhoods are visited. The filter is
-// [Outputs, 9, Panel], and the image is the convolution's padded input, in rows of Pitch pixels.
+// Only the winners have gradients, so only their 3×3 neighbourhoods are visited.
 type Sparse struct {
-	Outputs      int
-	Pitch, Pixel int     // Pixel is the step from one pixel's panel to the next
-	Cells        Offsets // for each cell: its place in gradients and winners, and in the image
+	Outputs int
+	Input   Grid    // of the convolution's padded input
+	Cells   Offsets // for each cell: its place in gradients and winners, and in the input
 }
 
-// Gather adds the gradient of the filter to filter.
-func (s *Set) Gather(p *Sparse, filter, image, gradients []float32, winners []int32) {
-	p.run(s.gather, filter, image, gradients, winners, func(tap, pixel []float32, g float32) { addScaled((*[Panel]float32)(tap), g, pixel) })
+// Winner is a gradient, and the place in bytes of the 3×3 pixels that it came from.
+type Winner struct {
+	place    int32
+	gradient float32
 }
 
-// Scatter adds the gradient of the image to image.
-func (s *Set) Scatter(p *Sparse, filter, image, gradients []float32, winners []int32) {
-	p.run(s.scatter, filter, image, gradients, winners, func(tap, pixel []float32, g float32) { addScaled((*[Panel]float32)(pixel), g, tap) })
+// List gives the winners of some cells in the order that Sparse reads them. It reuses list.
+func (p *Sparse) List(list []Winner, gradients []float32, winners []int32) []Winner {
+	cells := p.Cells.count()
+	list = slices.Grow(list[:0], p.Outputs*cells+1)[:p.Outputs*cells+1] // the assembly looks one ahead
+	for c := range cells {
+		cell, corner := p.Cells.pair(c)
+		for o, place := range winners[cell:][:p.Outputs] {
+			list[o*cells+c] = Winner{int32(4*corner) + place, gradients[cell+o]}
+		}
+	}
+	return list
 }
 
-func (p *Sparse) run(
-	kernel func(filter, image, gradients *float32, winners, cells *int32, count, outputs, row, pixel int),
-	filter, image, gradients []float32, winners []int32, plain func(tap, pixel []float32, gradient float32),
-) {
-	grid, outputs := Grid{Row: p.Pitch * p.Pixel, Column: p.Pixel}, p.Cells.last[0]+p.Outputs
-	if kernel != nil {
-		kernel(need(filter, p.Outputs*9*Panel), need(image, p.Cells.last[1]+grid.reach(ops.Pool+2)), need(gradients, outputs), need(winners, outputs),
-			&p.Cells.bytes[0], p.Cells.count(), p.Outputs, 4*grid.Row, 4*grid.Column)
+// Sparse adds to the gradients of the filter, which is [Outputs, 9, Panel], and of the input.
+func (s *Set) Sparse(p *Sparse, filter, dFilter, input, dInput []float32, list []Winner) {
+	cells := p.Cells.count()
+	if s.sparse != nil {
+		taps, pixels := p.Outputs*9*Panel, p.Cells.last[1]+p.Input.reach(ops.Pool+2, ops.Pool+2)
+		s.sparse(need(filter, taps), need(dFilter, taps), need(input, pixels), need(dInput, pixels),
+			&need(list, p.Outputs*cells+1).place, cells, p.Outputs, 4*p.Input.Row, 4*p.Input.Column)
 		return
 	}
-	for o := range p.Outputs {
-		for c := range p.Cells.count() {
-			cell, corner := p.Cells.pair(c)
-			corner += int(winners[cell+o]) * p.Pixel
-			for tap := range 9 {
-				plain(filter[(9*o+tap)*Panel:], image[corner+tap/3*grid.Row+tap%3*grid.Column:], gradients[cell+o])
-			}
+	for i, winner := range list[:p.Outputs*cells] {
+		for tap := range 9 {
+			weights, pixel := (i/cells*9+tap)*Panel, int(winner.place/4)+tap/3*p.Input.Row+tap%3*p.Input.Column
+			addScaled((*[Panel]float32)(dFilter[weights:]), winner.gradient, input[pixel:])
+			addScaled((*[Panel]float32)(dInput[pixel:]), winner.gradient, filter[weights:])
 		}
 	}
 }

@@ -87,18 +87,39 @@ func (sums block) eachInC(c Mem, visit func(sum VecVirtual, m Mem)) Register {
 }
 
 func (sums block) start(c, rowBias Mem) {
-	sums.each(func(r, v int) { VXORPS(sums[r][v], sums[r][v], sums[r][v]) })
+	// The register allocator must see that every path sets the sums, so zero is the start that remains.
+	done := newLabel()
+	when := func(name string, start int, set func()) {
+		when(name, start, func() {
+			set()
+			JMP(LabelRef(done))
+		})
+	}
 	when("start", fromC, func() {
 		sums.eachInC(c, func(sum VecVirtual, m Mem) { VMOVUPS(m, sum) })
 	})
 	when("start", fromColumnBias, func() {
 		bias := argument("bias")
-		sums.each(func(r, v int) { VMOVUPS(at(bias).Offset(v*vectorBytes), sums[r][v]) })
+		sums.each(func(r, v int) {
+			if r == 0 {
+				VMOVUPS(at(bias).Offset(v*vectorBytes), sums[0][v])
+			} else {
+				VMOVAPS(sums[0][v], sums[r][v])
+			}
+		})
 	})
 	when("start", fromRowBias, func() {
 		bias := copyOf(rowBias)
-		sums.each(func(r, v int) { VBROADCASTSS(at(bias).Offset(4*r), sums[r][v]) })
+		sums.each(func(r, v int) {
+			if v == 0 {
+				VBROADCASTSS(at(bias).Offset(4*r), sums[r][0])
+			} else {
+				VMOVAPS(sums[r][0], sums[r][v])
+			}
+		})
 	})
+	sums.each(func(r, v int) { VXORPS(sums[r][v], sums[r][v], sums[r][v]) })
+	Label(done)
 }
 
 // accumulate is the hot loop. Of A's column and B's row, the shorter is held in registers while the other streams by.

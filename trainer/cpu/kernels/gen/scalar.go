@@ -95,7 +95,7 @@ func when(name string, value int, body func()) {
 // advance moves a pointer on by several steps.
 func advance(pointer Op, times int, step string) {
 	bytes := argument(step)
-	IMUL3Q(U32(times), bytes, bytes)
+	IMUL3Q(U32(int32(times)), bytes, bytes)
 	ADDQ(bytes, pointer)
 }
 

@@ -13,6 +13,8 @@ import (
 
 func wide() bool { return vectorBytes == 64 }
 
+func registers() int { return vectorBytes / 2 }
+
 func vector() VecVirtual {
 	if wide() {
 		return ZMM()

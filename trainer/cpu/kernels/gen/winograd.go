@@ -2,158 +2,172 @@ package main
 
 import (
 	"fmt"
+	"math"
 
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
 	. "github.com/mmcloughlin/avo/reg"
 )
 
-// Winograd's F(4, 3) at the points 0, 1, -1, 2, -2 and ∞. Each matrix has a row for each point.
-var (
-	inputMatrix = [][]float32{
-		{4, 0, -5, 0, 1, 0}, {0, -4, -4, 1, 1, 0}, {0, 4, -4, -1, 1, 0}, {0, -2, -1, 2, 1, 0}, {0, 2, -1, -2, 1, 0}, {0, 4, 0, -5, 0, 1},
-	}
-	filterMatrix = [][]float32{
-		{1. / 4, 0, 0}, {-1. / 6, -1. / 6, -1. / 6}, {-1. / 6, 1. / 6, -1. / 6}, {1. / 24, 1. / 12, 1. / 6}, {1. / 24, -1. / 12, 1. / 6}, {0, 0, 1},
-	}
-	outputMatrix = [][]float32{{1, 0, 0, 0}, {1, 1, 1, 1}, {1, -1, 1, -1}, {1, 2, 4, 8}, {1, -2, 4, -8}, {0, 0, 0, 1}}
-)
-
-// winograd writes the tile transforms, in the order of kernels.TileMap.
 func winograd() {
-	tileTransform(0, inputMatrix, true)
-	tileTransform(1, filterMatrix, true)
-	tileTransform(2, outputMatrix, true)
-	tileTransform(3, filterMatrix, false)
-	tileTransform(4, outputMatrix, false)
+	for i, m := range tileMaps {
+		function(fmt.Sprintf("tile[%d]", i), "(dst, src *float32, units *int32, count, dstRow, dstColumn, srcRow, srcColumn int, slope float32)")
+		mapTiles(m[0], m[1])
+		finish()
+	}
 }
 
-// tileTransform applies a matrix (toPoints) or its transpose to the columns and then the rows of tiles of panels.
-func tileTransform(index int, matrix [][]float32, toPoints bool) {
-	function(fmt.Sprintf("tile[%d]", index),
-		"(dst, src *float32, units *int32, count, dstRow, dstColumn, srcRow, srcColumn int, slope float32)")
-	ins, outs, apply := len(matrix[0]), 6, evaluate
-	if !toPoints {
-		ins, outs, apply = outs, ins, interpolate
-	}
-	half := address(AllocLocal(36*vectorBytes + panelBytes).Offset(panelBytes - 1))
+// mapTiles applies one side to the columns of tiles of panels, and then the other to their rows.
+func mapTiles(down, across side) {
+	srcRows, rows := down.size()
+	columns, dstColumns := across.size()
+	half := address(AllocLocal(rows*columns*vectorBytes + panelBytes).Offset(panelBytes - 1))
 	ANDQ(I32(-panelBytes), half)
-	between := func(i, j int) Mem { return at(half).Offset((6*i + j) * vectorBytes) }
+	unit, srcStride, dstStride := argument("units"), newStride("srcRow", 4), newStride("dstColumn", 4)
 
-	unit, down, across := argument("units"), newStride("srcRow", ins), newStride("dstColumn", outs)
-	c, slope := combiner{}, broadcast(slot("slope"))
-	c.prepare(matrix)
 	repeat(slot("count"), func() {
 		eachVector(func(offset int) {
-			src := offsetBy(slot("src"), at(unit).Offset(4))
-			for j := range ins {
-				apply(c, matrix,
-					func(i int) VecVirtual { return load(down.from(src, i).Offset(offset)) },
-					func(i int, v VecVirtual) { VMOVAPS(v, between(i, j)) })
+			src, column, c := offsetBy(slot("src"), at(unit).Offset(4)), copyOf(half), newCombiner(down.matrix)
+			repeat(copyOf(U32(columns)), func() {
+				down.apply(c, walk(src, srcStride, srcRows, offset), func(i int, v VecVirtual) {
+					VMOVAPS(v, at(column).Offset(i*columns*vectorBytes))
+				})
 				ADDQ(slot("srcColumn"), src)
+				ADDQ(U8(vectorBytes), column)
+			})
+			dst, row, c := offsetBy(slot("dst"), at(unit)), copyOf(half), newCombiner(across.matrix)
+			var slope VecVirtual
+			if rows == 4 { // the only map that ends a layer
+				slope = broadcast(slot("slope"))
 			}
-			dst := offsetBy(slot("dst"), at(unit))
-			for i := range outs {
-				apply(c, matrix,
-					func(j int) VecVirtual { return load(between(i, j)) },
-					func(j int, v VecVirtual) {
-						if !toPoints {
-							leak(v, slope)
-						}
-						VMOVUPS(v, across.from(dst, j).Offset(offset))
-					})
+			repeat(copyOf(U32(rows)), func() {
+				place := walk(dst, dstStride, dstColumns, offset)
+				across.apply(c, func(j int) Mem { return at(row).Offset(j * vectorBytes) }, func(j int, v VecVirtual) {
+					if slope != nil {
+						leak(v, slope)
+					}
+					VMOVUPS(v, place(j))
+				})
 				ADDQ(slot("dstRow"), dst)
-			}
+				ADDQ(U32(columns*vectorBytes), row)
+			})
 		})
 		ADDQ(U8(8), unit)
 	})
-	finish()
+}
+
+func (s side) apply(c combiner, input func(int) Mem, output func(int, VecVirtual)) {
+	if s.toPoints {
+		evaluate(c, s.matrix, input, output)
+	} else {
+		interpolate(c, s.matrix, input, output)
+	}
+}
+
+// walk addresses n places along a stride, from a base for every fifth.
+func walk(first Register, s stride, n, offset int) func(i int) Mem {
+	bases := []Register{first}
+	for 5*len(bases) < n {
+		next := address(s.from(bases[len(bases)-1], 4))
+		ADDQ(s.one, next)
+		bases = append(bases, next)
+	}
+	return func(i int) Mem { return s.from(bases[i/5], i%5).Offset(offset) }
 }
 
 // evaluate multiplies by the matrix. Opposite points share their even part and their odd part.
-func evaluate(c combiner, matrix [][]float32, input func(int) VecVirtual, output func(int, VecVirtual)) {
+func evaluate(c combiner, matrix [][]float64, input func(int) Mem, output func(int, VecVirtual)) {
 	x := make([]VecVirtual, len(matrix[0]))
 	for i := range x {
-		x[i] = input(i)
+		x[i] = load(input(i))
 	}
+	last := len(matrix) - 1
 	output(0, c.combine(matrix[0], x))
-	for _, point := range []int{1, 3} {
-		var parts [2]VecVirtual
-		for parity := range parts {
-			weights := make([]float32, len(x))
-			for i := parity; i < len(x); i += 2 {
-				weights[i] = matrix[point][i]
+	for point := 1; point < last; point += 2 {
+		// Without its last weight as a factor, the odd part has the even part's weights, and one product fewer.
+		weights, factor := [2][]float64{make([]float64, len(x)), make([]float64, len(x))}, 0.0
+		for i := len(x) - 1; i >= 0; i-- {
+			if weights[i%2][i] = matrix[point][i]; i%2 == 1 && weights[1][i] != 0 {
+				if factor == 0 {
+					factor = weights[1][i]
+				}
+				weights[1][i] /= factor
 			}
-			parts[parity] = c.combine(weights, x)
 		}
-		sum, difference := sumAndDifference(parts[0], parts[1])
-		output(point, sum)
-		output(point+1, difference)
+		parts := []VecVirtual{c.combine(weights[0], x), c.combine(weights[1], x)}
+		output(point, c.combine([]float64{1, factor}, parts))
+		output(point+1, c.combine([]float64{1, -factor}, parts))
 	}
-	output(5, c.combine(matrix[5], x))
+	output(last, c.combine(matrix[last], x))
 }
 
 // interpolate multiplies by the transpose. Even outputs need the sums of opposite points, and odd ones their differences.
-func interpolate(c combiner, matrix [][]float32, input func(int) VecVirtual, output func(int, VecVirtual)) {
-	var near, far [2]VecVirtual
-	near[0], near[1] = sumAndDifference(input(1), input(2))
-	far[0], far[1] = sumAndDifference(input(3), input(4))
-	zero, infinity := input(0), input(5)
+func interpolate(c combiner, matrix [][]float64, input func(int) Mem, output func(int, VecVirtual)) {
+	last := len(matrix) - 1
+	zero, infinity := load(input(0)), load(input(last))
+	terms := [2][]VecVirtual{{zero, infinity}, {zero, infinity}}
+	for point := 1; point < last; point += 2 {
+		pair := []VecVirtual{load(input(point)), load(input(point + 1))}
+		terms[0], terms[1] = append(terms[0], c.combine([]float64{1, 1}, pair)), append(terms[1], c.combine([]float64{1, -1}, pair))
+	}
 	for i := range matrix[0] {
-		weights := []float32{matrix[0][i], matrix[1][i], matrix[3][i], matrix[5][i]}
-		output(i, c.combine(weights, []VecVirtual{zero, near[i%2], far[i%2], infinity}))
+		weights := []float64{matrix[0][i], matrix[last][i]}
+		for point := 1; point < last; point += 2 {
+			weights = append(weights, matrix[point][i])
+		}
+		output(i, c.combine(weights, terms[i%2]))
 	}
 }
 
-func sumAndDifference(a, b VecVirtual) (sum, difference VecVirtual) {
-	sum, difference = vector(), vector()
-	VADDPS(b, a, sum)
-	VSUBPS(b, a, difference)
-	return sum, difference
-}
-
-// combiner holds the magnitudes of a matrix's entries in registers.
+// combiner writes weighted sums. It holds as many of the matrix's entries in registers as the inputs leave room for.
 type combiner map[float32]VecVirtual
 
-func (c combiner) prepare(matrix [][]float32) {
+func newCombiner(matrix [][]float64) combiner {
+	c := combiner{}
 	for _, row := range matrix {
-		for _, w := range row {
-			if size := max(w, -w); size != 0 && size != 1 && c[size] == nil {
+		for i := len(row) - 1; i >= 0; i-- {
+			size := float32(math.Abs(row[i]))
+			if size != 0 && size != 1 && c[size] == nil && len(c) < registers()-len(matrix)-5 {
 				c[size] = constant(size)
 			}
 		}
 	}
+	return c
+}
+
+func (c combiner) weight(w float64) VecVirtual {
+	if held := c[float32(w)]; held != nil {
+		return held
+	}
+	return constant(float32(w))
 }
 
 // combine is the weighted sum of x. It starts from a term of weight 1 if there is one, which needs no arithmetic.
-func (c combiner) combine(weights []float32, x []VecVirtual) VecVirtual {
+func (c combiner) combine(weights []float64, x []VecVirtual) VecVirtual {
 	first := -1
 	for i, w := range weights {
-		if w == 1 || w > 0 && first < 0 {
+		if w == 1 || w != 0 && first < 0 {
 			first = i
 		}
 	}
-	sum := vector()
-	switch {
-	case first < 0:
-		VXORPS(sum, sum, sum)
-	case weights[first] == 1:
-		VMOVAPS(x[first], sum)
-	default:
-		VMULPS(c[weights[first]], x[first], sum)
+	sum := x[first]
+	if weights[first] != 1 {
+		sum = times(c.weight(weights[first]), sum)
 	}
 	for i, w := range weights {
-		switch {
-		case i == first || w == 0:
-		case w == 1:
-			VADDPS(x[i], sum, sum)
-		case w == -1:
-			VSUBPS(x[i], sum, sum)
-		case w > 0:
-			VFMADD231PS(c[w], x[i], sum)
-		default:
-			VFNMADD231PS(c[-w], x[i], sum)
+		if i == first || w == 0 {
+			continue
 		}
+		if math.Abs(w) == 1 {
+			result := vector()
+			map[bool]func(...Op){true: VADDPS, false: VSUBPS}[w > 0](x[i], sum, result)
+			sum = result
+			continue
+		}
+		if sum == x[first] {
+			sum = load(sum)
+		}
+		map[bool]func(...Op){true: VFMADD231PS, false: VFNMADD231PS}[w > 0](c.weight(math.Abs(w)), x[i], sum)
 	}
 	return sum
 }

@@ -1,0 +1,98 @@
+package cpu
+
+import (
+	"ablate/trainer/cpu/kernels"
+	"ablate/trainer/ops"
+)
+
+// windows cuts a convolution of many channels into tasks that share nothing but their inputs, since
+// moving the points from one core to another would cost as much as computing them. A task has a slice of
+// the result's channels and a run of windows, and takes each window to the points and back by itself.
+type windows struct {
+	*Device
+	image         ops.Shape
+	height, width int // of a window
+	runs          int
+	depth         int // of a slice
+}
+
+type window struct{ top, left int }
+
+// newWindows is for results whose depths are all multiples of unit, and that many channels in all.
+func (d *Device) newWindows(image ops.Shape, unit, channels int) windows {
+	const windowArea = 32 * tile * tile
+	w := windows{Device: d, image: image, width: divisor(image.W, ops.Pool, 64)}
+	w.height = divisor(image.H, ops.Pool, windowArea/w.width)
+	// Each task transforms the filter, which costs about as much as a window.
+	w.runs = min(w.count(), max(2, w.count()/8), 32)
+	w.depth = divisor(unit, panel, 4*panel)
+	if w.runs == 1 {
+		w.depth = divisor(unit, panel, min(w.depth, channels/2))
+	}
+	return w
+}
+
+// divisor is the largest multiple of step that divides n and is within the limit, or else step.
+func divisor(n, step, limit int) int {
+	for d := limit / step * step; d > step; d -= step {
+		if n%d == 0 {
+			return d
+		}
+	}
+	return step
+}
+
+func (w windows) count() int { return w.image.H / w.height * (w.image.W / w.width) }
+
+func (w windows) each(run int, visit func(window)) {
+	across := w.image.W / w.width
+	for i := w.count() * run / w.runs; i < w.count()*(run+1)/w.runs; i++ {
+		visit(window{i / across * w.height, i % across * w.width})
+	}
+}
+
+// points is the layout of one window with that many channels.
+func (w windows) points(channels int) points {
+	return points{tile, w.height * w.width / (tile * tile), channels}
+}
+
+// tiles links some channels of p with a window of pixels that has that depth and margin.
+func (w windows) tiles(m kernels.TileMap, p points, channels, depth, margin int) *kernels.Tiles {
+	return tiles(m, p, interleaved(w.width+2*margin, depth), w.height/tile, w.width/tile, channels)
+}
+
+func (w windows) size(depth, margin int) int {
+	return (w.height + 2*margin) * (w.width + 2*margin) * depth
+}
+
+// buffer is one for Device.read.
+func (w windows) buffer(depth int, scratch *arena) []float32 {
+	return scratch.take((w.width + 16) * depth)
+}
+
+// load has fill write a window's rows, with a margin, and clears what lies outside the image.
+func (w windows) load(pixels []float32, at window, depth, margin int, fill func(row []float32, y, from, to int)) {
+	pitch, left := w.width+2*margin, at.left-margin
+	from, to := max(left, 0), min(left+pitch, w.image.W)
+	for i := range w.height + 2*margin {
+		row, y := pixels[i*pitch*depth:][:pitch*depth], at.top-margin+i
+		if y < 0 || y >= w.image.H {
+			clear(row)
+			continue
+		}
+		clear(row[:(from-left)*depth])
+		fill(row[(from-left)*depth:(to-left)*depth], y, from, to)
+		clear(row[(to-left)*depth:])
+	}
+}
+
+func (w windows) loadImage(pixels []float32, m image, at window, margin int, buffer []float32) {
+	w.load(pixels, at, m.depth(), margin, func(row []float32, y, from, to int) { copy(row, w.read(m, y, from, to, buffer)) })
+}
+
+// store writes a window of one slice to an image.
+func (w windows) store(m image, at window, channel int, pixels []float32) {
+	for i := range w.height {
+		w.write(m, at.top+i, at.left, channel, pixels[i*w.width*w.depth:][:w.width*w.depth], w.depth)
+	}
+}
