@@ -8,7 +8,7 @@ import (
 
 // frameGroup is how many frames are transformed together. They lie side by side, so that every step of a
 // transform is a matrix product, or a sum of whole rows.
-const frameGroup = 64
+const frameGroup = kernels.RowLength
 
 // basis takes frames [samples, frameGroup] to as many rows of coefficients, from which a table makes the spectrum.
 type basis struct {

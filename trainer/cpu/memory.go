@@ -42,6 +42,7 @@ func (h *heap) take(n int) []float32 {
 type arena struct {
 	memory []float32
 	used   int
+	thread int // whose it is, from 0
 }
 
 func (a *arena) reset() { a.used = 0 }

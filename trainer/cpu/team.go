@@ -55,7 +55,7 @@ type cursor struct {
 func newTeam(set *kernels.Set, threads int) *team {
 	t := &team{members: make([]member, threads), wake: make(chan struct{}, threads), dismissed: make(chan struct{})}
 	for i := range t.members {
-		t.members[i].thread = set.NewThread()
+		t.members[i] = member{thread: set.NewThread(), scratch: arena{thread: i}}
 	}
 	for i := 1; i < threads; i++ {
 		go t.serve(i)

@@ -95,19 +95,27 @@ func (t *thinDown) clearOutside(pixels []float32, by, bx int) {
 
 // forward takes several blocks to the points before it multiplies, so that each load of the filter serves more tiles.
 func (t *thinDown) forward() func() {
-	const down, across, group = block / tallTile, block / tile, 3
-	w, blocks := t.channels, t.down*t.across
+	const down, across = block / tallTile, block / tile
+	w, blocks, group := t.channels, t.down*t.across, 3
+	if blocks < 100 { // few enough for a last, short group to matter
+		group = 2
+	}
 	atPoints, filterPoints := points{tallTile, group * down * across, w}, points{tallTile, w, w}
 	enter := tiles(kernels.TallInput, atPoints, pixels{firstGrid, firstPanel}, down, across, w)
 	leave := tiles(kernels.TallOutput, atPoints, interleaved(block, w), down, across, w)
 	product := t.pointProduct(atPoints, filterPoints, kernels.FromZero)
-	toPoints := filterTiles(kernels.TallFilter, filterPoints, panel, tapGrid(t.call.In[3].Shape), w, 0)
+	toPoints := filterTiles(kernels.TallFilter, filterPoints, w, tapGrid(t.call.In[3].Shape), w, 0)
 	pool := t.pooling(block, block, w, firstGrid)
 
 	return func() {
-		filter := t.shared.take(filterPoints.size())
-		t.run(work{w / panel, func(i int, _ *arena) { t.set.Tiles(toPoints, filter[i*panel*w:], t.call.In[3].Data[i*panel*w:]) }})
+		// Each thread transforms the filter for itself, which is quicker than fetching it from another core.
+		filters, ready := t.shared.take(len(t.team.members)*filterPoints.size()), make([]bool, len(t.team.members))
 		t.run(work{ceilDiv(blocks, group), func(task int, scratch *arena) {
+			filter := filters[scratch.thread*filterPoints.size():]
+			if !ready[scratch.thread] {
+				t.set.Tiles(toPoints, filter, t.call.In[3].Data)
+				ready[scratch.thread] = true
+			}
 			patch, pixels := scratch.take(t.x.C*patchSize), scratch.take(w/panel*firstPanel)
 			eachBlock := func(visit func(by, bx, firstTile int)) {
 				for i := task * group; i < min(blocks, (task+1)*group); i++ {

@@ -1,6 +1,7 @@
 package cpu
 
 import (
+	"ablate/trainer/cpu/kernels"
 	"ablate/trainer/fourier"
 	"ablate/trainer/ops"
 )
@@ -13,20 +14,32 @@ type shortTime struct {
 	*Device
 	ops.Transform
 	basis
-	back         fourier.Table
-	window       []float32
-	phases, hops int // the transposed span of one group is [phases, hops]: Hop and the hops it covers, rounded up to 8
+	cut, overlap     kernels.RowSums // between the transposed span and the frames, with the window
+	collect, scatter kernels.RowSums // between the coefficients and the spectrum
+	phases, hops     int             // the transposed span of one group is [phases, hops]: Hop and the hops it covers, rounded up to 8
 }
 
 func (d *Device) newShortTime(t ops.Transform, window []float64, binWeight func(bin int) float64) *shortTime {
 	if _, known := d.bases[t]; !known {
 		d.bases[t] = d.newBasis(t)
 	}
-	s := &shortTime{Device: d, Transform: t, basis: d.bases[t], window: narrow(window)}
+	s := &shortTime{Device: d, Transform: t, basis: d.bases[t]}
 	s.phases, s.hops = ceilDiv(t.Hop, 8)*8, ceilDiv(frameGroup+t.Frame()/t.Hop, 8)*8
-	s.Table = s.Table.Weighed(func(row int) float64 { return binWeight(row % t.Bins) })
-	s.back = s.Table.Transposed(t.Frame())
+	for n, weight := range narrow(window) {
+		row, place := s.Slots[n]*frameGroup, n%t.Hop*s.hops+n/t.Hop
+		s.cut.Add(row, weight, place, 0, place)
+		s.overlap.Add(place, 1, place, weight, row)
+	}
+	table := s.Table.Weighed(func(row int) float64 { return binWeight(row % t.Bins) })
+	s.collect, s.scatter = rowSums(table, t.Frames, frameGroup), rowSums(table.Transposed(t.Frame()), frameGroup, t.Frames)
 	return s
+}
+
+func rowSums(table fourier.Table, dstRow, srcRow int) (sums kernels.RowSums) {
+	for i, sum := range table {
+		sums.Add(i*dstRow, sum.Weights[0], int(sum.Rows[0])*srcRow, sum.Weights[1], int(sum.Rows[1])*srcRow)
+	}
+	return sums
 }
 
 func narrow(values []float64) []float32 {
@@ -42,28 +55,13 @@ func (s *shortTime) newSpan() []float32 {
 	return s.shared.zeros(max((s.Frames+s.hops)*s.Hop, s.Lead()+s.Samples) + s.phases)
 }
 
-// sumRows runs a table on one group of frames.
-func (s *shortTime) sumRows(table fourier.Table, dst []float32, dstRow int, src []float32, srcRow int) {
-	for i, sum := range table {
-		s.set.Combine(dst[i*dstRow:][:frameGroup], sum.Weights[0], src[int(sum.Rows[0])*srcRow:], sum.Weights[1], src[int(sum.Rows[1])*srcRow:])
-	}
-}
-
-// eachSample pairs the rows of frames with their places in the transposed span.
-func (s *shortTime) eachSample(frames, byPhase []float32, visit func(row, place []float32, window float32)) {
-	for phase := range min(s.Hop, len(s.window)) {
-		for n, at := phase, phase*s.hops; n < len(s.window); n, at = n+s.Hop, at+1 {
-			visit(frames[s.Slots[n]*frameGroup:][:frameGroup], byPhase[at:][:frameGroup], s.window[n])
-		}
-	}
-}
-
 func (s *shortTime) toSpectrum(spectrum, span []float32) {
 	s.run(work{s.Frames / frameGroup, func(group int, scratch *arena) {
 		byPhase, frames, spare := scratch.take(s.phases*s.hops), scratch.take(s.Frame()*frameGroup), scratch.take(s.Frame()*frameGroup)
 		s.set.Transpose(byPhase, span[group*frameGroup*s.Hop:], s.hops, s.phases, s.hops, s.Hop)
-		s.eachSample(frames, byPhase, func(row, place []float32, window float32) { s.set.Scale(row, window, place) })
-		s.sumRows(s.Table, spectrum[group*frameGroup:], s.Frames, s.forward(frames, spare), frameGroup)
+		s.set.SumRows(&s.cut, frames, byPhase, byPhase)
+		rows := s.forward(frames, spare)
+		s.set.SumRows(&s.collect, spectrum[group*frameGroup:], rows, rows)
 	}})
 }
 
@@ -72,10 +70,8 @@ func (s *shortTime) toSpan(spectrum []float32) []float32 {
 	parts, span := s.shared.take(groups*size), s.newSpan()
 	s.run(work{groups, func(group int, scratch *arena) {
 		byPhase, rows, spare := scratch.zeros(size), scratch.take(s.Frame()*frameGroup), scratch.take(s.Frame()*frameGroup)
-		s.sumRows(s.back, rows, frameGroup, spectrum[group*frameGroup:], s.Frames)
-		s.eachSample(s.transposed(rows, spare), byPhase, func(row, place []float32, window float32) {
-			s.set.Combine(place, 1, place, window, row)
-		})
+		s.set.SumRows(&s.scatter, rows, spectrum[group*frameGroup:], spectrum[group*frameGroup:])
+		s.set.SumRows(&s.overlap, byPhase, byPhase, s.transposed(rows, spare))
 		s.set.Transpose(parts[group*size:], byPhase, s.phases, s.hops, s.phases, s.hops)
 	}})
 	for group := range groups {

@@ -18,7 +18,7 @@ func suitsTiles(outputs int, images, gradients []ops.Tensor) bool {
 
 // wideConv is ops.Conv for many channels. out and outGrad stand for those of the call.
 func (d *Device) wideConv(c ops.Call, out, outGrad image) ops.Kernel {
-	w := d.newWindows(out.Shape, out.C, out.C)
+	w := d.newWindows(out.Shape, c.In[0].Shape, out.C)
 	kernel := ops.Kernel{Forward: w.convolve(c.In[0], c.In[1].Data, wholes(c.In[2:]), func(at window, channel int, pixels []float32) {
 		w.store(out, at, channel, pixels)
 	})}

@@ -25,7 +25,7 @@ func (d *Device) wideConvBackward(c ops.Call, out, outGrad image) func() {
 			unit = gcd(unit, m.depth())
 		}
 	}
-	w := d.newWindows(out.Shape, unit, filter.H)
+	w := d.newWindows(out.Shape, filter.Shape, unit)
 	dz, sliced := w.points(out.C), w.points(w.depth)
 	turned, gradient := points{tile, out.C, w.depth}, points{tile, w.depth, out.C}
 	enter, leave := w.tiles(kernels.Input, dz, out.C, out.C, 1), w.tiles(kernels.Output, sliced, w.depth, w.depth, 0)

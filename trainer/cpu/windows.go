@@ -18,16 +18,18 @@ type windows struct {
 
 type window struct{ top, left int }
 
-// newWindows is for results whose depths are all multiples of unit, and that many channels in all.
-func (d *Device) newWindows(image ops.Shape, unit, channels int) windows {
-	const windowArea = 32 * tile * tile
-	w := windows{Device: d, image: image, width: divisor(image.W, ops.Pool, 64)}
-	w.height = divisor(image.H, ops.Pool, windowArea/w.width)
-	// Each task transforms the filter, which costs about as much as a window.
-	w.runs = min(w.count(), max(2, w.count()/8), 32)
-	w.depth = divisor(unit, panel, 4*panel)
-	if w.runs == 1 {
-		w.depth = divisor(unit, panel, min(w.depth, channels/2))
+// newWindows is for a filter of that shape, and results whose depths are all multiples of unit.
+func (d *Device) newWindows(image, filter ops.Shape, unit int) windows {
+	// The points of a window, on both sides of the product, take about a core's L2.
+	area := max(32*256/(filter.H+filter.W), 16) * tile * tile
+	w := windows{Device: d, image: image, width: divisor(image.W, ops.Pool, area/ops.Pool)}
+	w.height = divisor(image.H, ops.Pool, min(area/w.width, image.H/2))
+	// Each task transforms its slice of the filter, which costs about as much as 16 tiles. A small image
+	// is therefore one window, and is shared out by channels alone.
+	tiles := image.H * image.W / (tile * tile)
+	w.runs, w.depth = min(w.count(), max(2, tiles/256), 32), divisor(unit, panel, 4*panel)
+	if tiles <= 32 {
+		w.height, w.runs, w.depth = image.H, 1, divisor(unit, panel, min(w.depth, max(unit/2, 2*panel)))
 	}
 	return w
 }

@@ -4668,6 +4668,54 @@ l164:
 	VZEROUPPER
 	RET
 
+// func sumRowsAVX2(dst *float32, x *float32, y *float32, list *int32, count int)
+// Requires: AVX, FMA3
+TEXT ·sumRowsAVX2(SB), $0-40
+	MOVQ list+24(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ x+8(FP), DX
+	MOVQ y+16(FP), BX
+	MOVQ count+32(FP), SI
+
+l165:
+	MOVLQSX      (AX), DI
+	ADDQ         CX, DI
+	MOVLQSX      4(AX), R8
+	ADDQ         DX, R8
+	MOVLQSX      8(AX), R9
+	ADDQ         BX, R9
+	VBROADCASTSS 12(AX), Y0
+	VBROADCASTSS 16(AX), Y1
+	VMULPS       (R8), Y0, Y2
+	VFMADD231PS  (R9), Y1, Y2
+	VMULPS       32(R8), Y0, Y3
+	VFMADD231PS  32(R9), Y1, Y3
+	VMULPS       64(R8), Y0, Y4
+	VFMADD231PS  64(R9), Y1, Y4
+	VMULPS       96(R8), Y0, Y5
+	VFMADD231PS  96(R9), Y1, Y5
+	VMULPS       128(R8), Y0, Y6
+	VFMADD231PS  128(R9), Y1, Y6
+	VMULPS       160(R8), Y0, Y7
+	VFMADD231PS  160(R9), Y1, Y7
+	VMULPS       192(R8), Y0, Y8
+	VFMADD231PS  192(R9), Y1, Y8
+	VMULPS       224(R8), Y0, Y0
+	VFMADD231PS  224(R9), Y1, Y0
+	VMOVUPS      Y2, (DI)
+	VMOVUPS      Y3, 32(DI)
+	VMOVUPS      Y4, 64(DI)
+	VMOVUPS      Y5, 96(DI)
+	VMOVUPS      Y6, 128(DI)
+	VMOVUPS      Y7, 160(DI)
+	VMOVUPS      Y8, 192(DI)
+	VMOVUPS      Y0, 224(DI)
+	ADDQ         $0x14, AX
+	DECQ         SI
+	JNZ          l165
+	VZEROUPPER
+	RET
+
 // func affinitiesAVX2(dst *float64, x *float64, y *float64, rows int, width int)
 // Requires: AVX, AVX2, FMA3
 TEXT ·affinitiesAVX2(SB), $0-40
@@ -4676,11 +4724,11 @@ TEXT ·affinitiesAVX2(SB), $0-40
 	MOVQ y+16(FP), DX
 	MOVQ width+32(FP), BX
 
-l165:
+l166:
 	MOVQ         $0x00000000, SI
 	VBROADCASTSD (CX), Y0
 
-l166:
+l167:
 	VSUBPD       (DX)(SI*1), Y0, Y1
 	VMULPD       Y1, Y1, Y1
 	VBROADCASTSD double4085e00000000000<>+0(SB), Y2
@@ -4721,12 +4769,12 @@ l166:
 	VMOVUPD      Y1, (AX)(SI*1)
 	ADDQ         $0x20, SI
 	CMPQ         SI, BX
-	JL           l166
+	JL           l167
 	ADDQ         BX, AX
 	ADDQ         $0x08, CX
 	ADDQ         $0x08, DX
 	DECQ         rows+24(FP)
-	JNZ          l165
+	JNZ          l166
 	VZEROUPPER
 	RET
 
@@ -4783,12 +4831,12 @@ TEXT ·transposeAVX2(SB), $0-48
 	MOVQ dstRow+32(FP), DX
 	LEAQ (DX)(DX*2), BX
 
-l167:
+l168:
 	MOVQ src+8(FP), SI
 	MOVQ dst+0(FP), DI
 	MOVQ columnSquares+24(FP), R8
 
-l168:
+l169:
 	LEAQ        (SI)(AX*4), R9
 	VMOVUPS     (SI), X0
 	VINSERTF128 $0x01, (R9), Y0, Y0
@@ -4834,13 +4882,13 @@ l168:
 	LEAQ        (DI)(DX*4), DI
 	ADDQ        $0x20, SI
 	DECQ        R8
-	JNZ         l168
+	JNZ         l169
 	MOVQ        srcRow+40(FP), SI
 	IMUL3Q      $0x00000008, SI, SI
 	ADDQ        SI, src+8(FP)
 	ADDQ        $0x20, dst+0(FP)
 	DECQ        rowSquares+16(FP)
-	JNZ         l167
+	JNZ         l168
 	VZEROUPPER
 	RET
 
@@ -4853,7 +4901,7 @@ TEXT ·zipAVX2(SB), $0-32
 	MOVQ n+24(FP), BX
 	SHRQ $0x03, BX
 
-l169:
+l170:
 	VMOVUPS    (CX), Y0
 	VMOVUPS    (DX), Y1
 	VUNPCKLPS  Y1, Y0, Y2
@@ -4866,7 +4914,7 @@ l169:
 	ADDQ       $0x20, CX
 	ADDQ       $0x20, DX
 	DECQ       BX
-	JNZ        l169
+	JNZ        l170
 	VZEROUPPER
 	RET
 
@@ -4879,7 +4927,7 @@ TEXT ·unzipAVX2(SB), $0-32
 	MOVQ n+24(FP), BX
 	SHRQ $0x03, BX
 
-l170:
+l171:
 	VMOVUPS (AX), Y0
 	VMOVUPS 32(AX), Y1
 	VSHUFPS $0x88, Y1, Y0, Y2
@@ -4892,7 +4940,7 @@ l170:
 	ADDQ    $0x20, CX
 	ADDQ    $0x20, DX
 	DECQ    BX
-	JNZ     l170
+	JNZ     l171
 	VZEROUPPER
 	RET
 

@@ -40,6 +40,7 @@ func (s *Set) useAVX2() {
 	s.along = alongAVX2
 	s.project = projectAVX2
 	s.adam = adamAVX2
+	s.sumRows = sumRowsAVX2
 	s.affinities = affinitiesAVX2
 	s.transpose = transposeAVX2
 	s.zip = zipAVX2

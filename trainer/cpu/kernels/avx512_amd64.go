@@ -146,4 +146,7 @@ func projectAVX512(dst *float32, xRe *float32, xIm *float32, re *float32, im *fl
 func adamAVX512(weights *float32, gradient *float32, mean *float32, square *float32, n int, gain1 float32, gain2 float32, epsilon float32, rate float32, unbias float32)
 
 //go:noescape
+func sumRowsAVX512(dst *float32, x *float32, y *float32, list *int32, count int)
+
+//go:noescape
 func affinitiesAVX512(dst *float64, x *float64, y *float64, rows int, width int)

@@ -6231,6 +6231,42 @@ l285:
 	VZEROUPPER
 	RET
 
+// func sumRowsAVX512(dst *float32, x *float32, y *float32, list *int32, count int)
+// Requires: AVX, AVX512F
+TEXT ·sumRowsAVX512(SB), $0-40
+	MOVQ list+24(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ x+8(FP), DX
+	MOVQ y+16(FP), BX
+	MOVQ count+32(FP), SI
+
+l286:
+	MOVLQSX      (AX), DI
+	ADDQ         CX, DI
+	MOVLQSX      4(AX), R8
+	ADDQ         DX, R8
+	MOVLQSX      8(AX), R9
+	ADDQ         BX, R9
+	VBROADCASTSS 12(AX), Z0
+	VBROADCASTSS 16(AX), Z1
+	VMULPS       (R8), Z0, Z2
+	VFMADD231PS  (R9), Z1, Z2
+	VMULPS       64(R8), Z0, Z3
+	VFMADD231PS  64(R9), Z1, Z3
+	VMULPS       128(R8), Z0, Z4
+	VFMADD231PS  128(R9), Z1, Z4
+	VMULPS       192(R8), Z0, Z0
+	VFMADD231PS  192(R9), Z1, Z0
+	VMOVUPS      Z2, (DI)
+	VMOVUPS      Z3, 64(DI)
+	VMOVUPS      Z4, 128(DI)
+	VMOVUPS      Z0, 192(DI)
+	ADDQ         $0x14, AX
+	DECQ         SI
+	JNZ          l286
+	VZEROUPPER
+	RET
+
 // func affinitiesAVX512(dst *float64, x *float64, y *float64, rows int, width int)
 // Requires: AVX, AVX512F
 TEXT ·affinitiesAVX512(SB), $0-40
@@ -6239,11 +6275,11 @@ TEXT ·affinitiesAVX512(SB), $0-40
 	MOVQ y+16(FP), DX
 	MOVQ width+32(FP), BX
 
-l286:
+l287:
 	MOVQ         $0x00000000, SI
 	VBROADCASTSD (CX), Z0
 
-l287:
+l288:
 	VSUBPD       (DX)(SI*1), Z0, Z1
 	VMULPD       Z1, Z1, Z1
 	VBROADCASTSD double4085e00000000000<>+0(SB), Z2
@@ -6284,12 +6320,12 @@ l287:
 	VMOVUPD      Z1, (AX)(SI*1)
 	ADDQ         $0x40, SI
 	CMPQ         SI, BX
-	JL           l287
+	JL           l288
 	ADDQ         BX, AX
 	ADDQ         $0x08, CX
 	ADDQ         $0x08, DX
 	DECQ         rows+24(FP)
-	JNZ          l286
+	JNZ          l287
 	VZEROUPPER
 	RET
 

@@ -54,5 +54,6 @@ func (s *Set) useAVX512() {
 	s.along = alongAVX512
 	s.project = projectAVX512
 	s.adam = adamAVX512
+	s.sumRows = sumRowsAVX512
 	s.affinities = affinitiesAVX512
 }

@@ -32,6 +32,7 @@ type Set struct {
 	along         func(dstRe, dstIm, length, re, im *float32, n int, atZero float32)
 	project       func(dst, xRe, xIm, re, im *float32, n int)
 	adam          func(weights, gradient, mean, square *float32, n int, gain1, gain2, epsilon, rate, unbias float32)
+	sumRows       func(dst, x, y *float32, list *int32, count int)
 	affinities    func(dst, x, y *float64, rows, width int)
 
 	transpose  func(dst, src *float32, rowSquares, columnSquares, dstRow, srcRow int)

@@ -33,6 +33,7 @@ func main() {
 	pool()
 	sparse()
 	pointwise()
+	sumRows()
 	affinities()
 	if !wide() {
 		shuffles()

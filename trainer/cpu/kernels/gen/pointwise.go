@@ -131,3 +131,24 @@ func pointwise() {
 		}
 	})
 }
+
+// sumRows is combine over a list of rows of four panels.
+func sumRows() {
+	function("sumRows", "(dst, x, y *float32, list *int32, count int)")
+	entry, bases := argument("list"), [3]Register{argument("dst"), argument("x"), argument("y")}
+	repeat(argument("count"), func() {
+		dst, x, y := offsetBy(bases[0], at(entry)), offsetBy(bases[1], at(entry).Offset(4)), offsetBy(bases[2], at(entry).Offset(8))
+		a, b := broadcast(at(entry).Offset(12)), broadcast(at(entry).Offset(16))
+		var sums []VecVirtual
+		for offset := 0; offset < 4*panelBytes; offset += vectorBytes {
+			sum := times(at(x).Offset(offset), a)
+			VFMADD231PS(at(y).Offset(offset), b, sum)
+			sums = append(sums, sum)
+		}
+		for i, sum := range sums {
+			VMOVUPS(sum, at(dst).Offset(i*vectorBytes))
+		}
+		ADDQ(U8(20), entry)
+	})
+	finish()
+}
