@@ -30,6 +30,16 @@ type source struct {
 	Home     string    `json:"home,omitempty"` // where it was stored, to find files that have moved with it
 
 	typed string // the path as it was typed, for messages
+	root  *node  // Text, once parsed
+}
+
+func (s source) start() place { return place{origin: s.name(), line: 1, dir: s.Dir} }
+
+func (s *source) parse() *node {
+	if s.root == nil {
+		s.root = parseYAML(s.Text, s.start())
+	}
+	return s.root
 }
 
 func (s source) name() string {

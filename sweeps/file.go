@@ -32,6 +32,7 @@ type reader struct {
 	replaced  map[string]bool     // the names that those set
 	groups    map[string][]string // the keys that lead to each group of nested parameters
 	listed    int                 // values in axes so far
+	drawn     int                 // parameters that a search draws, so far
 }
 
 // read checks a sweep and applies its settings. It looks at no file.
@@ -55,9 +56,10 @@ func read(src source) (_ *Sweep, err error) {
 }
 
 // nameOf is the name under which a sweep is stored.
-func nameOf(src source) (_ string, err error) {
+func nameOf(src *source) (_ string, err error) {
 	defer catch(&err)
-	r := newReader(src)
+	src.parse()
+	r := newReader(*src)
 	r.readName()
 	return r.Name, nil
 }
@@ -66,10 +68,11 @@ func newReader(src source) *reader {
 	src.Settings = latest(src.Settings)
 	r := &reader{
 		Sweep: &Sweep{source: src, Dir: src.Dir, places: map[string]place{}},
-		start: place{origin: src.name(), line: 1, dir: src.Dir},
+		start: src.start(),
 		top:   map[string]*node{}, names: map[string]bool{}, groups: map[string][]string{},
 	}
-	root := parseYAML(src.Text, r.start)
+	root := src.parse()
+	r.source.root = nil // it can be large, and the sweep long-lived
 	if root == nil {
 		r.start.refuse("the file is empty; a sweep needs `parameters:` or `rows:`")
 	}

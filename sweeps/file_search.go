@@ -64,7 +64,7 @@ func (r *reader) readMetric() {
 	default:
 		known, ok := spelling.Match(name.word("metric.name"), trainerMetrics)
 		if !ok {
-			name.refuse("the built-in trainer reports no metric %s%s", name.shown(), keyHint(name.text, trainerMetrics))
+			name.refuse("unknown metric %s%s%s", name.shown(), keyHint(name.text, trainerMetrics), noProgramHint)
 		}
 		if r.Metric.Name = known; !strings.HasSuffix(known, "loss") {
 			r.Metric.Goal = "maximize"

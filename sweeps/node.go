@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"ablate/internal/spelling"
 	"ablate/internal/usage"
@@ -29,7 +30,13 @@ func (p place) String() string {
 }
 
 func (p place) errorf(format string, args ...any) error {
-	return usage.Errorf("%s: %w", p, fmt.Errorf(format, args...))
+	message := fmt.Sprintf("%s: %v", p, fmt.Errorf(format, args...))
+	return usage.Errorf("%s", strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) && r != '\n' { // the file's text must not steer the terminal
+			return unicode.ReplacementChar
+		}
+		return r
+	}, message))
 }
 
 // refusal carries the first mistake in a sweep file out of its reader, as far as the deferred catch.

@@ -11,6 +11,8 @@ import (
 	"ablate/trainer/params"
 )
 
+const maxDrawn = 1000
+
 // parameter is a name with the values that it may take.
 type parameter struct {
 	name    string   // dotted if nested
@@ -84,6 +86,11 @@ func (r *reader) readParameter(path []string, at place, n *node) *parameter {
 	default:
 		p.values = []any{r.check(p, n, n.value())}
 	}
+	if p.distribution != nil {
+		if r.drawn++; r.drawn > maxDrawn {
+			at.refuse("a search draws at most %d parameters", maxDrawn)
+		}
+	}
 	return p
 }
 
@@ -100,8 +107,10 @@ func (r *reader) unknownParameterHint(name string, at place) string {
 	case at.line == 0:
 		return spelling.Hint(name, topLevelKeys)
 	}
-	return " (the file names no `program:`, so it is for the built-in trainer)"
+	return noProgramHint
 }
+
+const noProgramHint = " (the file names no `program:`, so it is for the built-in trainer)"
 
 // readAxis reads a list of values, of which equal ones count once.
 func (r *reader) readAxis(p *parameter, n *node, weights []float64) {

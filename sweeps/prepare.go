@@ -98,9 +98,23 @@ func Prepare(ctx context.Context, request Request, sources Sources) (*Plan, erro
 	if err != nil {
 		return nil, err
 	}
+	plan.checkRungs()
 	plan.compareWithPublished()
 	plan.Notices = append(plan.Notices, s.notices...)
 	return plan, nil
+}
+
+// checkRungs warns of early stopping that comes too late to stop anything. Rungs are easily taken for steps.
+func (p *Plan) checkRungs() {
+	s, first := p.Sweep, p.Trials[0]
+	if s.hyperband == nil || s.Command || strings.HasPrefix(s.Metric.Name, "train/") {
+		return
+	}
+	config, err := params.Parse(first.Params)
+	if reports := (first.Steps-1)/max(config.ValidateEvery, 1) + 1; err == nil && reports <= s.hyperband.Rungs[0] {
+		s.notice(s.placeOf("early_terminate"), "trials are first judged at report %d of %s, and %s has only %d; lower validate_every or min_iter",
+			s.hyperband.Rungs[0], s.Metric.Name, first.Title, reports)
+	}
 }
 
 func (s *Sweep) hashInits() error {

@@ -49,6 +49,8 @@ func (s *Sweep) Values(name string) []string {
 			defaults := params.Default()
 			if listed = []any{p.Get(&defaults)}; name == "epoch_steps" {
 				listed = []any{"one pass over the pictures"}
+			} else if name == "lambda" {
+				listed = []any{"the waveform loss's default"}
 			}
 		}
 		for _, value := range listed {

@@ -176,6 +176,9 @@ func (r *reader) readSeeds(common, overrides []*parameter) {
 			seen[seed], r.seeds = true, append(r.seeds, seed)
 		}
 	}
+	if n.shape == scalar && r.seeds[0] > 1 {
+		r.notice(n.place, "this is the one seed %s; several are written as a list, such as [1, 2, 3]", n.text)
+	}
 	if len(r.seeds) == 0 {
 		n.refuse("seeds is empty: it needs at least one")
 	}

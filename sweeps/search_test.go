@@ -247,6 +247,13 @@ func TestHyperbandAfterRestarts(t *testing.T) {
 	p.equal(pilot.Report(trials[2].ID, []Point{{400, 9}}), false)
 }
 
+func TestRungsPastTheLastReportGetANotice(t *testing.T) {
+	p := newProject(t)
+	const file = "early_terminate: {type: hyperband, min_iter: 3}\nparameters: {epochs: 1, epoch_steps: 3000}"
+	p.mentions(p.planText(file).Notices, "s.yaml:1: trials are first judged at report 3")
+	p.equal(p.planText(file, "epoch_steps=3001").Notices, nil)
+}
+
 func TestImpute(t *testing.T) {
 	p := newProject(t)
 	for impute, want := range map[string]float64{"worst": math.Inf(1), "best": -3, "latest": -2, "0.5": -0.5} {

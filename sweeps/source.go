@@ -35,7 +35,7 @@ func (p *Plan) findSource(request Request, sources Sources) (source, error) {
 	}
 	kept := src.Settings
 	src.Home, src.Settings = request.Home, slices.Concat(kept, given)
-	name, err := nameOf(src)
+	name, err := nameOf(&src)
 	if err != nil {
 		return src, err
 	}
@@ -109,6 +109,9 @@ func (p *Plan) keepSettings(stored, given []setting, unset []string) (kept []set
 		keys = append(keys, s.Key)
 	}
 	for _, key := range unset {
+		if _, isName := spelling.Match(key, []string{"name", "sweep.name"}); isName {
+			return nil, usage.Errorf("--unset %s: a stored sweep keeps its name; --set name=OTHER makes a copy", key)
+		}
 		if _, ok := spelling.Match(key, keys); !ok {
 			return nil, usage.Errorf("--unset %s: the sweep has no such --set stored%s", key, spelling.Hint(key, keys))
 		}
@@ -215,5 +218,5 @@ func NameOf(argument string) (string, error) {
 	if err != nil || !isFile {
 		return argument, err
 	}
-	return nameOf(src)
+	return nameOf(&src)
 }

@@ -20,6 +20,7 @@ const (
 
 // parseYAML reads the one document of a text. It is nil if there is none. In an argument, at.line is 0.
 func parseYAML(text string, at place) *node {
+	refuseNoBreakSpace(text, at)
 	documents, err := decodeAll(text)
 	if err != nil {
 		refuseSyntax(text, at, err)
@@ -49,6 +50,19 @@ func decodeAll(text string) (documents []*yaml.Node, err error) {
 	}
 }
 
+// A no-break space looks like a space, and YAML reads it as a letter.
+var noBreakSpace = regexp.MustCompile(`(?m)^([ \t-]*|[^#"'\n]*[:,\[{] *)\x{a0}`)
+
+func refuseNoBreakSpace(text string, at place) {
+	if !strings.Contains(text, "\u00a0") {
+		return
+	}
+	if found := noBreakSpace.FindStringIndex(text); found != nil {
+		at.line += min(at.line, 1) * strings.Count(text[:found[0]], "\n")
+		at.refuse("the line has a no-break space, as in text copied from a web page; YAML takes only plain spaces")
+	}
+}
+
 var syntaxError = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)$`)
 
 func refuseSyntax(text string, at place, err error) {
@@ -69,11 +83,11 @@ func refuseSyntax(text string, at place, err error) {
 	}
 	at.line = min(max(line, 1), len(lines))
 	written := lines[at.line-1]
-	switch indent := written[:len(written)-len(strings.TrimLeft(written, " \t\u00a0-"))]; {
+	switch indent := written[:len(written)-len(strings.TrimLeft(written, " \t-"))]; {
 	case strings.Contains(indent, "\t"):
 		problem = "the line is indented with a tab; YAML takes only spaces"
-	case strings.Contains(indent, "\u00a0"):
-		problem = "the line is indented with no-break spaces, as in text copied from a web page; YAML takes only plain spaces"
+	case strings.HasPrefix(written, "```"):
+		problem = "remove the ``` lines, which are Markdown"
 	case strings.Contains(written, "${") && strings.Contains(problem, "','"):
 		problem += `; inside [ ], a macro needs quotes: "${args}"`
 	case strings.Contains(problem, "expected key"), strings.Contains(problem, "not allowed in this context"):
@@ -141,8 +155,6 @@ func (n *node) readScalar(y *yaml.Node) {
 		n.refuse("%s has a NUL character", n.shown())
 	case n.bare && strings.IndexAny(n.text, "“”‘’„") == 0:
 		n.refuse("%s is in typographic quotes; YAML takes only \" and '", n.shown())
-	case n.bare && strings.HasPrefix(n.text, "\u00a0"):
-		n.refuse("%s starts with a no-break space, as in text copied from a web page; YAML takes only plain spaces", n.shown())
 	case n.bare:
 		n.scalar = plainScalar(n.text)
 	case y.Style&yaml.TaggedStyle == 0 || y.Tag == "!!str":

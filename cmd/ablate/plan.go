@@ -1,6 +1,8 @@
 package main
 
 import (
+	"errors"
+
 	"github.com/spf13/cobra"
 
 	"ablate/internal/planning"
@@ -34,8 +36,8 @@ Nothing is run or stored. SWEEP is a file, else a stored sweep's name, else a bu
 			_, err := cmd.OutOrStdout().Write([]byte(plan.Sweep.Text()))
 			return err
 		}
-		if dropped := plan.Dropped(); dropped != nil {
-			cmd.PrintErrln("With `run`,", dropped)
+		if refusal := errors.Join(plan.Sweep.Runnable(), plan.Dropped()); refusal != nil {
+			cmd.PrintErrln("`run` would refuse:", refusal)
 		}
 		h, err := findHome()
 		if err != nil {

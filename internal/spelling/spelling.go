@@ -3,7 +3,9 @@ package spelling
 
 import (
 	"fmt"
+	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/agnivade/levenshtein"
 )
@@ -20,9 +22,12 @@ func fold(word string) string {
 
 // Match finds the known word that word spells, so that WS_Replicate is ws-replicate.
 func Match(word string, known []string) (string, bool) {
+	if slices.Contains(known, word) {
+		return word, true
+	}
 	folded := fold(word)
 	for _, candidate := range known {
-		if candidate == word || fold(candidate) == folded {
+		if fold(candidate) == folded {
 			return candidate, true
 		}
 	}
@@ -32,13 +37,14 @@ func Match(word string, known []string) (string, bool) {
 // Slip finds the known word of which word is most likely a mistyping.
 func Slip(word string, known []string) (string, bool) {
 	folded := fold(word)
-	if len(folded) > 200 {
+	length := utf8.RuneCountInString(folded)
+	if length > 200 {
 		return "", false
 	}
-	nearest, least := "", max(1, (len(folded)+2)/3)+1
+	nearest, least := "", (length+2)/3+1
 	for _, candidate := range known {
 		distance := levenshtein.ComputeDistance(folded, fold(candidate))
-		if distance < least && distance < len(folded) {
+		if distance < least && distance < length {
 			nearest, least = candidate, distance
 		}
 	}

@@ -6,7 +6,7 @@ func TestHint(t *testing.T) {
 	known := []string{"beta", "theta", "lr", "batch", "image_size", "embedding"}
 	for word, want := range map[string]string{
 		"betta": "beta", "imagesise": "image_size", "embeding": "embedding", "batch_size": "batch", "lrr": "lr",
-		"x": "", "optimizer": "", "": "",
+		"x": "", "optimizer": "", "": "", "ｒａｎｄｏｍ": "",
 	} {
 		if want != "" {
 			want = "; did you mean " + want + "?"

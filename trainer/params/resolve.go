@@ -13,6 +13,9 @@ import (
 
 // Lookup finds a parameter by its name, in any letter case and with - for _.
 func Lookup(name string) (*Parameter, error) {
+	if i := slices.IndexFunc(table, func(p *Parameter) bool { return p.Name == name }); i >= 0 {
+		return table[i], nil
+	}
 	names := Names()
 	known, ok := spelling.Match(name, names)
 	if !ok {
