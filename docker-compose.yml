@@ -107,10 +107,10 @@ services:
     hostname: coordinator # the home's lock names its host
     command:
       - serve
-      - --listen=0.0.0.0:8080
+      - --listen=0.0.0.0:7070
       - --checkpoints=s3://checkpoints?endpoint=http://s3:8333&use_path_style=true&region=us-east-1
     volumes: [*work, "home:/state"]
-    ports: ["127.0.0.1:8080:8080"]
+    ports: ["127.0.0.1:7070:7070"]
     healthcheck:
       <<: *often
       test: [CMD, ablate, status, --check]

@@ -34,7 +34,8 @@ type chaos struct {
 	coordinator *process
 	hosts       [2]host
 	workers     [2]*process
-	freezer     sync.Mutex // held by whoever stops and continues processes
+	felt        map[string]int // evidence that the faults took effect
+	freezer     sync.Mutex     // held by whoever stops and continues processes
 }
 
 // testChaos makes each kind of fault once. ABLATE_CHAOS_FAULTS asks for more, and ABLATE_CHAOS_SEED for others.
@@ -74,7 +75,10 @@ func testChaos(t *testing.T, s *site) {
 	for c.awaitTraining() {
 	}
 	c.verify(want)
-	t.Logf("%d faults over %d sweeps", count, sweeps)
+	t.Logf("%d faults over %d sweeps: %v", count, sweeps, c.felt)
+	if count >= len(faults) && (c.felt["kills at a write"] == 0 || c.felt["lost"] == 0 || c.felt["damaged checkpoint"] == 0) {
+		t.Error("some faults were never felt")
+	}
 
 	for _, process := range []*process{c.workers[0], c.workers[1], c.coordinator} {
 		process.signal(syscall.SIGTERM)
@@ -86,7 +90,7 @@ func testChaos(t *testing.T, s *site) {
 }
 
 func newChaos(t *testing.T, s *site, seed uint64) *chaos {
-	c := &chaos{project: s.user(t), site: s, random: rand.New(rand.NewPCG(seed, 2)), disk: t.TempDir()}
+	c := &chaos{project: s.user(t), site: s, random: rand.New(rand.NewPCG(seed, 2)), disk: t.TempDir(), felt: map[string]int{}}
 	c.home, c.tmp = filepath.Join(c.disk, "home"), filepath.Join(c.disk, "tmp")
 	c.shell("mount -t tmpfs -o size=400m tmpfs %s; mkdir %s", c.disk, c.tmp)
 	c.env = append(c.env, "ABLATE_HOME="+c.home, "TMPDIR="+c.tmp)
@@ -137,6 +141,12 @@ func (c *chaos) awaitTraining() (training bool) {
 // verify compares a finished sweep with the undisturbed one, and its checkpoints with the database's list.
 func (c *chaos) verify(want []string) {
 	sameFindings(c.t, c.findings("tiny"), want)
+	for _, trial := range c.trials("tiny") {
+		logs := c.try("logs", trial.ID)
+		for _, sign := range []string{"lost", "handed back", "resuming", "damaged checkpoint"} {
+			c.felt[sign] += strings.Count(logs.stdout+logs.stderr, sign)
+		}
+	}
 	var stored, listed []string
 	defer func() {
 		if c.t.Failed() {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -17,9 +18,9 @@ var faults = []struct {
 	name string
 	make func(*chaos)
 }{
-	{"kill a worker", func(c *chaos) { c.workers[c.random.IntN(2)].kill() }},
+	{"kill a worker", func(c *chaos) { c.workers[c.victim()].kill() }},
 	{"drain a worker", func(c *chaos) {
-		worker := c.workers[c.random.IntN(2)]
+		worker := c.workers[c.victim()]
 		worker.signal(syscall.SIGTERM)
 		worker.wait()
 	}},
@@ -39,11 +40,11 @@ var faults = []struct {
 		c.killAtWrite([]string{filepath.Join(c.site.pgData, "pg_wal")}, c.site.temporal)
 	}},
 	{"freeze a worker past its timeout", func(c *chaos) {
-		worker := c.workers[c.random.IntN(2)]
+		worker := c.workers[c.victim()]
 		c.freeze(c.outlasting(), func() []int { return family(worker.cmd.Process.Pid) })
 	}},
 	{"cut a worker off", func(c *chaos) {
-		link := c.hosts[c.random.IntN(2)].link
+		link := c.hosts[c.victim()].link
 		c.site.shell("ip link set %s nomaster", link)
 		time.Sleep(c.outlasting())
 		c.site.shell("ip link set %s master lan", link)
@@ -66,6 +67,15 @@ var faults = []struct {
 			return pids
 		})
 	}},
+}
+
+// victim picks a worker, and one that is training if it can.
+func (c *chaos) victim() int {
+	i, commands := c.random.IntN(2), c.processes()
+	if slices.ContainsFunc(family(c.workers[i].cmd.Process.Pid), func(pid int) bool { return commands[pid] == "ablate train" }) {
+		return i
+	}
+	return 1 - i
 }
 
 func (c *chaos) between(least, most time.Duration) time.Duration {
@@ -109,8 +119,8 @@ func (c *chaos) killAtWrite(paths []string, victims ...*process) {
 	for _, victim := range victims {
 		victim.wait()
 	}
-	if err != nil {
-		c.t.Log("nothing was written")
+	if err == nil {
+		c.felt["kills at a write"]++
 	}
 	check(c.t, events.Close())
 }
