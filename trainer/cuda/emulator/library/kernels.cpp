@@ -1,0 +1,5 @@
+#include "hardware.h"
+
+namespace {
+#include "../../kernels/kernels.cu"
+}

@@ -1,0 +1,52 @@
+// The image between the two convolutions of a Down block.
+#pragma once
+
+#include "layer.cuh"
+
+constexpr int kPool = 8;
+
+// With one input channel it is 64 times the input's size and costs 9 products a value, so it is never stored: kernels
+// that are Fused work it out where they need it.
+struct Activations {
+  const float* values;  // the block's input if Fused; else the image itself, interleaved
+  const float *filter, *bias;
+  int channels, height, width;
+
+  DEVICE bool has(int y, int x) const { return unsigned(y) < unsigned(height) && unsigned(x) < unsigned(width); }
+  DEVICE float input(int y, int x) const { return has(y, x) ? values[y * width + x] : 0; }
+};
+
+// Four channels of the activations.
+template <bool Fused>
+struct Quad {
+  const Activations& a;
+  int channel;
+  float4 filter[9], bias;
+
+  DEVICE Quad(const Activations& a, int channel) : a(a), channel(channel) {
+    if constexpr (Fused) {
+#pragma unroll
+      for (int tap = 0; tap < 9; tap++) filter[tap] = load4(a.filter + tap * a.channels + channel);
+      bias = load4(a.bias + channel);
+    }
+  }
+
+  // patch is the input's 3×3 values around the pixel, in rows Pitch apart.
+  template <int Pitch>
+  DEVICE float4 convolve(const float* patch) const {
+    float4 z = bias;
+#pragma unroll
+    for (int tap = 0; tap < 9; tap++) add_scaled(z, patch[tap / 3 * Pitch + tap % 3], filter[tap]);
+    return z;
+  }
+
+  template <int Pitch>
+  DEVICE float4 at(int y, int x, const float* patch) const {
+    if (!a.has(y, x)) return splat(0);
+    return Fused ? leaky(convolve<Pitch>(patch)) : load4(a.values + (y * a.width + x) * a.channels + channel);
+  }
+};
+
+// A window's winner in one channel. In this form, winners sort by position and then by channel.
+DEVICE int winner_of(int position, int channel) { return position << 16 | channel; }
+DEVICE int position_of(int winner) { return winner >> 16; }

@@ -1,0 +1,58 @@
+// Fours of floats, and sums across threads.
+#pragma once
+
+constexpr int kBlock = 256;  // threads, unless a kernel says otherwise
+
+DEVICE int thread_index() { return blockIdx.x * kBlock + threadIdx.x; }
+
+DEVICE float4 splat(float x) { return make_float4(x, x, x, x); }
+DEVICE float4 load4(const float* from) { return *reinterpret_cast<const float4*>(from); }
+DEVICE void store4(float* to, float4 v) { *reinterpret_cast<float4*>(to) = v; }
+DEVICE float4 operator+(float4 a, float4 b) { return make_float4(a.x + b.x, a.y + b.y, a.z + b.z, a.w + b.w); }
+DEVICE float4 operator*(float a, float4 b) { return make_float4(a * b.x, a * b.y, a * b.z, a * b.w); }
+DEVICE float dot(float4 a, float4 b) { return fmaf(a.w, b.w, fmaf(a.z, b.z, fmaf(a.y, b.y, a.x * b.x))); }
+
+DEVICE void add_scaled(float4& sum, float a, float4 b) {
+  sum = make_float4(fmaf(a, b.x, sum.x), fmaf(a, b.y, sum.y), fmaf(a, b.z, sum.z), fmaf(a, b.w, sum.w));
+}
+
+// Sums each value over the lanes whose numbers differ only in the bits from `low` up to, and without, `high`.
+template <class T, int N>
+DEVICE void sum_lanes(T (&values)[N], int low, int high) {
+#pragma unroll
+  for (int mask = low; mask < high; mask *= 2) {
+    T theirs[N];
+    exchange(theirs, values, mask);
+#pragma unroll
+    for (int i = 0; i < N; i++) values[i] += theirs[i];
+  }
+}
+
+// Gives thread i < N the sum of values[i] over the block. A kernel may call it once.
+template <int N>
+DEVICE float sum_block(float (&values)[N]) {
+  auto& warps = shared<float[kBlock / 32][N]>();
+  sum_lanes(values, 1, 32);
+  if (threadIdx.x % 32 == 0) {
+#pragma unroll
+    for (int i = 0; i < N; i++) warps[threadIdx.x / 32][i] = values[i];
+  }
+  __syncthreads();
+  float sum = 0;
+  if (threadIdx.x < N)
+    for (auto& warp : warps) sum += warp[threadIdx.x];
+  return sum;
+}
+
+// The bits of the block's largest magnitude. It is a barrier, and another must come before the next call.
+template <int Threads>
+DEVICE unsigned largest_in_block(float magnitude) {
+  auto& warps = shared<unsigned[Threads / 32]>();
+  unsigned largest = warp_max(__float_as_uint(magnitude));
+  if (threadIdx.x % 32 == 0) warps[threadIdx.x / 32] = largest;
+  __syncthreads();
+  for (unsigned warp : warps) largest = max(largest, warp);
+  return largest;
+}
+
+DEVICE float largest(float so_far, float4 v) { return fmaxf(fmaxf(so_far, fmaxf(fabsf(v.x), fabsf(v.y))), fmaxf(fabsf(v.z), fabsf(v.w))); }
