@@ -86,6 +86,8 @@ func (d *Device) bind(op ops.Op, call ops.Call) ops.Kernel {
 		return d.convolve(op, call)
 	case ops.Blend:
 		return d.blend(call)
+	case ops.Wrap, ops.Round:
+		return d.inSpans(op, call)
 	case ops.Sum:
 		return d.sum(op.Weights, call)
 	case ops.MeanSquare:
@@ -98,4 +100,24 @@ func (d *Device) bind(op ops.Op, call ops.Call) ops.Kernel {
 		return d.adam(call)
 	}
 	return d.Device.Bind(op, call) // the rest take too little of a step to need more
+}
+
+// inSpans shares the reference of a pointwise op of one input among the threads.
+func (d *Device) inSpans(op ops.Op, c ops.Call) ops.Kernel {
+	pass := func(pick func(ops.Kernel) func()) func() {
+		return func() {
+			d.run(spans(c.Out.Size(), func(from, to int, _ *arena) {
+				part := func(t ops.Tensor) ops.Tensor {
+					if !t.Exists() {
+						return t
+					}
+					return t.View(from, ops.Vector(to-from))
+				}
+				pick(d.Device.Bind(op, ops.Call{
+					In: []ops.Tensor{part(c.In[0])}, Out: part(c.Out), OutGrad: part(c.OutGrad), InGrad: []ops.Tensor{part(c.InGrad[0])},
+				}))()
+			}))
+		}
+	}
+	return ops.Kernel{Forward: pass(func(k ops.Kernel) func() { return k.Forward }), Backward: pass(func(k ops.Kernel) func() { return k.Backward })}
 }

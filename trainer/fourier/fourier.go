@@ -34,11 +34,13 @@ func New(t ops.Transform) Plan {
 	return primeFactor(t)
 }
 
-// dense is the DCT as one matrix.
+// dense is the DCT as one square matrix. The MDCT has half as many bins as samples, and the table leaves the other rows out.
 func dense(t ops.Transform) Plan {
-	plan := Plan{P: 1, Q: t.Bins, Across: t.DCT}
+	plan := Plan{P: 1, Q: t.Frame(), Across: t.DCT}
+	for sample := range plan.Q {
+		plan.Slots = append(plan.Slots, sample)
+	}
 	for bin := range t.Bins {
-		plan.Slots = append(plan.Slots, bin)
 		plan.Table = append(plan.Table, rowSum(bin, 1, bin, 0))
 	}
 	return plan

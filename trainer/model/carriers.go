@@ -10,6 +10,8 @@ func transformOf(c params.Config) ops.Transform {
 	t := ops.Transform{Samples: c.Samples(), Hop: 132}
 	t.Bins, t.Frames = c.Plane()
 	switch {
+	case c.Transform == "mdct":
+		t.Cosine, t.Lapped, t.Hop = true, true, t.Bins
 	case c.Transform == "stdct":
 		t.Cosine, t.Hop = true, 130
 	case c.Container == "large":

@@ -38,7 +38,7 @@ func newDesign(c params.Config) *design {
 	spectrum := d.analyse(d.cover)
 	var watermarks, stego []graph.Value
 	for i, plane := range d.planes(spectrum) {
-		watermark := embeddings[c.Embedding].hide(d, "hide"+netSuffixes[i], d.secret)
+		watermark := embeddings[c.Embedding].hide(d, "hide"+netSuffixes[i], d.secret, plane)
 		watermarks, stego = append(watermarks, watermark), append(stego, add(plane, watermark))
 	}
 	d.sent = d.send(d.cover, spectrum, watermarks)

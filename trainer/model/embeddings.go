@@ -9,13 +9,13 @@ import (
 
 // embedding is how a picture fills the container, and how it is read back. net names the U-Net to use.
 type embedding struct {
-	hide   func(d *design, net string, secret graph.Value) (watermark graph.Value)
+	hide   func(d *design, net string, secret, cover graph.Value) (watermark graph.Value)
 	reveal func(d *design, net string, plane graph.Value) (picture graph.Value)
 }
 
 var embeddings = map[string]embedding{
 	"stretch": {
-		hide: func(d *design, net string, secret graph.Value) graph.Value {
+		hide: func(d *design, net string, secret, _ graph.Value) graph.Value {
 			return d.unet(net, graph.Apply(ops.Stretch{H: d.plane.H, W: d.plane.W}, d.shuffle(secret)), 1)
 		},
 		reveal: func(d *design, net string, plane graph.Value) graph.Value {
@@ -23,7 +23,7 @@ var embeddings = map[string]embedding{
 		},
 	},
 	"replicate": {
-		hide: func(d *design, net string, secret graph.Value) graph.Value {
+		hide: func(d *design, net string, secret, _ graph.Value) graph.Value {
 			return d.replicate(net, secret, filled(ops.Planes(1, d.copies(), 1), 1))
 		},
 		reveal: func(d *design, net string, plane graph.Value) graph.Value {
@@ -43,13 +43,14 @@ var embeddings = map[string]embedding{
 		},
 	},
 	"multichannel": {
-		hide: func(d *design, net string, secret graph.Value) graph.Value {
+		hide: func(d *design, net string, secret, _ graph.Value) graph.Value {
 			return toPlane(d.unet(net, secret, 4*d.copies()), d.plane)
 		},
 		reveal: func(d *design, net string, plane graph.Value) graph.Value {
 			return d.unet(net, toTiles(plane, d.ImageSize), 3)
 		},
 	},
+	"lattice": {hide: (*design).hideOnLattice, reveal: (*design).revealFromLattice},
 }
 
 // copies is how many pixel-shuffled pictures fit the container.
@@ -59,7 +60,7 @@ func (d *design) replicate(net string, secret, scales graph.Value) graph.Value {
 	return toPlane(graph.Apply(ops.Mix{}, scales, d.unet(net, d.shuffle(secret), 1)), d.plane)
 }
 
-func (d *design) spread(net string, secret graph.Value) graph.Value {
+func (d *design) spread(net string, secret, _ graph.Value) graph.Value {
 	return d.replicate(net, secret, d.shares("spread", ops.Planes(1, d.copies(), 1)))
 }
 

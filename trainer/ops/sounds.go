@@ -19,3 +19,14 @@ func (MatchEnergy) Output(in []Shape) Shape { return in[0] }
 type Blend struct{}
 
 func (Blend) Output(in []Shape) Shape { return in[0] }
+
+// Wrap is what is left of each value after the nearest multiple of Period. Its gradient is 1.
+type Wrap struct{ Period float32 }
+
+func (Wrap) Output(in []Shape) Shape { return in[0] }
+
+// Round takes each value to the nearest multiple of Step within ±Limit. The gradient passes as if it
+// did not round, and is 0 beyond the limit.
+type Round struct{ Step, Limit float32 }
+
+func (Round) Output(in []Shape) Shape { return in[0] }

@@ -9,7 +9,10 @@ import (
 // Transform is a short-time transform between a sound and its spectrum.
 type Transform struct {
 	// Cosine selects the STDCT, whose spectrum is one plane. The STFT's is two: real and imaginary.
-	Cosine                     bool
+	Cosine bool
+	// Lapped, with Cosine, selects the MDCT. Its frames overlap by half and are orthonormal, so unlike
+	// the others it carries any spectrum through the sound unchanged.
+	Lapped                     bool
 	Samples, Bins, Frames, Hop int
 }
 
@@ -23,7 +26,10 @@ func (t Transform) Spectrum() Shape {
 
 // Frame is the number of samples in a frame.
 func (t Transform) Frame() int {
-	if t.Cosine {
+	switch {
+	case t.Lapped:
+		return 2 * t.Bins
+	case t.Cosine:
 		return t.Bins
 	}
 	return 2*t.Bins - 1
@@ -46,8 +52,15 @@ func (t Transform) Source(i int) int {
 	return min(max(i, -i), 2*(t.Samples-1)-i)
 }
 
-// Window weighs a frame before analysis: periodic Hamming for the STDCT, periodic Hann for the STFT.
+// Window weighs a frame before analysis: a sine for the MDCT, periodic Hamming for the STDCT, periodic Hann for the STFT.
 func (t Transform) Window() []float64 {
+	if t.Lapped {
+		sine := make([]float64, t.Frame())
+		for n := range sine {
+			sine[n] = math.Sin(math.Pi * (float64(n) + 0.5) / float64(len(sine)))
+		}
+		return sine
+	}
 	if t.Cosine {
 		return window.Hamming(t.Frame() + 1)[:t.Frame()]
 	}
@@ -56,7 +69,7 @@ func (t Transform) Window() []float64 {
 
 // SynthesisWindow weighs a frame before overlap-add.
 func (t Transform) SynthesisWindow() []float64 {
-	if t.Cosine {
+	if t.Cosine && !t.Lapped {
 		return window.Rectangular(t.Frame())
 	}
 	return t.Window()
@@ -64,6 +77,9 @@ func (t Transform) SynthesisWindow() []float64 {
 
 // Gain is what each sample is multiplied by after overlap-add, to undo both windows. It is 0 where no frame reaches.
 func (t Transform) Gain() []float64 {
+	if t.Lapped {
+		return window.Rectangular(t.Samples)
+	}
 	analysis, synthesis := t.Window(), t.SynthesisWindow()
 	overlap := make([]float64, max(t.Span(), t.Lead()+t.Samples))
 	for frame := range t.Frames {
@@ -88,9 +104,12 @@ func (t Transform) BinWeight(bin int) float64 {
 	return float64(min(bin+1, 2)) / float64(t.Frame())
 }
 
-// DCT is an entry of the orthonormal DCT-II matrix.
+// DCT is an entry of the orthonormal DCT-II matrix, or of the MDCT's.
 func (t Transform) DCT(bin, n int) float64 {
 	size := float64(t.Bins)
+	if t.Lapped {
+		return math.Sqrt(2/size) * math.Cos(math.Pi/size*(float64(n)+0.5+size/2)*(float64(bin)+0.5))
+	}
 	return math.Sqrt(float64(min(bin+1, 2))/size) * math.Cos(math.Pi*float64(bin)*(float64(n)+0.5)/size)
 }
 

@@ -11,6 +11,8 @@ type Config struct {
 	ImageSize int    `json:"image_size"`
 	Width     int    `json:"width"`
 
+	Quantum float64 `json:"quantum"` // the lattice's step, with full scale at 1
+
 	Channel  string   `json:"channel"`
 	NoiseSNR *float64 `json:"noise_snr"` // dB; nil adds no noise
 	BandLow  float64  `json:"band_low"`  // Hz
@@ -48,7 +50,7 @@ const SampleRate = 44100
 func Default() Config {
 	return Config{
 		Transform: "stft", Carrier: "magnitude", Embedding: "stretch", Container: "small",
-		ImageSize: 256, Width: 64,
+		ImageSize: 256, Width: 64, Quantum: 0.004,
 		Channel: "spectrogram", BandHigh: SampleRate / 2,
 		Beta: 0.75, Lambda: 1, Theta: 0.5, WaveformLoss: "l1", DTWFrame: 1, DTWBand: 16,
 		Curriculum: "none", WetLimit: 1, RampStart: 3, RampEnd: 8, RampSteps: 10, Patience: 0.5,
@@ -61,6 +63,9 @@ func (c Config) Samples() int { return 67522 * c.ImageSize / 256 }
 
 // Plane is the size of the container.
 func (c Config) Plane() (bins, frames int) {
+	if c.Transform == "mdct" {
+		return 256, c.ImageSize
+	}
 	if c.Container == "large" {
 		return 8 * c.ImageSize, 4 * c.ImageSize
 	}

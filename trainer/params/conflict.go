@@ -14,12 +14,14 @@ func (c *Conflict) Error() string { return c.Reason }
 func (c Config) Conflict() *Conflict {
 	between := func(reason string, names ...string) *Conflict { return &Conflict{names, reason} }
 	switch {
-	case c.Luma && c.Embedding == "multichannel":
-		return between("luma does not go with the multichannel embedding, which has no pixel shuffle", "luma", "embedding")
-	case c.Transform == "stdct" && c.Carrier != "magnitude":
-		return between("the stdct transform has only the magnitude carrier", "carrier", "transform")
-	case c.Transform == "stdct" && c.Container != "small":
-		return between("the stdct transform has only the small container", "container", "transform")
+	case (c.Transform == "mdct") != (c.Embedding == "lattice"):
+		return between("the mdct transform and the lattice embedding go only with each other", "transform", "embedding")
+	case c.Luma && (c.Embedding == "multichannel" || c.Embedding == "lattice"):
+		return between("luma does not go with the "+c.Embedding+" embedding, which has no pixel shuffle", "luma", "embedding")
+	case c.Transform != "stft" && c.Carrier != "magnitude":
+		return between("the "+c.Transform+" transform has only the magnitude carrier", "carrier", "transform")
+	case c.Transform != "stft" && c.Container != "small":
+		return between("the "+c.Transform+" transform has only the small container", "container", "transform")
 	case !throughSound(&c) && c.NoiseSNR != nil:
 		return between("noise_snr needs channel: waveform", "noise_snr", "channel")
 	case !throughSound(&c) && c.BandLow > 0:

@@ -21,16 +21,18 @@ type Parameter struct {
 }
 
 var table = []*Parameter{
-	{Name: "transform", kind: choice(func(c *Config) *string { return &c.Transform }, "stft", "stdct")},
+	{Name: "transform", kind: choice(func(c *Config) *string { return &c.Transform }, "stft", "stdct", "mdct")},
 	{Name: "carrier", kind: choice(func(c *Config) *string { return &c.Carrier }, "magnitude", "phase", "both")},
 	{Name: "embedding", kind: choice(func(c *Config) *string { return &c.Embedding },
-		"stretch", "replicate", "w-replicate", "ws-replicate", "multichannel")},
+		"stretch", "replicate", "w-replicate", "ws-replicate", "multichannel", "lattice")},
 	{Name: "container", kind: choice(func(c *Config) *string { return &c.Container }, "small", "large")},
 	{Name: "luma", kind: flag(func(c *Config) *bool { return &c.Luma })},
 	{Name: "image_size", kind: integerWhere(func(c *Config) *int { return &c.ImageSize }, "64, 128 or 256",
 		func(n int) bool { return n == 64 || n == 128 || n == 256 })},
 	{Name: "width", kind: integerWhere(func(c *Config) *int { return &c.Width }, "a multiple of 16, from 16 to 1024",
 		func(n int) bool { return n >= 16 && n <= 1024 && n%16 == 0 })},
+	{Name: "quantum", kind: number(func(c *Config) *float64 { return &c.Quantum }, 1e-5, 1),
+		matters: func(c *Config) bool { return c.Embedding == "lattice" }},
 
 	{Name: "channel", kind: choice(func(c *Config) *string { return &c.Channel }, "spectrogram", "waveform")},
 	{Name: "noise_snr", kind: optional(func(c *Config) **float64 { return &c.NoiseSNR }, -40, 200), matters: throughSound},

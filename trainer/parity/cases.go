@@ -101,10 +101,13 @@ func (d drawer) transforms() (cases []Case) {
 			Case{ops.Synthesise{Transform: t}, []Input{d.learned(t.Spectrum())}},
 		)
 	}
+	lapped := ops.Transform{Cosine: true, Lapped: true, Bins: 256, Frames: 64, Hop: 256, Samples: 16880}
 	plane := ops.Planes(1, 32*d.between(1, 4), 32*d.between(1, 4))
 	z := d.eighths(ops.Planes(2, plane.H, plane.W), 0) // so some bins are 0, and some on the axes
 	cover := Input{Shape: z.Shape, Values: z.Values}
 	return append(cases,
+		Case{ops.Analyse{Transform: lapped}, []Input{d.learned(ops.Vector(lapped.Samples))}},
+		Case{ops.Synthesise{Transform: lapped}, []Input{d.learned(lapped.Spectrum())}},
 		Case{ops.Magnitude{}, []Input{z}},
 		Case{ops.Phase{}, []Input{z}},
 		Case{ops.Modulate{Magnitude: true}, []Input{cover, d.learned(plane)}},
@@ -120,6 +123,8 @@ func (d drawer) sounds() []Case {
 		{ops.Convolve{Delay: taps / 2}, []Input{d.learned(sound), d.fixed(ops.Vector(taps))}},
 		{ops.MatchEnergy{}, []Input{d.learned(sound), d.learned(sound)}},
 		{ops.MatchEnergy{}, []Input{d.fixed(sound), d.learned(sound)}},
+		{ops.Wrap{Period: 1. / 32}, []Input{d.learned(sound)}},
+		{ops.Round{Step: 1. / 128, Limit: 0.75}, []Input{d.learned(sound)}},
 		{ops.Blend{}, []Input{d.learned(sound), d.learned(sound), d.fixed(ops.Vector(1))}},
 	}
 }

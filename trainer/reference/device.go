@@ -57,6 +57,10 @@ func (Device) Bind(op ops.Op, call ops.Call) ops.Kernel {
 		return matchEnergy(call)
 	case ops.Blend:
 		return blend(call)
+	case ops.Wrap:
+		return wrap(op, call)
+	case ops.Round:
+		return round(op, call)
 	case ops.Sum:
 		return sum(op, call)
 	case ops.MeanSquare:

@@ -52,3 +52,34 @@ func blend(c ops.Call) ops.Kernel {
 	}
 	return ops.Kernel{Forward: func() { weighed().Forward() }, Backward: func() { weighed().Backward() }}
 }
+
+func nearest(x, step float64) float64 { return step * math.RoundToEven(x/step) }
+
+func wrap(op ops.Wrap, c ops.Call) ops.Kernel {
+	return ops.Kernel{
+		Forward: func() {
+			set(c.Out, func(i int) float64 {
+				x := float64(c.In[0].Data[i])
+				return x - nearest(x, float64(op.Period))
+			})
+		},
+		Backward: func() { copy(c.InGrad[0].Data, c.OutGrad.Data) },
+	}
+}
+
+func round(op ops.Round, c ops.Call) ops.Kernel {
+	x := c.In[0].Data
+	return ops.Kernel{
+		Forward: func() {
+			set(c.Out, func(i int) float64 { return nearest(float64(min(max(x[i], -op.Limit), op.Limit)), float64(op.Step)) })
+		},
+		Backward: func() {
+			set(c.InGrad[0], func(i int) float64 {
+				if x[i] < -op.Limit || x[i] > op.Limit {
+					return 0
+				}
+				return float64(c.OutGrad.Data[i])
+			})
+		},
+	}
+}

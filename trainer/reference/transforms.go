@@ -12,7 +12,7 @@ import (
 // frameTransform is a matrix from a frame's samples to one column of the spectrum's planes, and its transpose.
 func frameTransform(t ops.Transform) (forward, transposed func([]float64) []float64) {
 	if t.Cosine {
-		basis := mat.NewDense(t.Bins, t.Bins, nil)
+		basis := mat.NewDense(t.Bins, t.Frame(), nil)
 		basis.Apply(func(bin, n int, _ float64) float64 { return t.DCT(bin, n) }, basis)
 		times := func(m mat.Matrix) func([]float64) []float64 {
 			return func(x []float64) []float64 {
