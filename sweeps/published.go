@@ -21,7 +21,7 @@ func (p *Plan) compareWithPublished() {
 	if original, err := read(unset); err == nil && original.Command == s.Command {
 		for _, name := range s.Parameters {
 			ours, theirs := s.Values(name), original.Values(name)
-			if name != "seed" && name != "validate_every" && !slices.Equal(ours, theirs) {
+			if !slices.Contains([]string{"seed", "validate_every", "validation_size"}, name) && !slices.Equal(ours, theirs) {
 				s.Published.Differences = append(s.Published.Differences, fmt.Sprintf("%s %s (published: %s)", name, some(ours), some(theirs)))
 			}
 		}

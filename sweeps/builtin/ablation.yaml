@@ -9,7 +9,7 @@ published:
     - val/ reads the picture from the spectrogram, as the paper does; wav/ reads it from a 16-bit sound file.
 
 columns: [transform, carrier, waveform_loss, lambda, embedding, beta, luma, container,
-          val/ssim, val/psnr, val/chroma, val/snr, val/waveform_loss, wav/ssim]
+          val/ssim, val/psnr, val/chroma, val/snr, val/waveform_loss, wav/ssim, wav/psnr]
 
 parameters:
   epochs: 8
