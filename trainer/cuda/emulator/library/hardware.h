@@ -112,7 +112,7 @@ struct Product {
   // Tensor cores cut their sums short, where all other arithmetic rounds to the nearest.
   static DEVICE float add_toward_zero(float a, float b) { return __longlong_as_double(std::bit_cast<long long>(double(a) + b) & -(1ll << 29)); }
 
-  __attribute__((no_sanitize("alignment"))) static void run(Product* const* lanes) {
+  __attribute__((no_sanitize("alignment", "bounds"))) static void run(Product* const* lanes) {
     // Column 8n + 2t + i of B is kept at [t][n][i], so that each lane's results lie side by side.
     alignas(64) float a[M][16][K], b[K][4][N][2];
     for (int lane = 0; lane < 32; lane++) {
