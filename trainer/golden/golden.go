@@ -46,7 +46,7 @@ func (m *misses) loss(name string, got, want float64) {
 
 func (m *misses) probes(name string, got []float32, want []float64) {
 	for i, w := range want {
-		if g := float64(got[i*(len(got)-1)/(len(want)-1)]); !(math.Abs(g-w) <= 1e-4) {
+		if g := float64(got[i*(len(got)-1)/max(1, len(want)-1)]); !(math.Abs(g-w) <= 1e-4) {
 			m.add("%s, probe %d = %.8g, want %.8g", name, i, g, w)
 		}
 	}

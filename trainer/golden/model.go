@@ -11,6 +11,7 @@ import (
 	"ablate/trainer/model"
 	"ablate/trainer/ops"
 	"ablate/trainer/params"
+	"ablate/trainer/quality"
 	"ablate/trainer/random"
 )
 
@@ -22,6 +23,7 @@ type Model struct {
 	ImageLoss       float64 `json:"image_loss"`
 	SpectrogramLoss float64 `json:"spectrogram_loss"`
 	WaveformLoss    float64 `json:"waveform_loss"`
+	SSIM, PSNR, SNR float64
 	Planes          map[string][]float64
 	Sent, Revealed  []float64
 	Gradients       map[string]struct{ Norm, Dot float64 }
@@ -92,6 +94,9 @@ func (g Model) Check(device ops.Device, steps int) error {
 	missed.loss("image loss", out.Image, g.ImageLoss)
 	missed.loss("spectrogram loss", out.Spectrogram, g.SpectrogramLoss)
 	missed.loss("waveform loss", out.Waveform, g.WaveformLoss)
+	missed.probes("ssim", []float32{float32(quality.SSIM(sample.Secret, out.Revealed))}, []float64{g.SSIM})
+	missed.loss("psnr", quality.PSNR(sample.Secret, out.Revealed), g.PSNR)
+	missed.loss("snr", quality.SNR(sample.Cover, out.Sent), g.SNR)
 
 	for i, want := range g.LossesUnderAdam[:steps] {
 		losses, err := m.Step([]model.Sample{sample}, i+1)

@@ -1,0 +1,12 @@
+description: A model whose picture survives a 16-bit WAV file, for hide and reveal
+
+metric: {name: wav/ssim, goal: maximize}
+columns: [quantum, wav/ssim, wav/psnr, val/snr, val/chroma]
+
+parameters:
+  transform: mdct
+  embedding: lattice
+  channel: waveform
+  epochs: 1
+  epoch_steps: 4000
+  validation_size: 100
