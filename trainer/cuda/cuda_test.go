@@ -105,7 +105,9 @@ func TestOfEqualValuesThePoolTakesTheFirst(t *testing.T) {
 }
 
 func TestLayersOfSeveralTiles(t *testing.T) {
-	image := func(channels int) parity.Input { return noise(ops.Shape{C: channels, H: 8, W: 24, Interleaved: true}, 1) }
+	image := func(channels int) parity.Input {
+		return noise(ops.Shape{C: channels, H: 8, W: 24, Interleaved: true}, 1)
+	}
 	checkCase(t, parity.Case{Op: ops.Conv{}, In: []parity.Input{noise(ops.Filter(128, 80), 1), noise(ops.Vector(80), 1), image(48), image(80)}})
 	checkCase(t, parity.Case{Op: ops.TConv{Stride: 2, Pad: 1, Interleaved: true}, In: []parity.Input{noise(ops.Filter(80, 144), 1), noise(ops.Vector(144), 1), image(80)}})
 }
@@ -198,7 +200,7 @@ func TestRunningOutOfMemoryIsAnErrorAndFreesAll(t *testing.T) {
 	d := openEmulated(t)
 	m, batch := smallModel(d)
 	_, err := m.Step(batch, 1)
-	if failure, ok := errors.AsType[*Error](err); !ok || !failure.OutOfMemory() || !strings.Contains(err.Error(), "out of memory") {
+	if failure, ok := errors.AsType[*Error](err); !ok || !failure.Full() || !strings.Contains(err.Error(), "out of memory") {
 		t.Fatalf("got %v", err)
 	}
 	_ = d.Close()
@@ -220,7 +222,7 @@ func TestALostGPUGivesAnErrorAndNoValues(t *testing.T) {
 		t.Errorf("read a weight of %g", value)
 	}
 	_, err := m.Hear(batch[0].Cover)
-	if failure, ok := errors.AsType[*Error](err); !ok || failure.OutOfMemory() || !strings.Contains(err.Error(), "CUDA_ERROR_LAUNCH_FAILED") {
+	if failure, ok := errors.AsType[*Error](err); !ok || failure.Full() || !strings.Contains(err.Error(), "CUDA_ERROR_LAUNCH_FAILED") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -260,6 +262,24 @@ func TestOrder(t *testing.T) {
 	for i, want := range [][]int{nil, nil, {1, 0}, {0}, {3, 2}} {
 		if got := order(launches)[i].After; !slices.Equal(got, want) {
 			t.Errorf("launch %d waits for %v, want %v", i, got, want)
+		}
+	}
+}
+
+// A real GPU rounds otherwise than the emulator. If that could change a pool's winner or a LeakyReLU's side, workers would refuse it.
+func TestTheStartUpCheckHasNoNearTies(t *testing.T) {
+	for _, c := range parity.Cases(0) {
+		if c.Op != (ops.Down{}) {
+			continue
+		}
+		want, filter, stream := c.Run(reference.Device{}), slices.Clone(c.In[3].Values), random.New("nudge")
+		for range 3 {
+			for i, w := range filter {
+				c.In[3].Values[i] = w * float32(1+1e-5*stream.Signed())
+			}
+			if err := parity.Compare(c.Run(reference.Device{}), want, 1e-4); err != nil {
+				t.Errorf("%v: %v", c, err)
+			}
 		}
 	}
 }

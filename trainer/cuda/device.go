@@ -21,8 +21,10 @@ func (e *Error) Error() string { return "GPU: " + e.Cause.Error() }
 
 func (e *Error) Unwrap() error { return e.Cause }
 
-// OutOfMemory reports whether the GPU is sound, but full.
-func (e *Error) OutOfMemory() bool { return driver.Is(e.Cause, driver.OutOfMemory) }
+// Full reports whether the GPU is out of memory, or takes one process at a time and has one.
+func (e *Error) Full() bool {
+	return driver.Is(e.Cause, driver.OutOfMemory) || driver.Is(e.Cause, driver.Unavailable)
+}
 
 // Device is a GPU.
 type Device struct {
@@ -155,6 +157,10 @@ func (d *Device) bind(op ops.Op, c ops.Call) passes {
 		return d.matchEnergy(c)
 	case ops.Blend:
 		return d.blend(c)
+	case ops.Wrap:
+		return d.wrap(op, c)
+	case ops.Round:
+		return d.round(op, c)
 	case ops.Sum:
 		return d.sum(op, c)
 	case ops.MeanSquare:

@@ -31,3 +31,16 @@ func (d *Device) matchEnergy(c ops.Call) passes {
 			out(c.InGrad[0]), out(c.InGrad[1]), in(sound), in(other), in(c.OutGrad), in(energies), in(overlap), floor))
 	}}
 }
+
+func (d *Device) wrap(op ops.Wrap, c ops.Call) passes {
+	return passes{only(d.each("wrap", c.Out.Size(), out(c.Out), in(c.In[0]), op.Period)), func() []*launch {
+		return d.weightedSum(c.InGrad[0], []ops.Tensor{c.OutGrad}, []float32{1})
+	}}
+}
+
+func (d *Device) round(op ops.Round, c ops.Call) passes {
+	n, x := c.Out.Size(), c.In[0]
+	return passes{only(d.each("round_to_step", n, out(c.Out), in(x), op.Step, op.Limit)), func() []*launch {
+		return only(d.each("round_to_step_backward", n, out(c.InGrad[0]), in(x), in(c.OutGrad), op.Limit))
+	}}
+}

@@ -48,6 +48,10 @@ func (m *Model) Step(batch []Sample, step int) (Losses, error) {
 		return Losses{}, fmt.Errorf("got %d samples for a batch of %d", len(batch), m.design.Batch)
 	}
 	o, share := m.adam(), 1/float64(len(batch))
+	m.device.Write(o.schedule, []float32{
+		float32(m.design.LR / (1 - math.Pow(ops.Beta1, float64(step)))),
+		float32(1 / math.Sqrt(1-math.Pow(ops.Beta2, float64(step)))),
+	})
 	var mean Losses
 	for i, s := range batch {
 		weights := graph.Weights{Values: m.weights, Gradients: o.gradients}
@@ -60,17 +64,15 @@ func (m *Model) Step(batch []Sample, step int) (Losses, error) {
 		} else {
 			o.addToBatch()
 		}
+		if i == len(batch)-1 {
+			o.update() // before the losses are read, so that a GPU is waited for once
+		}
 		losses := m.losses(p, r)
 		mean.Total += share * losses.Total
 		mean.Image += share * losses.Image
 		mean.Spectrogram += share * losses.Spectrogram
 		mean.Waveform += share * losses.Waveform
 	}
-	m.device.Write(o.schedule, []float32{
-		float32(m.design.LR / (1 - math.Pow(ops.Beta1, float64(step)))),
-		float32(1 / math.Sqrt(1-math.Pow(ops.Beta2, float64(step)))),
-	})
-	o.update()
 	return mean, m.device.Err()
 }
 

@@ -24,6 +24,7 @@ type Error struct {
 // The codes that callers tell apart.
 const (
 	OutOfMemory = 2
+	Unavailable = 46
 	NoDevice    = 100
 )
 

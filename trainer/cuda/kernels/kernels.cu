@@ -6,13 +6,13 @@
 #include "hardware.cuh"
 #endif
 
-#include "convolve.cuh"
 #include "learning.cuh"
 #include "pictures.cuh"
 #include "polar.cuh"
 #include "pooled.cuh"
 #include "pooled_backward.cuh"
 #include "softdtw.cuh"
+#include "sounds.cuh"
 #include "sums.cuh"
 #include "thin.cuh"
 #include "transforms.cuh"

@@ -1,4 +1,4 @@
-// Reverberation.
+// Reverberation, and the other ops on sounds.
 #pragma once
 
 #include "threads.cuh"
@@ -43,6 +43,23 @@ KERNEL(convolve, kBlock, 2, float* rows, const float* sound, int samples, const 
 #pragma unroll
   for (int i = 0; i < kSamplesPerThread; i++)
     if (int at = first + threadIdx.x * kSamplesPerThread + i; at < samples) rows[blockIdx.y * samples + place(at)] = sums[i];
+}
+
+DEVICE double nearest(double x, double step) { return step * rint(x / step); }
+
+KERNEL(wrap, kBlock, 1, int n, float* out, const float* x, float period) {
+  int i = thread_index();
+  if (i < n) out[i] = x[i] - nearest(x[i], period);
+}
+
+KERNEL(round_to_step, kBlock, 1, int n, float* out, const float* x, float step, float limit) {
+  int i = thread_index();
+  if (i < n) out[i] = nearest(fabsf(x[i]) > limit ? copysignf(limit, x[i]) : x[i], step);
+}
+
+KERNEL(round_to_step_backward, kBlock, 1, int n, float* dx, const float* x, const float* gradient, float limit) {
+  int i = thread_index();
+  if (i < n) dx[i] = fabsf(x[i]) > limit ? 0 : gradient[i];
 }
 
 // energies is the sound's and the other's.
