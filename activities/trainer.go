@@ -26,11 +26,14 @@ func Version() string { return strconv.Itoa(params.Version) }
 const (
 	statusBadInput   = 2
 	statusDiverged   = 3
+	statusGPUFull    = 4
+	statusGPUFailed  = 5
 	statusTerminated = 143
 )
 
 // trainer runs `ablate train` on this host's copy of a sweep's data.
 type trainer struct {
+	onGPU    bool
 	manifest []byte
 	inits    map[string]string // this host's paths, by the coordinator's
 }
@@ -39,8 +42,10 @@ func acceptTrainer(ctx context.Context, r *Runner, definition ledger.Definition)
 	if wanted := definition.Trainer.Version; wanted != Version() {
 		return nil, fmt.Errorf("the sweep needs trainer version %s, and this worker has %s; run the same ablate everywhere", wanted, Version())
 	}
-	if definition.GPUs > 0 {
-		return nil, errors.New("the sweep asks for a GPU, and the built-in trainer runs only on the processor")
+	if definition.GPUs > 1 {
+		return nil, fmt.Errorf("the sweep asks for %d GPUs a trial, and the built-in trainer uses one", definition.GPUs)
+	} else if definition.GPUs == 1 && !r.TrainsOnGPUs {
+		return nil, errors.New("the sweep asks for a GPU, and none of this worker's passed the trainer's check")
 	}
 	manifest, err := dataset.Parse(definition.Trainer.Manifest)
 	if err != nil {
@@ -49,7 +54,7 @@ func acceptTrainer(ctx context.Context, r *Runner, definition ledger.Definition)
 	if manifest, err = (dataset.Scanner{Cache: r.Cache, Notify: r.Notify}).Locate(ctx, manifest, r.DataRoot); err != nil {
 		return nil, fmt.Errorf("its data differs from the sweep's (--data-root says where a worker's copy is): %w", err)
 	}
-	t := &trainer{inits: map[string]string{}}
+	t := &trainer{onGPU: r.TrainsOnGPUs, inits: map[string]string{}}
 	for name, hash := range definition.Trainer.Inits {
 		path := name
 		if !filepath.IsAbs(path) {
@@ -83,8 +88,12 @@ func (r *Runner) locate(path string) string {
 	return r.DataRoot
 }
 
-// device is the processor even in a GPU's slot, since that is all the trainer runs on.
-func (*trainer) device(*slots.Lease) string { return "cpu" }
+func (t *trainer) device(lease *slots.Lease) string {
+	if t.onGPU {
+		return lease.Slots[0].Device
+	}
+	return "cpu"
+}
 
 func (*trainer) code() (ledger.Code, error) { return ledger.Code{}, nil }
 
@@ -94,7 +103,9 @@ func (t *trainer) launch(a *attempt, variables map[string]string) (keeper.Progra
 	local, paramsErr := t.withLocalInit(a.Params)
 	variables["ABLATE_PARAMS"] = string(local)
 	variables["ABLATE_DATA"] = manifest
-	variables["ABLATE_DEVICE"] = t.device(a.lease)
+	if variables["ABLATE_DEVICE"] = "cpu"; t.onGPU {
+		variables["ABLATE_DEVICE"], variables["CUDA_VISIBLE_DEVICES"] = "cuda:0", a.lease.Slots[0].GPU
+	}
 	variables["ABLATE_CACHE_DIR"] = a.sweep.runner.Cache
 	variables["ABLATE_CHECKPOINT_EVERY"] = strconv.FormatFloat(a.sweep.definition.Trainer.CheckpointEvery.Seconds(), 'f', -1, 64)
 	return keeper.Program{Path: self, Args: []string{"ablate", "train"}, Dir: string(a.scratch)}, errors.Join(selfErr, manifestErr, paramsErr)

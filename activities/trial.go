@@ -27,10 +27,14 @@ type Runner struct {
 	Notify     func(string)
 	// Draining ends when the worker is to checkpoint its trials and hand them back.
 	Draining context.Context
+	// TrainsOnGPUs says that the slots' GPUs have passed CheckGPU. LostGPU is called when one no longer does, and must end Draining.
+	TrainsOnGPUs bool
+	LostGPU      func()
 
-	keepers  keepers
-	mu       sync.Mutex // orders the start of an attempt against Wait
-	attempts sync.WaitGroup
+	keepers   keepers
+	gpuFaults sync.Map   // the trials that have had one
+	mu        sync.Mutex // orders the start of an attempt against Wait
+	attempts  sync.WaitGroup
 }
 
 // Wait returns once Draining has ended and every trial has been handed back.

@@ -138,6 +138,8 @@ func (a *attempt) judge(e ending) ledger.End {
 		return a.success()
 	case a.builtIn && (status == statusBadInput || status == statusDiverged):
 		return ledger.End{Outcome: ledger.Incurable, Error: strings.TrimPrefix(a.log.lastComplaint, "ablate: ")}
+	case a.builtIn && (status == statusGPUFull || status == statusGPUFailed):
+		return a.gpuFault(status == statusGPUFull)
 	case a.suspended.Err() != nil, a.builtIn && status == statusTerminated:
 		// Not done even with status 0, which is how many programs leave after SIGTERM.
 		return ledger.End{Outcome: ledger.HandedBack}

@@ -25,7 +25,8 @@ ABLATE_KERNELS=avx2 or go holds the CPU to those kernels.`,
 		Args: cobra.NoArgs,
 	}
 	sets, format := addSetFlag(cmd), formatFlag(cmd)
-	name := cmd.Flags().String("device", "cpu", "the device to time")
+	var choice device.Choice
+	addDeviceFlag(cmd, &choice)
 	threads := cmd.Flags().Int("threads", runtime.GOMAXPROCS(0), "threads to use")
 	steps := cmd.Flags().Int("steps", 5, "the fewest steps to time")
 	least := cmd.Flags().Duration("time", 2*time.Second, "the shortest time to spend on them")
@@ -37,7 +38,7 @@ ABLATE_KERNELS=avx2 or go holds the CPU to those kernels.`,
 		if err != nil {
 			return err
 		}
-		on, err := device.Open(*name, *threads)
+		on, err := choice.Open(*threads, func(notice string) { cmd.PrintErrln(notice) })
 		if err != nil {
 			return err
 		}

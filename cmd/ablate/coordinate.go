@@ -19,6 +19,7 @@ import (
 func addCoordinatorFlags(cmd *cobra.Command, options *coordinator.Options, slotsHelp string) {
 	flags := cmd.Flags()
 	flags.IntVar(&options.Worker.Slots, "slots", 0, slotsHelp)
+	addDeviceFlag(cmd, &options.Worker.Device)
 	flags.StringVar(&options.Checkpoints, "checkpoints", "",
 		"keep checkpoints in this folder or at this s3:// `URL`, from now on (default: $ABLATE_CHECKPOINTS, else in the home)")
 	options.LostAfter = 30 * time.Second

@@ -9,12 +9,15 @@ import (
 
 	"ablate/activities/report"
 	"ablate/trainer"
+	"ablate/trainer/cuda"
 )
 
 // Exit statuses by which the trainer tells its worker what happened.
 const (
-	exitDiverged = 3
-	exitStopped  = 143 // after a checkpoint, on SIGTERM
+	exitDiverged  = 3
+	exitGPUFull   = 4
+	exitGPUFailed = 5
+	exitStopped   = 143 // after a checkpoint, on SIGTERM
 )
 
 func init() {
@@ -25,14 +28,21 @@ func init() {
 		Args:   cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			err := trainer.TrainFromEnvironment(cmd.Context(), report.NewWriter(os.Stdout, os.Stdin).Write)
-			switch {
+			leave := func(status int) {
+				fmt.Fprintln(os.Stderr, "ablate:", err)
+				os.Exit(status)
+			}
+			switch fault, onGPU := errors.AsType[*cuda.Error](err); {
 			case err == nil:
 				return nil
 			case errors.Is(err, cmd.Context().Err()):
 				os.Exit(exitStopped)
 			case errors.As(err, new(*trainer.DivergedError)):
-				fmt.Fprintln(os.Stderr, "ablate:", err)
-				os.Exit(exitDiverged)
+				leave(exitDiverged)
+			case onGPU && fault.Full():
+				leave(exitGPUFull)
+			case onGPU:
+				leave(exitGPUFailed)
 			}
 			return err
 		},

@@ -54,6 +54,7 @@ elsewhere, set TEMPORAL_ADDRESS. SIGTERM or Ctrl-C makes it checkpoint its trial
 			return worker.Run(cmd.Context(), temporal, link.Ledger{Temporal: temporal}, options)
 		},
 	}
+	addDeviceFlag(cmd, &options.Device)
 	flags := cmd.Flags()
 	flags.IntVar(&options.Slots, "slots", 0, "run `N` trials at once (default: one for each GPU, else for each core)")
 	flags.StringVar(&options.DataRoot, "data-root", "", "find this machine's copy of the sweep's data and code under `DIR`")

@@ -20,10 +20,10 @@ type Slot struct {
 
 // Pool hands out slots. It is safe for concurrent use.
 type Pool struct {
-	all   []Slot
 	cores int
 
 	mu      sync.Mutex
+	all     []Slot
 	free    []Slot
 	waiting []*Lease // oldest first
 	granted []*Lease // oldest first
@@ -48,6 +48,8 @@ func NewPool(slots []Slot, cores int) *Pool {
 
 // Devices lists each slot's device.
 func (p *Pool) Devices() (devices []string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
 	for _, slot := range p.all {
 		devices = append(devices, slot.Device)
 	}
@@ -56,6 +58,8 @@ func (p *Pool) Devices() (devices []string) {
 
 // Capacity is how many trials that each reserve so many GPUs fit at once.
 func (p *Pool) Capacity(gpus int) (trials int) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
 	for chosen, rest := choose(p.all, gpus); chosen != nil; chosen, rest = choose(rest, gpus) {
 		trials++
 	}
@@ -155,6 +159,20 @@ func (l *Lease) Release() {
 		defer p.mu.Unlock()
 		p.grant()
 	})
+}
+
+// Retire takes the lease's one slot out of the pool for good, if another trial is on the same GPU.
+func (l *Lease) Retire() bool {
+	p := l.pool
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	slot := l.Slots[0]
+	if !slices.ContainsFunc(p.granted, func(other *Lease) bool { return other != l && other.started && slices.Contains(other.Slots, slot) }) {
+		return false
+	}
+	i := slices.Index(p.all, slot)
+	p.all, l.Slots = slices.Delete(p.all, i, i+1), nil
+	return true
 }
 
 // Start says that a trial runs in the lease. An elastic trial can change its number of threads.

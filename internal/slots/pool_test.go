@@ -69,10 +69,10 @@ func TestShortTrialsKeepTheirSlotBesideLongOnes(t *testing.T) {
 
 func TestSeveralGPUsAreDistinctAndWaitedFor(t *testing.T) {
 	t.Setenv("CUDA_VISIBLE_DEVICES", "4, GPU-abc,-1,7")
-	if p := OfMachine(t.Context(), 5); p.Capacity(0) != 5 || p.Capacity(2) != 2 || p.Capacity(3) != 0 || cpus(2, 2).Capacity(1) != 0 {
+	if p := OfMachine(5, DeclaredGPUs(t.Context())); p.Capacity(0) != 5 || p.Capacity(2) != 2 || p.Capacity(3) != 0 || cpus(2, 2).Capacity(1) != 0 {
 		t.Errorf("capacities on %v are wrong", p.all)
 	}
-	p := OfMachine(t.Context(), 0)
+	p := OfMachine(0, DeclaredGPUs(t.Context()))
 	synctest.Test(t, func(t *testing.T) {
 		single := start(t, p, "single", 1, false)
 		both := make(chan *Lease)
@@ -88,4 +88,22 @@ func TestSeveralGPUsAreDistinctAndWaitedFor(t *testing.T) {
 			t.Errorf("reserved %v", got)
 		}
 	})
+}
+
+func TestASlotIsRetiredOnlyWhileItsGPUHasAnotherTrial(t *testing.T) {
+	p := OfMachine(3, []Slot{OnGPU(0, "a"), OnGPU(1, "b")})
+	on := map[string][]*Lease{}
+	for range 3 {
+		lease := start(t, p, "s", 0, true)
+		on[lease.Slots[0].GPU] = append(on[lease.Slots[0].GPU], lease)
+	}
+	if on["b"][0].Retire() || !on["a"][0].Retire() || on["a"][1].Retire() {
+		t.Error("the wrong slots were retired")
+	}
+	for _, lease := range slices.Concat(on["a"], on["b"]) {
+		lease.Release()
+	}
+	if len(p.free) != 2 || p.Capacity(1) != 2 || p.Capacity(2) != 1 {
+		t.Errorf("%v are free of %v", p.free, p.all)
+	}
 }

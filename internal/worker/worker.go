@@ -19,11 +19,13 @@ import (
 	"ablate/activities/ledger"
 	"ablate/internal/checkpoints"
 	"ablate/internal/slots"
+	"ablate/trainer/device"
 )
 
 // Options configure a worker.
 type Options struct {
-	Slots        int    // 0 for the machine's default
+	Slots        int // 0 for the machine's default
+	Device       device.Choice
 	DataRoot     string // where this host has its copy of the data; "" for the coordinator's paths
 	Checkpoints  string // where this host finds the checkpoints; "" for where the coordinator says
 	Cache        string // a folder for what is known of the data
@@ -62,23 +64,41 @@ func Run(ctx context.Context, temporal client.Client, l ledger.Ledger, options O
 			}
 		}
 	}
-	ctx, drain := context.WithCancel(ctx)
-	defer drain()
+	for {
+		if err := options.work(ctx, temporal, l, host); !errors.Is(err, errLostGPU) {
+			return err
+		}
+		options.Notify("looking at the GPUs again")
+	}
+}
+
+// work is one stay of the worker, on the GPUs that are sound at its start.
+func (o Options) work(ctx context.Context, temporal client.Client, l ledger.Ledger, host string) error {
+	gpus, trains, err := o.chooseGPUs(ctx)
+	if err != nil {
+		return err
+	}
+	ctx, drain := context.WithCancelCause(ctx)
+	defer drain(nil)
 	w := &worker{
-		Options: options, temporal: temporal,
+		Options: o, temporal: temporal,
 		sweeps: map[string]*served{}, stores: map[string]*checkpoints.Store{}, vetted: make(chan struct{}, 1),
 		runner: &activities.Runner{
 			Name: fmt.Sprintf("%s-%d-%s", host, os.Getpid(), strings.ToLower(rand.Text()[:4])), Host: host, PID: os.Getpid(),
-			Ledger: l, Local: options.Local, Slots: slots.OfMachine(ctx, options.Slots),
-			DataRoot: options.DataRoot, Cache: options.Cache, Notify: options.Notify, Draining: ctx,
+			Ledger: l, Local: o.Local, Slots: slots.OfMachine(o.Slots, gpus),
+			TrainsOnGPUs: trains, LostGPU: func() { drain(errLostGPU) },
+			DataRoot: o.DataRoot, Cache: o.Cache, Notify: o.Notify, Draining: ctx,
 		},
 	}
-	if !w.Local {
+	if !w.Local || trains {
 		devices := w.runner.Slots.Devices()
-		w.Notify(fmt.Sprintf("worker %s offers %d slot(s) on %s", w.runner.Name, len(devices), strings.Join(slices.Compact(devices), ", ")))
+		w.Notify(fmt.Sprintf("worker %s offers %d slot(s) on %s", w.runner.Name, len(devices), strings.Join(slices.Compact(slices.Sorted(slices.Values(devices))), ", ")))
 	}
 	err = w.follow(ctx)
-	drain()
+	if err == nil && errors.Is(context.Cause(ctx), errLostGPU) {
+		err = errLostGPU
+	}
+	drain(nil)
 	return errors.Join(err, w.leave())
 }
 
