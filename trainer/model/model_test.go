@@ -128,6 +128,13 @@ func TestCostIsThePublishedOne(t *testing.T) {
 func TestNoiseHasItsRatio(t *testing.T) {
 	c := small(`, "transform": "stdct", "channel": "waveform", "noise_snr": 20`)
 	m := newModel(t, c, 2)
+	silent := m.Weights() // an untrained watermark is loudest at the ends, which the window hides
+	for _, tensor := range silent {
+		clear(tensor.Data)
+	}
+	if err := m.SetWeights(silent); err != nil {
+		t.Fatal(err)
+	}
 	out := must(m.Evaluate(sample(c, 0)))
 	if got := quality.SNR(must(m.Hear(out.Sent))[0], out.Stego[0]); math.Abs(got-20) > 0.2 {
 		t.Errorf("the noise is %.2f dB down, want 20", got)
