@@ -103,41 +103,48 @@ KERNEL(rank_winners, kBlock, 1, int n, Ranking ranking, Image gradient, const in
   if (i == 0) ranking.starts[n / channels * kPool * kPool] = n;
 }
 
-// The gradient by four channels of one pixel's activations, gathered from the winners around it. by_output starts at the first channel.
-DEVICE float4 gather_winners(const Activations& a, Ranking ranking, const float* __restrict__ by_output, int y, int x) {
+// The gradient by four channels of one pixel's activations, gathered from the winners around it.
+DEVICE float4 gather_winners(const Activations& a, Ranking ranking, const float* __restrict__ by_output, int channel, unsigned y, unsigned x) {
   float4 sum = splat(0);
-  int from = max(x - 1, 0), to = min(x + 2, a.width);
-  for (int across = from / kPool; across * kPool < to; across++) {
-    int2 runs[3] = {};
+  for (unsigned from = max(x, 1u) - 1, to = min(x + 2, unsigned(a.width)), end; from < to; from = end) {
+    end = min(to, (from | (kPool - 1)) + 1);  // of the window
+    int next[3] = {}, last[3] = {};
 #pragma unroll
-    for (int ky = 0; ky < 3; ky++) {
-      unsigned row = y + 1 - ky;
-      if (row >= a.height) continue;
-      const int* starts = ranking.starts + ((row / kPool * (a.width / kPool) + across) * kPool + row % kPool) * kPool;
-      runs[ky] = make_int2(starts[max(from - across * kPool, 0)], starts[min(to - across * kPool, kPool)]);
-    }
-    // The three runs are walked as one, which keeps the lanes of different pixels busier.
-    int first = runs[0].y - runs[0].x, second = first + runs[1].y - runs[1].x, all = second + runs[2].y - runs[2].x;
-#pragma unroll 2
-    for (int i = 0; i < all; i++) {
-      Entry entry = ranking.entries[i + (i < first ? runs[0].x : i < second ? runs[1].x - first : runs[2].x - second)];
-      int ky = (i >= first) + (i >= second);
-      add_scaled(sum, entry.gradient, load4(by_output + entry.weights + (3 * ky + x + 1) * a.channels));
+    for (int ky = 0; ky < 3; ky++)
+      if (unsigned row = y + 1 - ky; row < a.height) {
+        unsigned at = row / kPool * kPool * a.width + (from / kPool * kPool + row % kPool) * kPool + from % kPool;
+        next[ky] = ranking.starts[at], last[ky] = ranking.starts[at + end - from];
+      }
+    // The three rows' runs are walked together, so that their loads overlap.
+#pragma unroll 1
+    for (; next[0] < last[0] || next[1] < last[1] || next[2] < last[2]; next[0]++, next[1]++, next[2]++) {
+      Entry entries[3];
+      float4 weights[3];
+#pragma unroll
+      for (int ky = 0; ky < 3; ky++)
+        if (next[ky] < last[ky]) entries[ky] = ranking.entries[next[ky]];
+#pragma unroll
+      for (int ky = 0; ky < 3; ky++)
+        if (next[ky] < last[ky]) weights[ky] = load4(by_output + (entries[ky].weights + (3 * ky + x + 1) * a.channels + channel));
+#pragma unroll
+      for (int ky = 0; ky < 3; ky++)
+        if (next[ky] < last[ky]) add_scaled(sum, entries[ky].gradient, weights[ky]);
     }
   }
   return sum;
 }
 
-// A block takes 4×8 pixels at a time, and a warp one column of them.
-DEVICE int2 pixel_of_tile(const Activations& a, int tile) {
-  return make_int2(tile % (a.width / 8) * 8 + threadIdx.x / 32, tile / (a.width / 8) * 4 + threadIdx.x / 8 % 4);
+// A block takes 4×8 pixels at a time, and a warp one column of them. The outer columns see two windows, so warps take turns at them.
+DEVICE int2 pixel_of_tile(const Activations& a, unsigned tile, unsigned turn) {
+  unsigned across = unsigned(a.width) / 8;
+  return make_int2(tile % across * 8 + (threadIdx.x / 32 + turn) % 8, tile / across * 4 + threadIdx.x / 8 % 4);
 }
 
 // The grid is tiles × slices.
 KERNEL(pooled_input_gradient_stored, kBlock, 1, float* d_activations, Activations a, Ranking ranking, const float* by_output) {
   int channel = blockIdx.y * kSlice + threadIdx.x % 8 * 4;
-  int2 at = pixel_of_tile(a, blockIdx.x);
-  if (channel < a.channels) store4(d_activations + (at.y * a.width + at.x) * a.channels + channel, gather_winners(a, ranking, by_output + channel, at.y, at.x));
+  int2 at = pixel_of_tile(a, blockIdx.x, 0);
+  if (channel < a.channels) store4(d_activations + (at.y * a.width + at.x) * a.channels + channel, gather_winners(a, ranking, by_output, channel, at.y, at.x));
 }
 
 // Goes on through the first convolution, so that the activations' gradient is not stored either. It writes rows of that filter's gradient
@@ -146,12 +153,16 @@ KERNEL(pooled_input_gradient_fused, kBlock, 2, float* rows, float* d_patches, Ac
   int quad = threadIdx.x % 8, channel = blockIdx.y * kSlice + 4 * quad, pixels = a.height * a.width;
   Quad<true> four(a, min(channel, a.channels - 4));
   float4 sums[10] = {};
-  for (int tile = blockIdx.x; tile < pixels / 32; tile += gridDim.x) {
-    int2 at = pixel_of_tile(a, tile);
+  for (int tile = blockIdx.x, turn = 0; tile < pixels / 32; tile += gridDim.x, turn++) {
+    int2 at = pixel_of_tile(a, tile, turn);
+    float4 dz = channel < a.channels ? gather_winners(a, ranking, by_output, channel, at.y, at.x) : splat(0);
     float patch[9];
 #pragma unroll
-    for (int tap = 0; tap < 9; tap++) patch[tap] = a.input(at.y + tap / 3 - 1, at.x + tap % 3 - 1);
-    float4 dz = channel < a.channels ? gather_winners(a, ranking, by_output + channel, at.y, at.x) : splat(0);
+    for (int ky = 0; ky < 3; ky++) {
+      const float* row = a.values + ((at.y + ky - 1) * a.width + at.x);
+#pragma unroll
+      for (int kx = 0; kx < 3; kx++) patch[3 * ky + kx] = a.has(at.y + ky - 1, at.x + kx - 1) ? row[kx - 1] : 0;
+    }
     dz = gated(dz, four.convolve<3>(patch));
 #pragma unroll
     for (int tap = 0; tap < 9; tap++) add_scaled(sums[tap], patch[tap], dz);

@@ -24,18 +24,16 @@ struct Panel {
 struct Fetched {
   float4 values = splat(0), gate = splat(1);
 
-  DEVICE void from(const Image& image, int channel, int y, int x) {
+  DEVICE void from_gradient(const Image& image, int channel, int y, int x) {
     if (channel >= image.channels || !image.has(y, x)) return;
-    int i = (y * image.width + x) * image.pixel_step + channel;
-    values = load4(image.values + i);
-    if (image.gate) gate = load4(image.gate + i);
+    int i = (y * image.width + x) * image.channels + channel;
+    values = load4(image.values + i), gate = load4(image.gate + i);
   }
 
-  DEVICE void from(const Image& first, const Image& second, int channel, int y, int x) {
-    if (channel < first.channels)
-      from(first, channel, y, x);
-    else
-      from(second, channel - first.channels, y, x);
+  DEVICE void from_images(const Image& first, const Image& second, int channel, int y, int x) {
+    bool later = channel >= first.channels;
+    int channels = later ? second.channels : first.channels, own = later ? channel - first.channels : channel;
+    if (own < channels && first.has(y, x)) values = load4((later ? second.values : first.values) + ((y * first.width + x) * channels + own));
   }
 };
 
@@ -49,7 +47,7 @@ struct ProductMemory {
   alignas(16) float panels[2][2 * Panel<true>::kSize];  // two steps of A and B; at the end, two halves of the result
 };
 
-// fetch(step, a, b) gets this thread's fours of A and of B. store(row, column, values) takes four columns of the result.
+// fetch(a, b) gets this thread's fours of A and of B for the next step. store(row, column, values) takes four columns of the result.
 // Each warp makes a quarter of the tile, from half of the depth.
 template <bool DeepA, bool DeepB, class Fetch, class Store>
 DEVICE void block_product(int steps, Fetch fetch, Store store) {
@@ -63,10 +61,10 @@ DEVICE void block_product(int steps, Fetch fetch, Store store) {
 
   for (int step = -1; step < steps; step++) {
     Fetched next_a[2], next_b[2];
-    if (step + 1 < steps) fetch(step + 1, next_a, next_b);
+    if (step + 1 < steps) fetch(next_a, next_b);
     if (step >= 0) {
       const float *a = panels[step % 2], *b = a + A::kSize;
-#pragma unroll
+#pragma unroll 1  // or two blocks would not fit the registers
       for (int k = 0; k < kDepth / 2; k += 8) {
         int depth = half * kDepth / 2 + k + t;
         unsigned a_high[2][4], a_low[2][4], b_high[4][2], b_low[4][2];
