@@ -97,7 +97,11 @@ func (c Config) JSON() []byte {
 // AppendJSON appends "name":value. Equal numbers are written alike.
 func (p *Parameter) AppendJSON(text []byte, c *Config) []byte {
 	text = append(append(append(text, '"'), p.Name...), '"', ':')
-	switch value := p.get(c).(type) {
+	value := p.get(c)
+	if word, ok := value.(string); ok && p.Name != "init" { // one of the table's words, which need no escapes
+		return append(append(append(text, '"'), word...), '"')
+	}
+	switch value := value.(type) {
 	case int64:
 		return strconv.AppendInt(text, value, 10)
 	case float64:
