@@ -9,6 +9,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"ablate/trainer/cuda/emulator"
@@ -42,6 +43,17 @@ func openEmulated(t *testing.T) *Device {
 	return d
 }
 
+// once runs each pass only the first time. Otherwise a node that ran too early would find what it needs from the run before.
+type once struct{ ops.Device }
+
+func (o once) Bind(op ops.Op, call ops.Call) ops.Kernel {
+	kernel := o.Device.Bind(op, call)
+	if op == (ops.Adam{}) {
+		return kernel
+	}
+	return ops.Kernel{Forward: sync.OnceFunc(kernel.Forward), Backward: sync.OnceFunc(kernel.Backward)}
+}
+
 // checkCase runs a case launch by launch, and then as graphs whose nodes and threads go backward.
 func checkCase(t *testing.T, c parity.Case) {
 	t.Run(c.String(), func(t *testing.T) {
@@ -51,7 +63,7 @@ func checkCase(t *testing.T, c parity.Case) {
 			t.Fatal(err)
 		}
 		t.Setenv("EMULATED_ORDER", "backward")
-		if !reflect.DeepEqual(c.Run(recording{d}), got) {
+		if !reflect.DeepEqual(c.Run(once{recording{d}}), got) {
 			t.Error("another order gives other bits")
 		}
 		if err := d.Close(); err != nil {

@@ -25,7 +25,7 @@ import (
 // Library is the stand-in's path, for ABLATE_CUDA_DRIVER. It skips the test where that cannot be built.
 func Library(t testing.TB) string {
 	t.Helper()
-	if _, err := exec.LookPath("g++"); err != nil || runtime.GOOS != "linux" || runtime.GOARCH != "amd64" {
+	if compilerRelease() < 12 || runtime.GOOS != "linux" || runtime.GOARCH != "amd64" {
 		t.Skip("the emulated GPU needs g++ 12 or later, on Linux and x86-64")
 	}
 	path, err := build()
@@ -34,6 +34,13 @@ func Library(t testing.TB) string {
 	}
 	return path
 }
+
+// compilerRelease is 0 without g++.
+var compilerRelease = sync.OnceValue(func() (major int) {
+	version, _ := exec.Command("g++", "-dumpversion").Output()
+	_, _ = fmt.Sscanf(string(version), "%d", &major)
+	return major
+})
 
 // build keeps the library in the user's cache, under a hash of all that went into it.
 var build = sync.OnceValues(func() (string, error) {
