@@ -3,6 +3,7 @@ package sweeps
 import (
 	"encoding/json"
 	"math"
+	"slices"
 	"sort"
 	"strconv"
 
@@ -69,10 +70,12 @@ func (p *Pilot) Restore(trial Trial, state string, points []Point) {
 	for _, point := range points {
 		p.report(t, point, false)
 	}
-	if state == "stopped" && t.reported && !t.spared {
-		t.stopped = true
-	}
 	p.End(trial.ID, state)
+	// A seed that is queued in mid-run, beside a stopped one, has been retried by the user.
+	has := func(state string) bool {
+		return slices.ContainsFunc(t.trials, func(seed *followed) bool { return seed.reported && seed.state == state })
+	}
+	t.stopped = !t.spared && has("stopped") && !has("queued")
 }
 
 func (p *Pilot) follow(trial Trial) *followed {

@@ -245,6 +245,10 @@ func TestHyperbandAfterRestarts(t *testing.T) {
 
 	pilot.End(trials[2].ID, "queued") // the user retries it
 	p.equal(pilot.Report(trials[2].ID, []Point{{400, 9}}), false)
+
+	pilot.Restore(trials[6], "queued", curve(9, 9, 9)) // retried before this restart
+	pilot.Restore(trials[7], "stopped", curve(9, 9, 9))
+	p.equal(pilot.Wanted(trials[6].ID), true)
 }
 
 func TestRungsPastTheLastReportGetANotice(t *testing.T) {

@@ -108,6 +108,9 @@ func (s *Sweep) Searching() bool { return s.Method != "grid" }
 // Steered reports whether what runs depends on what has run, which takes a Pilot.
 func (s *Sweep) Steered() bool { return s.drawsLate() || s.hyperband != nil || s.Metric.Target != nil }
 
+// StopsEarly reports whether the sweep has early_terminate.
+func (s *Sweep) StopsEarly() bool { return s.hyperband != nil }
+
 // drawsLate is false for a search whose trials are all known ahead.
 func (s *Sweep) drawsLate() bool {
 	return s.Searching() && (s.Method == "bayes" || s.RunCap == 0 || s.Metric.Target != nil)
