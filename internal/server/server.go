@@ -49,21 +49,28 @@ var settings = dynamicconfig.StaticClient{
 // since results.db can recreate all of it. It listens on loopback, at the preferred address if that
 // is free, and answers only those who give token as their API key.
 func Start(preferred, token, logFile string) (address string, err error) {
+	ports, err := freePorts(preferred)
+	if err != nil {
+		return "", err
+	}
+	if err := start(ports, token, logFile); err != nil {
+		return "", fmt.Errorf("starting Temporal (see %s): %w", logFile, err)
+	}
+	return ports[0].String(), nil
+}
+
+func start(ports []*net.TCPAddr, token, logFile string) error {
 	database := &config.SQL{
 		PluginName: sqlite.PluginName, DatabaseName: name,
 		ConnectAttributes: map[string]string{"mode": "memory", "cache": "shared"},
 	}
 	namespace, err := schema.NewNamespaceConfig(name, "default", false, nil)
 	if err != nil {
-		return "", err
+		return err
 	}
 	namespace.Detail.Config.Retention = durationpb.New(retention)
 	if err := schema.CreateNamespaces(database, namespace); err != nil {
-		return "", err
-	}
-	ports, err := freePorts(preferred)
-	if err != nil {
-		return "", err
+		return err
 	}
 	listeners := map[string]config.Service{}
 	hosts := map[primitives.ServiceName]static.Hosts{
@@ -73,10 +80,10 @@ func Start(preferred, token, logFile string) (address string, err error) {
 		listeners[service] = config.Service{RPC: config.RPC{GRPCPort: ports[i].Port, BindOnLocalHost: true}}
 		hosts[primitives.ServiceName(service)] = static.SingleLocalHost(ports[i].String())
 	}
-	address = hosts[primitives.FrontendService].Self
+	address := hosts[primitives.FrontendService].Self
 	internode, err := newInternodeTLS()
 	if err != nil {
-		return "", err
+		return err
 	}
 	server, err := temporal.NewServer(
 		temporal.WithConfig(&config.Config{
@@ -102,13 +109,10 @@ func Start(preferred, token, logFile string) (address string, err error) {
 		temporal.WithCustomMetricsHandler(metrics.NoopMetricsHandler),
 		temporal.WithLogger(log.NewZapLogger(log.BuildZapLogger(log.Config{Level: "warn", OutputFile: logFile}))),
 	)
-	if err == nil {
-		err = server.Start()
-	}
 	if err != nil {
-		return "", fmt.Errorf("starting Temporal (see %s): %w", logFile, err)
+		return err
 	}
-	return address, nil
+	return server.Start()
 }
 
 // freePorts finds a loopback port for each service, the frontend's first.

@@ -1,0 +1,155 @@
+package coordinator
+
+import (
+	"crypto/rand"
+	"io"
+	"os"
+	"path/filepath"
+	"reflect"
+	"testing"
+
+	"ablate/activities/ledger"
+	"ablate/internal/checkpoints"
+	"ablate/internal/home"
+	"ablate/internal/planning"
+	"ablate/results/store"
+	"ablate/sweeps"
+)
+
+// bench is a ledger on a real database and checkpoint folder. The test plays the workers; e2e has real ones, and Temporal.
+type bench struct {
+	*Coordinator
+	t   *testing.T
+	dir string
+}
+
+func newBench(t *testing.T) *bench {
+	b := &bench{t: t, dir: t.TempDir()}
+	h := home.Home(t.TempDir())
+	b.check(os.Mkdir(h.Checkpoints(), 0o700))
+	db := must(h.WriteResults())
+	t.Cleanup(func() { b.check(db.Close()) })
+	b.Coordinator = &Coordinator{Options: Options{Home: h, DB: db}}
+	b.restart()
+	return b
+}
+
+// restart forgets all that is not in the database.
+func (b *bench) restart() {
+	b.Notify = func(text string) { b.t.Log(text) }
+	b.Coordinator = &Coordinator{
+		Options: b.Options, self: home.Owner{Standing: true}, open: map[string]*sweep{},
+		checkpoints: must(checkpoints.Open(b.t.Context(), b.Home.Checkpoints())),
+	}
+	b.check(b.recover(b.t.Context()))
+}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func (b *bench) check(err error) {
+	b.t.Helper()
+	if err != nil {
+		b.t.Fatal(err)
+	}
+}
+
+func (b *bench) expect(what string, got, want any) {
+	b.t.Helper()
+	if !reflect.DeepEqual(got, want) {
+		b.t.Fatalf("%s: got %v, want %v", what, got, want)
+	}
+}
+
+func (b *bench) trySubmit(name, text string, s Submission) (store.Sweep, error) {
+	path := filepath.Join(b.dir, name+".yaml")
+	b.check(os.WriteFile(path, []byte(text), 0o600))
+	s.Plan = must(sweeps.Prepare(b.t.Context(), sweeps.Request{Sweep: path, Home: string(b.Home)}, planning.Sources(b.t.Context(), b.Home, io.Discard)))
+	return Submit(b.DB, s)
+}
+
+func (b *bench) submit(name, text string) store.Sweep {
+	return must(b.trySubmit(name, text, Submission{}))
+}
+
+func (b *bench) row(name string) store.Sweep { return must(b.DB.FindSweep(b.t.Context(), name)) }
+
+func (b *bench) steer(verb Verb, name, within string) {
+	for _, target := range must(FindTargets(b.t.Context(), b.DB, name, within)) {
+		must(Steer(b.Home, b.DB, verb, target))
+	}
+}
+
+// query joins the values of one column with spaces.
+func (b *bench) query(query string, args ...any) (text string) {
+	b.t.Helper()
+	b.check(b.DB.DB().QueryRow(`WITH q(v) AS (`+query+`) SELECT coalesce(group_concat(v, ' '), '') FROM q`, args...).Scan(&text))
+	return text
+}
+
+func (b *bench) states(sweep string) string {
+	return b.query(`SELECT state FROM sweep_trials WHERE sweep = ? ORDER BY position`, b.row(sweep).Key)
+}
+
+func (b *bench) curve(trial, name string) string {
+	return b.query(`SELECT points.step || ':' || value FROM points JOIN trials ON key = trial WHERE id = ? AND name = ? ORDER BY points.step`, trial, name)
+}
+
+// files lists the checkpoint store, after tidying.
+func (b *bench) files() []string {
+	b.check(Tidy(b.t.Context(), b.DB, b.checkpoints))
+	return must(b.checkpoints.List(b.t.Context(), ""))
+}
+
+func (b *bench) claimFor(sweep, worker string) ledger.Claim {
+	row := b.row(sweep)
+	return ledger.Claim{Key: rand.Text(), Sweep: sweep, Revision: offerOf(row).Revision, Worker: worker, Code: ledger.Code{Digest: row.Code}}
+}
+
+// attempt is a worker's side of one.
+type attempt struct {
+	ledger.Assignment
+	b     *bench
+	seq   int64
+	saved int
+}
+
+// start claims a trial, and resumes it from its newest checkpoint.
+func (b *bench) start(sweep string) *attempt {
+	a := &attempt{Assignment: must(b.Claim(b.t.Context(), b.claimFor(sweep, "w"))), b: b}
+	if a.Trial != "" {
+		from := append(a.Checkpoints, ledger.Checkpoint{})[0]
+		a.send(ledger.Batch{Start: &ledger.Start{From: from}, Step: from.Step})
+	}
+	return a
+}
+
+func (a *attempt) send(batch ledger.Batch) ledger.Verdict {
+	a.seq++
+	batch.Trial, batch.Attempt, batch.Seq = a.Trial, a.Attempt, a.seq
+	return must(a.b.Commit(a.b.t.Context(), batch))
+}
+
+func (a *attempt) report(step int64, name string, value float64) ledger.Verdict {
+	return a.send(ledger.Batch{Step: step, Points: []ledger.Point{{Step: step, Name: name, Value: ledger.Number(value)}}})
+}
+
+func (a *attempt) checkpoint(step int64, best bool) string {
+	a.saved++
+	key := checkpoints.Key(a.Trial, a.Attempt, a.saved, step)
+	a.b.check(a.b.checkpoints.Save(a.b.t.Context(), key, a.b.t.TempDir()))
+	a.send(ledger.Batch{Step: step, Checkpoints: []ledger.Checkpoint{{Key: key, Step: step, Best: best}}})
+	return key
+}
+
+func (a *attempt) end(outcome ledger.Outcome) {
+	a.send(ledger.Batch{End: &ledger.End{Outcome: outcome, Error: string(outcome)}})
+}
+
+func (a *attempt) lose() {
+	a.b.check(a.b.DB.Update(func(tx *store.Tx) error { return a.b.lose(tx, store.Attempt{ID: a.Trial, Number: a.Attempt}, "silent") }))
+}

@@ -1,0 +1,98 @@
+package coordinator
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"testing"
+	"time"
+
+	"ablate/activities/ledger"
+	"ablate/results/store"
+)
+
+// search runs a sweep one trial at a time, with a loss that is least at x = 0.3.
+func (b *bench) search(name string, steps int64, between func()) {
+	for a := b.start(name); a.Trial != ""; a = b.start(name) {
+		var params struct{ X float64 }
+		b.check(json.Unmarshal(a.Params, &params))
+		verdict := ledger.Continue
+		for step := int64(1); step <= steps && verdict == ledger.Continue; step++ {
+			between()
+			verdict = a.report(step, "loss", (params.X-0.3)*(params.X-0.3))
+		}
+		a.end(map[ledger.Verdict]ledger.Outcome{ledger.Continue: ledger.Done, ledger.Stop: ledger.Stopped}[verdict])
+		between()
+	}
+}
+
+func TestRestartsAndFailedWritesDoNotChangeASearch(t *testing.T) {
+	const text = program + `
+method: bayes
+run_cap: 30
+metric: {name: loss}
+early_terminate: {type: hyperband, min_iter: 1, eta: 2}
+parameters: {x: {min: 0.0, max: 1.0}}`
+	const everything = `SELECT params || state || step FROM results ORDER BY trial`
+	calm, shaken := newBench(t), newBench(t)
+	calm.submit("s", text)
+	calm.search("s", 3, func() {})
+	shaken.submit("s", text)
+	calls := 0
+	shaken.search("s", 3, func() {
+		switch calls++; calls % 3 {
+		case 0:
+			shaken.restart()
+		case 1:
+			shaken.submit("s", text)
+		default:
+			_ = shaken.DB.Update(func(tx *store.Tx) error {
+				return errors.Join(must(shaken.sweep(tx, "s")).draw(tx), errors.New("the disk is full"))
+			})
+		}
+	})
+	shaken.expect("results", shaken.query(everything), calm.query(everything))
+	calm.expect("trials, and whether some stopped", calm.query(`SELECT count(*) || ' ' || max(state = 'stopped') FROM results`), "30 1")
+	calm.expect("run again", calm.submit("s", text).State, store.SweepDone)
+}
+
+func TestASearchEndsAtItsTarget(t *testing.T) {
+	b := newBench(t)
+	b.submit("s", program+"method: random\nmetric: {name: loss, target: 0.001}\nparameters: {x: {min: 0.0, max: 1.0}}")
+	b.search("s", 1, func() {})
+	b.expect("state", b.row("s").State, store.SweepDone)
+	b.expect("trials that reached it, if the last did", b.query(`SELECT trial = (SELECT max(key) FROM trials) FROM points WHERE value <= 0.001`), "1")
+}
+
+func TestSeedsStopTogether(t *testing.T) {
+	b := newBench(t)
+	b.submit("s", program+`
+seeds: [1, 2]
+metric: {name: loss}
+early_terminate: {type: hyperband, min_iter: 1, eta: 2}
+parameters: {x: [0.3, 0.31, 0.32, 0.33, 0.9]}`)
+	b.search("s", 3, func() {})
+	b.expect("the worst", b.query(`SELECT state || step FROM results WHERE params ->> 'x' = 0.9 ORDER BY seed`), "stopped1 stopped0")
+	b.expect("the best", b.query(`SELECT state || step FROM results WHERE params ->> 'x' = 0.3 ORDER BY seed`), "done3 done3")
+}
+
+func TestLanesFollowSlotsAndTrials(t *testing.T) {
+	now := time.Now()
+	told := func(f fan, running, ready, capacity int, vacancy bool) string {
+		return fmt.Sprint(f.plan(store.Demand{Running: running, Ready: ready}, capacity, vacancy, now))
+	}
+	earlier := now.Add(-5 * time.Second)
+	for want, got := range map[string]string{
+		"5 true":  told(fan{}, 0, 100, 4, true),                        // one more than there are slots
+		"2 true":  told(fan{}, 0, 2, 4, true),                          // but not more than trials
+		"0 false": told(fan{width: 5}, 4, 0, 4, false),                 // nothing to start
+		"5 false": told(fan{width: 5, told: earlier}, 4, 9, 4, false),  // all is well
+		"9 true":  told(fan{width: 5, told: earlier}, 4, 99, 8, false), // a worker has joined
+		"3 true":  told(fan{width: 2, told: earlier}, 1, 1, 4, true),   // a ticket seems stuck
+		"4 true":  told(fan{width: 4}, 3, 9, 3, false),                 // Temporal may have lost the workflow
+	} {
+		if got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}

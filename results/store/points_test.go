@@ -1,0 +1,105 @@
+package store
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"math/rand/v2"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"golang.org/x/sync/errgroup"
+)
+
+// withTrial gives a database that has one sweep of one trial, both with the key 1.
+func withTrial(t *testing.T) *DB {
+	db := open(t, filepath.Join(t.TempDir(), "results.db"))
+	check(t, db.Update(func(tx *Tx) error {
+		sweep, err := tx.SaveSweep(Sweep{Name: "s"}, nil, []byte("{}"), nil)
+		return errors.Join(err, tx.SetTrials(sweep, []Planned{{ID: "ab12", Params: []byte("{}")}}))
+	}))
+	return db
+}
+
+func TestCurvesAndSummariesFollowAnyOrderOfReportsAndRewinds(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	values := []float64{math.NaN(), math.Inf(1), math.Inf(-1), 0, 1, -1, 0.1, 1e-300, 1e300, 1 << 60}
+	want, step := map[int64]float64{}, int64(0)
+	check(t, withTrial(t).Update(func(tx *Tx) error {
+		for round := range 400 {
+			if random.IntN(6) == 0 {
+				step = random.Int64N(max(step, 0) + 1)
+				maps.DeleteFunc(want, func(at int64, _ float64) bool { return at > step })
+				check(t, tx.Rewind(1, Checkpoint{Key: "some", Step: step}))
+			} else {
+				points := make([]Point, 1+random.IntN(2*pointsAtOnce+5))
+				back := int64(random.IntN(3)) // 0: rising steps; 1: also repeated ones; 2: also earlier ones
+				for i := range points {
+					step += 1 - back + random.Int64N(back+2)
+					points[i] = Point{step, values[random.IntN(len(values))]}
+					want[step] = points[i].Value
+				}
+				check(t, tx.AddPoints(1, "loss", points))
+			}
+			var wantCurve []Point
+			var wantSummary summary
+			for _, at := range slices.Sorted(maps.Keys(want)) {
+				wantCurve = append(wantCurve, Point{at, want[at]})
+				wantSummary.add(Point{at, want[at]})
+			}
+			curve, err := tx.Curve(1, "loss")
+			check(t, err)
+			got, _, err := first(tx.query, (*summary).fields, `SELECT step, value, reports, min_step, min_value, max_step, max_value FROM summaries`)
+			check(t, err)
+			if fmt.Sprint(curve, got) != fmt.Sprint(wantCurve, wantSummary) { // as text, for NaN
+				t.Fatalf("round %d: summary %v of %d points, want %v of %d", round, got, len(curve), wantSummary, len(wantCurve))
+			}
+		}
+		return nil
+	}))
+}
+
+func TestAFailedUpdateLeavesItsGroupAlone(t *testing.T) {
+	db := withTrial(t)
+	refused := errors.New("refused")
+	var updates errgroup.Group
+	for step := range int64(200) {
+		updates.Go(func() error {
+			err := db.Update(func(tx *Tx) error {
+				if err := tx.AddPoints(1, "loss", []Point{{step, 1}}); err != nil || step%2 == 0 {
+					return err
+				}
+				return refused
+			})
+			if errors.Is(err, refused) != (step%2 == 1) {
+				return fmt.Errorf("step %d: %v", step, err)
+			}
+			return nil
+		})
+	}
+	check(t, updates.Wait())
+	var points, odd int
+	check(t, db.DB().QueryRow(`SELECT count(*), total(step % 2) FROM metrics WHERE trial = 'ab12'`).Scan(&points, &odd))
+	if points != 100 || odd != 0 {
+		t.Errorf("%d points, %d of them refused", points, odd)
+	}
+}
+
+func TestRemovingASweepShrinksTheFile(t *testing.T) {
+	db := withTrial(t)
+	pages := func() (n int) {
+		check(t, db.DB().QueryRow(`PRAGMA page_count`).Scan(&n))
+		return n
+	}
+	empty := pages()
+	check(t, db.Update(func(tx *Tx) error { return tx.AddMedia(1, "big", 1, "image/png", make([]byte, 1<<20)) }))
+	check(t, db.Update(func(tx *Tx) error {
+		_, err := tx.Remove(1)
+		return errors.Join(err, tx.Shrink())
+	}))
+	if pages() > empty {
+		t.Errorf("%d pages, where it had %d", pages(), empty)
+	}
+}
