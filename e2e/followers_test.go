@@ -8,7 +8,6 @@ import (
 	"net"
 	"net/http/httptest"
 	"path/filepath"
-	"strings"
 	"syscall"
 	"testing"
 
@@ -17,7 +16,7 @@ import (
 )
 
 func (p *project) serve(args ...string) *process {
-	serve := p.start(append([]string{"serve", "--dashboard", "127.0.0.1:0"}, args...)...)
+	serve := p.start(append([]string{"serve", "--listen", "127.0.0.1:0"}, args...)...)
 	serve.awaitNotice("Coordinating")
 	return serve
 }

@@ -24,8 +24,9 @@ type Run struct {
 	coordinator *Coordinator // nil in a follower
 	following   home.Owner   // the coordinator last seen
 	worker      *ownWorker
-	unserved    time.Time // since when no worker could take the sweep's trials
-	told        string    // the last reason given for waiting
+	unserved    time.Time     // since when no worker could take the sweep's trials
+	lookTook    time.Duration // counting a million trials must not take the time of running them
+	told        string        // the last reason given for waiting
 }
 
 // Attend calls ended once the sweep has gone as far as it can, and returns its error. If this process is
@@ -59,42 +60,6 @@ func (r *Run) Attend(ctx context.Context, ended func(store.Sweep) error) (err er
 	return errors.Join(err, r.serveOthers(ctx))
 }
 
-// findCoordinator entrusts the sweep to the one that is running, or makes this process one.
-func (r *Run) findCoordinator(ctx context.Context, sweep store.Sweep) error {
-	owner, running, err := r.Home.Owner()
-	switch {
-	case err != nil:
-		return err
-	case running && owner.ID == r.following.ID:
-		return nil
-	case running:
-		r.following, r.told = owner, ""
-		r.Notify(fmt.Sprintf("Following the coordinator in process %d; Ctrl-C leaves the sweep running", owner.PID))
-		if r.Worker.Slots > 0 && r.offersSlots() && r.worker == nil {
-			r.worker = r.lend()
-		}
-	case r.FollowOnly:
-		return errors.New("the coordinator has gone; the sweep goes on when it is back")
-	case r.following.Standing:
-		r.explain("The coordinator is away; waiting for `ablate serve` to be started again")
-		return nil
-	default:
-		if r.coordinator, err = start(ctx, r.Options, false); errors.Is(err, home.ErrHeld) {
-			return nil
-		} else if err != nil {
-			return err
-		}
-		owner = r.coordinator.self
-		defer poke(r.coordinator.lanes.wake)
-		if r.worker == nil && r.offersSlots() {
-			r.worker = r.coordinator.work()
-		}
-	}
-	return r.DB.Update(func(tx *store.Tx) error { return tx.Entrust(sweep.Key, owner.ID) })
-}
-
-func (r *Run) offersSlots() bool { return !r.FollowOnly && !r.NoSlots }
-
 // wait returns after a moment, or with the reason not to go on.
 func (r *Run) wait(ctx context.Context) error {
 	var changed <-chan struct{}
@@ -109,13 +74,14 @@ func (r *Run) wait(ctx context.Context) error {
 		return errWorkerEnded
 	case <-ctx.Done():
 	case <-changed:
-	case <-time.After(400 * time.Millisecond):
+	case <-time.After(max(400*time.Millisecond, 50*r.lookTook)):
 	}
 	return ctx.Err()
 }
 
 // look shows the sweep's progress, and says whether it has gone as far as it can.
 func (r *Run) look(ctx context.Context) (sweep store.Sweep, over bool, err error) {
+	defer func(began time.Time) { r.lookTook = min(time.Since(began), 100*time.Millisecond) }(time.Now())
 	if sweep, err = r.DB.FindSweep(ctx, r.Sweep); errors.Is(err, store.ErrNoSweep) {
 		return sweep, false, fmt.Errorf("%s has been removed", r.Sweep)
 	}
@@ -137,37 +103,6 @@ func (r *Run) look(ctx context.Context) (sweep store.Sweep, over bool, err error
 		err = r.checkWorkers(ctx, sweep)
 	}
 	return sweep, false, err
-}
-
-// checkWorkers does something about a sweep that nobody can run.
-func (r *Run) checkWorkers(ctx context.Context, sweep store.Sweep) error {
-	workers, err := r.DB.Workers(ctx)
-	if err != nil {
-		return err
-	}
-	refusal := ""
-	for _, w := range workers {
-		if refusal = w.Refusals[sweep.Name]; refusal == "" {
-			r.unserved = time.Time{}
-			return nil
-		}
-	}
-	if r.unserved.IsZero() {
-		r.unserved = time.Now()
-	}
-	switch {
-	case time.Since(r.unserved) < 3*time.Second:
-	case len(workers) == 1 && r.worker != nil:
-		return fmt.Errorf("this machine cannot run %s: %s\nTo wait for other workers, add --slots 0", sweep.Name, refusal)
-	case len(workers) > 0:
-		r.explain("Waiting, since no worker can run its trials: " + refusal)
-	case r.worker == nil && r.offersSlots():
-		r.Notify("The coordinator has no worker, so this process works for it while it follows")
-		r.worker = r.lend()
-	case r.worker == nil:
-		r.explain("Waiting for a worker: start one with `ablate worker`")
-	}
-	return nil
 }
 
 func (r *Run) explain(waiting string) {
@@ -213,22 +148,4 @@ func (r *Run) leave(ctx context.Context) error {
 		r.Notify("Stopped; run the same command to go on")
 	}
 	return err
-}
-
-// Detach leaves the sweep to the coordinator that is running, or to the next standing one.
-func (r *Run) Detach(ctx context.Context) error {
-	sweep, err := r.DB.FindSweep(ctx, r.Sweep)
-	if err == nil {
-		err = r.Display.Begin(ctx, r.DB, sweep)
-	}
-	if err != nil || sweep.State == store.SweepDone {
-		return err
-	}
-	owner, running, err := r.Home.Owner()
-	if !running {
-		r.Notify("No coordinator is running; the sweep starts when `ablate serve` does")
-		return err
-	}
-	r.Notify(fmt.Sprintf("Left with the coordinator in process %d; see `ablate status`", owner.PID))
-	return r.DB.Update(func(tx *store.Tx) error { return tx.Entrust(sweep.Key, owner.ID) })
 }

@@ -4,6 +4,7 @@ package server
 import (
 	"fmt"
 	"net"
+	"os"
 	"time"
 
 	"go.temporal.io/server/common/authorization"
@@ -17,6 +18,8 @@ import (
 	"go.temporal.io/server/common/primitives"
 	schema "go.temporal.io/server/schema/sqlite"
 	"go.temporal.io/server/temporal"
+	"go.uber.org/zap"
+	"go.uber.org/zap/zapcore"
 	"google.golang.org/protobuf/types/known/durationpb"
 )
 
@@ -107,12 +110,22 @@ func start(ports []*net.TCPAddr, token, logFile string) error {
 		temporal.WithAuthorizer(authorization.NewDefaultAuthorizer()),
 		temporal.WithDynamicConfigClient(settings),
 		temporal.WithCustomMetricsHandler(metrics.NoopMetricsHandler),
-		temporal.WithLogger(log.NewZapLogger(log.BuildZapLogger(log.Config{Level: "warn", OutputFile: logFile}))),
+		temporal.WithLogger(newLogger(logFile)),
 	)
 	if err != nil {
 		return err
 	}
 	return server.Start()
+}
+
+// newLogger also tells the user of an entry that ends the process.
+func newLogger(file string) log.Logger {
+	return log.NewZapLogger(log.BuildZapLogger(log.Config{Level: "warn", OutputFile: file}).WithOptions(zap.Hooks(func(entry zapcore.Entry) (err error) {
+		if entry.Level == zapcore.FatalLevel {
+			_, err = fmt.Fprintf(os.Stderr, "ablate: Temporal: %s (see %s)\n", entry.Message, file)
+		}
+		return err
+	})))
 }
 
 // freePorts finds a loopback port for each service, the frontend's first.

@@ -35,12 +35,15 @@ type DB struct {
 }
 
 // Open opens the database at path for reading and writing, creating it if needed.
-func Open(path string) (*DB, error) {
+func Open(path string) (*DB, error) { return openOn(OnNetwork(filepath.Dir(path)), path) }
+
+func openOn(network bool, path string) (*DB, error) {
 	journal := "WAL"
-	if OnNetwork(filepath.Dir(path)) {
+	if network {
 		journal = "DELETE" // WAL's index is shared memory, which a network does not keep coherent
 	}
-	w, err := openWriter(source(path, "_synchronous=FULL&_foreign_keys=1&_txlock=immediate&_cache_size=-16000"))
+	// EXTRA is FULL with WAL. A rollback journal commits by being deleted, and only EXTRA syncs that.
+	w, err := openWriter(source(path, "_synchronous=EXTRA&_foreign_keys=1&_txlock=immediate&_cache_size=-16000"))
 	if err != nil {
 		return nil, fmt.Errorf("opening %s: %w", path, err)
 	}

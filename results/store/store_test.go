@@ -54,3 +54,19 @@ func TestRefusesANewerFormat(t *testing.T) {
 		}
 	}
 }
+
+func TestAHomeThatMovesToANetworkLeavesWAL(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "results.db")
+	for _, want := range []string{"wal", "delete", "wal"} {
+		db, err := openOn(want == "delete", path)
+		check(t, err)
+		var journal string
+		var synchronous int
+		check(t, db.DB().QueryRow("PRAGMA journal_mode").Scan(&journal))
+		check(t, db.writer.conn.QueryRowContext(t.Context(), "PRAGMA synchronous").Scan(&synchronous))
+		if journal != want || synchronous < 2 {
+			t.Errorf("journal %s, want %s; synchronous %d", journal, want, synchronous)
+		}
+		check(t, db.Close())
+	}
+}
