@@ -2,6 +2,8 @@ package e2e
 
 import (
 	"cmp"
+	"compress/gzip"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -103,6 +105,9 @@ func record(t *testing.T, c client.Client, w *workflow.WorkflowExecutionInfo) {
 	}
 	text, err := temporalproto.CustomJSONMarshalOptions{}.Marshal(&recorded)
 	check(t, err)
-	name := strings.ToLower(fmt.Sprintf("%s-%s.json", w.Type.Name, w.Status))
-	check(t, os.WriteFile(filepath.Join(folder, name), text, 0o644))
+	file, err := os.Create(filepath.Join(folder, strings.ToLower(fmt.Sprintf("%s-%s.json.gz", w.Type.Name, w.Status))))
+	check(t, err)
+	packed := gzip.NewWriter(file)
+	_, err = packed.Write(text)
+	check(t, errors.Join(err, packed.Close(), file.Close()))
 }

@@ -1,0 +1,3 @@
+program: trial.sh
+command: [sh, '${program}', '${args_no_hyphens}']
+parameters: {x: [1, 2, 3]}
