@@ -64,6 +64,18 @@ func TestASearchEndsAtItsTarget(t *testing.T) {
 	b.expect("trials that reached it, if the last did", b.query(`SELECT trial = (SELECT max(key) FROM trials) FROM points WHERE value <= 0.001`), "1")
 }
 
+func TestTrialsThatATargetStoppedRunOnceItIsGone(t *testing.T) {
+	const grid = program + "parameters: {x: [0.3, 0.5]}\n"
+	b := newBench(t)
+	for _, target := range []string{"0.001", "0.002"} {
+		b.submit("s", grid+"metric: {name: loss, target: "+target+"}")
+		b.search("s", 1, func() {})
+		b.expect("with a target", b.states("s"), "done stopped")
+	}
+	b.submit("s", grid+"metric: {name: loss}")
+	b.expect("without", b.states("s"), "done queued")
+}
+
 func TestSeedsStopTogether(t *testing.T) {
 	b := newBench(t)
 	b.submit("s", program+`

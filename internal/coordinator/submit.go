@@ -79,8 +79,9 @@ func (s Submission) store(tx *store.Tx, row store.Sweep, manifest []byte, curren
 			return row, err
 		}
 	}
+	edited := !bytes.Equal(oldDefinition, file.Definition())
 	// A search that is running may have drawn more since the plan was made.
-	if s.Rerun || !file.Searching() || !bytes.Equal(oldDefinition, file.Definition()) {
+	if edited || s.Rerun || !file.Searching() {
 		trials := make([]store.Planned, len(s.Plan.Trials))
 		for i, trial := range s.Plan.Trials {
 			trials[i] = planned(trial)
@@ -91,6 +92,12 @@ func (s Submission) store(tx *store.Tx, row store.Sweep, manifest []byte, curren
 	}
 	if err := s.adoptCode(tx, old, row, current); err != nil {
 		return row, err
+	}
+	// The rule that stopped trials may be gone. If it is not, it stops those that never started again.
+	if edited {
+		if _, err := tx.RetryStopped(row.Key, !file.StopsEarly()); err != nil {
+			return row, err
+		}
 	}
 	// What made those trials fail may have been put right.
 	if old.State == store.SweepAborted || old.Code != current.Digest {

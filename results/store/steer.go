@@ -53,6 +53,15 @@ func (tx *Tx) RetryFailed(sweep int64) (int, error) {
 	return tx.retry(Target{Sweep: sweep}, `AND state = 'failed'`)
 }
 
+// RetryStopped is Retry for the trials of a sweep that were stopped: all, or just those that never started.
+func (tx *Tx) RetryStopped(sweep int64, started bool) (int, error) {
+	if started {
+		return tx.retry(Target{Sweep: sweep}, `AND state = 'stopped'`)
+	}
+	return tx.retry(Target{Sweep: sweep}, `AND state = 'stopped' AND end_step = 0
+		AND NOT EXISTS (SELECT 1 FROM summaries s WHERE s.trial = sweep_trials.trial)`)
+}
+
 func (tx *Tx) retry(t Target, which string) (int, error) {
 	type again struct {
 		key   int64
