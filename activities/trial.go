@@ -53,7 +53,7 @@ func (s *Sweep) RunTrial(ctx context.Context, _ ledger.Ticket) (ledger.Receipt, 
 	wanted, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(s.offered, cancel)()
-	if !s.runner.begin(func() { receipt <- s.runTrial(wanted) }) {
+	if !s.runner.begin(func() { receipt <- s.spend(wanted) }) {
 		return ledger.Receipt{}, nil
 	}
 	for beats := time.Tick(ledger.Silence); ; {
@@ -79,6 +79,18 @@ func (r *Runner) begin(attempt func()) bool {
 	}
 	r.attempts.Go(attempt)
 	return true
+}
+
+// ticketLife is how long a ticket is good for more trials. An activity costs Temporal several times what a
+// trivial trial costs in all, so such trials share one; any that takes longer than this is its last.
+const ticketLife = 250 * time.Millisecond
+
+func (s *Sweep) spend(ctx context.Context) ledger.Receipt {
+	for issued := time.Now(); ; {
+		if receipt := s.runTrial(ctx); receipt.Trial == "" || time.Since(issued) > ticketLife {
+			return receipt
+		}
+	}
 }
 
 // runTrial gives up when ctx ends, unless it has claimed a trial by then.

@@ -6,14 +6,14 @@ import "encoding/json"
 // It heartbeats every Silence, and a trial's failure is no error of the activity.
 const Activity = "RunTrial"
 
-// Ticket lets a worker claim one trial of a sweep.
+// Ticket lets a worker claim one trial of a sweep, or several that end within moments.
 type Ticket struct {
 	Sweep string
 }
 
 // Receipt says what a ticket was used for.
 type Receipt struct {
-	Trial string // "" if there was nothing to claim
+	Trial string // the last one; "" if there was nothing to claim
 }
 
 // Claim asks for an attempt at the next trial of a sweep.
