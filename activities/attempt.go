@@ -82,7 +82,7 @@ func (a *attempt) execute() ledger.End {
 		var process *keeper.Process
 		if err == nil {
 			if process, err = a.keeper.Run(program); err != nil {
-				err = fmt.Errorf("starting %s: %w", program.Args[0], err)
+				err = fmt.Errorf("starting %s: %w%s", program.Args[0], err, startHint(err))
 			}
 		}
 		if err != nil {
@@ -92,8 +92,20 @@ func (a *attempt) execute() ledger.End {
 			return a.judge(ending)
 		}
 		a.threads = a.lease.Threads(0)
+		a.log.note("going on from step %d with %d thread(s)", a.step, a.threads)
 	}
 	return ledger.End{Outcome: ledger.HandedBack}
+}
+
+// startHint is for a program that was found and still could not be started.
+func startHint(err error) string {
+	switch {
+	case errors.Is(err, syscall.ENOEXEC):
+		return "; a script needs a first line such as #!/bin/sh"
+	case errors.Is(err, syscall.ENOENT):
+		return "; does its #! line name a missing interpreter, or has it Windows line ends?"
+	}
+	return ""
 }
 
 func startOutcome(err error) ledger.Outcome {

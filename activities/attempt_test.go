@@ -2,7 +2,6 @@ package activities
 
 import (
 	"errors"
-	"io"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -11,7 +10,6 @@ import (
 	"testing"
 	"time"
 
-	"ablate/activities/keeper"
 	"ablate/activities/ledger"
 	"ablate/internal/slots"
 )
@@ -83,6 +81,8 @@ func TestMissingPrograms(t *testing.T) {
 		"${env} no-such-program":      "no-such-program is not on PATH",
 		"./train.sh":                  "not executable",
 		"train.sh":                    "write ./train.sh",
+		"./bare.sh":                   "needs a first line such as #!/bin/sh",
+		"./windows.sh":                "Windows line ends",
 		"./other.sh":                  "other.sh is not there",
 		"sh ${envvar:ABLATE_NOT_SET}": "ABLATE_NOT_SET is not set",
 	} {
@@ -90,28 +90,13 @@ func TestMissingPrograms(t *testing.T) {
 			r := newRig(t, "")
 			r.definition.Command.Template = strings.Fields(template)
 			check(t, os.WriteFile(filepath.Join(r.definition.Dir, "train.sh"), nil, 0o644))
+			syscall.ForkLock.RLock() // a fork would keep the files open for writing
+			err := errors.Join(os.WriteFile(filepath.Join(r.definition.Dir, "bare.sh"), []byte("true\n"), 0o755),
+				os.WriteFile(filepath.Join(r.definition.Dir, "windows.sh"), []byte("#!/bin/sh\r\n"), 0o755))
+			syscall.ForkLock.RUnlock()
+			check(t, err)
 			r.run(ledger.Unstartable, want)
 		})
-	}
-}
-
-func TestAProgramNeedNotReadItsInput(t *testing.T) {
-	k, err := keeper.Start()
-	check(t, err)
-	defer k.Close()
-	p, err := k.Run(keeper.Program{Path: "/bin/sh", Args: []string{"sh", "-c", "echo said; exec /bin/sleep 600"}})
-	check(t, err)
-	defer p.Close()
-	_, err = p.Stdout.Read(make([]byte, 1))
-	check(t, err)
-	for range 100_000 { // more than a pipe holds
-		p.Tell("ok\n")
-	}
-	p.Kill()
-	_, err = p.Wait()
-	check(t, err)
-	if rest, err := io.ReadAll(p.Stdout); string(rest) != "aid\n" || err != nil {
-		t.Errorf("after its end, its output is %q, %v", rest, err)
 	}
 }
 

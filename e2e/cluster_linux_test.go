@@ -14,6 +14,7 @@ import (
 )
 
 func TestCluster(t *testing.T) {
+	t.Parallel() // it mostly waits
 	s := newSite(t)
 	t.Run("S3", func(t *testing.T) { testS3(t, s) })
 	t.Run("chaos", func(t *testing.T) { testChaos(t, s) })

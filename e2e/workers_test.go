@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"cmp"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -65,19 +66,66 @@ func TestWorkGoesOnWhileTheCoordinatorIsAway(t *testing.T) {
 	}
 }
 
-func TestAnotherWorkerTakesOverByDefault(t *testing.T) {
+// The delays are logged, not asserted: they are the figures of docs/cluster.md.
+func TestATrialGoesOnAfterItsWorkerVanishes(t *testing.T) {
 	p := newTickingProject(t)
-	run := p.start("run", "s.yaml", "--slots", "0")
-	first := p.start("worker", "--slots", "1")
+	run := p.start("run", "s.yaml")
 	p.awaitMoreSteps(3)
-	p.start("worker", "--slots", "1")
-	first.kill()
-	vanished := time.Now()
+	run.kill()
+	p.awaitNothingLeft()
+	since := time.Now()
+	run = p.start("run", "s.yaml")
+	p.awaitMoreSteps(1)
+	t.Logf("training went on %v after a killed run was started again", time.Since(since).Round(100*time.Millisecond))
+	run.interrupt()
+	run.wait()
+
+	run = p.start("run", "s.yaml", "--slots", "0")
+	first := p.start("worker", "--slots", "1")
 	p.awaitMoreSteps(2)
-	t.Logf("training went on %v after the worker vanished", time.Since(vanished).Round(100*time.Millisecond))
+	p.start("worker", "--slots", "1")
+	first.signal(syscall.SIGSTOP) // as silent as a machine that is gone, which a dead process on this one is not
+	since = time.Now()
+	p.awaitMoreSteps(2) // one may come from the first worker's program
+	t.Logf("training went on %v after its worker vanished", time.Since(since).Round(100*time.Millisecond))
+	p.awaitMoreSteps(5)
+	first.signal(syscall.SIGCONT)
+	eventually(t, "the first worker's program to be stopped", func() bool {
+		return strings.Count(fmt.Sprint(p.processes()), "/bin/sh "+p.dir) == 1
+	})
 	p.write("enough", "")
-	if status, ones := run.wait().status, strings.Count("\n"+p.read("steps"), "\n1\n"); status != 0 || ones != 1 || p.trials("s")[0].Attempts != 2 {
-		t.Errorf("status %d, %d starts from nothing: %+v", status, ones, p.trials("s"))
+	status, trial := run.wait().status, p.trials("s")[0]
+	if starts := strings.Count("\n"+p.read("steps"), "\n1\n"); status != 0 || starts != 1 || trial.Attempts != 4 || len(p.metrics("s")) != int(trial.Step) {
+		t.Errorf("status %d, %d starts from nothing, %d points: %+v", status, starts, len(p.metrics("s")), trial)
+	}
+}
+
+func TestSleepDoesNotCountTowardsATimeout(t *testing.T) {
+	p := newTickingProject(t)
+	run := p.start("run", "s.yaml", "--set", "timeout=7s")
+	p.awaitMoreSteps(1)
+	run.signal(syscall.SIGSTOP)
+	time.Sleep(8 * time.Second)
+	run.signal(syscall.SIGCONT)
+	p.awaitMoreSteps(3)
+	if p.write("enough", ""); run.wait().status != 0 {
+		t.Errorf("trials: %+v", p.trials("s"))
+	}
+}
+
+func TestTheLastTrialGetsTheIdleCores(t *testing.T) {
+	p := newProject(t)
+	p.env = append(p.env, "GOMAXPROCS=2")
+	p.write("tail.yaml", "parameters: {image_size: 64, width: 16, epochs: 1, epoch_steps: [20, 1000000], validation_size: 1}")
+	p.start("run", "tail.yaml", "--slots", "2")
+	eventually(t, "two threads", func() bool {
+		trials := p.trials("tail")
+		return len(trials) == 2 && strings.Contains(p.run("logs", trials[1].ID), "with 2 thread(s)")
+	})
+	before := p.trials("tail")[1].Step
+	eventually(t, "training to go on", func() bool { return p.trials("tail")[1].Step > before })
+	if trial := p.trials("tail")[1]; trial.Attempts != 1 {
+		t.Errorf("trial: %+v", trial)
 	}
 }
 

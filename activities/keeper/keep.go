@@ -47,7 +47,7 @@ func keep(scratch string) error {
 		}
 		_ = events.Encode(e) // if the worker is gone, the orders end too
 	}
-	if err := errors.Join(becomeReaper(), os.Mkdir(scratch, 0o700)); err != nil {
+	if err := errors.Join(becomeReaper(), holdScratch(scratch)); err != nil {
 		tell(event{}, err)
 		return nil
 	}

@@ -6,14 +6,12 @@
 package keeper
 
 import (
-	"crypto/rand"
 	"encoding/gob"
 	"errors"
 	"fmt"
 	"net"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"syscall"
 )
 
@@ -59,11 +57,10 @@ func Start() (*Keeper, error) {
 	if err != nil {
 		return nil, err
 	}
-	temp, err := filepath.Abs(os.TempDir())
-	if err != nil {
+	k := &Keeper{}
+	if k.Scratch, err = newScratchName(); err != nil {
 		return nil, err
 	}
-	k := &Keeper{Scratch: filepath.Join(temp, "ablate-"+rand.Text()[:10])}
 	var theirs [2]*os.File
 	if k.socket, theirs[0], err = socketPair(); err != nil {
 		return nil, err

@@ -1,0 +1,54 @@
+package keeper
+
+import (
+	"io"
+	"os"
+	"testing"
+)
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestAProgramNeedNotReadItsInput(t *testing.T) {
+	k, err := Start()
+	check(t, err)
+	defer k.Close()
+	p, err := k.Run(Program{Path: "/bin/sh", Args: []string{"sh", "-c", "echo said; exec /bin/sleep 600"}})
+	check(t, err)
+	defer p.Close()
+	_, err = p.Stdout.Read(make([]byte, 1))
+	check(t, err)
+	for range 100_000 { // more than a pipe holds
+		p.Tell("ok\n")
+	}
+	p.Kill()
+	_, err = p.Wait()
+	check(t, err)
+	if rest, err := io.ReadAll(p.Stdout); string(rest) != "aid\n" || err != nil {
+		t.Errorf("after its end, its output is %q, %v", rest, err)
+	}
+}
+
+func TestOnlyAbandonedScratchFoldersAreCleared(t *testing.T) {
+	t.Setenv("TMPDIR", t.TempDir())
+	var keepers [3]*Keeper
+	for i := range keepers {
+		var err error
+		keepers[i], err = Start()
+		check(t, err)
+		defer keepers[i].Close()
+		if i == 1 {
+			check(t, keepers[i].process.Process.Kill())
+			_, _ = keepers[i].process.Process.Wait()
+		}
+	}
+	for i, k := range keepers {
+		if _, err := os.Stat(k.Scratch); (err != nil) != (i == 1) {
+			t.Errorf("folder %d: %v", i, err)
+		}
+	}
+}
