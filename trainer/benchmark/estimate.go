@@ -32,7 +32,7 @@ func work(c params.Config) float64 {
 	case "multichannel":
 		nets = net(picture/4, 3, 4*copies) + net(picture/4, 4*copies, 3)
 	case "lattice":
-		side := max(float64(c.ImageSize)/2, 64)
+		const side = 64.0
 		in, out := picture/4*3/(side*side), plane/(side*side)
 		nets = net(side*side, in, out) + net(side*side, out, in)
 	default:
