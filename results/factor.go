@@ -100,11 +100,14 @@ func (s *Sweep) Field(name string) (Field, error) {
 	return nil, usage.Errorf("%s has no parameter or metric %q%s", s.Name, name, spelling.Hint(name, known))
 }
 
-// Settings spells a trial's values of some parameters: "beta=0.5 container=large".
-func (t *Trial) Settings(names []string) string {
+// settings spells a trial's values of some parameters: "beta=0.5 container=large".
+// Among three or more, a word speaks for itself: "beta=0.5 l1 large".
+func (t *Trial) settings(names []string) string {
 	var parts []string
 	for _, name := range names {
-		if value, ok := t.Params[name]; ok {
+		if word, _ := t.Params[name].(string); len(names) > 2 && word != "" && word != "none" {
+			parts = append(parts, word)
+		} else if value, ok := t.Params[name]; ok {
 			parts = append(parts, name+"="+Spell(value))
 		}
 	}

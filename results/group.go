@@ -122,7 +122,7 @@ func (s *Sweep) Names(groups []*Group) []string {
 	names := make([]string, len(groups))
 	for i, g := range groups {
 		t := g.First()
-		names[i] = cmp.Or(strings.TrimSpace(label(g)+" "+t.Settings(factors[label(g)])), t.Label, t.ShortID())
+		names[i] = cmp.Or(strings.TrimSpace(label(g)+" "+t.settings(factors[label(g)])), t.Label, t.ShortID())
 	}
 	return names
 }

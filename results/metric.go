@@ -6,7 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"unicode"
+	"sync"
 
 	"ablate/internal/spelling"
 	"ablate/internal/usage"
@@ -32,6 +32,9 @@ var (
 	neutralWords = strings.Fields("scale weight coef std var count step steps")
 )
 
+// wordPattern finds the words of val/loss, valLoss, top5_acc and F1.
+var wordPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[fFrR][12]|[A-Z]?[a-z]+|[A-Z]+`) })
+
 // Direction is what the user said, else the sweep's goal, else what the metric's name usually means.
 func (s *Sweep) Direction(metric string) Direction {
 	if d, ok := s.directions[metric]; ok {
@@ -43,9 +46,10 @@ func (s *Sweep) Direction(metric string) Direction {
 		}
 		return Lower
 	}
-	words := strings.FieldsFunc(strings.ToLower(metric), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	words := wordPattern().FindAllString(metric, -1)
+	words = append(words, strings.FieldsFunc(metric, func(r rune) bool { return strings.ContainsRune("/_.-@ ", r) })...) // mIoU
 	has := func(list []string) bool {
-		return slices.ContainsFunc(words, func(word string) bool { return slices.Contains(list, word) })
+		return slices.ContainsFunc(words, func(word string) bool { return slices.Contains(list, strings.ToLower(word)) })
 	}
 	switch {
 	case has(neutralWords):

@@ -52,14 +52,14 @@ func curvePanels(ctx context.Context, s *results.Sweep, groups []*results.Group,
 	var panels []*plot.Plot
 	for _, metric := range metrics {
 		p := newPanel(metric+s.Direction(metric).Arrow(), "step", "")
+		curves := make([]results.Curve, len(groups))
 		for i, g := range groups {
-			curve, err := s.Curve(ctx, g, metric, mostPoints)
-			if err != nil {
+			var err error
+			if curves[i], err = s.Curve(ctx, g, metric, mostPoints); err != nil {
 				return nil, err
 			}
-			addCurve(p, curve, lineStyle(i), logY)
 		}
-		finish(p, logY)
+		addCurves(p, curves, logY)
 		panels = append(panels, p)
 	}
 	return panels, nil
@@ -125,8 +125,9 @@ func robustness(ctx context.Context, s *results.Sweep, o Options) (*Figure, erro
 		{"SSIM", func(r store.Robustness) float64 { return r.SSIM }},
 		{"PSNR (dB)", func(r store.Robustness) float64 { return r.PSNR }},
 	} {
-		for _, mode := range [][2]string{{"block", "Frames zeroed in one block"}, {"random", "Frames zeroed at random"}} {
+		for _, mode := range [][2]string{{"block", "in one block"}, {"random", "at random"}} {
 			p := newPanel(mode[1], "frames zeroed (%)", metric.label)
+			curves := make([]results.Curve, len(groups))
 			for i, g := range groups {
 				byShare := map[float64][]float64{}
 				for _, t := range g.Counted {
@@ -136,13 +137,11 @@ func robustness(ctx context.Context, s *results.Sweep, o Options) (*Figure, erro
 						}
 					}
 				}
-				var curve results.Curve
 				for _, share := range slices.Sorted(maps.Keys(byShare)) {
-					curve.Append(100*share, byShare[share])
+					curves[i].Append(100*share, byShare[share])
 				}
-				addCurve(p, curve, lineStyle(i), false)
 			}
-			finish(p, false)
+			addCurves(p, curves, false)
 			panels = append(panels, p)
 		}
 		block, random := &panels[len(panels)-2].Y, &panels[len(panels)-1].Y

@@ -68,7 +68,8 @@ func example(ctx context.Context, s *results.Sweep, _ Options) (*Figure, error) 
 			scores = append(scores, metric+" "+table.StyleOf(s, metric, 0).Value(value))
 		}
 	}
-	f.note(fmt.Sprintf("Trial %s at step %d. Over its validation set: %s.", t.ShortID(), step, strings.Join(scores, ", ")))
+	f.note(fmt.Sprintf("Trial %s at step %d.", t.ShortID(), step))
+	f.note(fmt.Sprintf("Its scores at step %d: %s.", min(t.Step, t.ShownStep()), strings.Join(scores, ", ")))
 	return f, nil
 }
 

@@ -19,7 +19,8 @@ const (
 	width      vg.Length = 7 * vg.Inch
 	margin     vg.Length = 8
 	lineHeight vg.Length = 12
-	sampleSize vg.Length = 16 // of the line before a legend's name
+	sampleSize vg.Length = 16   // of the line before a legend's name
+	slack                = 1.16 // an SVG's viewer may fall back on a font that is this much wider
 	pngDPI               = 200
 )
 
@@ -67,7 +68,7 @@ func (f *Figure) WriteSVG(w io.Writer) error {
 	}
 	// Arial has the same widths, and viewers that lack both still get a sans-serif.
 	_, err := strings.NewReplacer(`;font-variant:`, `,Arial,Helvetica,sans-serif;font-variant:`,
-		`"data:image/jpg;`, `"data:image/png;`).WriteString(w, svg.String())
+		`"data:image/jpg;`, `"data:image/png;`, `<image `, `<image preserveAspectRatio="none" `).WriteString(w, svg.String())
 	return err
 }
 
@@ -85,7 +86,7 @@ func (f *Figure) height() vg.Length {
 	for _, r := range f.rows {
 		height += r.height
 	}
-	return height + margin/2
+	return height + margin
 }
 
 func (f *Figure) draw(c draw.Canvas) {
@@ -94,7 +95,7 @@ func (f *Figure) draw(c draw.Canvas) {
 	c = draw.Crop(c, margin, -margin, margin, -margin)
 	top := c.Max.Y
 	write(c, fitted(f.title, 10, c.Size().X), 10, ink, vg.Point{X: c.Min.X, Y: top})
-	top -= lineHeight + margin/2
+	top -= lineHeight + margin
 	for rows := f.rows; len(rows) > 0; {
 		var block [][]*plot.Plot
 		area := c
@@ -123,7 +124,7 @@ func (f *Figure) legendShape() (columnWidth vg.Length, rows int) {
 		return 0, 0
 	}
 	for _, e := range f.legend {
-		columnWidth = max(columnWidth, textWidth(e.name, 8)+sampleSize+2*margin)
+		columnWidth = max(columnWidth, slack*textWidth(e.name, 8)+sampleSize+margin)
 	}
 	columns := max(1, int((width-2*margin)/columnWidth))
 	return columnWidth, (len(f.legend) + columns - 1) / columns
@@ -148,7 +149,7 @@ func (f *Figure) drawLegend(c draw.Canvas, top vg.Length) vg.Length {
 func (f *Figure) noteLines() []string {
 	var lines []string
 	for word := range strings.FieldsSeq(strings.Join(f.notes, " ")) {
-		if last := len(lines) - 1; last >= 0 && textWidth(lines[last]+" "+word, 7.5) <= width-2*margin {
+		if last := len(lines) - 1; last >= 0 && slack*textWidth(lines[last]+" "+word, 7.5) <= width-2*margin {
 			lines[last] += " " + word
 		} else {
 			lines = append(lines, word)

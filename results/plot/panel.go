@@ -117,19 +117,37 @@ func logTicks(low, high float64) []plot.Tick {
 // drawable leaves out what no axis can span, as well as NaN.
 func drawable(v float64) bool { return stats.Finite(v) && math.Abs(v) < 1e300 }
 
-// addCurve draws a curve over its band. It is broken where it cannot be drawn.
-func addCurve(p *plot.Plot, c results.Curve, style draw.LineStyle, logY bool) {
+// addCurves draws curves in the legend's styles, over all their bands, and fits the axes to them.
+func addCurves(p *plot.Plot, curves []results.Curve, logY bool) {
+	var above []plot.Plotter
+	for i, c := range curves {
+		bands, lines := curveParts(c, lineStyle(i), logY)
+		p.Add(bands...)
+		above = append(above, lines...)
+	}
+	p.Add(above...)
+	pad(&p.X, 0.01)
+	if logY && p.Y.Min <= p.Y.Max {
+		p.Y.Scale, p.Y.Tick.Marker = plot.LogScale{}, plot.TickerFunc(logTicks)
+		p.Y.Min, p.Y.Max = p.Y.Min/1.1, p.Y.Max*1.1
+		return
+	}
+	pad(&p.Y, 0.04)
+}
+
+// curveParts breaks a curve where it cannot be drawn.
+func curveParts(c results.Curve, style draw.LineStyle, logY bool) (bands, lines []plot.Plotter) {
 	var line, upper, lower plotter.XYs
 	flush := func() {
 		if !slices.Equal(upper, lower) {
 			slices.Reverse(lower)
-			p.Add(&plotter.Polygon{XYs: []plotter.XYs{append(upper, lower...)}, Color: tint(style.Color, 40)})
+			bands = append(bands, &plotter.Polygon{XYs: []plotter.XYs{append(upper, lower...)}, Color: tint(style.Color, 32)})
 		}
 		if len(line) > 0 {
-			p.Add(&plotter.Line{XYs: line, LineStyle: style})
+			lines = append(lines, &plotter.Line{XYs: line, LineStyle: style})
 		}
 		if len(line) > 0 && (len(line) == 1 || len(c.X) <= 12) {
-			p.Add(&plotter.Scatter{XYs: line, GlyphStyle: draw.GlyphStyle{Color: style.Color, Radius: 1.6, Shape: draw.CircleGlyph{}}})
+			lines = append(lines, &plotter.Scatter{XYs: line, GlyphStyle: draw.GlyphStyle{Color: style.Color, Radius: 1.4, Shape: draw.CircleGlyph{}}})
 		}
 		line, upper, lower = nil, nil, nil
 	}
@@ -145,6 +163,7 @@ func addCurve(p *plot.Plot, c results.Curve, style draw.LineStyle, logY bool) {
 		line, upper, lower = append(line, plotter.XY{X: x, Y: mean}), append(upper, plotter.XY{X: x, Y: high}), append(lower, plotter.XY{X: x, Y: low})
 	}
 	flush()
+	return bands, lines
 }
 
 // pad leaves room around what an axis holds, and gives it a range if that is a single value or nothing.
@@ -157,14 +176,4 @@ func pad(axis *plot.Axis, share float64) {
 		room = cmp.Or(0.05*math.Abs(axis.Max), 1)
 	}
 	axis.Min, axis.Max = axis.Min-room, axis.Max+room
-}
-
-func finish(p *plot.Plot, logY bool) {
-	pad(&p.X, 0.01)
-	if logY && p.Y.Min <= p.Y.Max {
-		p.Y.Scale, p.Y.Tick.Marker = plot.LogScale{}, plot.TickerFunc(logTicks)
-		p.Y.Min, p.Y.Max = p.Y.Min/1.1, p.Y.Max*1.1
-		return
-	}
-	pad(&p.Y, 0.04)
 }

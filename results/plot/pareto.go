@@ -3,7 +3,6 @@ package plot
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 
 	"gonum.org/v1/plot"
@@ -56,8 +55,9 @@ func pareto(_ context.Context, s *results.Sweep, o Options) (*Figure, error) {
 			f.legend = append(f.legend, entry{name: others.name, glyph: &glyph})
 		}
 	}
-	addFront(f, p, front)
-	if len(all) <= 50 && !slices.ContainsFunc(all, func(c candidate) bool { return len(c.name) > 4 }) {
+	tagged := len(all) <= 50 && !slices.ContainsFunc(all, func(c candidate) bool { return len(c.name) > 4 })
+	addFront(f, p, front, !tagged && len(front) <= mostNamed)
+	if tagged {
 		p.Add(tags(slices.Concat(front, rest)))
 	}
 	pad(&p.X, 0.05)
@@ -100,7 +100,7 @@ func paretoFront(all []candidate, xDirection, yDirection results.Direction) (fro
 	return front, rest
 }
 
-func addFront(f *Figure, p *plot.Plot, front []candidate) {
+func addFront(f *Figure, p *plot.Plot, front []candidate, inLegend bool) {
 	if len(front) == 0 {
 		return
 	}
@@ -116,7 +116,7 @@ func addFront(f *Figure, p *plot.Plot, front []candidate) {
 	var named []entry
 	for i, c := range front {
 		glyph := draw.GlyphStyle{Color: palette[0], Radius: 3.2, Shape: draw.CircleGlyph{}}
-		if len(front) <= mostNamed {
+		if inLegend {
 			if glyph.Color = palette[i%len(palette)]; i >= len(palette)-1 { // the last colour is the grey of the rest
 				glyph.Shape = draw.BoxGlyph{}
 			}
@@ -124,7 +124,7 @@ func addFront(f *Figure, p *plot.Plot, front []candidate) {
 		}
 		addCandidates(f, p, front[i:i+1], glyph)
 	}
-	f.legend = slices.Concat(named, []entry{{name: fmt.Sprintf("Pareto front (%d)", len(front)), line: outline}}, f.legend)
+	f.legend = slices.Concat(named, []entry{{name: "Pareto front", line: outline}}, f.legend)
 }
 
 func addCandidates(f *Figure, p *plot.Plot, candidates []candidate, glyph draw.GlyphStyle) {

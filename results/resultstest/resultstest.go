@@ -105,8 +105,8 @@ func play(tx *store.Tx, s *results.Sweep, m store.Member, run Run) error {
 	if run.State == store.Queued || m.State != store.Queued {
 		return nil
 	}
-	a := store.Attempt{Trial: m.Key, ID: m.ID, Number: 1, Sweep: s.Name, Worker: "bench-1", Host: "bench", Device: "cpu",
-		Version: cmp.Or(run.Version, "1"), Claim: m.ID}
+	a := store.Attempt{Trial: m.Key, ID: m.ID, Number: m.Attempts + 1, Sweep: s.Name, Worker: "bench-1", Host: "bench", Device: "cpu",
+		Version: cmp.Or(run.Version, "1"), Claim: s.Name + m.ID}
 	errs := []error{tx.Begin(a), tx.AddLog(a, 0, []byte(run.Log))}
 	var last int64
 	for name, values := range run.Curves {

@@ -1,6 +1,7 @@
 package table
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"strings"
@@ -71,12 +72,15 @@ func (b *builder) baselines() (map[*results.Group]*results.Group, error) {
 	for _, row := range b.rows {
 		baselines[row] = byKey[key(row.First())]
 	}
-	same := ""
+	name, same := b.Baseline, ""
+	if strings.HasPrefix(trials[0].ID, name) && trials[0].Label != name {
+		name = cmp.Or(trials[0].Label, name)
+	}
 	if len(axes) > 0 {
 		same = " at the same " + strings.Join(axes, " and ")
 	}
 	b.note("Δ base is the difference from %s%s, paired by seed, with its %g%% confidence interval where two seeds or more are done in both.",
-		b.Baseline, same, 100*stats.Confidence)
+		name, same, 100*stats.Confidence)
 	return baselines, nil
 }
 

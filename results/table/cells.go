@@ -1,6 +1,7 @@
 package table
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -58,7 +59,7 @@ func (b *builder) head(columns []column, metric string) {
 		return
 	}
 	for i := range columns {
-		columns[i].Group = heading
+		columns[i].Group, columns[i].Name = heading, cmp.Or(columns[i].Name, "value")
 	}
 }
 

@@ -59,6 +59,9 @@ func (st Style) spread(v float64) string {
 	if st.Scientific || math.Abs(v) >= 1e9 {
 		return strconv.FormatFloat(v, 'e', st.Decimals, 64)
 	}
+	if math.Abs(v) < math.Pow10(-st.Decimals)/2 {
+		v = 0 // not -0.00
+	}
 	return strconv.FormatFloat(v, 'f', st.Decimals, 64)
 }
 

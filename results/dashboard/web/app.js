@@ -55,7 +55,7 @@ function draw() {
       h("span.connection", { role: "status", class: offline && "offline" }, offline ? "Disconnected, retrying" : "Live"),
       h("button", { id: "theme", onclick: switchTheme }, dark() ? "Light" : "Dark")),
     h("main", { tabindex: -1 },
-      h("div", { role: "alert" }, refusal && h("p.alert", null, refusal, " ", !data && h("a", { href: resetLink() }, "Start again"))),
+      h("div", { role: "alert", class: data && "toast" }, refusal && h("p.alert", null, refusal, " ", !data && h("a", { href: resetLink() }, "Start again"))),
       data && page.draw(data)));
 }
 

@@ -5,7 +5,7 @@ import { choice } from "./parts.js";
 import { extent, scale, tickLabel } from "./scale.js";
 import { view } from "./view.js";
 
-const margin = { left: 46, right: 14, top: 8, bottom: 24 };
+const margin = { right: 22, top: 8, bottom: 24 };
 const [gap, leastWidth, height] = [12, 330, 190];
 
 // contentWidth is that of the page between its margins.
@@ -55,8 +55,9 @@ function chart({ metric, title, value }, raw, width, height) {
   if (points.length === 0) return h("figure.card.chart", null, caption, h("p.empty", null, "No finite values yet"));
 
   const [right, bottom] = [width - margin.right, height - margin.bottom];
-  const x = scale(extent(series.flatMap((s) => s.points.map(([step]) => step))), [margin.left + 4, right]);
   const y = scale(extent(points.flatMap(band)), [bottom - 6, margin.top], log);
+  const left = 18 + 7 * Math.max(4, ...y.ticks(5).map((tick) => tickLabel(tick).length));
+  const x = scale(extent(series.flatMap((s) => s.points.map(([step]) => step))), [left + 4, right]);
   const steps = [...new Set(points.map(([step]) => step))].sort((a, b) => a - b);
   const show = (svg, step) => inspect(svg, series, step, x, y, bottom);
   return h("figure.card.chart", { "data-metric": metric }, caption,
@@ -71,8 +72,8 @@ function chart({ metric, title, value }, raw, width, height) {
         const at = steps.indexOf(event.currentTarget.inspected);
         show(event.currentTarget, steps[at < 0 ? steps.length - 1 : at + move] ?? steps[at]);
       } },
-      y.ticks(4).map((tick) => h("g.tick", { transform: `translate(0 ${Math.round(y(tick)) + 0.5})` },
-        h("line", { x1: margin.left, x2: right }), h("text", { x: margin.left - 6, dy: 4, "text-anchor": "end" }, tickLabel(tick)))),
+      y.ticks(5).map((tick) => h("g.tick", { transform: `translate(0 ${Math.round(y(tick)) + 0.5})` },
+        h("line", { x1: left, x2: right }), h("text", { x: left - 6, dy: 4, "text-anchor": "end" }, tickLabel(tick)))),
       x.ticks(Math.floor(width / 90)).filter(Number.isInteger).map((tick) => h("text", { x: x(tick), y: height - 8, "text-anchor": "middle" }, tickLabel(tick))),
       h("g", null, series.map((s) => drawSeries(s, x, y, band))),
       h("g.cursor", { own: true })),

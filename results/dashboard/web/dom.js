@@ -52,7 +52,7 @@ function patchElement(element, wanted) {
     if (element.getAttribute(name) === value) continue;
     if (name === "style") element.style.cssText = value; // the page's policy forbids the attribute
     else element.setAttribute(name, value);
-    if (name === "value") element.value = value;
+    if (name === "value" && !element.matches("[type=search]:focus")) element.value = value;
   }
   if (element.tagName === "INPUT") element.checked = wanted.hasAttribute("checked");
   for (const name of [...(element.extras?.handlers ?? []), ...wanted.extras.handlers]) element[name] = wanted[name];

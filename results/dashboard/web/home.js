@@ -24,7 +24,7 @@ const sweepItem = (sweep) =>
     sweepProgress(sweep));
 
 const workerTable = (workers) =>
-  simpleTable(["worker", "host", "devices", "#busy", "#slots", "refuses"], workers.map((w) => [
-    w.name, w.host, w.devices.join(", "), w.busy, w.slots,
+  simpleTable(["worker", "host", "devices", "busy slots", "declines"], workers.map((w) => [
+    w.name, w.host, w.devices.join(", "), `${w.busy} of ${w.slots}`,
     Object.entries(w.refuses ?? {}).map(([sweep, why]) => h("div.wrap", null, `${sweep}: ${why}`)),
   ]));

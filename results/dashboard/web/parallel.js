@@ -5,7 +5,7 @@ import { empty } from "./parts.js";
 import { extent, scale, tickLabel } from "./scale.js";
 import { view } from "./view.js";
 
-const [height, top, bottom, side, leastGap] = [380, 44, 356, 84, 104];
+const [height, top, bottom, side, leastGap] = [380, 44, 356, 84, 90];
 
 // axesOf gives each axis a place(row) from 0 at its foot to 1 at its head, or null, and ticks as [place, text].
 function axesOf(table) {
@@ -21,9 +21,10 @@ function numericAxis(rows, column, i) {
   const values = rows.map((row) => row.values[i]).filter((value) => value !== null);
   const range = extent(values);
   if (!range) return null;
-  const place = scale(range, [0, 1], range[0] > 0 && range[1] / range[0] >= 50);
-  const levels = [...new Set(values)];
-  const ticks = column.field && levels.length <= 8 ? levels : place.ticks(5);
+  const levels = [...new Set(values)].sort((a, b) => a - b);
+  const stepped = column.field && levels.length <= 10; // a grid's values are spaced evenly
+  const place = stepped ? (value) => (levels.indexOf(value) + 0.5) / levels.length : scale(range, [0, 1], range[0] > 0 && range[1] / range[0] >= 50);
+  const ticks = stepped ? levels : place.ticks(5);
   return { place: (row) => (row.values[i] === null ? null : place(row.values[i])), ticks: ticks.map((tick) => [place(tick), tickLabel(tick)]) };
 }
 
@@ -64,7 +65,7 @@ export function parallelCoordinates(table) {
     h("div.scroll", null, h("div.layers", null,
       h("canvas", { style: `width: ${width}px; height: ${height}px`, width: Math.round(width * devicePixelRatio), height: Math.round(height * devicePixelRatio),
         drawn: (canvas) => drawLines(canvas, table, axes, toX, lead) }),
-      h("svg", { width, height }, axes.map((axis, i) => drawAxis(axis, i, toX(i)))))),
+      h("svg", { width, height }, axes.map((axis, i) => drawAxis(axis, i, toX(i), toX(1) - toX(0)))))),
     h("footer", null,
       h("span.key.muted", null, lead.name, lead.direction ? ": worse" : ": low", h("i"), lead.direction ? "better" : "high"),
       h("span.muted", null, "Drag along an axis, or use its arrow keys, to narrow the table."),
@@ -99,13 +100,13 @@ function drawLines(canvas, table, axes, toX, lead) {
 
 let dragFrom = null;
 
-function drawAxis({ name, ticks }, i, x) {
+function drawAxis({ name, ticks }, i, x, gap) {
   const range = brushes().get(name);
   const placeOf = (event) => (bottom - (event.clientY - event.currentTarget.ownerSVGElement.getBoundingClientRect().top)) / (bottom - top);
   const dragged = (event) => [dragFrom, placeOf(event)].sort((a, b) => a - b);
   const box = ([low, high]) => ({ y: toY(high) - 2, height: (high - low) * (bottom - top) + 4 });
   return h("g.axis", { transform: `translate(${x} 0)` },
-    h("text.name", { y: 24, "text-anchor": "middle" }, shortened(name, 18)),
+    h("text.name", { y: 24, "text-anchor": "middle" }, shortened(name, Math.floor(Math.min(gap, 1.4 * side) / 6.8))),
     h("line", { y1: top, y2: bottom }),
     ticks.map(([place, text]) => [h("line", { x1: -4, y1: toY(place), y2: toY(place) }), h("text", { x: -7, y: toY(place) + 4, "text-anchor": "end" }, shortened(text, 14))]),
     h("rect.brush", { x: -7, width: 14, rx: 3, ...(range && box(range)) }),

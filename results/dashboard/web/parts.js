@@ -3,7 +3,7 @@ import { h } from "./dom.js";
 import { brief, count, duration } from "./format.js";
 import { linkTo, view } from "./view.js";
 
-const states = ["done", "stopped", "cancelled", "failed", "running", "queued"];
+export const states = ["done", "stopped", "cancelled", "failed", "running", "queued"];
 
 export const badge = (state) => h("span.badge", { class: state.replaceAll(" ", "-") }, state);
 
@@ -47,6 +47,8 @@ export function stepProgress({ step, steps }, state = "running") {
     `${count(step)} / ${count(steps)}`);
 }
 
+let mostRunning = 0; // rows are kept for so many, so that the page does not jump as trials end and start
+
 export function runningTrials(sweeps) {
   const rows = sweeps.flatMap((sweep) => sweep.running.map((t) => [
     h("a.id", { href: linkTo({ sweep: sweep.name, trial: t.id }) }, t.id.slice(0, 8)),
@@ -57,6 +59,8 @@ export function runningTrials(sweeps) {
     t.seconds_left > 0 && duration(t.seconds_left),
     t.worker,
   ]));
+  mostRunning = sweeps.some((sweep) => sweep.state === "running") ? Math.max(mostRunning, rows.length) : rows.length;
+  while (rows.length < mostRunning) rows.push([h("span.muted", null, "–"), ...Array(6).fill(null)]);
   return rows.length > 0 && h("div.running-trials", null, simpleTable(["running", "settings", "progress", "#latest", "#steps/s", "#left", "worker"], rows));
 }
 

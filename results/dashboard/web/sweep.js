@@ -4,19 +4,19 @@ import { chartGrid, chartControls } from "./chart.js";
 import { h } from "./dom.js";
 import { effectsTable } from "./effects.js";
 import { brushed, parallelCoordinates } from "./parallel.js";
-import { badge, choice, empty, menu, notes, runningTrials, sweepProgress, syntheticBadge } from "./parts.js";
+import { badge, choice, empty, menu, notes, runningTrials, states, sweepProgress, syntheticBadge } from "./parts.js";
 import { chosenSeries } from "./picks.js";
 import { heading, resultsTable } from "./table.js";
 import { view } from "./view.js";
 
 const tabs = [["", "Curves"], ["parallel", "Parallel coordinates"], ["effects", "Effects"]];
 
-// question is the part of the view that the server works out. A plain word in the filter searches the labels.
+// question is the part of the view that the server works out. A plain word in the filter is a state, or part of a label.
 function question() {
   const words = (view.get("filter") ?? "").replace(/\s*([<>!]?=|[<>~])\s*/g, "$1").match(/\S+/g) ?? [];
   return {
     sweep: view.get("sweep"), at: view.get("at"), seeds: view.get("seeds"), baseline: view.get("baseline"), metric: view.all("metric"),
-    where: words.map((word) => (/^[^<>=~]+[<>=~]/.test(word) ? word : `label~${word}`)),
+    where: words.map((word) => (/^[^<>=~]+[<>=~]/.test(word) ? word : states.includes(word) ? `state=${word}` : `label~${word}`)),
   };
 }
 
@@ -38,7 +38,7 @@ export function draw({ tab, status, table, effects, series, curves }) {
     h("div", null, runningTrials([status])),
     h("nav.tabs", { "aria-label": "Views" }, tabs.map(([name, text]) =>
       h("a", { id: `tab-${name}`, href: view.link({ tab: name }), "aria-current": name === tab && "page" }, text))),
-    toolbar(table, tab),
+    toolbar(table, tab, effects),
     effects ? effectsTable(effects) : [
       curves ? curvesOf(table, series, curves) : parallelCoordinates(table),
       resultsTable(table, curves ? table.rows : brushed(table), curves ? series : null),
@@ -55,7 +55,7 @@ function curvesOf(table, series, curves) {
 
 let typing;
 
-function toolbar(table, tab) {
+function toolbar(table, tab, effects) {
   const filter = ({ target }, delay) => {
     clearTimeout(typing);
     typing = setTimeout(() => view.change({ filter: target.value, page: null }), delay);
@@ -65,9 +65,9 @@ function toolbar(table, tab) {
       value: view.get("filter") ?? "", oninput: (event) => filter(event, 600), onchange: (event) => filter(event, 0) }),
     h("div.controls", null,
       table.lead && choice("Values", "at", [["", "Last"], [`best:${table.lead}`, "Best step"]]),
-      table.seeded && choice("Seeds", "seeds", [["", "Mean"], ["apart", "Each seed"]]),
+      table.seeded && tab !== "effects" && choice("Seeds", "seeds", [["", "Mean"], ["apart", "Each seed"]]),
       tab === "" && chartControls()),
-    h("div.controls", null, metricMenu(table), exportMenu(table)));
+    h("div.controls", null, metricMenu(table.metrics, effects ? effects.metrics : table.columns), exportMenu(table)));
 }
 
 function example({ columns, rows, lead }) {
@@ -75,8 +75,8 @@ function example({ columns, rows, lead }) {
   return [i >= 0 && rows.length > 0 && `${columns[i].name}=${rows[0].texts[i]}`, lead ? `${lead}>0.5` : "state=done"].filter(Boolean).join(" ");
 }
 
-function metricMenu({ metrics, columns }) {
-  const chosen = columns.map((column) => column.metric).filter(Boolean);
+function metricMenu(metrics, shown) {
+  const chosen = shown.map(({ metric }) => metric).filter(Boolean);
   const toggle = (name) => view.change({ metric: chosen.includes(name) ? chosen.filter((other) => other !== name) : [...chosen, name] });
   return menu("metrics", "Metrics", metrics.map((name) =>
     h("label", null, h("input", { id: `metric-${name}`, type: "checkbox", checked: chosen.includes(name), onchange: () => toggle(name) }), name)));

@@ -10,6 +10,8 @@ const collator = new Intl.Collator("en", { numeric: true });
 
 export const heading = (column) => (column.group ? `${column.group} ${column.name}` : column.name);
 
+const bySeed = (table) => table.seeded && view.get("seeds") !== "apart";
+
 // sorted keeps the server's order until a heading is chosen. Empty cells come last either way,
 // and a metric ranks finished rows before the others.
 function sorted({ columns }, rows) {
@@ -29,8 +31,8 @@ export function resultsTable(table, rows, series) {
   return h("div.card.results", null,
     h("div.scroll", null, h("table", { id: "results" },
       h("thead", null,
-        columns.some((column) => column.group) && h("tr.groups", null, series && h("td"), groups(columns), h("td", { colspan: 2 })),
-        h("tr", null, series && h("th", { "aria-label": "Draw" }), columns.map(header), h("th", { scope: "col" }, table.seeded ? "trials by seed" : "trial"), h("td"))),
+        columns.some((column) => column.group) && h("tr.groups", null, h("td", { colspan: series ? 2 : 1 }), groups(columns), h("td")),
+        h("tr", null, series && h("th", { "aria-label": "Draw" }), h("th", { scope: "col" }, bySeed(table) ? "seeds" : "trial"), columns.map(header), h("td"))),
       h("tbody", null, visible.map((row) => tableRow(table, row, series))))),
     h("footer", null,
       h("span.muted", null, rows.length === 0 ? "No row matches." : `${count(rows.length)} ${rows.length === 1 ? "row" : "rows"}`),
@@ -54,7 +56,7 @@ function header(column, i) {
   const order = heading(column) === view.get("sort") && (view.get("order") ?? "asc");
   const next = order ? (order === "asc" ? "desc" : "asc") : column.direction > 0 ? "desc" : "asc";
   return h("th", { scope: "col", class: column.numeric && "number", "aria-sort": order && `${order}ending` },
-    h("button.sort", { id: `sort-${i}`, onclick: () => view.change({ sort: heading(column), order: next, page: null }) }, column.name || "value"));
+    h("button.sort", { id: `sort-${i}`, onclick: () => view.change({ sort: heading(column), order: next, page: null }) }, column.name));
 }
 
 function tableRow(table, row, series) {
@@ -65,10 +67,10 @@ function tableRow(table, row, series) {
   return h("tr", { class: row.provisional && "provisional", onpointerenter: enter, onpointerleave: leave },
     series && h("td.pick", null, h("input", { id: `pick-${key}`, type: "checkbox", checked: !!drawn, "aria-label": `Draw ${row.name}`,
       style: drawn && `--colour: ${drawn.colour}`, onchange: () => toggle(table, row), onfocus: enter, onblur: leave })),
-    row.texts.map((text, i) => h("td", { class: [table.columns[i].numeric && "number", row.best?.includes(i) && "best"] }, cell(text, table.columns[i]))),
     h("td.trials", null, row.trials.map(([id, seed, state]) =>
-      h("a.id", { id: `trial-${id}`, class: state, title: state, href: linkTo({ sweep: view.get("sweep"), trial: id }) }, table.seeded ? seed : id.slice(0, 8)))),
-    h("td.number", null, h("button.baseline", { id: `baseline-${key}`, "aria-pressed": String(isBaseline), title: "Show each row's difference from this one",
+      h("a.id", { id: `trial-${id}`, class: state, title: `${id.slice(0, 8)}, ${state}`, href: linkTo({ sweep: view.get("sweep"), trial: id }) }, bySeed(table) ? seed : id.slice(0, 8)))),
+    row.texts.map((text, i) => h("td", { class: [table.columns[i].numeric && "number", row.best?.includes(i) && "best"] }, cell(text, table.columns[i]))),
+    h("td.action", null, h("button.baseline", { id: `baseline-${key}`, "aria-pressed": String(isBaseline), title: "Show each row's difference from this one",
       onclick: () => view.change({ baseline: isBaseline ? null : key }) }, "baseline")));
 }
 

@@ -7,14 +7,17 @@ import { mediaViewer } from "./media.js";
 import { badge, choice, empty, facts, section, simpleTable, stepProgress, syntheticBadge } from "./parts.js";
 import { view } from "./view.js";
 
+const mainCharts = 6;
+const chosenCharts = ({ charts }) => (view.get("charts") ? charts : charts.slice(0, mainCharts));
+
 export async function load() {
   const trial = await ask("trial", { sweep: view.get("sweep"), trial: view.get("trial") });
-  const curves = await ask("curves", { sweep: trial.sweep, series: trial.id, metric: trial.charts.map((c) => c.metric) });
+  const curves = await ask("curves", { sweep: trial.sweep, series: trial.id, metric: chosenCharts(trial).map((c) => c.metric) });
   return { ...trial, curves: curves[trial.id] };
 }
 
 export function draw(trial) {
-  const charts = trial.charts.map((c) => ({ ...c, value: trial.values[c.metric] }));
+  const charts = chosenCharts(trial).map((c) => ({ ...c, value: trial.values[c.metric] }));
   const seriesOf = (metric) => [{ key: trial.id, name: "", colour: "var(--series-0)", points: trial.curves[metric] ?? [] }];
   return [
     h("div.heading", null,
@@ -23,7 +26,8 @@ export function draw(trial) {
     h("div", null, trial.error && h("pre.alert", null, trial.error)),
     h("div", null, trial.media.length > 0 && section("Pictures and sounds", mediaViewer(trial))),
     h("section", null,
-      h("div.toolbar", null, h("h2", null, "Metrics"), h("div.controls", null, chartControls())),
+      h("div.toolbar", null, h("h2", null, "Metrics"), h("div.controls", null,
+        trial.charts.length > mainCharts && choice("Metrics", "charts", [["", "Main"], ["all", `All ${trial.charts.length}`]]), chartControls())),
       charts.length > 0 ? chartGrid(charts, seriesOf) : empty("No values have been reported yet.")),
     log(trial),
     section("Parameters", facts(trial.params)),
@@ -32,7 +36,7 @@ export function draw(trial) {
 }
 
 const attempts = (list) =>
-  simpleTable(["#attempt", "outcome", "worker", "device", "#steps", "started", "#time", "cause"], list.map((a) => [
+  simpleTable(["attempt", "outcome", "worker", "device", "steps", "started", "time", "cause"], list.map((a) => [
     a.number, badge(a.outcome), a.worker, a.device, `${count(a.from)} – ${count(a.to)}`,
     new Date(a.started).toLocaleString(), duration(a.seconds), h("div.wrap", null, a.error.split("\n")[0]),
   ]));

@@ -1,0 +1,124 @@
+package e2e
+
+import (
+	"bytes"
+	"image"
+	"image/png"
+	"path/filepath"
+	"regexp"
+	"testing"
+
+	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
+
+	"ablate/trainer/media"
+)
+
+// gatedProgram reports twice, and once more when the file `gate` exists. Trials with the lower rate do not wait.
+const gatedProgram = `#!/bin/sh
+rate=${1#--rate=}
+echo "<img src=x onerror=alert(1)> learning at $rate"
+for step in 1 2; do
+  cp picture.png "$ABLATE_MEDIA_DIR/$step.png"; cp sound.wav "$ABLATE_MEDIA_DIR/$step.wav"
+  echo "ablate: {\"step\": $step, \"loss\": -$step.$rate, \"media\": {\"revealed\": \"$ABLATE_MEDIA_DIR/$step.png\", \"stego\": \"$ABLATE_MEDIA_DIR/$step.wav\"}}"
+done
+while [ "$rate" != 1 ] && [ ! -e gate ]; do sleep 0.1; done
+echo "ablate: {\"step\": 3, \"loss\": -3.$rate}"
+`
+
+const awkwardLabel = "<script>alert(1)</script> =1+1 a|b_c 5% & 学習"
+
+func TestDashboardDuringARunningSweep(t *testing.T) {
+	t.Parallel()
+	b, p := newBrowser(t), newProject(t)
+	var picture bytes.Buffer
+	check(t, png.Encode(&picture, image.NewGray(image.Rect(0, 0, 24, 24))))
+	p.write("picture.png", picture.String())
+	p.write("sound.wav", string(media.EncodeWAV(make([]float32, 44100))))
+	p.write("train", gatedProgram)
+	p.write("live.yaml", `
+command: [./train, "${args}"]
+metric: {name: loss}
+seeds: [1, 2]
+rows:
+  - {label: "`+awkwardLabel+`", rate: 1}
+  - {label: slow, rate: 5}
+`)
+	dashboard, address := p.start("dashboard", "--listen", "0"), ""
+	eventually(t, "the dashboard's address", func() bool {
+		address = regexp.MustCompile(`http://127\.0\.0\.1:\d+/`).FindString(dashboard.stdout.String())
+		return address != ""
+	})
+	b.do(chromedp.Navigate(address))
+	b.awaitText("Nothing has run here yet")
+
+	run := p.start("run", "live.yaml", "--slots", "2")
+	b.await(`all(".tally span").map((e) => e.textContent)`, "2 done,2 running")
+	b.awaitText("2 of 2") // the worker's slots
+
+	const labels = `all("#results .trials + td").map((cell) => cell.textContent)`
+	b.press(".sweeps a", kb.Enter)
+	b.await(labels, awkwardLabel+",slow")
+	b.awaitText("(-2.500 ± 0.000)")
+	b.await(`all(".series .line").length`, "2")
+	b.press("#chart-loss", kb.ArrowLeft+kb.ArrowLeft)
+	b.await(`all(".tip b").map((e) => e.textContent)`, "step 2,-2.1,-2.5")
+
+	t.Log("The URL holds the view")
+	b.press("#sort-1", kb.Enter+kb.Enter)
+	b.await(labels, "slow,"+awkwardLabel)
+	b.press("#results tbody input", " ")
+	b.await(`all(".series .line").length`, "1")
+	b.do(chromedp.Reload())
+	b.await(labels+`+ all(".series .line").length`, "slow,"+awkwardLabel+"1")
+
+	t.Log("Filters")
+	b.do(chromedp.KeyEvent("/"))
+	b.await(`(document.activeElement.select?.(), document.activeElement.id)`, "filter") // the driver types the slash as well
+	b.do(chromedp.KeyEvent("rat=5" + kb.Enter))
+	b.awaitText("did you mean rate?")
+	b.do(chromedp.KeyEvent(kb.Backspace + kb.Backspace + "e=5" + kb.Enter))
+	b.await(labels, "slow")
+
+	t.Log("A running trial's page")
+	b.press("#results .trials a", kb.Enter)
+	b.await(`all("#log")[0].textContent.includes("<img src=x onerror=alert(1)> learning at 5")`, "true")
+	b.await(`all("#picture-revealed").map((e) => e.alt + " " + e.naturalWidth)`, "revealed at step 2 24")
+	b.await(`all("#sound-stego")[0].duration`, "1")
+	b.press("#step", kb.ArrowLeft)
+	b.await(`all("#picture-revealed")[0].alt`, "revealed at step 1")
+
+	p.write("gate", "")
+	if status := run.wait().status; status != 0 {
+		t.Fatalf("run ended with %d", status)
+	}
+	b.await(`all(".title .badge, figcaption b").map((e) => e.textContent)`, "done,-3.500")
+	b.await(`document.activeElement.id`, "step")
+
+	t.Log("The other views, after the coordinator has gone")
+	b.do(chromedp.Navigate(address + "#sweep=live&tab=parallel"))
+	b.await(labels, "slow,"+awkwardLabel)
+	b.press("#axis-0", kb.ArrowUp)
+	b.awaitText("1 row")
+	b.press("#tab-effects", kb.Enter)
+	b.await(`all("#effects .change b, #effects svg").map((e) => e.ariaLabel ?? e.textContent)`, "better,-0.400")
+
+	before := b.value(`getComputedStyle(document.body).backgroundColor`)
+	b.press("#theme", kb.Enter)
+	b.await(`getComputedStyle(document.body).backgroundColor !== "`+before+`"`, "true")
+
+	dashboard.kill()
+	b.awaitText("Disconnected")
+
+	t.Log("The report stands alone")
+	p.run("report", "live", "-o", "report.html")
+	b.do(chromedp.Navigate("file://" + filepath.Join(p.dir, "report.html")))
+	b.awaitText(awkwardLabel)
+	b.await(`all("img").map((e) => e.naturalWidth > 0)`, "true,true,true")
+	b.await(`all("audio").map((e) => e.duration)`, "1,1")
+	b.await(`all("script").length + performance.getEntriesByType("resource").length`, "0")
+
+	if messages := b.console.String(); messages != "" {
+		t.Errorf("the console has:\n%s", messages)
+	}
+}
