@@ -48,6 +48,8 @@ func TrainFromEnvironment(ctx context.Context, send func(report.Report) error) e
 			return err
 		}
 	}
+	// The device's threads spin between kernels, and would keep the reading of data waiting for the scheduler.
+	runtime.GOMAXPROCS(max(runtime.GOMAXPROCS(0), job.Threads+1))
 	if job.Device, err = device.Open(os.Getenv("ABLATE_DEVICE"), job.Threads); err != nil {
 		return err
 	}
