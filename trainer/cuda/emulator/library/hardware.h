@@ -5,7 +5,7 @@
 #include <math.h>
 
 #include <algorithm>
-#include <bit>
+#include <cstdint>
 #include <cstring>
 #include <utility>
 
@@ -22,13 +22,17 @@ struct alignas(16) uint4 { unsigned x, y, z, w; };
 
 #define DEVICE inline __attribute__((always_inline))
 
+// Unlike std::bit_cast, it is inlined into functions that turn the sanitizer off.
+template <class To, class From>
+DEVICE To bits_as(From value) { return __builtin_bit_cast(To, value); }
+
 DEVICE float2 make_float2(float x, float y) { return {x, y}; }
 DEVICE int2 make_int2(int x, int y) { return {x, y}; }
 DEVICE float4 make_float4(float x, float y, float z, float w) { return {x, y, z, w}; }
 DEVICE uint4 make_uint4(unsigned x, unsigned y, unsigned z, unsigned w) { return {x, y, z, w}; }
-DEVICE unsigned __float_as_uint(float x) { return std::bit_cast<unsigned>(x); }
-DEVICE float __uint_as_float(unsigned x) { return std::bit_cast<float>(x); }
-DEVICE double __longlong_as_double(long long x) { return std::bit_cast<double>(x); }
+DEVICE unsigned __float_as_uint(float x) { return bits_as<unsigned>(x); }
+DEVICE float __uint_as_float(unsigned x) { return bits_as<float>(x); }
+DEVICE double __longlong_as_double(long long x) { return bits_as<double>(x); }
 
 template <auto Function, class... Arguments>
 bool declare(const char* name, unsigned threads, void (*)(Arguments...)) {
@@ -60,13 +64,10 @@ DEVICE T& large_shared() {
 }
 
 DEVICE unsigned pack_halves(float low, float high) {
-  return std::bit_cast<unsigned short>(_Float16(low)) | unsigned(std::bit_cast<unsigned short>(_Float16(high))) << 16;
+  return bits_as<unsigned short>(_Float16(low)) | unsigned(bits_as<unsigned short>(_Float16(high))) << 16;
 }
 
-DEVICE float2 unpack_halves(unsigned bits) {
-  auto half = [](unsigned short bits) { return float(std::bit_cast<_Float16>(bits)); };
-  return {half(bits), half(bits >> 16)};
-}
+DEVICE float2 unpack_halves(unsigned bits) { return {float(bits_as<_Float16>(uint16_t(bits))), float(bits_as<_Float16>(uint16_t(bits >> 16)))}; }
 
 // Hands all lanes' operands to Operation, once they have all come.
 template <auto Operation, class Lane>
@@ -110,7 +111,7 @@ struct Product {
   static DEVICE float tf32(unsigned bits) { return __uint_as_float(bits & 0xffffe000); }
 
   // Tensor cores cut their sums short, where all other arithmetic rounds to the nearest.
-  static DEVICE float add_toward_zero(float a, float b) { return __longlong_as_double(std::bit_cast<long long>(double(a) + b) & -(1ll << 29)); }
+  static DEVICE float add_toward_zero(float a, float b) { return __longlong_as_double(bits_as<long long>(double(a) + b) & -(1ll << 29)); }
 
   __attribute__((no_sanitize("alignment", "bounds"))) static void run(Product* const* lanes) {
     // Column 8n + 2t + i of B is kept at [t][n][i], so that each lane's results lie side by side.
@@ -130,18 +131,19 @@ struct Product {
         }
       for (int n = 0; n < N; n++)
         for (int i = 0; i < 2; i++) {
-          auto at = [&](int row) -> float& { return b[row][group / 2][n][group % 2]; };
+          float* column = &b[0][group / 2][n][group % 2];
           if constexpr (K == 16) {
             float2 pair = unpack_halves(p.b[n][i]);
-            at(in_group * 2 + i * 8) = pair.x, at(in_group * 2 + i * 8 + 1) = pair.y;
+            column[(in_group * 2 + i * 8) * 8 * N] = pair.x, column[(in_group * 2 + i * 8 + 1) * 8 * N] = pair.y;
           } else {
-            at(in_group + i * 4) = tf32(p.b[n][i]);
+            column[(in_group + i * 4) * 8 * N] = tf32(p.b[n][i]);
           }
         }
     }
     for (int m = 0; m < M; m++)
       for (int group = 0; group < 8; group++) {
         alignas(64) float upper[8 * N] = {}, lower[8 * N] = {};
+#pragma omp simd
         for (int j = 0; j < 8 * N; j++)
 #pragma GCC unroll 16
           for (int k = 0; k < K; k++) {
@@ -149,7 +151,11 @@ struct Product {
             lower[j] = fmaf(a[m][group + 8][k], (&b[k][0][0][0])[j], lower[j]);
           }
         alignas(64) float sums[4][4 * N];
-        for (int j = 0; j < 4 * N; j++) memcpy(sums[0] + 4 * j, upper + 2 * j, 8), memcpy(sums[0] + 4 * j + 2, lower + 2 * j, 8);
+#pragma omp simd
+        for (int j = 0; j < 4 * N; j++) {
+          float* to = sums[0] + 4 * j;
+          to[0] = upper[2 * j], to[1] = upper[2 * j + 1], to[2] = lower[2 * j], to[3] = lower[2 * j + 1];
+        }
         for (int in_group = 0; in_group < 4; in_group++) {
           float* __restrict c = lanes[4 * group + in_group]->c[m][0];
 #pragma omp simd
