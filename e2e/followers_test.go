@@ -78,6 +78,21 @@ func TestASecondRunSharesTheSlotsAndTakesOver(t *testing.T) {
 	p.awaitStates("s", "cancelled queued queued")
 }
 
+func TestRunsThatStartTogetherInANewHomeAllFinish(t *testing.T) {
+	p := newTickingProject(t)
+	p.write("enough", "")
+	var runs []*process
+	for _, name := range []string{"a", "a", "b", "c"} {
+		runs = append(runs, p.start("run", "s.yaml", "--set", "name="+name, "--set", "x=[1,2]"))
+	}
+	for _, run := range runs {
+		run.mustExit(0)
+	}
+	if attempts := p.count(`SELECT count(*) FROM attempts WHERE outcome = 'done'`); attempts != 6 {
+		t.Errorf("%d attempts finished", attempts)
+	}
+}
+
 // behindTLS gives the settings for reaching a home's embedded server as one would Temporal Cloud.
 func (p *project) behindTLS() (env []string) {
 	sample := httptest.NewTLSServer(nil) // for its certificate, which is valid for 127.0.0.1

@@ -12,7 +12,6 @@ import (
 	"strings"
 	"testing"
 
-	"go.temporal.io/api/enums/v1"
 	"go.temporal.io/api/history/v1"
 	"go.temporal.io/api/temporalproto"
 	"go.temporal.io/api/workflow/v1"
@@ -21,6 +20,7 @@ import (
 
 	"ablate/internal/home"
 	"ablate/internal/link"
+	"ablate/workflows"
 )
 
 // temporal is a client of the server inside the project's coordinator.
@@ -58,9 +58,37 @@ func TestASweepGoesOnWhenItsWorkflowsAreLost(t *testing.T) {
 	}
 }
 
+func TestLanesOutliveASweepThatContinuesAsNew(t *testing.T) {
+	p := newTickingProject(t)
+	run := p.start("run", "s.yaml", "--set", "x=[1,2]", "--slots", "1")
+	p.awaitMoreSteps(2)
+	c := p.temporal()
+	var found []*workflow.WorkflowExecutionInfo
+	eventually(t, "the sweep's workflow", func() bool {
+		found = listWorkflows(t, c, "WorkflowType = 'Sweep'")
+		return len(found) > 0
+	})
+	id := found[0].Execution.WorkflowId
+	eventually(t, "it to continue as new", func() bool {
+		for range 100 { // as weeks of running would
+			check(t, c.SignalWorkflow(t.Context(), id, "", workflows.WidthSignal, 2))
+		}
+		found = listWorkflows(t, c, "ExecutionStatus = 'ContinuedAsNew'")
+		return len(found) > 0
+	})
+	record(t, c, found[0])
+	check(t, c.SignalWorkflow(t.Context(), id, "", workflows.WidthSignal, 2))
+	p.awaitMoreSteps(2)
+	if lanes := listWorkflows(t, c, "WorkflowType = 'Lane'"); len(lanes) != 2 || lanes[0].CloseTime != nil || lanes[1].CloseTime != nil {
+		t.Errorf("lanes: %v", lanes)
+	}
+	p.write("enough", "")
+	run.mustExit(0)
+}
+
 // ABLATE_TEST_TRIALS makes it larger. ABLATE_TEST_RECORD names a folder to keep histories in, for the replay test of package workflows.
 func TestHistoriesStayShort(t *testing.T) {
-	trials, err := strconv.Atoi(cmp.Or(os.Getenv("ABLATE_TEST_TRIALS"), "800"))
+	trials, err := strconv.Atoi(cmp.Or(os.Getenv("ABLATE_TEST_TRIALS"), "1000"))
 	check(t, err)
 	p := newProject(t)
 	p.write("trial.sh", "#!/bin/sh\n[ $1 != x=1 ] || seq 100000 | sed 's/.*/ablate: {\"n\": &}/'")
@@ -68,7 +96,7 @@ func TestHistoriesStayShort(t *testing.T) {
 	p.serve("--slots", "2")
 	c := p.temporal()
 	run := p.start("run", "s.yaml")
-	closed, continued := map[string]*workflow.WorkflowExecutionInfo{}, 0
+	closed := map[string]*workflow.WorkflowExecutionInfo{}
 	eventually(t, "every workflow to end", func() bool {
 		over := !run.running() && len(listWorkflows(t, c, "ExecutionStatus = 'Running'")) == 0
 		for _, w := range listWorkflows(t, c, "ExecutionStatus != 'Running'") { // which are soon forgotten
@@ -82,13 +110,11 @@ func TestHistoriesStayShort(t *testing.T) {
 	run.mustExit(0)
 	longest := int64(0)
 	for _, w := range closed {
-		if longest = max(longest, w.HistoryLength); w.Status == enums.WORKFLOW_EXECUTION_STATUS_CONTINUED_AS_NEW {
-			continued++
-		}
+		longest = max(longest, w.HistoryLength)
 	}
 	t.Logf("%d histories, the longest of %d events", len(closed), longest)
-	if points := p.count(`SELECT count(*) FROM points`); longest > 2000 || continued == 0 || points != 100000 {
-		t.Errorf("the longest history has %d events; %d continued as new; %d points", longest, continued, points)
+	if points := p.count(`SELECT count(*) FROM points`); longest == 0 || longest > 2000 || points != 100000 {
+		t.Errorf("the longest history has %d events; %d points", longest, points)
 	}
 }
 

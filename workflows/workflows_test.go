@@ -28,7 +28,7 @@ func check(t *testing.T, err error) {
 }
 
 // An external Temporal server keeps workflows across an upgrade, so the code must go on replaying what
-// earlier code recorded. Add histories with TestHistoriesStayShort in e2e, and keep the old ones.
+// earlier code recorded. Add histories with ABLATE_TEST_RECORD in e2e, and keep the old ones.
 func TestRecordedHistoriesReplay(t *testing.T) {
 	paths, _ := filepath.Glob("testdata/*.json.gz")
 	if len(paths) == 0 {
@@ -84,5 +84,18 @@ func TestASweepTopsUpTheLanesThatHaveEnded(t *testing.T) {
 	check(t, env.GetWorkflowError())
 	if len(trials) != 0 || len(tickets) != 8 { // one for each trial, and one that ends each lane
 		t.Errorf("%d trials are left, after %d tickets", len(trials), len(tickets))
+	}
+}
+
+func TestALaneContinuesAsNewBetweenTrials(t *testing.T) {
+	var suite testsuite.WorkflowTestSuite
+	suite.SetLogger(quiet)
+	env := suite.NewTestWorkflowEnvironment()
+	env.RegisterActivityWithOptions(func(context.Context, ledger.Ticket) (ledger.Receipt, error) {
+		env.SetCurrentHistoryLength(historyLimit)
+		return ledger.Receipt{Trial: "some"}, nil
+	}, activity.RegisterOptions{Name: ledger.Activity})
+	if env.ExecuteWorkflow(Lane, Route{Sweep: "s", Queue: "q"}); !workflow.IsContinueAsNewError(env.GetWorkflowError()) {
+		t.Errorf("got %v", env.GetWorkflowError())
 	}
 }

@@ -2,15 +2,11 @@ package coordinator
 
 import (
 	"context"
-	"fmt"
 
 	"ablate/activities/ledger"
 	"ablate/results/store"
 	"ablate/sweeps"
 )
-
-// hopelessAfter is how many trials may fail, with none having reported anything, before their sweep is aborted.
-const hopelessAfter = 5
 
 // Commit implements ledger.Ledger. A batch that changes nothing costs no write.
 func (c *Coordinator) Commit(_ context.Context, batch ledger.Batch) (verdict ledger.Verdict, err error) {
@@ -156,20 +152,4 @@ func end(tx *store.Tx, attempt store.Attempt, e ledger.End, patrons []patron) er
 		}
 	}
 	return nil
-}
-
-func (s *sweep) abortIfHopeless(tx *store.Tx, e ledger.End) error {
-	reason := "its program cannot be started: " + e.Error
-	if e.Outcome != ledger.Unstartable {
-		hopeless, err := tx.Hopeless(s.Key, hopelessAfter)
-		if !hopeless || err != nil {
-			return err
-		}
-		if pending, err := tx.Pending(s.Key); !pending && !s.Drawing || err != nil {
-			return err
-		}
-		reason = fmt.Sprintf("its first %d trials all failed before reporting anything, the last with: %s", hopelessAfter, e.Error)
-	}
-	s.State = store.SweepAborted
-	return tx.SetState(s.Key, s.State, reason)
 }

@@ -14,6 +14,9 @@ import (
 // findCoordinator entrusts the sweep to the one that is running, or makes this process one.
 func (r *Run) findCoordinator(ctx context.Context, sweep store.Sweep) error {
 	owner, running, err := r.Home.Owner()
+	if !running || !owner.Ready {
+		r.unserved = time.Time{} // its workers cannot be heard from yet
+	}
 	switch {
 	case err != nil:
 		return err

@@ -125,6 +125,20 @@ func TestASweepWhoseFirstTrialsAllFailIsAborted(t *testing.T) {
 	b.expect("one whose trials report", b.row("diverging").State, store.SweepActive)
 }
 
+func TestASearchThatOnlyEverFailsEnds(t *testing.T) {
+	for reported, want := range map[string]int{"los": hopelessAfter, "loss": endlessAfter} {
+		b := newBench(t)
+		b.submit("s", program+"method: random\nmetric: {name: loss}\nparameters: {x: {min: 0.0, max: 1.0}}")
+		failed := 0
+		for a := b.start("s"); a.Trial != "" && failed < 100; a = b.start("s") {
+			a.report(1, reported, 1)
+			a.end(ledger.Incurable)
+			failed++
+		}
+		b.expect("trials that reported "+reported, failed, want)
+	}
+}
+
 func TestASlotGoesToTheSweepThatHoldsFewest(t *testing.T) {
 	b := newBench(t)
 	serves := map[string]int{}

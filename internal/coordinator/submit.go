@@ -19,7 +19,7 @@ import (
 // DefaultCheckpointEvery bounds the training that a crash can cost.
 const DefaultCheckpointEvery = 30 * time.Second
 
-const codeChoice = "Run it with --rerun to forget its results, checkpoints and search history, " +
+const codeChoice = "Undo the change and run it again, or run it with --rerun to forget its results, checkpoints and search history, " +
 	"or with --keep to keep them (the table then shows which code made each row)"
 
 // Submission is a plan, and what the user allows it to do to the stored sweep.

@@ -107,7 +107,8 @@ type ElsewhereError struct {
 }
 
 func (e *ElsewhereError) Error() string {
-	return fmt.Sprintf("%s is in use on host %s (process %d), and only that host may open its database: run this command there",
+	return fmt.Sprintf("%s is in use on host %s (process %d), and only that host may open its database: run this command there "+
+		"(if that process was killed, the home is free within two minutes)",
 		e.Home, e.Owner.Host, e.Owner.PID)
 }
 

@@ -66,15 +66,18 @@ func (tx *Tx) setTrialState(trial int64, state State, cause string) error {
 	return tx.exec(`UPDATE sweep_trials SET state = ? WHERE trial = ? AND state NOT IN ('stopped', 'cancelled')`, state, trial)
 }
 
-// Hopeless reports whether exactly so many of a sweep's trials have failed, and none has ever got anywhere.
-func (tx *Tx) Hopeless(sweep int64, failures int) (bool, error) {
-	failed, _, err := first(tx.query, one[int],
-		`SELECT count(*) FROM (SELECT 1 FROM sweep_trials WHERE sweep = ? AND state = 'failed' LIMIT ?)`, sweep, failures+1)
-	if err != nil || failed != failures {
-		return false, err
-	}
-	fruitful, err := tx.HasResults(sweep)
-	return !fruitful, err
+// FailedAlone counts a sweep's failed trials, up to limit, as long as none has finished or been stopped; after that it is 0.
+func (tx *Tx) FailedAlone(sweep int64, limit int) (int, error) {
+	failed, _, err := first(tx.query, one[int], `SELECT count(*) FROM (SELECT 1 FROM sweep_trials WHERE sweep = ?1 AND state = 'failed' LIMIT ?2)
+		WHERE NOT EXISTS (SELECT 1 FROM sweep_trials WHERE sweep = ?1 AND state IN ('done', 'stopped'))`, sweep, limit)
+	return failed, err
+}
+
+// HasMetric reports whether any of a sweep's trials has a value of a metric.
+func (tx *Tx) HasMetric(sweep int64, name string) (bool, error) {
+	_, found, err := first(tx.query, one[int],
+		`SELECT 1 FROM sweep_trials JOIN summaries USING (trial) WHERE sweep = ? AND name = ? LIMIT 1`, sweep, name)
+	return found, err
 }
 
 // HasResults reports whether any of a sweep's trials has finished, reported a metric or left a checkpoint.
