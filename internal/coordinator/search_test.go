@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -54,6 +55,9 @@ parameters: {x: {min: 0.0, max: 1.0}}`
 	shaken.expect("results", shaken.query(everything), calm.query(everything))
 	calm.expect("trials, and whether some stopped", calm.query(`SELECT count(*) || ' ' || max(state = 'stopped') FROM results`), "30 1")
 	calm.expect("run again", calm.submit("s", text).State, store.SweepDone)
+	calm.submit("s", strings.Replace(text, "run_cap: 30", "run_cap: 33", 1))
+	calm.search("s", 3, func() {})
+	calm.expect("trials with a higher cap", calm.query(`SELECT count(*) FROM results WHERE step > 0`), "33")
 }
 
 func TestASearchEndsAtItsTarget(t *testing.T) {

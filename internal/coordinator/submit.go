@@ -74,6 +74,11 @@ func (s Submission) store(tx *store.Tx, row store.Sweep, manifest []byte, curren
 	if row, err = tx.SaveSweep(row, file.Set, file.Definition(), manifest); err != nil {
 		return row, err
 	}
+	// First of all, or a search with nothing queued would be taken for done.
+	row.Drawing = file.Searching() && file.Steered()
+	if err := tx.SetDrawing(row.Key, row.Drawing); err != nil {
+		return row, err
+	}
 	if s.Rerun && old.Command {
 		if err := tx.Forget(row.Key); err != nil {
 			return row, err
@@ -105,7 +110,7 @@ func (s Submission) store(tx *store.Tx, row store.Sweep, manifest []byte, curren
 			return row, err
 		}
 	}
-	if err := settleSubmitted(tx, row, file); err != nil {
+	if err := settleSubmitted(tx, row); err != nil {
 		return row, err
 	}
 	return tx.FindSweep(row.Name)
@@ -149,11 +154,7 @@ func describeChange(tx *store.Tx, sweep store.Sweep, found ledger.Code) (string,
 }
 
 // settleSubmitted finds out now whether anything is left to run, so that a finished sweep needs no coordinator.
-func settleSubmitted(tx *store.Tx, row store.Sweep, file *sweeps.Sweep) error {
-	row.Drawing = file.Searching() && file.Steered()
-	if err := tx.SetDrawing(row.Key, row.Drawing); err != nil {
-		return err
-	}
+func settleSubmitted(tx *store.Tx, row store.Sweep) error {
 	if !row.Drawing {
 		return tx.Settle(row.Key)
 	}
