@@ -59,7 +59,7 @@ func testS3(t *testing.T, s *site) {
 		return weed.command("sh", "-c", "echo s3.bucket.list | weed shell -master=127.0.0.1:9333 | grep -q checkpoints").Run() == nil
 	})
 
-	coordinator := p.start("serve", "--listen", "127.0.0.1:0",
+	p.start("serve", "--listen", "127.0.0.1:0",
 		"--checkpoints", "s3://checkpoints/study?endpoint=http://"+hubAddress+":8333&use_path_style=true&region=us-east-1")
 	p.awaitCoordinator()
 	p.run("run", "tiny.yaml", "--detach")
@@ -100,6 +100,18 @@ func testS3(t *testing.T, s *site) {
 		logs += s.newHost(p).run("logs", trial.ID)
 	}
 	mustContain(t, logs, "resuming from the checkpoint of step")
-	mismatched.kill()
-	coordinator.kill()
+
+	// A command, with a checkpoint that S3 takes in several parts.
+	const script = `#!/bin/sh
+cd "$ABLATE_CHECKPOINT_DIR"
+[ ! -e sum ] || exec sha256sum -c sum
+head -c 40000000 /dev/urandom >big && sha256sum big >sum
+echo 'ablate: {"checkpoint": true}'; read ok; exit 1`
+	p.write("code/trial.sh", script)
+	p.write("code/s.yaml", scriptSweep+"retries: 1\nparameters: {x: 1}")
+	h := s.newHost(p)
+	h.write("clone/trial.sh", script)
+	h.start("worker", "--data-root", "clone")
+	p.run("run", "code/s.yaml")
+	mustContain(t, p.run("logs", p.trials("s")[0].ID), "big: OK")
 }
