@@ -1,7 +1,6 @@
 package results
 
 import (
-	"fmt"
 	"slices"
 
 	"ablate/results/stats"
@@ -114,23 +113,15 @@ func (s *Sweep) buckets(groups []*Group, factor string) (buckets [][]*Group, loo
 			firm = append(firm, name)
 		}
 	}
-	index := map[string]int{}
+	index, keyOf := map[string]int{}, KeyOf(firm)
 	for _, g := range groups {
-		key := g.First().fingerprint(firm)
+		key := keyOf(g.First())
 		if _, ok := index[key]; !ok {
 			index[key], buckets = len(buckets), append(buckets, nil)
 		}
 		buckets[index[key]] = append(buckets[index[key]], g)
 	}
 	return buckets, loose
-}
-
-func (t *Trial) fingerprint(parameters []string) string {
-	var key []byte
-	for _, name := range parameters {
-		key = fmt.Appendf(key, "%#v,", t.Params[name])
-	}
-	return string(key)
 }
 
 // paired reports whether two of a bucket's groups differ in the factor alone. That each

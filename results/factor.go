@@ -2,6 +2,7 @@ package results
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"math"
 	"slices"
@@ -70,6 +71,26 @@ func (t *Trial) hasOwnLambda() bool {
 	return t.Params["lambda"] != params.DefaultLambda(grid.Plain(t.Params["waveform_loss"]))
 }
 
+// KeyOf gives a function that is equal for trials that agree on some parameters.
+func KeyOf(parameters []string) func(*Trial) string {
+	fields := make([]Field, len(parameters))
+	for i, name := range parameters {
+		fields[i] = func(t *Trial) any { return t.Params[name] }
+	}
+	return KeyOfFields(fields)
+}
+
+// KeyOfFields is KeyOf for any fields.
+func KeyOfFields(fields []Field) func(*Trial) string {
+	return func(t *Trial) string {
+		var key []byte
+		for _, field := range fields {
+			key = fmt.Appendf(key, "%#v,", field(t))
+		}
+		return string(key)
+	}
+}
+
 // Field reads one property of a trial. It gives nil if the trial has none.
 type Field func(*Trial) any
 
@@ -81,17 +102,17 @@ var ownFields = map[string]Field{
 	"step":  func(t *Trial) any { return t.Step },
 }
 
-// Field finds a parameter, or else one of label, trial, state, seed and step.
+// Field finds one of label, trial, state, seed and step, or else a parameter.
 // "params.NAME" is always the parameter.
 func (s *Sweep) Field(name string) (Field, error) {
+	if field, ok := ownFields[name]; ok {
+		return field, nil
+	}
 	parameters := s.Parameters()
 	for _, candidate := range []string{name, strings.TrimPrefix(name, "params.")} {
 		if slices.Contains(parameters, candidate) {
 			return func(t *Trial) any { return t.Params[candidate] }, nil
 		}
-	}
-	if field, ok := ownFields[name]; ok {
-		return field, nil
 	}
 	if s.IsMetric(name) {
 		return nil, usage.Errorf("%s is a metric, and a parameter is needed here", name)

@@ -120,7 +120,7 @@ func (s *Sweep) readTrials(ctx context.Context, tx querier, condition string, ar
 	p := &t.Provenance
 	return each(ctx, tx, []any{&t.key, &t.ID, &t.Label, &t.Configuration, &t.Seed, (*[]byte)(&t.RawParams), &t.rawPublished,
 		(*string)(&t.State), &t.Paused, &t.endStep, &t.Step, &t.Steps, &t.Error,
-		&p.Attempts, &p.Data, &p.Version, &p.Code, &p.Device, &p.Host, &p.Seconds},
+		&p.Attempts, &p.Data, &p.Version, &p.Code, &p.Device, &p.Host, &p.Seconds, &p.Ended},
 		func() {
 			trial := t
 			trial.Step, trial.Metrics = min(t.Step, t.endStep), map[string]float64{}
@@ -129,7 +129,7 @@ func (s *Sweep) readTrials(ctx context.Context, tx querier, condition string, ar
 		`SELECT t.key, t.id, m.label, m.config, t.seed, t.params, m.published,
 			m.state, m.paused, coalesce(m.end_step, `+fmt.Sprint(int64(noEnd))+`), t.step, t.steps, t.error,
 			t.attempts, t.data, coalesce(a.version, ''), coalesce(a.code, ''), coalesce(a.device, ''), coalesce(a.host, ''),
-			(SELECT total(seconds) FROM attempts WHERE trial = t.key)
+			(SELECT total(seconds) FROM attempts WHERE trial = t.key), coalesce(strftime('%FT%TZ', a.ended), '')
 		FROM sweep_trials m JOIN trials t ON t.key = m.trial
 		LEFT JOIN attempts a ON a.trial = t.key AND a.number = t.attempts
 		WHERE m.sweep = ?1 AND `+condition+` ORDER BY m.position`, args...)

@@ -41,6 +41,7 @@ type Provenance struct {
 	Host     string
 	Attempts int
 	Seconds  float64 // over all attempts
+	Ended    string  // in UTC; empty while it runs
 }
 
 // ShortID is enough of the id to name the trial on the command line.

@@ -35,7 +35,7 @@ A .svg or .png file gets one kind: curves, unless --kind names another.`,
 	kind := flags.String("kind", "", "draw this `KIND` alone")
 	flags.StringSliceVar(&options.Metrics, "metric", nil, "plot these `METRICS`; * is any text")
 	flags.IntVar(&options.Top, "top", 10, "draw the best `N` configurations")
-	flags.BoolVar(&options.LogY, "log", false, "put curves on a logarithmic scale")
+	flags.BoolVar(&options.LogY, "log", false, "put curves that stay above zero on a logarithmic scale")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		return withSweep(cmd, args[0], view, func(s *results.Sweep) error {
 			paths, err := plot.Save(cmd.Context(), s, *kind, options, *output)

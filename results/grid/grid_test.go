@@ -143,8 +143,11 @@ func TestLaTeXCompiles(t *testing.T) {
 					t.Skip(err)
 				}
 			}
-			dir := t.TempDir()
-			source := `\documentclass{article}\usepackage{booktabs,graphicx,lmodern}\begin{document}` + "\n" + written(t, awkwardGrid(), LaTeX) + `\end{document}`
+			dir, g := t.TempDir(), awkwardGrid()
+			for i := range 100 {
+				g.Add("(row)", i, nil)
+			}
+			source := `\documentclass{article}\usepackage{booktabs,graphicx,lmodern}\begin{document}` + "\n" + written(t, g, LaTeX) + `\end{document}`
 			if err := os.WriteFile(filepath.Join(dir, "paper.tex"), []byte(source), 0o600); err != nil {
 				t.Fatal(err)
 			}
@@ -157,7 +160,7 @@ func TestLaTeXCompiles(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			for _, want := range []string{"<script>alert(1)</script>", "=1+1", "a|b", "snake_case", "50% & more", `\input{secret}`, "[1, 2]", "−3.08", `"quoted" --`} {
+			for _, want := range []string{"<script>alert(1)</script>", "=1+1", "a|b", "snake_case", "50% & more", `\input{secret}`, "[1, 2]", "−3.08", "99", "(continued)", `"quoted" --`} {
 				if !strings.Contains(string(text), want) {
 					t.Errorf("the PDF lacks %q:\n%s", want, text)
 				}

@@ -9,30 +9,42 @@ import (
 	"unicode/utf8"
 )
 
-// latex writes a table float. One that is wider than the text is scaled to fit.
+// pageRows is how many rows fit a page, under a long caption.
+const pageRows = 36
+
+// latex writes a table float, and more of them for rows that would not fit its page.
 func (g *Grid) latex(p *printer) {
-	p.print("% Needs \\usepackage{booktabs}. With \\usepackage{graphicx}, a wide table is scaled to the line.\n",
-		"\\begin{table}\n\\centering\n")
+	p.print("% Needs \\usepackage{booktabs}. With \\usepackage{graphicx}, a wide table is scaled to the line.\n")
+	page := Grid{Title: g.Title, Columns: g.Columns, Notes: g.Notes}
+	var alignment strings.Builder
+	for i := range g.Columns {
+		alignment.WriteString(map[bool]string{true: "r", false: "l"}[g.Numeric(i)])
+	}
+	for row := range g.rows(p) {
+		if len(page.Rows) == pageRows {
+			page.latexFloat(p, alignment.String())
+			p.print("\\clearpage\n")
+			page = Grid{Title: strings.TrimSpace(g.Title + " (continued)"), Columns: g.Columns}
+		}
+		page.Rows = append(page.Rows, slices.Clone(row))
+	}
+	page.latexFloat(p, alignment.String())
+}
+
+func (g *Grid) latexFloat(p *printer, alignment string) {
+	p.print("\\begin{table}\n\\centering\n")
 	g.latexFallbacks(p)
 	if caption := strings.TrimSpace(sentence(g.Title) + " " + strings.Join(g.Notes, " ")); caption != "" {
-		p.print(`\caption{`, escapeLaTeX(caption), "}\n")
+		p.print(`\caption{`, escapeLaTeX(caption), "}\\smallskip\n")
 	}
-	p.print(`\sbox0{\begin{tabular}{`)
-	for i := range g.Columns {
-		if g.Numeric(i) {
-			p.print("r")
-		} else {
-			p.print("l")
-		}
-	}
-	p.print("}\n\\toprule\n")
+	p.print(`\sbox0{\begin{tabular}{`, alignment, "}\n\\toprule\n")
 	g.latexGroups(p)
 	texts := make([]string, len(g.Columns))
 	for i, c := range g.Columns {
 		texts[i] = escapeLaTeX(c.Name)
 	}
 	p.print(strings.Join(texts, " & "), " \\\\\n\\midrule\n")
-	for row := range g.rows(p) {
+	for _, row := range g.Rows {
 		for i, cell := range row {
 			texts[i] = latexCell(cell)
 		}
@@ -82,11 +94,11 @@ func latexCell(c Cell) string {
 	return text
 }
 
-// Brackets and the star are braced because \\ would take them as its arguments.
+// The bracket and the star are braced because \\ would take them as its arguments.
 var texSymbols = map[rune]string{
 	'\\': `\textbackslash{}`, '{': `\{`, '}': `\}`, '$': `\$`, '&': `\&`, '#': `\#`, '%': `\%`, '_': `\_`,
 	'^': `\textasciicircum{}`, '~': `\textasciitilde{}`, '<': `\textless{}`, '>': `\textgreater{}`, '|': `\textbar{}`,
-	'"': `\texttt{\char34}`, '`': `\textasciigrave{}`, '[': `{[}`, ']': `{]}`, '*': `{*}`,
+	'"': `\texttt{\char34}`, '`': `\textasciigrave{}`, '[': `{[}`, '*': `{*}`,
 	'±': `$\pm$`, '×': `$\times$`, '→': `$\rightarrow$`, '↑': `$\uparrow$`, '↓': `$\downarrow$`,
 	'−': `$-$`, '–': `--`, '†': `\dag{}`, '…': `\dots{}`,
 }

@@ -22,7 +22,10 @@ func curves(ctx context.Context, s *results.Sweep, o Options) (*Figure, error) {
 	if err != nil {
 		return nil, err
 	}
-	lead := cmp.Or(cmp.Or(metrics...), s.Lead())
+	lead := s.Lead()
+	if len(metrics) > 0 && s.Direction(metrics[0]) != results.Unknown {
+		lead = metrics[0]
+	}
 	if len(metrics) == 0 {
 		metrics = s.CurveMetrics()
 	}

@@ -68,8 +68,8 @@ func example(ctx context.Context, s *results.Sweep, _ Options) (*Figure, error) 
 			scores = append(scores, metric+" "+table.StyleOf(s, metric, 0).Value(value))
 		}
 	}
-	f.note(fmt.Sprintf("Trial %s at step %d.", t.ShortID(), step))
-	f.note(fmt.Sprintf("Its scores at step %d: %s.", min(t.Step, t.ShownStep()), strings.Join(scores, ", ")))
+	f.note(fmt.Sprintf("One pair, from trial %s at step %d.", t.ShortID(), step))
+	f.note(fmt.Sprintf("Its means over all pairs at step %d: %s.", min(t.Step, t.ShownStep()), strings.Join(scores, ", ")))
 	return f, nil
 }
 

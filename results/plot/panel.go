@@ -119,6 +119,9 @@ func drawable(v float64) bool { return stats.Finite(v) && math.Abs(v) < 1e300 }
 
 // addCurves draws curves in the legend's styles, over all their bands, and fits the axes to them.
 func addCurves(p *plot.Plot, curves []results.Curve, logY bool) {
+	for _, c := range curves { // a logarithmic axis would lose these
+		logY = logY && !slices.ContainsFunc(c.Mean, func(mean float64) bool { return mean <= 0 })
+	}
 	var above []plot.Plotter
 	for i, c := range curves {
 		bands, lines := curveParts(c, lineStyle(i), logY)
@@ -153,7 +156,7 @@ func curveParts(c results.Curve, style draw.LineStyle, logY bool) (bands, lines 
 	}
 	for i, x := range c.X {
 		mean, low, high := c.Mean[i], c.Low[i], c.High[i]
-		if !drawable(low) || !drawable(high) || logY && mean <= 0 {
+		if !drawable(low) || !drawable(high) {
 			flush()
 			continue
 		}

@@ -28,9 +28,9 @@ func styled(content string, size vg.Length, colour color.Color) text.Style {
 
 // write sets a text below and to the right of a point.
 func write(c draw.Canvas, content string, size vg.Length, colour color.Color, at vg.Point) {
-	style := styled(content, size, colour)
-	style.YAlign = draw.YTop
-	c.FillText(style, at, grid.Visible(content))
+	c.SetColor(colour)
+	baseline := vg.Point{X: at.X, Y: at.Y - 0.9*size} // the same in every font
+	c.FillString(font.DefaultCache.Lookup(fontFor(content), size), baseline, grid.Visible(content))
 }
 
 func textWidth(content string, size vg.Length) vg.Length {

@@ -61,9 +61,9 @@ func (b *builder) baselines() (map[*results.Group]*results.Group, error) {
 		if len(trials) == 0 {
 			return nil, usage.Errorf("with --rows, the baseline must be among the trials that --where leaves")
 		}
-		axes = slices.DeleteFunc(axes, func(axis string) bool { return !slices.Contains(b.Rows, axis) })
+		axes = slices.DeleteFunc(axes, func(axis string) bool { return !names(b.Rows, axis) })
 	}
-	key := b.keyOf(axes)
+	key := results.KeyOf(axes)
 	byKey := map[string]*results.Group{}
 	for _, g := range results.GroupBy(trials, key) {
 		byKey[key(g.First())] = g

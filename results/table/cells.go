@@ -30,9 +30,7 @@ func (b *builder) addResults(everyRow []*results.Group) error {
 			b.addDifference(m, baselines)
 		}
 		b.addPublished(m)
-		if !b.exact {
-			b.head(b.columns[first:], metric)
-		}
+		b.head(b.columns[first:], metric)
 	}
 	if b.sweep.BestBy != "" {
 		b.add("", results.BestStep, func(row *results.Group) any {
@@ -51,8 +49,14 @@ func (b *builder) addResults(everyRow []*results.Group) error {
 	return nil
 }
 
-// head gives people one heading over all the columns of a metric.
+// head sets one heading over all the columns of a metric.
 func (b *builder) head(columns []column, metric string) {
+	if b.exact {
+		for i := range columns {
+			columns[i].Group = b.metricHeading(metric)
+		}
+		return
+	}
 	heading := metric + b.sweep.Direction(metric).Arrow()
 	if len(columns) == 1 {
 		columns[0].Column = grid.Column{Name: heading}

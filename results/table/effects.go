@@ -74,6 +74,9 @@ func Effects(s *results.Sweep, o EffectOptions, format grid.Format) (*grid.Grid,
 		return nil, err
 	}
 	g := &grid.Grid{Title: "Effects in " + s.Title(), Columns: grid.Columns("factor", "from", "to"), Keys: 3, Notes: notes}
+	if len(contrasts) == 0 {
+		return g, nil
+	}
 	for _, c := range contrasts {
 		g.Add(c.Factor, parameterCell(c.From), parameterCell(c.To))
 	}

@@ -50,7 +50,7 @@ func Trials(s *results.Sweep, o Options, format grid.Format) (*grid.Grid, error)
 	} else {
 		for _, metric := range b.metrics {
 			style := StyleOf(s, metric, o.Digits)
-			add(metric, func(t *results.Trial) any {
+			add(b.metricHeading(metric), func(t *results.Trial) any {
 				if value, ok := t.Metrics[metric]; ok {
 					return grid.Cell{Value: value, Text: style.Value(value)}
 				}
@@ -63,7 +63,7 @@ func Trials(s *results.Sweep, o Options, format grid.Format) (*grid.Grid, error)
 		add("time", func(t *results.Trial) any { return timeCell(t.Seconds) })
 	}
 	b.addProvenance()
-	b.columns = slices.DeleteFunc(b.columns, func(c column) bool { return c.Name == "trials" })
+	b.columns = slices.DeleteFunc(b.columns, func(c column) bool { return b.exact && c.Name == "trials" })
 	if b.exact || b.some(func(row *results.Group) bool { return row.First().State == store.Failed }) {
 		add("error", func(t *results.Trial) any { return grid.Cell{Value: t.Error, Text: firstLine(t.Error)} })
 	}

@@ -1,7 +1,6 @@
 package table
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -21,13 +20,7 @@ func (b *builder) keyOf(names []string) func(*results.Trial) string {
 	for i, name := range names {
 		fields[i], _ = b.sweep.Field(name) // checked by choose
 	}
-	return func(t *results.Trial) string {
-		var key []byte
-		for _, field := range fields {
-			key = fmt.Appendf(key, "%#v,", field(t))
-		}
-		return string(key)
-	}
+	return results.KeyOfFields(fields)
 }
 
 func (b *builder) groupBy(trials []*results.Trial, names []string) []*results.Group {
@@ -47,7 +40,7 @@ func (b *builder) noteAveraging(keys []string) {
 		return
 	}
 	b.note("Cells average over %s.", strings.Join(hidden, ", "))
-	key := b.keyOf(hidden)
+	key := results.KeyOf(hidden)
 	coverage := map[string]bool{}
 	for _, g := range cells {
 		var settings []string

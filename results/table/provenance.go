@@ -97,6 +97,9 @@ func (b *builder) addProvenance() {
 		}
 		return timeCell(seconds)
 	})
+	b.add("", "ended", func(row *results.Group) any {
+		return slices.MaxFunc(row.Trials, func(a, b *results.Trial) int { return strings.Compare(a.Ended, b.Ended) }).Ended
+	})
 	if b.exact {
 		b.addFacts()
 	}

@@ -16,6 +16,7 @@ type Style struct {
 	Decimals   int
 	Scientific bool
 	Flexible   bool // a value that would round to zero gets an exponent
+	Whole      bool // the values are counts, so only their means need decimals
 }
 
 var trainerDecimals = map[string]int{"ssim": 3, "chroma": 3, "psnr": 2, "snr": 2}
@@ -38,8 +39,8 @@ func StyleOf(s *results.Sweep, metric string, digits int) Style {
 	slices.Sort(sizes)
 	exponent := int(math.Floor(math.Log10(sizes[len(sizes)/2])))
 	switch {
-	case whole && digits == 0 && exponent < 1:
-		return Style{Decimals: 2} // a mean of small counts needs them
+	case whole && digits == 0 && exponent < 9:
+		return Style{Decimals: 2, Whole: true}
 	case exponent < -2 || exponent > 6:
 		return Style{Decimals: cmp.Or(digits, 3) - 1, Scientific: true}
 	}
@@ -61,6 +62,9 @@ func (st Style) spread(v float64) string {
 	}
 	if math.Abs(v) < math.Pow10(-st.Decimals)/2 {
 		v = 0 // not -0.00
+	}
+	if st.Whole && v == math.Trunc(v) {
+		st.Decimals = 0
 	}
 	return strconv.FormatFloat(v, 'f', st.Decimals, 64)
 }

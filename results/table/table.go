@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 
 	"ablate/internal/usage"
 	"ablate/results"
@@ -156,75 +155,6 @@ func (b *builder) fill(g *grid.Grid) {
 	g.Notes = b.notes // last, since cells add to them
 }
 
-// mostMetrics is how many metrics people are shown without asking.
-const mostMetrics = 8
-
-// choose settles the metrics, and returns the fields that name a row.
-func (b *builder) choose() (keys []string, err error) {
-	s := b.sweep
-	var patterns []string
-	for _, name := range b.Columns {
-		if strings.Contains(name, "*") || s.IsMetric(name) {
-			patterns = append(patterns, name)
-		} else {
-			keys = append(keys, name)
-		}
-	}
-	if b.metrics, err = s.MatchMetrics(patterns); err != nil {
-		return nil, err
-	}
-	if len(b.metrics) == 0 {
-		b.metrics = s.MainMetrics()
-		if len(b.Cols) > 0 && s.Lead() != "" {
-			b.metrics = []string{s.Lead()}
-		} else if more := len(b.metrics) - mostMetrics; more > 0 && !b.exact && len(s.About.Columns) == 0 {
-			b.metrics = b.metrics[:mostMetrics]
-			b.note("--columns '*' shows %d more metrics.", more)
-		}
-	}
-	switch {
-	case len(b.Rows) > 0:
-		keys = b.Rows
-	case len(keys) == 0 || b.pivoted():
-		keys = slices.DeleteFunc(DefaultKeys(s), func(key string) bool {
-			return slices.Contains(b.Cols, key) || key == "label" && b.pivoted()
-		})
-	}
-	if b.EachSeed && !slices.Contains(slices.Concat(keys, b.Cols), "seed") {
-		keys = append(slices.Clone(keys), "seed")
-	}
-	for _, name := range slices.Concat(keys, b.Cols) {
-		if _, err := s.Field(name); err != nil {
-			return nil, err
-		}
-	}
-	return keys, nil
-}
-
-// DefaultKeys are the label, if the rows have their own, the parameters that the sweep
-// file asks for, and those that vary.
-func DefaultKeys(s *results.Sweep) []string {
-	var keys []string
-	if s.About.Labelled {
-		keys = append(keys, "label")
-	}
-	for _, name := range slices.Concat(s.About.Columns, s.Factors(s.Trials)) {
-		if !slices.Contains(s.Parameters(), name) {
-			continue
-		}
-		if s.IsMetric(name) || slices.Contains(reservedHeadings, name) {
-			name = "params." + name
-		}
-		if !slices.Contains(keys, name) {
-			keys = append(keys, name)
-		}
-	}
-	return keys
-}
-
-// reservedHeadings are those of the table's own columns.
-var reservedHeadings = strings.Fields("label trial trials state n version code data device host attempts seconds synthetic at")
-
 // arrange makes the rows and puts them in order.
 func (b *builder) arrange(keys []string) error {
 	order := b.Sort
@@ -242,15 +172,3 @@ func (b *builder) arrange(keys []string) error {
 	}
 	return b.sweep.Sort(b.rows, order)
 }
-
-func (b *builder) addKeys(keys []string) {
-	if b.exact && !b.pivoted() && !slices.Contains(keys, "label") {
-		keys = append([]string{"label"}, keys...)
-	}
-	for _, key := range keys {
-		field, _ := b.sweep.Field(key) // checked by choose
-		b.add("", key, func(row *results.Group) any { return parameterCell(field(row.First())) })
-	}
-}
-
-func parameterCell(value any) grid.Cell { return grid.Cell{Value: value, Text: results.Spell(value)} }

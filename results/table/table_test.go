@@ -141,7 +141,7 @@ func TestAtBestSaysSo(t *testing.T) {
 	s := resultstest.Add(t, resultstest.Open(t), study, studyRun)
 	resultstest.Check(t, s.Apply(t.Context(), results.View{At: "best"}))
 	shows(t, table(t, s, Options{Top: 1, Sort: []string{"acc:asc"}}, grid.Terminal),
-		"small 0.1 3 0.5700 ± 0.0100 2.00 ± 0.00 200", "each trial's best acc", "The first 1 of 4 rows")
+		"small 0.1 3 0.5700 ± 0.0100 2 ± 0 200", "each trial's best acc", "The first 1 of 4 rows")
 }
 
 func TestAblationStandsBesideThePaper(t *testing.T) {
@@ -170,7 +170,7 @@ func TestMixedVersionsAreShownUnasked(t *testing.T) {
 		return resultstest.Run{Version: grid.Plain(trial.Params["lr"])}
 	})
 	shows(t, table(t, s, Options{}, grid.Terminal), "n version", "do not all have the same version")
-	shows(t, table(t, s, Options{Provenance: true}, grid.Terminal), "version device host attempts time", "0.1 cpu bench 3 4m30s")
+	shows(t, table(t, s, Options{Provenance: true}, grid.Terminal), "version device host attempts time", "0.1 cpu bench 3 4m30s 20")
 }
 
 func TestUsersTextAndNamesSurvive(t *testing.T) {
@@ -179,16 +179,21 @@ command: [train]
 parameters: {state: [-1, 2], loss: [l1, l2], optimizer: {parameters: {layers: [[1, 2], null]}}}
 rows: [{label: "=1+1 <script> 学習 a|b"}]
 `, func(*results.Trial) resultstest.Run {
-		return resultstest.Run{Curves: map[string][]float64{"loss": {-0.5}}}
+		return resultstest.Run{Curves: map[string][]float64{"loss": {-0.5}, "seconds": {7}}}
 	})
 	records, err := csv.NewReader(strings.NewReader(table(t, s, Options{}, grid.CSV))).ReadAll()
 	resultstest.Check(t, err)
-	if want := []string{"label", "params.state", "params.loss", "optimizer.layers", "n", "loss", "state"}; !slices.Equal(records[0][:7], want) {
+	if want := []string{"label", "params.state", "params.loss", "optimizer.layers", "n", "loss", "metrics.seconds", "state"}; !slices.Equal(records[0][:8], want) {
 		t.Errorf("got %q", records[0])
 	}
-	if want := []string{"'=1+1 <script> 学習 a|b", "-1", "l1", "[1,2]", "1", "-0.5", "done"}; !slices.Equal(records[1][:7], want) {
+	if want := []string{"'=1+1 <script> 学習 a|b", "-1", "l1", "[1,2]", "1", "-0.5", "7", "done"}; !slices.Equal(records[1][:8], want) {
 		t.Errorf("got %q", records[1])
 	}
+}
+
+func TestAParameterMayHaveTheNameOfAColumn(t *testing.T) {
+	s := resultstest.Add(t, resultstest.Open(t), "command: [train]\nparameters: {step: [5, 6], acc: [a, b]}", studyRun)
+	shows(t, table(t, s, Options{Cols: []string{"acc"}, Columns: []string{"loss"}}, grid.Markdown), "| params.step | loss ↓ a | loss ↓ b |", "| 6 |")
 }
 
 func TestMistakesAreUsageErrors(t *testing.T) {

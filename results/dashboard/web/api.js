@@ -18,6 +18,6 @@ export function ask(path, values = {}) {
 
 async function fetchJSON(address) {
   const response = await fetch(address);
-  if (!response.ok) throw new Refusal(await response.text());
+  if (!response.ok) throw new Refusal((await response.text()).trim());
   return response.json();
 }

@@ -28,7 +28,7 @@ function effectCells(effect, x) {
   if (!effect) return [h("td"), h("td")];
   const middle = height / 2;
   return [
-    h("td.centred", null, h("svg", { width, height, class: effect.verdict, role: "img", "aria-label": effect.verdict },
+    h("td.centred", null, h("svg", { width, height, viewBox: `0 0 ${width} ${height}`, class: effect.verdict, role: "img", "aria-label": effect.verdict },
       h("line.zero", { x1: x(0), x2: x(0), y1: -12, y2: height + 12 }),
       effect.low !== null && h("line", { x1: x(effect.low), x2: x(effect.high), y1: middle, y2: middle }),
       h("circle", { cx: x(effect.mean), cy: middle, r: 4 }))),

@@ -23,7 +23,7 @@ function numericAxis(rows, column, i) {
   if (!range) return null;
   const levels = [...new Set(values)].sort((a, b) => a - b);
   const stepped = column.field && levels.length <= 10; // a grid's values are spaced evenly
-  const place = stepped ? (value) => (levels.indexOf(value) + 0.5) / levels.length : scale(range, [0, 1], range[0] > 0 && range[1] / range[0] >= 50);
+  const place = stepped ? (value) => (levels.indexOf(value) + 0.5) / levels.length : scale(range, [0, 1], range[0] > 0 && levels[levels.length >> 1] < range[1] / 8);
   const ticks = stepped ? levels : place.ticks(5);
   return { place: (row) => (row.values[i] === null ? null : place(row.values[i])), ticks: ticks.map((tick) => [place(tick), tickLabel(tick)]) };
 }

@@ -72,7 +72,7 @@ function toolbar(table, tab, effects) {
 
 function example({ columns, rows, lead }) {
   const i = columns.findIndex((column) => column.field && column.name !== "label");
-  return [i >= 0 && rows.length > 0 && `${columns[i].name}=${rows[0].texts[i]}`, lead ? `${lead}>0.5` : "state=done"].filter(Boolean).join(" ");
+  return [i >= 0 && rows.length > 0 && `${columns[i].name}${columns[i].numeric ? ">=" : "="}${rows[0].texts[i]}`, lead ? `${lead}>0.5` : "state=done"].filter(Boolean).join(" ");
 }
 
 function metricMenu(metrics, shown) {

@@ -23,7 +23,7 @@ export function draw(trial) {
     h("div.heading", null,
       h("div.title", null, h("h1", null, trial.label || trial.id), badge(trial.state), syntheticBadge(trial.dataLabel)),
       h("div.progress", null, stepProgress(trial, trial.state))),
-    h("div", null, trial.error && h("pre.alert", null, trial.error)),
+    h("div", null, trial.error && h("pre.alert", null, readable(trial.error))),
     h("div", null, trial.media.length > 0 && section("Pictures and sounds", mediaViewer(trial))),
     h("section", null,
       h("div.toolbar", null, h("h2", null, "Metrics"), h("div.controls", null,
@@ -38,7 +38,7 @@ export function draw(trial) {
 const attempts = (list) =>
   simpleTable(["attempt", "outcome", "worker", "device", "steps", "started", "time", "cause"], list.map((a) => [
     a.number, badge(a.outcome), a.worker, a.device, `${count(a.from)} – ${count(a.to)}`,
-    new Date(a.started).toLocaleString(), duration(a.seconds), h("div.wrap", null, a.error.split("\n")[0]),
+    new Date(a.started).toLocaleString(), duration(a.seconds), h("div.wrap", null, readable(a.error).split("\n")[0]),
   ]));
 
 // readable drops a terminal's colour codes, and keeps the last state of a progress bar's line.
