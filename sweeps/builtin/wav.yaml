@@ -7,6 +7,7 @@ parameters:
   transform: mdct
   embedding: lattice
   channel: waveform
-  epochs: 1
-  epoch_steps: 4000
+  width: 16
+  epochs: 6
+  epoch_steps: 1000
   validation_size: 100
