@@ -2,13 +2,7 @@ package sweeps
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
-	"io"
-	"maps"
-	"os"
-	"slices"
 	"strings"
 
 	"ablate/internal/usage"
@@ -30,6 +24,8 @@ type Sources struct {
 	// Stored gives nil if no sweep has the name. It may itself be nil.
 	Stored  func(name string) (*Stored, error)
 	Scanner dataset.Scanner
+	// InitFits says why the model of a Config cannot take the weights of its Init. It may be nil.
+	InitFits func(params.Config) error
 }
 
 // Stored is a sweep as it was last run.
@@ -98,6 +94,9 @@ func Prepare(ctx context.Context, request Request, sources Sources) (*Plan, erro
 	if err != nil {
 		return nil, err
 	}
+	if err := plan.checkInits(sources.InitFits); err != nil {
+		return nil, err
+	}
 	plan.checkRungs()
 	plan.compareWithPublished()
 	plan.Notices = append(plan.Notices, s.notices...)
@@ -115,38 +114,6 @@ func (p *Plan) checkRungs() {
 		s.notice(s.placeOf("early_terminate"), "trials are first judged at report %d of %s, and %s has only %d; lower validate_every or min_iter",
 			s.hyperband.Rungs[0], s.Metric.Name, first.Title, reports)
 	}
-}
-
-func (s *Sweep) hashInits() error {
-	for _, key := range slices.Sorted(maps.Keys(s.places)) {
-		path, isInit := strings.CutPrefix(key, initPrefix)
-		if !isInit {
-			continue
-		}
-		sum, err := hashFile(path)
-		if err != nil {
-			return s.places[key].errorf("init: %w", err)
-		}
-		if s.Inits == nil {
-			s.Inits = map[string]string{}
-		}
-		s.Inits[path] = sum
-	}
-	return nil
-}
-
-func hashFile(path string) (string, error) {
-	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-		return "", usage.Errorf("%s is not a file", path)
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return "", err
-	}
-	defer func() { _ = file.Close() }()
-	hash := sha256.New()
-	_, err = io.Copy(hash, file)
-	return hex.EncodeToString(hash.Sum(nil)), err
 }
 
 func (p *Plan) scan(ctx context.Context, scanner dataset.Scanner, refresh bool) (err error) {

@@ -43,8 +43,8 @@ Nothing is run or stored. SWEEP is a file, else a stored sweep's name, else a bu
 		if err != nil {
 			return err
 		}
-		listing := planning.Listing{Plan: plan}
-		if listing.States, err = planning.States(cmd.Context(), h, plan.Sweep.Name); err != nil {
+		listing, err := planning.List(cmd.Context(), h, plan)
+		if err != nil {
 			return err
 		}
 		var totals []string

@@ -21,12 +21,13 @@ const shownTrials = 200
 // Listing is a plan with the state of its trials.
 type Listing struct {
 	Plan   *sweeps.Plan
-	States map[string]store.State // by id; a trial that is not there is queued
+	states map[string]store.State   // by id; a trial that is not there is queued
+	saved  map[string][]store.Saved // by lineage
 }
 
 func (l Listing) trials() []sweeps.Trial { return slices.Concat(l.Plan.Trials, l.Plan.Preview) }
 
-func (l Listing) state(t sweeps.Trial) store.State { return cmp.Or(l.States[t.ID], store.Queued) }
+func (l Listing) state(t sweeps.Trial) store.State { return cmp.Or(l.states[t.ID], store.Queued) }
 
 // Write lists the trials, with a column for each parameter that varies.
 func (l Listing) Write(w io.Writer, format grid.Format, notes ...string) error {

@@ -12,11 +12,15 @@ import (
 	"ablate/results/store"
 	"ablate/sweeps"
 	"ablate/trainer/dataset"
+	"ablate/trainer/model"
+	"ablate/trainer/params"
+	"ablate/trainer/reference"
+	"ablate/trainer/weights"
 )
 
 // Sources reads stored sweeps from a home, which need not exist and is not created.
 func Sources(ctx context.Context, h home.Home, notices io.Writer) sweeps.Sources {
-	sources := sweeps.Sources{Stored: func(name string) (*sweeps.Stored, error) { return stored(ctx, h, name) }}
+	sources := sweeps.Sources{Stored: func(name string) (*sweeps.Stored, error) { return stored(ctx, h, name) }, InitFits: initFits}
 	sources.Scanner.Notify = func(notice string) { Notify(notices, notice) }
 	if h.Exists() {
 		sources.Scanner.Cache = h.Cache()
@@ -63,14 +67,35 @@ func stored(ctx context.Context, h home.Home, name string) (*sweeps.Stored, erro
 	return found, err
 }
 
-// States gives, by id, the state that each trial known to the home would have in the named sweep.
-func States(ctx context.Context, h home.Home, sweep string) (map[string]store.State, error) {
+// initFits loads a trial's starting weights as its first attempt will.
+func initFits(config params.Config) error {
+	file, err := weights.Read(config.Init)
+	if err != nil {
+		return err
+	}
+	m, err := model.New(config, reference.Device{})
+	if err != nil {
+		return err
+	}
+	if err := file.Load(m); err != nil {
+		return fmt.Errorf("%s: %w", config.Init, err)
+	}
+	return nil
+}
+
+// List gives a plan with what the home knows of its trials.
+func List(ctx context.Context, h home.Home, plan *sweeps.Plan) (Listing, error) {
+	l := Listing{Plan: plan}
 	db, err := h.ReadResults()
 	if errors.Is(err, store.ErrEmpty) {
-		return nil, nil
+		return l, nil
 	} else if err != nil {
-		return nil, err
+		return l, err
 	}
 	defer func() { _ = db.Close() }()
-	return db.States(ctx, sweep)
+	if l.states, err = db.States(ctx, plan.Sweep.Name); err != nil {
+		return l, err
+	}
+	l.saved, err = db.SavedSteps(ctx)
+	return l, err
 }

@@ -20,8 +20,8 @@ func (l Listing) Totals() ([]string, error) {
 		state := l.state(t)
 		counts[state]++
 		steps += float64(t.Steps)
-		if state == store.Queued || state == store.Running || state == store.Failed {
-			left, stepsLeft = append(left, t), stepsLeft+float64(t.Steps)
+		if state == store.Queued || state == store.Running {
+			left, stepsLeft = append(left, t), stepsLeft+float64(l.stepsLeft(t))
 		}
 	}
 	var tally []string
@@ -31,6 +31,9 @@ func (l Listing) Totals() ([]string, error) {
 		}
 	}
 	notes := []string{fmt.Sprintf("Trials: %d (%s).", len(trials), strings.Join(tally, ", "))}
+	if counts[store.Failed]+counts[store.Cancelled] > 0 {
+		notes = append(notes, "`ablate retry` queues failed and cancelled trials again.")
+	}
 	if outlook := s.Outlook(len(trials)); outlook != "" {
 		notes = append(notes, outlook)
 	}
@@ -41,24 +44,39 @@ func (l Listing) Totals() ([]string, error) {
 	if len(left) == 0 {
 		return append(notes, total+"."), nil
 	}
-	seconds, err := estimate(left)
+	seconds, err := l.estimate(left)
 	if err != nil {
 		return nil, err
 	}
 	return append(notes, total+": about "+roughly(seconds)+" on this machine's processor."), nil
 }
 
+// stepsLeft counts from the checkpoint that a trial would start from: its own, or a shorter trial's.
+func (l Listing) stepsLeft(t sweeps.Trial) int {
+	from := 0
+	for _, saved := range l.saved[t.Lineage] {
+		if saved.Steps == t.Steps {
+			return t.Steps - saved.Step
+		} else if saved.Steps < t.Steps {
+			from = max(from, saved.Step)
+		}
+	}
+	return t.Steps - from
+}
+
 // estimate is the trials' time in seconds, judged from at most a few hundred of them.
-func estimate(trials []sweeps.Trial) (float64, error) {
+func (l Listing) estimate(trials []sweeps.Trial) (float64, error) {
 	size, seconds := min(len(trials), 256), 0.0
 	for i := range size {
-		config, err := params.Parse(trials[i*1_000_003%len(trials)].Params) // a prime stride keeps out of step with every axis
+		t := trials[i*1_000_003%len(trials)] // a prime stride keeps out of step with every axis
+		config, err := params.Parse(t.Params)
 		if err != nil {
 			return 0, err
 		}
 		// A validation pair has no backward pass, but is revealed two or three times: about a training pair's work.
-		validations := (config.Steps() + config.ValidateEvery - 1) / config.ValidateEvery
-		steps := float64(config.Steps()) + float64(validations)*float64(config.ValidationSize)/float64(config.Batch)
+		left := l.stepsLeft(t)
+		validations := (left + config.ValidateEvery - 1) / config.ValidateEvery
+		steps := float64(left) + float64(validations)*float64(config.ValidationSize)/float64(config.Batch)
 		seconds += steps * benchmark.Estimate(config).Seconds()
 	}
 	return seconds * float64(len(trials)) / float64(size), nil

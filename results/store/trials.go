@@ -72,9 +72,10 @@ func (db *DB) SweepsOf(ctx context.Context, trial int64) ([]string, error) {
 }
 
 // States gives, by id, the state that each known trial would have in the named sweep, which need not exist.
+// A trial that failed in another sweep would be tried again.
 func (db *DB) States(ctx context.Context, sweep string) (map[string]State, error) {
 	rows, err := all(db.query(ctx), func(t *Trial) []any { return []any{&t.ID, &t.State} },
-		`SELECT t.id, coalesce(m.state, t.state) FROM trials t LEFT JOIN sweep_trials m
+		`SELECT t.id, coalesce(m.state, iif(t.state = 'failed', 'queued', t.state)) FROM trials t LEFT JOIN sweep_trials m
 		ON m.trial = t.key AND m.sweep = (SELECT key FROM sweeps WHERE name = ?)`, sweep)
 	states := make(map[string]State, len(rows))
 	for _, trial := range rows {

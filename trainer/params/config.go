@@ -58,6 +58,17 @@ func Default() Config {
 	}
 }
 
+// Network is the parameters on which the names and shapes of a model's weights depend.
+type Network struct {
+	Transform, Carrier, Embedding, Container string
+	ImageSize, Width                         int
+}
+
+// Network is equal for two models that can take the same weights.
+func (c Config) Network() Network {
+	return Network{c.Transform, c.Carrier, c.Embedding, c.Container, c.ImageSize, c.Width}
+}
+
 // Samples is the length of a cover sound.
 func (c Config) Samples() int { return 67522 * c.ImageSize / 256 }
 
