@@ -56,7 +56,7 @@ func newAttempt(s *Sweep, assignment ledger.Assignment, lease *slots.Lease, k *k
 	a.log.keep = a.outbox.addLog
 	a.stopped, a.stop = context.WithCancelCause(context.Background())
 	a.suspended, a.suspend = context.WithCancel(a.stopped)
-	lease.Start(a.builtIn)
+	lease.Start(a.builtIn && s.program.device(lease) == "cpu")
 	a.threads = lease.Threads(a.Waiting)
 	return a
 }

@@ -91,8 +91,8 @@ func testS3(t *testing.T, s *site) {
 		t.Errorf("a drained worker kept a trial: %+v", trials)
 	}
 
-	if status := worker(0, "--exit-when-idle").wait().status; status != 0 {
-		t.Errorf("an idle worker left with status %d", status)
+	if o := worker(0, "--exit-when-idle").wait(); o.status != 0 || strings.Contains(o.stderr, "WARN") {
+		t.Errorf("an idle worker left with status %d, or with warnings", o.status)
 	}
 	sameFindings(t, p.findings("tiny"), want)
 	var logs string

@@ -22,7 +22,12 @@ func openBucket(ctx context.Context, location string) (bucket, error) {
 	if err != nil {
 		return bucket{}, err
 	}
-	opened, err := blob.OpenBucket(ctx, location)
+	// A checkpoint has a checksum of its own, and the SDK warns at each read from a store that adds none.
+	if query := parsed.Query(); !query.Has("response_checksum_validation") {
+		query.Set("response_checksum_validation", "when_required")
+		parsed.RawQuery = query.Encode()
+	}
+	opened, err := blob.OpenBucket(ctx, parsed.String())
 	if err != nil {
 		return bucket{}, err
 	}
