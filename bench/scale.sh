@@ -45,6 +45,26 @@ for finished in 2000 4000 6000 8000 9500; do
 done
 wait $run
 
+cat >resumed.yaml <<'YAML'
+parameters: {image_size: 64, epochs: 1, epoch_steps: 100000}
+YAML
+step() { "$ablate" trials resumed --home resumed --format json 2>/dev/null | sed -n 's/.*"step": *\([0-9]*\).*/\1/p'; }
+past() { [ "$(step)" -gt "$1" ] 2>/dev/null; }
+start resumed
+await past 10
+kill $run
+wait $run || true
+start resumed
+await past "$(step)"
+kill -KILL $run
+wait $run 2>/dev/null || true
+reached=$(step)
+start resumed
+await past "$reached"
+echo "the built-in trainer: past where SIGKILL found it $(since "$began") after running again"
+kill $run
+wait $run || true
+
 cat >long.yaml <<'YAML'
 command: [sh, -c, 'for n in 1 2 3 4 5; do seq 200000 | sed "s/.*/ablate: {\"n\": &}/"; sleep 1; touch part$n; done; sleep 1']
 parameters: {x: 1}

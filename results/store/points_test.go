@@ -87,6 +87,20 @@ func TestAFailedUpdateLeavesItsGroupAlone(t *testing.T) {
 	}
 }
 
+func TestAnUpdateThatPanicsIsUndone(t *testing.T) {
+	db := withTrial(t)
+	func() {
+		defer func() { _ = recover() }()
+		_ = db.Update(func(tx *Tx) error { panic(tx.AddPoints(1, "loss", []Point{{1, 1}})) })
+	}()
+	check(t, db.Update(func(tx *Tx) error {
+		if reported, err := tx.Reported(1, "loss"); reported || err != nil {
+			t.Errorf("got %v, %v", reported, err)
+		}
+		return nil
+	}))
+}
+
 func TestRemovingASweepShrinksTheFile(t *testing.T) {
 	db := withTrial(t)
 	pages := func() (n int) {

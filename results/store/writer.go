@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -63,28 +64,30 @@ func (w *writer) update(apply func(*Tx) error) error {
 		group := w.waiting
 		w.waiting = nil
 		w.mu.Unlock()
-		err := w.commit(group)
-		for _, u := range group {
-			u.done = true
-			if u.err == nil {
-				u.err = err
-			}
-		}
+		w.commit(group)
 	}
 	return mine.err
 }
 
-func (w *writer) commit(group []*update) (err error) {
+func (w *writer) commit(group []*update) {
 	tx := &Tx{w: w, now: time.Now().UTC().Format(timeLayout)}
-	if err := tx.exec("BEGIN IMMEDIATE"); err != nil {
-		return err
-	}
+	err := errors.New("an update panicked") // Temporal's SDK recovers, so the process may live on
 	defer func() {
 		if err != nil {
 			w.rollbacks++
 			_ = tx.exec("ROLLBACK") // after a full disk or an I/O error, SQLite has done so already
 		}
+		for _, u := range group {
+			u.done, u.err = true, cmp.Or(u.err, err)
+		}
 	}()
+	err = w.transact(tx, group)
+}
+
+func (w *writer) transact(tx *Tx, group []*update) error {
+	if err := tx.exec("BEGIN IMMEDIATE"); err != nil {
+		return err
+	}
 	if len(group) == 1 {
 		if err := group[0].apply(tx); err != nil {
 			return err
