@@ -96,11 +96,15 @@ func Describe(definition []byte) (Summary, error) {
 }
 
 // Open gives back a stored sweep. It reads no file.
-func Open(definition []byte) (*Sweep, error) {
+func Open(definition []byte) (*Sweep, error) { return OpenIn("", definition) }
+
+// OpenIn is Open with the paths that the sweep has beside a home, which may have moved.
+func OpenIn(home string, definition []byte) (*Sweep, error) {
 	d, err := decodeDefinition(definition)
 	if err != nil {
 		return nil, err
 	}
+	d.Source.follow(home)
 	s, err := read(d.Source)
 	if err != nil {
 		return nil, err

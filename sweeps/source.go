@@ -152,14 +152,23 @@ func exists(path string) bool {
 	return err == nil
 }
 
-// follow finds the folders of a stored sweep again after they have moved together with the home.
+// follow finds the folders of a stored sweep again after they were moved or copied together with the home.
 func (s *source) follow(home string) {
 	if s.Home == "" || home == "" || s.Home == home {
 		return
 	}
+	beside := func(path string) (string, bool) {
+		relative, err := filepath.Rel(s.Home, path) // it refuses all but an absolute path
+		return filepath.Join(home, relative), err == nil && exists(filepath.Join(home, relative))
+	}
+	inProject := func(path string) bool {
+		relative, err := filepath.Rel(filepath.Dir(s.Home), path)
+		return err == nil && filepath.IsLocal(relative)
+	}
+	// The original of a copy is still there, with code that must not run in the copy's name.
+	_, copied := beside(s.Path)
 	move := func(path *string) {
-		relative, err := filepath.Rel(s.Home, *path)
-		if moved := filepath.Join(home, relative); err == nil && !exists(*path) && exists(moved) {
+		if moved, found := beside(*path); found && (!exists(*path) || copied && inProject(*path)) {
 			*path = moved
 		}
 	}
@@ -167,7 +176,7 @@ func (s *source) follow(home string) {
 	move(&s.Dir)
 	for i := range s.Settings {
 		move(&s.Settings[i].Dir)
-		move(&s.Settings[i].Value) // Rel refuses all but an absolute path
+		move(&s.Settings[i].Value)
 	}
 }
 

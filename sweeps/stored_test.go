@@ -104,6 +104,23 @@ func TestAProjectCanMoveWithItsHome(t *testing.T) {
 	}
 }
 
+func TestACopiedProjectRunsItsOwnFiles(t *testing.T) {
+	p := newProject(t)
+	top, err := os.Getwd()
+	p.check(err)
+	p.write("old/t.py", "")
+	p.Chdir("old")
+	p.finish(p.planText("program: t.py\nparameters: {a: 1}", "a=2"))
+	p.check(os.CopyFS(filepath.Join(top, "copy"), os.DirFS(".")))
+	p.Chdir(filepath.Join(top, "copy"))
+	p.equal(p.plan("s").Sweep.Dir, filepath.Join(top, "copy"))
+	p.equal(p.planText("program: t.py\nparameters: {a: 1} # edited").Sweep.Set, []string{"a=2"})
+
+	p.check(os.Mkdir(filepath.Join(top, "backup"), 0o700)) // of the home alone
+	p.Chdir(filepath.Join(top, "backup"))
+	p.equal(p.plan("s").Sweep.Dir, filepath.Join(top, "old"))
+}
+
 func TestAnotherTrainerVersion(t *testing.T) {
 	p := newProject(t)
 	old := p.plan("quickstart")

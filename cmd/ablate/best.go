@@ -55,7 +55,11 @@ The opening comment gives the runner-up, and says when it is too close to call.`
 }
 
 func openStored(cmd *cobra.Command, key int64) (*sweeps.Sweep, error) {
-	db, err := readResults()
+	h, err := findHome()
+	if err != nil {
+		return nil, err
+	}
+	db, err := h.ReadResults()
 	if err != nil {
 		return nil, err
 	}
@@ -63,5 +67,5 @@ func openStored(cmd *cobra.Command, key int64) (*sweeps.Sweep, error) {
 	if err := errors.Join(err, db.Close()); err != nil {
 		return nil, err
 	}
-	return sweeps.Open(definition)
+	return sweeps.OpenIn(string(h), definition)
 }
