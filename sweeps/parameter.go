@@ -85,6 +85,9 @@ func (r *reader) readParameter(path []string, at place, n *node) *parameter {
 		r.readAxis(p, n, nil)
 	default:
 		p.values = []any{r.check(p, n, n.value())}
+		if n.bare && looksLikeList(n.text) {
+			r.notice(at, "%s is the one text %s; an axis is written in brackets, and text is safest in quotes", p.name, n.shown())
+		}
 	}
 	if p.distribution != nil {
 		if r.drawn++; r.drawn > maxDrawn {

@@ -3,6 +3,7 @@ package sweeps
 import (
 	"math"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -14,13 +15,13 @@ var switchWords = map[string]bool{
 }
 
 var (
-	integerForm = regexp.MustCompile(`^[-+]?(0|[1-9][0-9_]*|0x[0-9a-fA-F_]+)$`)
-	floatForm   = regexp.MustCompile(`^[-+]?([0-9][0-9_]*\.?[0-9_]*|\.[0-9][0-9_]*)([eE][-+]?[0-9]+)?$`)
+	integerForm = regexp.MustCompile(`^[-+]?(0|[1-9][0-9]*|[1-9][0-9]{0,2}(_[0-9]{3})+|0x[0-9a-fA-F_]+)$`)
+	floatForm   = regexp.MustCompile(`^[-+]?(([0-9]+|[0-9]{1,3}(_[0-9]{3})+)(\.[0-9_]*)?|\.[0-9][0-9_]*)([eE][-+]?[0-9]+)?$`)
 	mistypedOne = regexp.MustCompile(`^[lI][eE][-+][0-9]+$`)
 )
 
 // plainScalar reads a scalar without quotes as its writer meant it: 1e-4 is a number and None is null.
-// Digits that are no plain integer, such as 007, and dates stay text, so a program gets them as written.
+// Digits that are no plain integer, such as 007 or 20240102_1200, and dates stay text, so a program gets them as written.
 // So do infinity and NaN, spelled as Python prints them, since JSON has neither.
 func plainScalar(text string) any {
 	switch text {
@@ -47,6 +48,12 @@ func plainScalar(text string) any {
 		}
 	}
 	return text
+}
+
+// looksLikeList reports whether text is numbers with commas between them, as Hydra takes an axis.
+func looksLikeList(text string) bool {
+	items := strings.Split(text, ",")
+	return len(items) > 1 && !slices.ContainsFunc(items, func(item string) bool { return !floatForm.MatchString(strings.TrimSpace(item)) })
 }
 
 // numberHint suggests the number that text was surely meant to be: le-5, or one with a typeset minus.
