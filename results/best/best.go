@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"ablate/internal/usage"
 	"ablate/results"
@@ -102,7 +103,7 @@ func (r *Ranking) Doubts() (doubts []string) {
 	case r.Verdict == TooClose:
 		doubts = append(doubts, "The runner-up is too close to call: the two are equal.")
 	case r.Verdict == Untested:
-		doubts = append(doubts, "One seed cannot show whether the lead is real or chance. To find out, run the sweep with --set 'seeds=[1,2,3]'.")
+		doubts = append(doubts, "One seed cannot show whether the lead is real or chance. To find out, run the sweep with "+r.moreSeeds()+".")
 	}
 	if !r.Winner.Complete() {
 		doubts = append(doubts, "Not all of the winner's seeds are done: "+r.Winner.State()+".")
@@ -111,6 +112,20 @@ func (r *Ranking) Doubts() (doubts []string) {
 		doubts = append(doubts, "The sweep has not finished.")
 	}
 	return doubts
+}
+
+// moreSeeds is the arguments that add two seeds to the sweep, and drop none of its trials.
+func (r *Ranking) moreSeeds() string {
+	var seeds []int64
+	for _, t := range r.Winner.Trials {
+		seeds = append(seeds, t.Seed)
+	}
+	had, last := len(seeds), slices.Max(seeds)
+	arguments := "--set 'seeds=" + strings.ReplaceAll(fmt.Sprint(append(seeds, last+1, last+2)), " ", ",") + "'"
+	if r.Sweep.Cap > 0 { // it counts each seed's trial
+		arguments += fmt.Sprintf(" --set run_cap=%d", r.Sweep.Cap/had*(had+2))
+	}
+	return arguments
 }
 
 func (r *Ranking) interval() string {

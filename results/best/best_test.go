@@ -59,3 +59,15 @@ func TestUnfinishedTrialsDoNotWin(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestTheAdviceForOneSeedKeepsTheTrials(t *testing.T) {
+	s := resultstest.Add(t, resultstest.Open(t), sweep, func(trial *results.Trial) resultstest.Run {
+		return resultstest.Run{Curves: map[string][]float64{"score": {float64(trial.Label[len("model=")])}}}
+	}, "seeds=[42]")
+	s.Cap = 3
+	ranking, err := Rank(s, "")
+	resultstest.Check(t, err)
+	if got := strings.Join(ranking.Doubts(), " "); !strings.Contains(got, "--set 'seeds=[42,43,44]' --set run_cap=9.") {
+		t.Error(got)
+	}
+}
