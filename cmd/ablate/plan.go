@@ -1,8 +1,6 @@
 package main
 
 import (
-	"errors"
-
 	"github.com/spf13/cobra"
 
 	"ablate/internal/planning"
@@ -36,9 +34,6 @@ Nothing is run or stored. SWEEP is a file, else a stored sweep's name, else a bu
 			_, err := cmd.OutOrStdout().Write([]byte(plan.Sweep.Text()))
 			return err
 		}
-		if refusal := errors.Join(plan.Sweep.Runnable(), plan.Dropped()); refusal != nil {
-			cmd.PrintErrln("`run` would refuse:", refusal)
-		}
 		h, err := findHome()
 		if err != nil {
 			return err
@@ -46,6 +41,9 @@ Nothing is run or stored. SWEEP is a file, else a stored sweep's name, else a bu
 		listing, err := planning.List(cmd.Context(), h, plan)
 		if err != nil {
 			return err
+		}
+		if refusal := listing.Refusal(); refusal != nil {
+			cmd.PrintErrln("`run` would refuse:", refusal)
 		}
 		var totals []string
 		if !format.ForPrograms() {
