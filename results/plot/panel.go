@@ -21,7 +21,7 @@ var (
 	ink   = rgb(0x1f2430)
 	muted = rgb(0x667085)
 	faint = rgb(0xe7e9ee)
-	// Paul Tol's vibrant colours and three of his muted ones, which colour-blind readers can tell apart.
+	// After Paul Tol's vibrant and muted schemes.
 	palette = []color.NRGBA{rgb(0x0077bb), rgb(0xee7733), rgb(0x009988), rgb(0xcc3311), rgb(0x33bbee),
 		rgb(0xee3377), rgb(0x332288), rgb(0x999933), rgb(0x882255), rgb(0x888888)}
 )
