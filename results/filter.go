@@ -39,6 +39,9 @@ func (s *Sweep) Filter(conditions []string, eachTrial bool) ([]*Trial, error) {
 		if err != nil {
 			return nil, err
 		}
+		if err := c.checkStates(); err != nil {
+			return nil, err
+		}
 		// The trainer's words and the states are known, so any spelling of them is safe.
 		loosely := !s.Command && c.name != "label" || c.name == "state"
 		trials = slices.DeleteFunc(trials, func(t *Trial) bool {
@@ -62,6 +65,46 @@ func (s *Sweep) Filter(conditions []string, eachTrial bool) ([]*Trial, error) {
 		}
 	}
 	return kept, nil
+}
+
+// checkStates refuses a state that does not exist, which would otherwise just match nothing.
+func (c condition) checkStates() error {
+	if c.name != "state" || c.operator == "~" {
+		return nil
+	}
+	var known []string
+	for _, state := range States {
+		known = append(known, string(state))
+	}
+	for word := range strings.SplitSeq(c.value, ",") {
+		if _, ok := spelling.Match(word, known); !ok {
+			return usage.Errorf("a state is %s, not %q", spelling.Or(known), word)
+		}
+	}
+	return nil
+}
+
+// explainEmpty names the first condition on a field that no trial meets, and the values that there are.
+func (s *Sweep) explainEmpty() string {
+	const most = 12
+	for _, text := range s.Where {
+		name := regexp.MustCompile(conditionPattern).FindStringSubmatch(text)[1]
+		field, err := s.Field(name)
+		if alone, _ := s.Filter([]string{text}, false); err != nil || s.IsMetric(name) || len(alone) > 0 {
+			continue
+		}
+		var values []string
+		for _, t := range s.All {
+			if value := Spell(field(t)); value != "" && len(values) <= most && !slices.Contains(values, value) {
+				values = append(values, value)
+			}
+		}
+		if len(values) > most {
+			values[most] = "…"
+		}
+		return "No trial has " + text + ". The values are " + strings.Join(values, ", ") + "."
+	}
+	return "No trial has " + strings.Join(s.Where, " and ") + "."
 }
 
 func (c condition) test(value any, loosely bool) bool {

@@ -31,7 +31,7 @@ seeds: [1, 2]`, func(trial *results.Trial) resultstest.Run {
 	if got, _ := s.Filter([]string{"val/ssim>0.22"}, true); len(got) != 2 {
 		t.Errorf("%d trials are above on their own, want 2", len(got))
 	}
-	for _, condition := range []string{"lr", "", "=3", "lr>fast", "rate=3"} {
+	for _, condition := range []string{"lr", "", "=3", "lr>fast", "rate=3", "state=fialed"} {
 		if _, err := s.Filter([]string{condition}, false); !usage.Is(err) {
 			t.Errorf("%q: %v", condition, err)
 		}

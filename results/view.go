@@ -90,7 +90,9 @@ func (s *Sweep) Notes() []string {
 	if s.BestBy != "" {
 		notes[0] = "Values are from the step of each trial's best " + s.BestBy + "."
 	}
-	if len(s.Where) > 0 {
+	if len(s.Where) > 0 && len(s.Trials) == 0 {
+		notes = append(notes, s.explainEmpty())
+	} else if len(s.Where) > 0 {
 		notes = append(notes, "Only trials with "+strings.Join(s.Where, " and ")+".")
 	}
 	if s.Synthetic {

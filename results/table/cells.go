@@ -3,6 +3,7 @@ package table
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"ablate/results"
@@ -12,7 +13,7 @@ import (
 )
 
 // addResults adds the columns that follow a row's keys. The best is sought among everyRow.
-func (b *builder) addResults(everyRow []*results.Group) error {
+func (b *builder) addResults(keys []string, everyRow []*results.Group) error {
 	baselines, err := b.baselines()
 	if err != nil {
 		return err
@@ -40,10 +41,10 @@ func (b *builder) addResults(everyRow []*results.Group) error {
 			return nil
 		})
 	}
-	if b.exact || b.some(func(row *results.Group) bool { return !row.Complete() }) {
+	if !slices.Contains(keys, "state") && (b.exact || b.some(func(row *results.Group) bool { return !row.Complete() })) {
 		b.add("", "state", b.stateCell)
 	}
-	if !repeated && !b.exact && (b.onTerminal() || b.format == grid.Markdown || b.Provenance) {
+	if !repeated && !b.exact && !slices.Contains(keys, "trial") && (b.onTerminal() || b.format == grid.Markdown || b.Provenance) {
 		b.add("", "trial", func(row *results.Group) any { return row.First().ShortID() })
 	}
 	return nil

@@ -22,6 +22,8 @@ func (b *builder) choose() (keys []string, err error) {
 			keys = append(keys, name)
 		}
 	}
+	// These belong to one trial, so they cannot stand beside a mean over several.
+	b.EachSeed = b.EachSeed || !b.pivoted() && slices.ContainsFunc(keys, func(key string) bool { return slices.Contains(trialFields, key) })
 	if b.metrics, err = s.MatchMetrics(patterns); err != nil {
 		return nil, err
 	}
@@ -29,9 +31,9 @@ func (b *builder) choose() (keys []string, err error) {
 		b.metrics = s.MainMetrics()
 		if len(b.Cols) > 0 && s.Lead() != "" {
 			b.metrics = []string{s.Lead()}
-		} else if more := len(b.metrics) - mostMetrics; more > 0 && !b.exact && len(s.About.Columns) == 0 {
+		} else if len(b.metrics) > mostMetrics && !b.exact && len(s.About.Columns) == 0 {
 			b.metrics = b.metrics[:mostMetrics]
-			b.note("--columns '*' shows %d more metrics.", more)
+			b.note("--columns '*' shows all %d metrics.", len(s.Metrics))
 		}
 	}
 	switch {
@@ -73,6 +75,8 @@ func DefaultKeys(s *results.Sweep) []string {
 	}
 	return keys
 }
+
+var trialFields = []string{"trial", "seed", "state", "step"}
 
 // reservedHeadings are those of the table's own columns.
 var reservedHeadings = strings.Fields(`id label trial trials seed state step error n

@@ -33,7 +33,7 @@ func Trials(s *results.Sweep, o Options, format grid.Format) (*grid.Grid, error)
 		b.addKeys(nil)
 		add("params", func(t *results.Trial) any { return t.RawParams })
 	} else {
-		b.addKeys(keys)
+		b.addKeys(slices.DeleteFunc(keys, func(key string) bool { return slices.Contains(trialFields, key) })) // they follow anyway
 	}
 	if b.exact || b.some(func(row *results.Group) bool { return row.First().Seed != s.Trials[0].Seed }) {
 		add("seed", func(t *results.Trial) any { return t.Seed })

@@ -117,7 +117,7 @@ func Build(s *results.Sweep, o Options, format grid.Format) (*Table, error) {
 	if len(o.Cols) > 0 {
 		err = b.addPivot(keys)
 	} else {
-		err = b.addResults(everyRow)
+		err = b.addResults(keys, everyRow)
 	}
 	if err != nil {
 		return nil, err

@@ -196,6 +196,17 @@ func TestAParameterMayHaveTheNameOfAColumn(t *testing.T) {
 	shows(t, table(t, s, Options{Cols: []string{"acc"}, Columns: []string{"loss"}}, grid.Markdown), "| params.step | loss ↓ a | loss ↓ b |", "| 6 |")
 }
 
+func TestATrialsOwnFieldNeverStandsBesideAMean(t *testing.T) {
+	s := resultstest.Add(t, resultstest.Open(t), study, studyRun)
+	shows(t, table(t, s, Options{Columns: []string{"model", "seed", "acc"}}, grid.Markdown), "| model | seed | acc ↑ | trial |", "| big | 3 | **0.8600** |")
+}
+
+func TestAnEmptyTableSaysWhy(t *testing.T) {
+	s := resultstest.Add(t, resultstest.Open(t), study, studyRun)
+	resultstest.Check(t, s.Apply(t.Context(), results.View{Where: []string{"lr=0.1", "model=huge"}}))
+	shows(t, table(t, s, Options{}, grid.Terminal), "No trial has model=huge. The values are small, big.")
+}
+
 func TestMistakesAreUsageErrors(t *testing.T) {
 	s := resultstest.Add(t, resultstest.Open(t), study, studyRun)
 	for want, o := range map[string]Options{
