@@ -200,3 +200,11 @@ func BenchmarkPlan(b *testing.B) {
 		})
 	}
 }
+
+func TestAnAxisWithoutEffectGetsANotice(t *testing.T) {
+	p := newProject(t)
+	const file = "parameters:\n  dtw_band: [4, 8]\n  theta: 0.3\n"
+	p.mentions(p.planText(file).Notices, "s.yaml:2: dtw_band has no effect")
+	p.mentions(p.planText(file, "wet_limit=0.5").Notices, "--set wet_limit=0.5: wet_limit has no effect")
+	p.equal(len(p.planText(file, "waveform_loss=[l1,softdtw]").Notices), 0)
+}

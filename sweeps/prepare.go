@@ -1,8 +1,10 @@
 package sweeps
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
+	"slices"
 	"strings"
 
 	"ablate/internal/usage"
@@ -97,10 +99,32 @@ func Prepare(ctx context.Context, request Request, sources Sources) (*Plan, erro
 	if err := plan.checkInits(sources.InitFits); err != nil {
 		return nil, err
 	}
+	plan.checkEffects()
 	plan.checkRungs()
 	plan.compareWithPublished()
 	plan.Notices = append(plan.Notices, s.notices...)
 	return plan, nil
+}
+
+// checkEffects warns of an axis or a --set that changes no trial, such as dtw_band without soft-DTW.
+func (p *Plan) checkEffects() {
+	s := p.Sweep
+	if s.Command || s.drawsLate() {
+		return
+	}
+	checked := map[string]bool{"init": true} // none is one of its values
+	for _, w := range s.rows {
+		for _, parameter := range w.parameters {
+			if checked[parameter.name] || !parameter.varies() && parameter.at.line > 0 {
+				continue
+			}
+			checked[parameter.name] = true
+			key := []byte(`"` + parameter.name + `":`)
+			if !slices.ContainsFunc(p.Trials, func(t Trial) bool { return bytes.Contains(t.Params, key) }) {
+				s.notice(parameter.at, "%s has no effect in any of these trials, given their other parameters", parameter.name)
+			}
+		}
+	}
 }
 
 // checkRungs warns of early stopping that comes too late to stop anything. Rungs are easily taken for steps.
