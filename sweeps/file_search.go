@@ -72,6 +72,9 @@ func (r *reader) readMetric() {
 	}
 	if n := fields["goal"]; n != nil {
 		r.Metric.Goal = strings.Replace(n.option("metric.goal", "minimize", "maximize", "minimise", "maximise"), "ise", "ize", 1)
+	} else if r.Metric.Goal == "minimize" && UsualGoal(r.Metric.Name) == "maximize" {
+		r.notice(r.places["metric"], "the lowest %s counts as best, since a metric's goal is minimize by default; "+
+			"for the highest, write `metric: {name: %[1]s, goal: maximize}`", r.Metric.Name)
 	}
 	if n := fields["target"]; n != nil && !n.null() {
 		target, _ := n.number("metric.target")

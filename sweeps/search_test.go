@@ -268,3 +268,10 @@ func TestImpute(t *testing.T) {
 		}
 	}
 }
+
+func TestMinimisingAnAccuracyByDefaultGetsANotice(t *testing.T) {
+	p := newProject(t)
+	p.mentions(p.planText("program: x\nmetric: val_acc").Notices, "s.yaml:2: the lowest val_acc counts as best")
+	p.equal(len(p.planText("program: x\nmetric: {name: val_acc, goal: minimize}").Notices), 0)
+	p.equal(len(p.planText("program: x\nmetric: dice_loss").Notices), 0)
+}

@@ -1,0 +1,36 @@
+package sweeps
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+)
+
+var (
+	lowerWords  = strings.Fields("loss error err mse mae rmse mape nll perplexity ppl wer cer fid lpips regret latency")
+	higherWords = strings.Fields("ssim psnr snr chroma accuracy acc f1 auc auroc precision recall iou miou dice map bleu rouge reward r2")
+	// These make a name stand for something else: loss_scale, reward_std.
+	neutralWords = strings.Fields("scale weight coef std var count step steps")
+)
+
+// wordPattern finds the words of val/loss, valLoss, top5_acc and F1.
+var wordPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[fFrR][12]|[A-Z]?[a-z]+|[A-Z]+`) })
+
+// UsualGoal is minimize or maximize, by what a metric's name usually means, or else empty.
+func UsualGoal(metric string) string {
+	words := wordPattern().FindAllString(metric, -1)
+	words = append(words, strings.FieldsFunc(metric, func(r rune) bool { return strings.ContainsRune("/_.-@ ", r) })...) // mIoU
+	has := func(list []string) bool {
+		return slices.ContainsFunc(words, func(word string) bool { return slices.Contains(list, strings.ToLower(word)) })
+	}
+	switch {
+	case has(neutralWords):
+		return ""
+	case has(lowerWords): // first, as in dice_loss
+		return "minimize"
+	case has(higherWords):
+		return "maximize"
+	}
+	return ""
+}
