@@ -64,3 +64,12 @@ func TestTheAblationsPairs(t *testing.T) {
 		t.Errorf("got %q", notes)
 	}
 }
+
+func TestQuickstartHasPairsForEachFactor(t *testing.T) {
+	s := resultstest.Add(t, resultstest.Open(t), "quickstart", func(*results.Trial) resultstest.Run { return resultstest.Run{} })
+	for _, factor := range []string{"beta", "waveform_loss", "embedding", "container"} {
+		if contrasts := s.Contrasts(factor, nil, false); len(contrasts) != 1 || len(contrasts[0].Pairs) != 2 {
+			t.Errorf("%s: %v", factor, contrasts)
+		}
+	}
+}
