@@ -6,10 +6,10 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"ablate/internal/spelling"
 	"ablate/internal/usage"
+	"ablate/sweeps"
 )
 
 // Direction says which way a metric is better.
@@ -25,39 +25,20 @@ const (
 // Arrow points the better way, after a space. It is empty for Unknown.
 func (d Direction) Arrow() string { return map[Direction]string{Higher: " ↑", Lower: " ↓"}[d] }
 
-var (
-	lowerWords  = strings.Fields("loss error err mse mae rmse mape nll perplexity ppl wer cer fid lpips regret latency")
-	higherWords = strings.Fields("ssim psnr snr chroma accuracy acc f1 auc auroc precision recall iou miou dice map bleu rouge reward r2")
-	// These make a name stand for something else: loss_scale, reward_std.
-	neutralWords = strings.Fields("scale weight coef std var count step steps")
-)
-
-// wordPattern finds the words of val/loss, valLoss, top5_acc and F1.
-var wordPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[fFrR][12]|[A-Z]?[a-z]+|[A-Z]+`) })
-
 // Direction is what the user said, else the sweep's goal, else what the metric's name usually means.
 func (s *Sweep) Direction(metric string) Direction {
 	if d, ok := s.directions[metric]; ok {
 		return d
 	}
-	if metric == s.Metric {
-		if s.Goal == "maximize" {
-			return Higher
-		}
-		return Lower
+	goal := s.Goal
+	if metric != s.Metric {
+		goal = sweeps.UsualGoal(metric)
 	}
-	words := wordPattern().FindAllString(metric, -1)
-	words = append(words, strings.FieldsFunc(metric, func(r rune) bool { return strings.ContainsRune("/_.-@ ", r) })...) // mIoU
-	has := func(list []string) bool {
-		return slices.ContainsFunc(words, func(word string) bool { return slices.Contains(list, strings.ToLower(word)) })
-	}
-	switch {
-	case has(neutralWords):
-		return Unknown
-	case has(lowerWords): // first, as in dice_loss
-		return Lower
-	case has(higherWords):
+	switch goal {
+	case "maximize":
 		return Higher
+	case "minimize":
+		return Lower
 	}
 	return Unknown
 }
