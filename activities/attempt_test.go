@@ -48,6 +48,13 @@ func TestPatternsReadBothStreams(t *testing.T) {
 	contains(t, string(r.all.Log), "loss=0.5")
 }
 
+func TestColoursAreLookedThrough(t *testing.T) {
+	r := newRig(t, `printf '\033[32mablate: {"a": 1, "checkpoint": true}\033(B\033[m\n'; read ok; printf 'loss: \033[1;36m0.5\033[0m\n'`)
+	r.definition.Command.Patterns = map[string]string{"loss": `loss: (\S+)`}
+	r.run(ledger.Done)
+	r.wantPoints("[{1 a 1} {2 loss 0.5}]")
+}
+
 func TestMedia(t *testing.T) {
 	r := newRig(t, `printf '\211PNG\r\n\032\n' >a.png; echo '<svg/>' >b.png; echo 'ablate: {"step": 2, "media": {"a": "a.png", "b": "b.png"}}'`)
 	r.run(ledger.Done)

@@ -69,6 +69,7 @@ func (a *attempt) read(output io.Reader, stdout bool, p *keeper.Process) {
 
 // interpret acts on a line, and returns whether it was a report and nothing else.
 func (a *attempt) interpret(line []byte, stdout bool, p *keeper.Process) bool {
+	line = report.Plain(line)
 	object, isReport := report.Find(line, stdout)
 	if a.stopped.Err() != nil {
 		return isReport

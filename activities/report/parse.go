@@ -31,8 +31,18 @@ func Find(line []byte, stdout bool) (object []byte, found bool) {
 	if len(bytes.TrimSpace(before)) == 0 {
 		return object, stdout || bytes.HasPrefix(object, []byte("{"))
 	}
-	return object, stdout && bytes.HasPrefix(object, []byte(`{"`)) && bytes.HasSuffix(object, []byte("}"))
+	return object, stdout && (bytes.HasPrefix(object, []byte(`{"`)) || bytes.HasPrefix(object, []byte(`{'`)))
 }
+
+// Plain is output without its colours and cursor movements.
+func Plain(text []byte) []byte {
+	if bytes.IndexByte(text, '\x1b') < 0 {
+		return text
+	}
+	return escapes().ReplaceAll(text, nil)
+}
+
+var escapes = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\x1b(\[[0-?]*[ -/]*[@-~]|\(B)`) })
 
 // Parse reads what Find returned. Nested objects give dotted names, true and false count as 1 and 0,
 // and null as no value.

@@ -66,6 +66,8 @@ func TestFind(t *testing.T) {
 		`  ablate:{"a": 1`:                    {true, true},
 		`ablate: loss=1`:                      {true, false},
 		` 50%|##  | 5/10 ablate: {"a": 1}`:    {true, false},
+		`[rank0]: ablate: {"a": 1,`:           {true, false},
+		`[rank0]: ablate: {'a': 1} 50%`:       {true, false},
 		`+ echo ablate: {"a": 1}`:             {true, false},
 		`    print(f"ablate: {dumps(a)}")`:    {false, false},
 		`the layers that we ablate: 1, 2, 3`:  {false, false},

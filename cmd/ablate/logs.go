@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"ablate/activities/report"
 	"ablate/internal/usage"
 	"ablate/results/grid"
 	"ablate/results/store"
@@ -72,6 +73,6 @@ func printLogs(cmd *cobra.Command, trial string, logs []store.Log, only int) err
 
 // harmless drops a log's colours and cursor movements, and spells out what else could steer a terminal.
 func harmless(text string) string {
-	text = regexp.MustCompile(`\x1b\[[0-9;?]*[A-Za-z]`).ReplaceAllString(text, "")
+	text = string(report.Plain([]byte(text)))
 	return regexp.MustCompile(`[^\n\t]+`).ReplaceAllStringFunc(text, grid.Visible)
 }
