@@ -92,10 +92,10 @@ func ReadStatus(ctx context.Context, h home.Home, db *store.DB, sweeps []store.S
 func describe(s Snapshot, attended bool) sweepStatus {
 	row := sweepStatus{
 		Name: s.Name, State: string(s.State), Reason: s.Reason, Synthetic: s.Synthetic,
-		Trials: s.Total(), Counts: s.Counts, Paused: s.Paused, Running: []trial{},
+		Trials: s.Total(), Counts: map[store.State]int{}, Paused: s.Paused, Running: []trial{},
 	}
 	for _, state := range states {
-		row.Counts[state] += 0
+		row.Counts[state] = s.Counts[state]
 	}
 	if !attended {
 		if s.State == store.SweepActive {

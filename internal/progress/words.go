@@ -43,8 +43,8 @@ func left(a store.Activity) time.Duration {
 	return seconds(float64(a.Steps-a.Step) / rate(a))
 }
 
-// ShortID is a prefix of a trial's id that is long enough to name it.
-func ShortID(id string) string { return id[:min(len(id), 8)] }
+// shortID is a prefix of a trial's id that is long enough to name it.
+func shortID(id string) string { return id[:min(len(id), 8)] }
 
 func stepOf(a store.Activity) string {
 	if a.Steps > 0 {
@@ -74,7 +74,7 @@ func runningCells(a store.Activity) []string {
 	if left(a) > 0 {
 		clock = Duration(left(a)) + " left"
 	}
-	return []string{ShortID(a.ID), stepOf(a), valueOf(a), pace, clock, a.Title}
+	return []string{shortID(a.ID), stepOf(a), valueOf(a), pace, clock, a.Title}
 }
 
 // endedLine says what became of an attempt, and whether that settles its trial.
@@ -91,7 +91,7 @@ func endedLine(a store.Activity) (line string, final bool) {
 	case a.State == store.Stopped || a.State == store.Cancelled:
 		word, final = string(a.State), true
 	}
-	return join(word, ShortID(a.ID), a.Title, stepOf(a), valueOf(a), Duration(seconds(a.Seconds)), cause), final
+	return join(word, shortID(a.ID), a.Title, stepOf(a), valueOf(a), Duration(seconds(a.Seconds)), cause), final
 }
 
 // join leaves out the empty cells.
