@@ -50,7 +50,7 @@ func (f *fan) plan(d store.Demand, capacity int, vacancy bool, now time.Time) (w
 		f.width, f.spare = min(f.width, d.Running), 0 // the others end by themselves
 		return 0, false
 	}
-	stalled := vacancy && now.Sub(f.claimed) > time.Second && now.Sub(f.told) > time.Second<<min(f.spare/2, 4)
+	stalled := vacancy && d.Running < capacity && now.Sub(f.claimed) > time.Second && now.Sub(f.told) > time.Second<<min(f.spare/2, 4)
 	if stalled && f.width > 0 {
 		f.spare = min(f.spare+1, capacity+8)
 	}

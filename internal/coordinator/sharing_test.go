@@ -90,3 +90,12 @@ func TestReplacedResultsStayAndComeBack(t *testing.T) {
 	b.expect("states", b.states("s"), "queued done")
 	b.expect("points", b.curve(a.Trial, "loss"), "1:1.0")
 }
+
+func TestATrialThatIsYetToSucceedTakesTheNewSpellingOfItsValues(t *testing.T) {
+	b := newBench(t)
+	b.submit("s", program+"parameters: {n: [1e2, 1e3]}")
+	b.start("s").end(ledger.Done)
+	b.start("s").end(ledger.Incurable)
+	b.submit("s", program+"parameters: {n: [100, 1000]}")
+	b.expect("trials", b.query(`SELECT params || state FROM trials ORDER BY key`), `{"n":100.0}done {"n":1000}queued`)
+}

@@ -65,8 +65,8 @@ func (tx *Tx) SetTrials(sweep Sweep, trials []Planned) error {
 		position int
 	}
 	rows, err := all(tx.query, func(h *held) []any {
-		return []any{&h.key, &h.ID, &h.position, &h.Label, &h.Title, (*[]byte)(&h.Published), (*[]byte)(&h.Draw)}
-	}, `SELECT t.key, t.id, m.position, m.label, m.title, m.published, m.draw
+		return []any{&h.key, &h.ID, (*[]byte)(&h.Params), &h.position, &h.Label, &h.Title, (*[]byte)(&h.Published), (*[]byte)(&h.Draw)}
+	}, `SELECT t.key, t.id, t.params, m.position, m.label, m.title, m.published, m.draw
 		FROM sweep_trials m JOIN trials t ON t.key = m.trial WHERE m.sweep = ?`, sweep.Key)
 	if err != nil {
 		return err
@@ -76,13 +76,17 @@ func (tx *Tx) SetTrials(sweep Sweep, trials []Planned) error {
 		leaving[rows[i].ID] = &rows[i]
 	}
 	for position, p := range trials {
-		switch old := leaving[p.ID]; {
+		old := leaving[p.ID]
+		switch {
 		case old == nil:
 			err = tx.addTrial(sweep, position, p)
 		case old.position != position || old.Label != p.Label || old.Title != p.Title ||
 			!bytes.Equal(old.Published, p.Published) || !bytes.Equal(old.Draw, p.Draw):
 			err = tx.exec(`UPDATE sweep_trials SET position = ?, label = ?, title = ?, published = ?, draw = ?
 				WHERE sweep = ? AND trial = ?`, position, p.Label, p.Title, text(p.Published), text(p.Draw), sweep.Key, old.key)
+		}
+		if old != nil && err == nil && !bytes.Equal(old.Params, p.Params) {
+			err = tx.readmit(sweep.Key, p)
 		}
 		if err != nil {
 			return err
@@ -113,7 +117,7 @@ func (tx *Tx) addTrial(sweep Sweep, position int, p Planned) error {
 		return err
 	}
 	if fresh == 0 {
-		if err := tx.readmit(sweep.Key, p.ID); err != nil {
+		if err := tx.readmit(sweep.Key, p); err != nil {
 			return err
 		}
 	}
@@ -123,8 +127,12 @@ func (tx *Tx) addTrial(sweep Sweep, position int, p Planned) error {
 }
 
 // readmit prepares a trial that the database already knows for a sweep. Results are shared; failures are not.
-func (tx *Tx) readmit(sweep int64, id string) error {
-	trial, _, err := first(tx.query, (*Trial).fields, `SELECT `+trialColumns+` FROM trials t WHERE id = ?`, id)
+// Equal identities can be spelt differently (1000 or 1000.0; two paths of one file), and what is yet to run takes the newest spelling.
+func (tx *Tx) readmit(sweep int64, p Planned) error {
+	trial, _, err := first(tx.query, (*Trial).fields, `SELECT `+trialColumns+` FROM trials t WHERE id = ?`, p.ID)
+	if err == nil && trial.State != Done {
+		err = tx.exec(`UPDATE trials SET params = ? WHERE key = ?`, string(p.Params), trial.Key)
+	}
 	if err == nil && trial.State == Failed {
 		err = tx.requeue(trial.Key)
 	}
