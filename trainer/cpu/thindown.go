@@ -6,10 +6,10 @@ import (
 )
 
 // The first block of a U-Net holds most of its arithmetic: W channels at full resolution, which a max-pool
-// then throws nearly all away. They never exist whole. Each 16×16 block of pixels goes through both
+// then throws nearly all away. They never exist whole. Each 32×32 block of pixels goes through both
 // convolutions and the pool while it is in the cache, and the backward pass computes the first one again.
 const (
-	block = 16
+	block = 32
 	// A block's input is a patch with two pixels of margin, and the first convolution's output has one.
 	// Both are flat arrays of the same pitch, so that a tap is a constant offset.
 	patchPitch  = block + 4
@@ -93,14 +93,10 @@ func (t *thinDown) clearOutside(pixels []float32, by, bx int) {
 	}
 }
 
-// forward takes several blocks to the points before it multiplies, so that each load of the filter serves more tiles.
 func (t *thinDown) forward() func() {
 	const down, across = block / tallTile, block / tile
-	w, blocks, group := t.channels, t.down*t.across, 3
-	if blocks < 100 { // few enough for a last, short group to matter
-		group = 2
-	}
-	atPoints, filterPoints := points{tallTile, group * down * across, w}, points{tallTile, w, w}
+	w := t.channels
+	atPoints, filterPoints := points{tallTile, down * across, w}, points{tallTile, w, w}
 	enter := tiles(kernels.TallInput, atPoints, pixels{firstGrid, firstPanel}, down, across, w)
 	leave := tiles(kernels.TallOutput, atPoints, interleaved(block, w), down, across, w)
 	product := t.pointProduct(atPoints, filterPoints, kernels.FromZero)
@@ -110,33 +106,24 @@ func (t *thinDown) forward() func() {
 	return func() {
 		// Each thread transforms the filter for itself, which is quicker than fetching it from another core.
 		filters, ready := t.shared.take(len(t.team.members)*filterPoints.size()), make([]bool, len(t.team.members))
-		t.run(work{ceilDiv(blocks, group), func(task int, scratch *arena) {
+		t.run(work{t.down * t.across, func(task int, scratch *arena) {
 			filter := filters[scratch.thread*filterPoints.size():]
 			if !ready[scratch.thread] {
 				t.set.Tiles(toPoints, filter, t.call.In[3].Data)
 				ready[scratch.thread] = true
 			}
 			patch, pixels := scratch.take(t.x.C*patchSize), scratch.take(w/panel*firstPanel)
-			eachBlock := func(visit func(by, bx, firstTile int)) {
-				for i := task * group; i < min(blocks, (task+1)*group); i++ {
-					visit(i/t.across, i%t.across, i%group*down*across*w)
-				}
-			}
 			// Each product overwrites the input of the one before it, which is still in L1.
 			out := scratch.take(atPoints.step() + atPoints.size())
-			in := out[atPoints.step():]
-			eachBlock(func(by, bx, firstTile int) {
-				t.convolveFirst(pixels, patch, by, bx)
-				t.set.Tiles(enter, in[firstTile:], pixels)
-			})
+			in, by, bx := out[atPoints.step():], task/t.across, task%t.across
+			t.convolveFirst(pixels, patch, by, bx)
+			t.set.Tiles(enter, in, pixels)
 			for point := range atPoints.count() {
 				product(atPoints.at(out, point), atPoints.at(in, point), filterPoints.at(filter, point), nil)
 			}
-			eachBlock(func(by, bx, firstTile int) {
-				t.set.Tiles(leave, pixels, out[firstTile:])
-				cell := t.blockCell(by, bx)
-				t.set.Pool(pool, t.call.Out.Data[cell:], t.winners[cell:], pixels)
-			})
+			t.set.Tiles(leave, pixels, out)
+			cell := t.blockCell(by, bx)
+			t.set.Pool(pool, t.call.Out.Data[cell:], t.winners[cell:], pixels)
 		}})
 		t.activate()
 	}

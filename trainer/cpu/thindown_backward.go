@@ -10,12 +10,13 @@ import (
 // backward cuts the image into bands of blocks. Each band has its own sums, which are then added in order.
 func (t *thinDown) backward() func() {
 	w, taps, wanted := t.channels, 9*t.x.C, t.call.InGrad
-	bands := min(t.down, max(4, t.down*t.across/32), 32)
+	bands := min(t.down, max(4, t.down*t.across/8), 32)
 	for t.down%bands != 0 {
 		bands--
 	}
 	bandBlocks := t.down / bands
-	sparse := t.sparse(block/ops.Pool, block/ops.Pool, firstGrid)
+	const quarter = block / 2 / ops.Pool // cells along its side: so many fit in L1, with their gradients
+	sparse := t.sparse(quarter, quarter, firstGrid)
 	var realPixels kernels.Offsets // a flat row also has two that mean nothing
 	for i := range (block + 2) * (block + 2) {
 		pixel := i/(block+2)*patchPitch + i%(block+2)
@@ -41,16 +42,21 @@ func (t *thinDown) backward() func() {
 			a1, d1 := scratch.take(w/panel*firstPanel), scratch.take(w/panel*firstPanel)
 			copy(shifted[taps*firstRoom:], ones)
 			addInput := input.band(band, scratch)
-			var winners []kernels.Winner
+			var winners [4][]kernels.Winner
 			for i := range bandBlocks * t.across {
 				by, bx := band*bandBlocks+i/t.across, i%t.across
-				cell := t.blockCell(by, bx)
-				winners = sparse.List(winners, dz[cell:], t.winners[cell:])
+				for q := range winners {
+					cell := t.blockCell(by, bx) + t.cell(q/2*quarter, q%2*quarter)
+					winners[q] = sparse.List(winners[q], dz[cell:], t.winners[cell:])
+				}
 				t.convolveFirst(a1, patch, by, bx)
 				for c := range w / panel {
 					values, gradient := a1[c*firstPanel:], d1[c*firstPanel:][:firstPanel]
 					clear(gradient)
-					t.set.Sparse(sparse, filter[c*t.filterPanel():], dSecond[c*t.filterPanel():], values, gradient, winners)
+					for q := range winners {
+						corner := block / 2 * (q/2*firstGrid.Row + q%2*firstGrid.Column)
+						t.set.Sparse(sparse, filter[c*t.filterPanel():], dSecond[c*t.filterPanel():], values[corner:], gradient[corner:], winners[q])
+					}
 					t.clearOutside(gradient, by, bx)
 					t.set.LeakyGradient(gradient[:firstPixels*panel], gradient, values)
 				}
@@ -80,7 +86,7 @@ type inputGradient struct {
 }
 
 // A row of one tap's gradients has zeros before it, for the shifts of the taps to read.
-const tapMargin, tapRow = 3 * panel, 3*panel + firstRoom
+const tapMargin, tapRow = 5 * panel, 5*panel + firstRoom
 
 func (t *thinDown) newInputGradient(bands int) *inputGradient {
 	g := &inputGradient{thinDown: t, height: t.x.H/bands + 4, pitch: t.x.W + 4}

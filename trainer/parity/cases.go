@@ -42,9 +42,9 @@ func (d drawer) layers() (cases []Case) {
 		return in
 	}
 	for i, x := range []Input{
-		unlearned(image(d.between(1, 3), 16*d.between(1, 3), 16*d.between(1, 3), false)),
-		image(d.between(1, 4), 16*d.between(1, 5), 16*d.between(1, 3), false),
-		image(8<<d.IntN(3), 16*d.between(1, 2), 16*d.between(1, 2), false),
+		unlearned(image(d.between(1, 3), 32*d.between(1, 3), 32*d.between(1, 2), false)),
+		image(d.between(1, 4), 32*d.between(1, 3), 32*d.between(1, 2), false),
+		image(8<<d.IntN(3), 32, 32*d.between(1, 2), false),
 		image(wide(), 8*d.between(1, 3), 8*d.between(1, 3), true),
 	} {
 		w := max(wide(), 16*i)

@@ -54,8 +54,10 @@ func (p *Sparse) List(list []Winner, gradients []float32, winners []int32) []Win
 	list = slices.Grow(list[:0], p.Outputs*cells+1)[:p.Outputs*cells+1] // the assembly looks one ahead
 	for c := range cells {
 		cell, corner := p.Cells.pair(c)
-		for o, place := range winners[cell:][:p.Outputs] {
-			list[o*cells+c] = Winner{int32(4*corner) + place, gradients[cell+o]}
+		places, values, at, start := winners[cell:][:p.Outputs], gradients[cell:][:p.Outputs], c, int32(4*corner)
+		for o, place := range places {
+			list[at] = Winner{start + place, values[o]}
+			at += cells
 		}
 	}
 	return list
