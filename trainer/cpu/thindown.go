@@ -98,10 +98,10 @@ func (t *thinDown) forward() func() {
 	w := t.channels
 	atPoints, filterPoints := points{tallTile, down * across, w}, points{tallTile, w, w}
 	enter := tiles(kernels.TallInput, atPoints, pixels{firstGrid, firstPanel}, down, across, w)
-	leave := tiles(kernels.TallOutput, atPoints, interleaved(block, w), down, across, w)
+	leave := tiles(kernels.TallOutput, atPoints, interleaved(ops.Pool, w), 1, ops.Pool/tile, w)
 	product := t.pointProduct(atPoints, filterPoints, kernels.FromZero)
 	toPoints := filterTiles(kernels.TallFilter, filterPoints, w, tapGrid(t.call.In[3].Shape), w, 0)
-	pool := t.pooling(block, block, w, firstGrid)
+	pool := t.pooling(ops.Pool, ops.Pool, w, firstGrid)
 
 	return func() {
 		// Each thread transforms the filter for itself, which is quicker than fetching it from another core.
@@ -121,9 +121,13 @@ func (t *thinDown) forward() func() {
 			for point := range atPoints.count() {
 				product(atPoints.at(out, point), atPoints.at(in, point), filterPoints.at(filter, point), nil)
 			}
-			t.set.Tiles(leave, pixels, out)
-			cell := t.blockCell(by, bx)
-			t.set.Pool(pool, t.call.Out.Data[cell:], t.winners[cell:], pixels)
+			// A cell at a time, so that its pixels go from the points to the pool within L1.
+			const cells = block / ops.Pool
+			for i := range cells * cells {
+				t.set.Tiles(leave, pixels, out[i*ops.Pool/tile*w:])
+				cell := t.blockCell(by, bx) + t.cell(i/cells, i%cells)
+				t.set.Pool(pool, t.call.Out.Data[cell:], t.winners[cell:], pixels)
+			}
 		}})
 		t.activate()
 	}
