@@ -153,6 +153,7 @@ func (m modelFiles) refusals() {
 		{"hide audible.safetensors secret.png bad/silent.wav -o out", 2, "digital silence"},
 		{"hide audible.safetensors cover.wav secret.png -o out", 2, "not a picture"},
 		{"hide audible.safetensors secret.png cover.wav -o ./cover.wav", 2, "destroy an input"},
+		{"hide audible.safetensors secret.png cover.wav -o out.MP3", 2, "always a .wav file"},
 		{"reveal bad/cut.safetensors cover.wav -o out", 2, "not a whole safetensors file"},
 		{"reveal audible.safetensors cover.wav -o out --set width=32", 2, "has shape"},
 		{"eval audible.safetensors --image secret.png", 2, "--audio"},

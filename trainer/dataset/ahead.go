@@ -5,8 +5,9 @@ import (
 	"sync"
 )
 
-// readAhead is how many items Ahead keeps ready: enough to ride out a file that is slow to decode.
-const readAhead = 8
+// burst is how many pairs are asked for at once, while as many are still ready. With no core to spare,
+// each waking of a reader holds up all threads of a step, so it is done seldom.
+const burst = 16
 
 // Ahead yields pairs first to end-1 in order, while up to threads goroutines read those that follow.
 // A pair is valid until the next is asked for. Nothing follows an error.
@@ -16,7 +17,7 @@ func Ahead(first, end, threads int, read func(dst *Pair, index int) error) iter.
 		done chan error
 	}
 	return func(yield func(*Pair, error) bool) {
-		ring := make([]slot, readAhead+threads)
+		ring := make([]slot, 2*max(burst, threads))
 		wanted := make(chan int, len(ring))
 		for i := range ring {
 			ring[i].done = make(chan error, 1)
@@ -38,8 +39,10 @@ func Ahead(first, end, threads int, read func(dst *Pair, index int) error) iter.
 		}()
 		next := first
 		for index := first; index < end; index++ {
-			for ; next < min(index+len(ring), end); next++ {
-				wanted <- next
+			if next-index <= len(ring)/2 {
+				for ; next < min(index+len(ring), end); next++ {
+					wanted <- next
+				}
 			}
 			s := &ring[index%len(ring)]
 			if err := <-s.done; !yield(&s.Pair, err) || err != nil {
