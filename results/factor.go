@@ -12,6 +12,7 @@ import (
 	"ablate/internal/spelling"
 	"ablate/internal/usage"
 	"ablate/results/grid"
+	"ablate/sweeps"
 	"ablate/trainer/params"
 )
 
@@ -127,7 +128,7 @@ func (t *Trial) settings(names []string) string {
 	var parts []string
 	for _, name := range names {
 		if word, _ := t.Params[name].(string); len(names) > 2 && word != "" && word != "none" {
-			parts = append(parts, word)
+			parts = append(parts, Spell(word))
 		} else if value, ok := t.Params[name]; ok {
 			parts = append(parts, name+"="+Spell(value))
 		}
@@ -135,12 +136,12 @@ func (t *Trial) settings(names []string) string {
 	return strings.Join(parts, " ")
 }
 
-// Spell shows a parameter's value to people. A drawn number is cut to four digits.
+// Spell shows a parameter's value to people. A drawn number is cut to four digits, and long text is abridged.
 func Spell(value any) string {
 	text := grid.Plain(value)
 	if number, ok := value.(float64); ok && len(text) > 10 && number != math.Trunc(number) {
 		number, _ = strconv.ParseFloat(strconv.FormatFloat(number, 'g', 4, 64), 64)
 		return grid.Plain(number)
 	}
-	return text
+	return sweeps.Abridge(text)
 }

@@ -129,6 +129,10 @@ func (v valueSets) add(params []byte) {
 
 func some(values []string) string {
 	slices.Sort(values)
+	values = slices.Clone(values)
+	for i, value := range values {
+		values[i] = Abridge(value)
+	}
 	switch {
 	case len(values) == 0:
 		return "not set"

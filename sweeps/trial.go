@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"ablate/sweeps/literal"
 	"ablate/trainer/params"
@@ -137,6 +138,17 @@ func insert(m literal.Map, path []string, value any) literal.Map {
 	return m
 }
 
+// Abridge cuts the middle out of a value that is too long for a label or a cell, such as a prompt.
+// A digest in its place tells apart values that differ only there.
+func Abridge(text string) string {
+	const longest, end = 100, 30
+	if len(text) <= longest || utf8.RuneCountInString(text) <= longest {
+		return text
+	}
+	runes := []rune(text)
+	return string(runes[:end]) + "…" + digest([]byte(text))[:6] + "…" + string(runes[len(runes)-end:])
+}
+
 // describe lists the values that tell a point from the others of its row: "beta=0.5 container=large".
 // A row without a label is told from other rows by the values that it sets.
 func (p point) describe() string {
@@ -148,7 +160,7 @@ func (p point) describe() string {
 		text = append(append(text, parameter.name...), '=')
 		switch value := p.values[i].(type) {
 		case string:
-			text = append(text, value...)
+			text = append(text, Abridge(value)...)
 		case float64:
 			digits := -1
 			if parameter.values == nil {
@@ -156,7 +168,7 @@ func (p point) describe() string {
 			}
 			text = strconv.AppendFloat(text, value, 'g', digits, 64)
 		default:
-			text = literal.AppendJSON(text, value)
+			text = append(text, Abridge(string(literal.AppendJSON(nil, value)))...)
 		}
 		text = append(text, ' ')
 	}

@@ -109,7 +109,9 @@ func cell(values map[string]any, name string) grid.Cell {
 	case float64:
 		return grid.Cell{Value: v, Text: strconv.FormatFloat(v, 'g', 6, 64)}
 	}
-	return grid.Of(value)
+	c := grid.Of(value)
+	c.Text = sweeps.Abridge(c.String())
+	return c
 }
 
 // splitFixed gives the names that vary within the sweep, and as name=value the others.
@@ -117,7 +119,7 @@ func splitFixed(s *sweeps.Sweep, names []string) (varying []string, fixed string
 	var settings []string
 	for _, name := range names {
 		if values := s.Values(name); len(values) == 1 {
-			settings = append(settings, name+"="+values[0])
+			settings = append(settings, name+"="+sweeps.Abridge(values[0]))
 		} else {
 			varying = append(varying, name)
 		}

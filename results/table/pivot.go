@@ -103,7 +103,7 @@ func (b *builder) pivotHeading(head *results.Group) string {
 	for _, name := range b.Cols {
 		field, _ := b.sweep.Field(name) // checked by choose
 		if word, ok := field(head.First()).(string); ok {
-			parts = append(parts, word)
+			parts = append(parts, results.Spell(word))
 		} else {
 			parts = append(parts, name+"="+grid.Plain(field(head.First())))
 		}

@@ -257,3 +257,21 @@ func TestALongListOfPointsIsWhole(t *testing.T) {
 		t.Errorf("got %d lines", len(lines))
 	}
 }
+
+func TestLongValuesAreAbridgedForPeopleAlone(t *testing.T) {
+	side := strings.Repeat("é", 500)
+	s := resultstest.Add(t, resultstest.Open(t), "program: x\nparameters: {prompt: ["+side+"a"+side+", "+side+"b"+side+"]}",
+		func(*results.Trial) resultstest.Run { return resultstest.Run{} })
+	if a, b := s.Trials[0].Label, s.Trials[1].Label; a == b || len(a) > 200 {
+		t.Errorf("the labels are %q and %q", a, b)
+	}
+	for format, whole := range map[grid.Format]bool{grid.Terminal: false, grid.CSV: true, grid.JSON: true} {
+		table, err := Build(s, Options{}, format)
+		resultstest.Check(t, err)
+		var text strings.Builder
+		resultstest.Check(t, table.Write(&text, format))
+		if strings.Contains(text.String(), side) != whole {
+			t.Errorf("%s: %s", format, &text)
+		}
+	}
+}
