@@ -105,7 +105,7 @@ func (s Snapshot) Summary() string {
 	if s.Drawing && s.State == store.SweepActive {
 		parts = append(parts, "more to draw")
 	}
-	if s.Left > 0 {
+	if s.Left >= time.Second {
 		parts = append(parts, "about "+Duration(s.Left)+" left")
 	}
 	if len(parts) == 0 {
