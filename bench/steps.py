@@ -62,7 +62,8 @@ def measure(command: list[str], work: Work) -> dict[str, float]:
 
 def compare(ablate: str, work: Work, rounds: int) -> list[dict[str, float]]:
     steps = 30 if work.params.get("image_size") == 64 else 3
-    ours = [ablate, "bench", "--format=json", "--time=1s", *(f"--set={k}={v}" for k, v in work.params.items())]
+    ours = [ablate, "bench", "--device=cpu", "--format=json", "--time=1s"]
+    ours += [f"--set={k}={v}" for k, v in work.params.items()]
     theirs = [sys.executable, "-B", str(BENCH / "peer/bench.py"), f"steps={steps}"]
     theirs += [f"{k}={v}" for k, v in (work.params | work.peer).items()]
     turns = [(measure(ours, work), measure(theirs, work)) for _ in range(rounds)]

@@ -15,7 +15,7 @@ const (
 	patchPitch  = block + 4
 	patchSize   = patchPitch*patchPitch + panel // of one input channel, with room for the last taps
 	firstPixels = (block + 2) * patchPitch
-	// The first convolution's output is [panel of channels, pixel, 16], so that one panel fits in L1.
+	// The first convolution's output is [panel of channels, pixel, 16], so that the sparse pass finds a panel together.
 	firstRoom  = (firstPixels + panel - 1) / panel * panel
 	firstPanel = firstRoom * panel
 )
