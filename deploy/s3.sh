@@ -6,7 +6,7 @@ set -eu
 : "${AWS_ACCESS_KEY_ID:?}" "${AWS_SECRET_ACCESS_KEY:?}"
 
 (
-	shell() { echo "$1" | weed shell -master=127.0.0.1:9333 2>/dev/null; }
+	shell() { echo "$1" | timeout 10 weed shell -master=127.0.0.1:9333 2>/dev/null; }
 	until shell s3.bucket.list | grep -q checkpoints; do
 		kill -0 $$ # ends this loop if the server has ended
 		sleep 1
