@@ -68,7 +68,7 @@ var problems = []problem{
   activation: [0, 1, 2, 3, 4], dropout: {min: 0.0, max: 0.8}, unused: {min: 0.0, max: 1.0}`, func(x map[string]float64) float64 {
 		optimizer := int(x["optimizer"])
 		return math.Pow(math.Log10(x["lr"])-[]float64{-1, -3.5, -2.5, -4.5}[optimizer], 2)/2 + []float64{0.3, 0, 0.5, 0.2}[optimizer] +
-			[]float64{0.4, 0.1, 0.6, 0, 0.3}[int(x["activation"])] + math.Abs(x["layers"]-8)/10 + 3*math.Pow(x["dropout"]-0.2, 2)
+			[]float64{0.4, 0.1, 0.6, 0, 0.3}[int(x["activation"])] + math.Abs(x["layers"]-8)/10 + 3*(x["dropout"]-0.2)*(x["dropout"]-0.2)
 	}},
 }
 

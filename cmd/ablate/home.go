@@ -23,12 +23,3 @@ func readResults() (*store.DB, error) {
 	}
 	return h.ReadResults()
 }
-
-// writeResults opens the home's database for writing, which is safe beside a running coordinator.
-func writeResults() (*store.DB, error) {
-	h, err := findHome()
-	if err != nil {
-		return nil, err
-	}
-	return h.WriteResults()
-}
