@@ -120,4 +120,5 @@ func TestAStoredSweepIsNotReplacedByAccident(t *testing.T) {
 	}
 	p.run("run", "s.yaml", "--set", "a=1", "--replace")
 	mustContain(t, p.run("plan", "s", "--unset", "a"), "2 (2 done)")
+	mustContain(t, p.try("report", "s.yaml", "-o", "s.yaml").stderr, "would destroy an input")
 }
