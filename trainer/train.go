@@ -151,6 +151,7 @@ func (t *trial) conclude(ctx context.Context) error {
 			t.BestLoss = &loss
 		}
 	}
+	t.Validating = nil // a shorter trial may have left its last one unfinished
 	if due := params.ReportsTraining(t.Step); due || last {
 		maps.Copy(metrics, t.Window.metrics())
 		if due {

@@ -144,6 +144,18 @@ func TestStopsAndShorterTrialsChangeNothing(t *testing.T) {
 		h.mustEqual(want)
 	})
 
+	t.Run("continued from within a last validation", func(t *testing.T) {
+		h := newHistory(t)
+		short := tiny(map[string]any{"epochs": 0.1})
+		if err := h.train(short, 1, 1); !errors.Is(err, context.Canceled) || len(h.points) > 0 {
+			t.Fatalf("it was not stopped in its validation: %v, %v", err, h.points)
+		}
+		if err := h.train(c, 1, 0); err != nil {
+			t.Fatal(err)
+		}
+		h.mustEqual(want)
+	})
+
 	t.Run("what is reported", func(t *testing.T) {
 		var names []string
 		for p := range want.points {
