@@ -37,7 +37,7 @@ func (a *attempt) deliver() {
 			batch = ledger.Batch{Step: p.Step, Log: p.Log, Checkpoints: orphans, End: &ledger.End{Outcome: ledger.Stopped, Awake: p.End.Awake}}
 		}
 		seq++
-		batch.Sweep, batch.Trial, batch.Attempt, batch.Seq = a.sweep.offer.Sweep, a.Trial, a.Attempt, seq
+		batch.Sweep, batch.Trial, batch.Attempt, batch.Claim, batch.Seq = a.sweep.offer.Sweep, a.Trial, a.Attempt, a.Claim, seq
 		verdict, answered := a.commit(batch)
 		if !answered || batch.End != nil {
 			return

@@ -12,7 +12,8 @@ type Batch struct {
 	Sweep   string
 	Trial   string
 	Attempt int
-	Seq     int64 // from 1; a batch is repeated unchanged until it is answered
+	Claim   string // the assignment's
+	Seq     int64  // from 1; a batch is repeated unchanged until it is answered
 
 	Start       *Start       `json:",omitempty"` // in the first batch after the checkpoint has been restored, which can take long
 	Points      []Point      `json:",omitempty"` // in the order reported; of one step and name, the last counts

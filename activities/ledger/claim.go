@@ -39,7 +39,8 @@ type Code struct {
 // Assignment is an attempt at a trial. The zero value says that there is nothing to run now.
 type Assignment struct {
 	Trial   string
-	Attempt int // from 1, and never used twice for a trial
+	Attempt int    // from 1, and not used twice unless the trial is removed and made again
+	Claim   string // the claim's key, which tells attempts apart even then
 	Params  json.RawMessage
 	Seed    int64
 	// Checkpoints are those to resume from, newest first. They may belong to a shorter trial.

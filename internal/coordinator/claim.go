@@ -47,6 +47,7 @@ func (c *Coordinator) claim(ctx context.Context, claim ledger.Claim, resident bo
 		return assignment, nil
 	}
 	c.lanes.used(queue)
+	assignment.Claim = claim.Key
 	for _, d := range demands {
 		assignment.Waiting += d.Ready
 	}

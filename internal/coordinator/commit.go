@@ -27,7 +27,7 @@ func (c *Coordinator) commit(tx *store.Tx, batch ledger.Batch) (ledger.Verdict, 
 	if err != nil {
 		return "", err
 	}
-	if !running {
+	if !running || attempt.Claim != batch.Claim {
 		return ledger.Stop, discard(tx, batch)
 	}
 	patrons, err := c.patrons(tx, attempt.Trial)

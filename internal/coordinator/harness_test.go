@@ -130,7 +130,7 @@ func (b *bench) start(sweep string) *attempt {
 
 func (a *attempt) send(batch ledger.Batch) ledger.Verdict {
 	a.seq++
-	batch.Trial, batch.Attempt, batch.Seq = a.Trial, a.Attempt, a.seq
+	batch.Trial, batch.Attempt, batch.Claim, batch.Seq = a.Trial, a.Attempt, a.Claim, a.seq
 	return must(a.b.Commit(a.b.t.Context(), batch))
 }
 

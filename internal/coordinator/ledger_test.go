@@ -29,6 +29,22 @@ func TestAnAttemptThatWasGivenUpOnChangesNothing(t *testing.T) {
 	b.expect("checkpoints", b.files(), []string{kept})
 }
 
+func TestAnAttemptOfARemovedSweepIsNotTakenForItsNamesake(t *testing.T) {
+	b := newBench(t)
+	b.submit("s", program+"parameters: {x: 1}")
+	old := b.start("s")
+	old.report(1, "loss", 1)
+	must(Remove(t.Context(), b.Home, b.DB, b.row("s")))
+
+	b.submit("s", program+"parameters: {x: 1}")
+	fresh := b.start("s") // of the same trial, and with the same number
+	b.expect("verdict", old.report(2, "loss", 99), ledger.Stop)
+	old.end(ledger.Done)
+	fresh.report(1, "loss", 10)
+	b.expect("state", b.states("s"), "running")
+	b.expect("points", b.curve(fresh.Trial, "loss"), "1:10.0")
+}
+
 func TestRepeatedCallsCountOnce(t *testing.T) {
 	b := newBench(t)
 	b.submit("s", program+"parameters: {x: [1, 2]}")
