@@ -109,3 +109,15 @@ func TestALongerTrialEndsAsIfItHadRunStraightThrough(t *testing.T) {
 		t.Errorf("%d trials went on from the shorter ones", resumed)
 	}
 }
+
+func TestAWorkerWithAnotherCheckpointFolderTakesNoTrial(t *testing.T) {
+	p := newTickingProject(t)
+	p.write("enough", "")
+	run := p.start("run", "s.yaml", "--slots", "0")
+	p.start("worker", "--checkpoints", t.TempDir()).awaitNotice("not where the coordinator keeps its checkpoints")
+	if trial := p.trials("s")[0]; trial.Attempts > 0 {
+		t.Errorf("it ran %+v", trial)
+	}
+	p.start("worker", "--exit-when-idle").mustExit(0)
+	run.mustExit(0)
+}

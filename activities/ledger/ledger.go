@@ -68,6 +68,9 @@ type Definition struct {
 	Timeout time.Duration // of an attempt, in time awake; 0 for none
 	Metric  string        // a trial that never reports it fails; "" for none
 
+	// Mark is what the coordinator has just now marked its checkpoint store with.
+	Mark string
+
 	// One of these is set.
 	Trainer *Trainer `json:",omitempty"`
 	Command *Command `json:",omitempty"`

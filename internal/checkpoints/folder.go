@@ -70,7 +70,9 @@ func (f folder) remove(_ context.Context, key string) error {
 	if err := os.Remove(f.path(key)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	_ = os.Remove(filepath.Dir(f.path(key))) // succeeds only with the trial's last checkpoint
+	if trial := filepath.Dir(key); trial != "." {
+		_ = os.Remove(f.path(trial)) // succeeds only with its last checkpoint
+	}
 	return nil
 }
 

@@ -111,3 +111,16 @@ func TestPruneSparesWhatIsKeptOrLaterOrForeign(t *testing.T) {
 		t.Errorf("left %v", keys)
 	}
 }
+
+func TestAMarkTellsAStoreFromOthers(t *testing.T) {
+	location := t.TempDir()
+	store, other := must(Open(t.Context(), location)), must(Open(t.Context(), t.TempDir()))
+	check(t, store.Mark(t.Context(), "before"), store.Mark(t.Context(), "now"), store.CheckMark(t.Context(), "now"))
+	if other.CheckMark(t.Context(), "now") == nil || store.CheckMark(t.Context(), "before") == nil {
+		t.Error("another store, or an old copy, passes for the marked one")
+	}
+	check(t, store.Unmark(t.Context()))
+	if left := must(os.ReadDir(location)); len(left) > 0 {
+		t.Errorf("left behind: %v", left)
+	}
+}

@@ -85,7 +85,10 @@ func start(ctx context.Context, options Options, standing bool) (c *Coordinator,
 	c.self = lock.Owner
 	background, stop := context.WithCancel(context.WithoutCancel(ctx))
 	c.stop = stop
-	if err = c.recover(ctx); err == nil {
+	if err = c.checkpoints.Mark(ctx, c.self.ID); err == nil {
+		err = c.recover(ctx)
+	}
+	if err == nil {
 		err = c.listen(background)
 	}
 	if err == nil {
@@ -113,6 +116,7 @@ func (c *Coordinator) close() error {
 	if err != nil {
 		c.Notify("old checkpoints stay until the next run: " + err.Error())
 	}
+	_ = c.checkpoints.Unmark(ctx) // else the next coordinator replaces it
 	return errors.Join(c.DB.Update(func(tx *store.Tx) error { return tx.SetWorkers(nil) }), c.checkpoints.Close(), c.lock.Release())
 }
 

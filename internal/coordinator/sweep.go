@@ -163,7 +163,7 @@ func (c *Coordinator) Define(ctx context.Context, offer ledger.Offer) (ledger.De
 	if err != nil {
 		return ledger.Definition{}, err
 	}
-	definition := ledger.Definition{Dir: file.Dir, GPUs: file.GPUs, GPUOnly: file.GPUOnly, Timeout: file.Timeout, Metric: row.Metric}
+	definition := ledger.Definition{Dir: file.Dir, GPUs: file.GPUs, GPUOnly: file.GPUOnly, Timeout: file.Timeout, Metric: row.Metric, Mark: c.self.ID}
 	if file.Program != nil {
 		definition.Command = &ledger.Command{Program: *file.Program, Code: row.Code}
 	} else {

@@ -23,6 +23,7 @@ const secondLook = 15 * time.Second
 // served is an offer that the worker is vetting, refusing or polling for.
 type served struct {
 	offer    ledger.Offer
+	location string // of the checkpoints
 	withdraw context.CancelFunc
 	state    atomic.Pointer[standing]
 }
@@ -35,8 +36,9 @@ type standing struct {
 // reconcile starts to serve new offers, and stops serving those that are gone. Running trials are not
 // touched: the ledger's verdicts steer them.
 func (w *worker) reconcile(ctx context.Context, board ledger.Board) error {
+	location := cmp.Or(w.Checkpoints, board.Checkpoints)
 	for name, s := range w.sweeps {
-		if !slices.Contains(board.Offers, s.offer) {
+		if !slices.Contains(board.Offers, s.offer) || s.location != location {
 			s.withdraw()
 			delete(w.sweeps, name)
 		}
@@ -45,12 +47,12 @@ func (w *worker) reconcile(ctx context.Context, board ledger.Board) error {
 		if w.sweeps[offer.Sweep] != nil {
 			continue
 		}
-		store, err := w.store(ctx, cmp.Or(w.Checkpoints, board.Checkpoints))
+		store, err := w.store(ctx, location)
 		if err != nil {
 			return err
 		}
 		offered, withdraw := context.WithCancel(ctx)
-		s := &served{offer: offer, withdraw: withdraw}
+		s := &served{offer: offer, location: location, withdraw: withdraw}
 		s.state.Store(&standing{})
 		w.sweeps[offer.Sweep] = s
 		w.tasks.Go(func() { w.serve(offered, s, store) })
@@ -78,6 +80,12 @@ func (w *worker) serve(ctx context.Context, s *served, store *checkpoints.Store)
 			call, cancel := context.WithTimeout(ctx, time.Minute)
 			var err error
 			definition, err = w.runner.Ledger.Define(call, s.offer)
+			if err == nil && !w.Local {
+				if err = store.CheckMark(call, definition.Mark); err != nil && ctx.Err() == nil {
+					wait = secondLook
+					w.stand(s, standing{refusal: err.Error() + "; a worker on another host needs a shared folder or an s3:// URL"})
+				}
+			}
 			defined = err == nil
 			cancel()
 		}
