@@ -16,7 +16,7 @@ func TestAnOldHomeOpensAndFinishes(t *testing.T) {
 	check(t, os.CopyFS(p.dir, os.DirFS(fixture)))
 	check(t, os.Rename(filepath.Join(p.dir, "home"), p.home))
 	mustContain(t, p.run("table", "finished"), "0.25")
-	if p.states("killed") != "done running queued" {
+	if p.states("killed") != "done queued queued" {
 		t.Fatalf("it starts with %s", p.states("killed"))
 	}
 

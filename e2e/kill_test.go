@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"testing"
 )
 
@@ -31,6 +32,11 @@ func TestAKilledSweepEndsAsAnUndisturbedOne(t *testing.T) {
 
 	runUntil(40).kill()
 	p.awaitNothingLeft()
+	for _, reader := range []string{"trials", "plan"} {
+		if shown := p.run(reader, "tiny"); strings.Contains(shown, "running") {
+			t.Errorf("after SIGKILL, %s shows\n%s", reader, shown)
+		}
+	}
 
 	run := runUntil(120)
 	run.interrupt()

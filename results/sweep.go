@@ -58,6 +58,10 @@ func load(ctx context.Context, db *store.DB, name, condition string, args ...any
 	if err != nil {
 		return nil, err
 	}
+	interrupted, err := db.Interrupted(ctx)
+	if err != nil {
+		return nil, err
+	}
 	// One snapshot, so that a trial that is done has its final values.
 	tx, err := db.DB().BeginTx(context.WithoutCancel(ctx), nil)
 	if err != nil {
@@ -67,6 +71,11 @@ func load(ctx context.Context, db *store.DB, name, condition string, args ...any
 	args = append([]any{s.Key}, args...)
 	if err := s.readTrials(ctx, tx, condition, args); err != nil {
 		return nil, fmt.Errorf("reading the trials of %s: %w", name, err)
+	}
+	for _, t := range s.Trials {
+		if t.State == store.Running && interrupted[t.ID] {
+			t.State = store.Queued
+		}
 	}
 	var decoding errgroup.Group
 	decoding.Go(func() error { return decodeParams(s.Trials) })

@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"ablate/activities/ledger"
+	"ablate/internal/progress"
 	"ablate/results/store"
 )
 
@@ -108,6 +109,9 @@ func TestOnlyTheCoordinatorsOwnTrialsEndWithIt(t *testing.T) {
 	b.submit("s", program+"parameters: {x: [1, 2]}")
 	must(resident{b.Coordinator}.Claim(t.Context(), b.claimFor("s", "own")))
 	remote := b.start("s")
+	reader := must(b.Home.ReadResults())
+	defer func() { b.check(reader.Close()) }()
+	b.expect("as shown meanwhile", must(progress.Take(t.Context(), reader, b.row("s"))).Summary(), "1 running, 1 queued")
 	b.restart()
 	b.expect("states", b.states("s"), "queued running")
 	b.expect("verdict", remote.report(1, "loss", 1), ledger.Continue)

@@ -9,6 +9,8 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
+	"syscall"
 
 	"ablate/internal/checkpoints"
 	"ablate/internal/usage"
@@ -86,7 +88,22 @@ func (h Home) ReadResults() (*store.DB, error) {
 	if err := h.checkHost(); err != nil {
 		return nil, err
 	}
-	return store.OpenReadOnly(h.path("results.db"))
+	db, err := store.OpenReadOnly(h.path("results.db"))
+	if err == nil {
+		db.Killed = h.killed
+	}
+	return db, err
+}
+
+// killed stands in for a coordinator that is away. Workers that are still alive, or may be, train on.
+func (h Home) killed(running []store.Attempt) []store.Attempt {
+	if _, coordinated, err := h.Owner(); coordinated || err != nil {
+		return nil
+	}
+	host := hostname()
+	return slices.DeleteFunc(running, func(a store.Attempt) bool {
+		return !a.Resident && (a.Host != host || !errors.Is(syscall.Kill(a.PID, 0), syscall.ESRCH))
+	})
 }
 
 // WriteResults opens results.db for writing, and creates it if the folder has none.

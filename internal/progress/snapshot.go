@@ -5,6 +5,7 @@ package progress
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -26,7 +27,16 @@ func Take(ctx context.Context, db *store.DB, sweep store.Sweep) (s Snapshot, err
 	if s.Counts, s.Paused, err = db.Counts(ctx, sweep.Key); err != nil {
 		return s, err
 	}
-	if s.Running, err = db.Running(ctx, sweep.Key, liveMetric(sweep)); err != nil || s.State != store.SweepActive {
+	if s.Running, err = db.Running(ctx, sweep.Key, liveMetric(sweep)); err != nil {
+		return s, err
+	}
+	killed, err := db.Interrupted(ctx)
+	if len(killed) > 0 {
+		s.Running = slices.DeleteFunc(s.Running, func(a store.Activity) bool { return killed[a.ID] })
+		s.Counts[store.Queued] += s.Counts[store.Running] - len(s.Running)
+		s.Counts[store.Running] = len(s.Running)
+	}
+	if err != nil || s.State != store.SweepActive {
 		return s, err
 	}
 	effort, err := db.Effort(ctx, sweep)

@@ -30,6 +30,9 @@ var ErrEmpty = errors.New("no results yet")
 
 // DB is an open results.db. It is safe for concurrent use.
 type DB struct {
+	// Killed, if set, picks the running attempts whose processes are known to be gone.
+	Killed func(running []Attempt) []Attempt
+
 	reader *sql.DB
 	writer *writer // nil if read-only
 }

@@ -77,8 +77,15 @@ func (db *DB) States(ctx context.Context, sweep string) (map[string]State, error
 	rows, err := all(db.query(ctx), func(t *Trial) []any { return []any{&t.ID, &t.State} },
 		`SELECT t.id, coalesce(m.state, iif(t.state = 'failed', 'queued', t.state)) FROM trials t LEFT JOIN sweep_trials m
 		ON m.trial = t.key AND m.sweep = (SELECT key FROM sweeps WHERE name = ?)`, sweep)
+	if err != nil {
+		return nil, err
+	}
+	interrupted, err := db.Interrupted(ctx)
 	states := make(map[string]State, len(rows))
 	for _, trial := range rows {
+		if trial.State == Running && interrupted[trial.ID] {
+			trial.State = Queued
+		}
 		states[trial.ID] = trial.State
 	}
 	return states, err
