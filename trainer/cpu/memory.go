@@ -51,7 +51,7 @@ func (a *arena) take(n int) []float32 {
 	start := a.used
 	a.used += ops.Aligned(n)
 	if a.used > len(a.memory) {
-		a.memory = pages(2 * a.used) // what was handed out lives on in the old memory
+		a.memory = pages(a.used + a.used/4) // what was handed out lives on in the old memory
 	}
 	return a.memory[start : start+n : start+n]
 }

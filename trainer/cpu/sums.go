@@ -2,12 +2,33 @@ package cpu
 
 import "ablate/trainer/cpu/kernels"
 
-// addParts writes the sum of count parts, which start step apart, in their order.
-func (d *Device) addParts(sum, parts []float32, step, count int) work {
-	return spans(len(sum), func(from, to int, _ *arena) {
-		copy(sum[from:to], parts[from:])
-		for i := 1; i < count; i++ {
-			d.set.Add(sum[from:to], parts[i*step+from:])
+// parts lets several tasks each write a term of one sum, which is then added up in their order.
+type parts struct {
+	set         *kernels.Set
+	total, rest []float32 // the first term goes straight to the total
+}
+
+func (d *Device) newParts(total []float32, count int) parts {
+	return parts{d.set, total, d.shared.take((count - 1) * len(total))}
+}
+
+// part holds anything at first.
+func (p parts) part(i int) []float32 {
+	if i == 0 {
+		return p.total
+	}
+	return p.rest[(i-1)*len(p.total):][:len(p.total)]
+}
+
+func (p parts) zeroed(i int) []float32 {
+	clear(p.part(i))
+	return p.part(i)
+}
+
+func (p parts) sum() work {
+	return spans(min(len(p.total), len(p.rest)), func(from, to int, _ *arena) {
+		for at := 0; at < len(p.rest); at += len(p.total) {
+			p.set.Add(p.total[from:to], p.rest[at+from:])
 		}
 	})
 }

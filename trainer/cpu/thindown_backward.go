@@ -28,16 +28,13 @@ func (t *thinDown) backward() func() {
 	})
 	ones := slices.Repeat(one, firstRoom)
 	input := t.newInputGradient(bands)
-	secondSize, firstSize := 9*w*w, (taps+1)*w
 
 	return func() {
 		dz, filter := t.beginBackward()
-		second, first := t.shared.take(bands*secondSize), t.shared.take(bands*firstSize)
+		second, first := t.newParts(t.shared.take(9*w*w), bands), t.newParts(t.shared.take((taps+1)*w), bands)
 		input.begin()
 		t.run(work{bands, func(band int, scratch *arena) {
-			dSecond, dFirst := second[band*secondSize:][:secondSize], first[band*firstSize:][:firstSize]
-			clear(dSecond)
-			clear(dFirst)
+			dSecond, dFirst := second.zeroed(band), first.zeroed(band)
 			patch, shifted := scratch.take(t.x.C*patchSize), scratch.take((taps+1)*firstRoom)
 			a1, d1 := scratch.take(w/panel*firstPanel), scratch.take(w/panel*firstPanel)
 			copy(shifted[taps*firstRoom:], ones)
@@ -67,12 +64,9 @@ func (t *thinDown) backward() func() {
 				addInput(d1, i/t.across, bx)
 			}
 		}})
-		dFilter := t.shared.take(secondSize)
-		t.run(
-			t.sumChannels(wanted[4].Data, dz), input.merge(), t.addParts(dFilter, second, secondSize, bands),
-			t.addParts(wanted[1].Data, first, firstSize, bands), t.addParts(wanted[2].Data, first[taps*w:], firstSize, bands),
-		)
-		t.run(work{w / panel, func(c int, _ *arena) { t.storeGradient(c, dFilter[c*t.filterPanel():]) }})
+		t.run(t.sumChannels(wanted[4].Data, dz), input.merge(), second.sum(), first.sum())
+		t.run(work{w / panel, func(c int, _ *arena) { t.storeGradient(c, second.total[c*t.filterPanel():]) }})
+		copy(wanted[2].Data, first.total[copy(wanted[1].Data, first.total):])
 	}
 }
 

@@ -38,7 +38,7 @@ func (l *thinLayer) loadGradient(strip, buffer []float32, top int) {
 }
 
 func (l *thinLayer) backward() func() {
-	filter, flat, phases := l.call.In[0], stripRows*l.pitch, l.stride*l.stride
+	flat, phases := stripRows*l.pitch, l.stride*l.stride
 	// The same pairs lead from the filter to the gradient's strip in both directions.
 	var reach kernels.Offsets
 	for o := range l.outs {
@@ -51,29 +51,28 @@ func (l *thinLayer) backward() func() {
 	ones := slices.Repeat(one, flat)
 	images := l.imageGradients(reach)
 	strips := ceilDiv(l.height, stripRows)
-	bands, size := min(strips, 32), filter.Size()+l.outs
+	bands := min(strips, 32)
 
 	return func() {
-		parts := l.shared.take(bands * size)
+		filters, biases := l.newParts(l.call.InGrad[0].Data, bands), l.newParts(l.call.InGrad[1].Data, bands)
 		l.run(work{bands, func(band int, scratch *arena) {
-			part := parts[band*size:][:size]
-			clear(part)
+			dFilter, dBias := filters.zeroed(band), biases.zeroed(band)
 			x, dz := l.newStrip(l.ins, scratch), l.newStrip(l.outs*phases, scratch)
 			buffer := scratch.take(max(l.stride, l.ins) * l.width)
 			for strip := strips * band / bands; strip < strips*(band+1)/bands; strip++ {
 				top := strip * stripRows
 				l.loadInput(x, top, 0)
 				l.loadGradient(dz, buffer, top)
-				l.set.Dots(dots, part, x[l.at(0, 0):], dz)
+				l.set.Dots(dots, dFilter, x[l.at(0, 0):], dz)
 				for plane := range l.outs * phases {
-					part[filter.Size()+plane/phases] += l.set.Dot(ones, dz[l.at(plane, 0):])
+					dBias[plane/phases] += l.set.Dot(ones, dz[l.at(plane, 0):])
 				}
 				for _, write := range images {
 					write(dz, buffer, top)
 				}
 			}
 		}})
-		l.run(l.addParts(l.call.InGrad[0].Data, parts, size, bands), l.addParts(l.call.InGrad[1].Data, parts[filter.Size():], size, bands))
+		l.run(filters.sum(), biases.sum())
 	}
 }
 

@@ -12,7 +12,7 @@ type inputSlice struct {
 	row, count int // the first, among the filter's inputs, and how many there are
 	spread     *kernels.Tiles
 	toTaps     *kernels.Tiles
-	outer      kernels.Multiply
+	begin, add kernels.Multiply // to the filter's gradient
 }
 
 // wideConvBackward gets the images' gradients as a convolution of the output's with the filter turned
@@ -42,25 +42,26 @@ func (d *Device) wideConvBackward(c ops.Call, out, outGrad image) func() {
 	for i, m := range images {
 		for channel := 0; channel < m.C; channel += w.depth {
 			count := min(w.depth, m.C-channel)
+			outer := func(start kernels.Start) kernels.Multiply {
+				return d.set.Product(kernels.Product{Rows: count, Columns: out.C, ARow: 1, CRow: out.C, Terms: kernels.Steps(dz.rows, w.depth, out.C), Start: start})
+			}
 			slices = append(slices, inputSlice{
 				x: m, dx: whole(c.InGrad[2+i]), channel: channel, row: row + channel, count: count,
 				spread: w.tiles(kernels.OutputTransposed, sliced, ops.Aligned(count), m.depth(), 0),
 				toTaps: filterTiles(kernels.FilterTransposed, gradient, count, kernels.Grid{Row: -taps.Row, Column: -taps.Column}, out.C, 8*taps.Column),
-				outer: d.set.Product(kernels.Product{
-					Rows: count, Columns: out.C, ARow: 1, CRow: out.C, Terms: kernels.Steps(dz.rows, w.depth, out.C), Start: kernels.FromC,
-				}),
+				begin:  outer(kernels.FromZero), add: outer(kernels.FromC),
 			})
 		}
 		row += m.C
 	}
-	size := filter.Size() + out.C
+	dFilter, dBias := c.InGrad[0].Data, c.InGrad[1].Data
 
 	return func() {
-		parts := d.shared.take(w.runs * size)
+		filters, biases := d.newParts(dFilter, w.runs), d.newParts(dBias, w.runs)
 		d.run(work{w.runs * len(slices), func(task int, scratch *arena) {
 			run, s := task/len(slices), slices[task%len(slices)]
-			part, depth := parts[run*size:][:size], max(out.C, s.x.depth(), w.depth)
-			weights, dWeights := scratch.take(turned.size()), scratch.zeros(gradient.size())
+			depth := max(out.C, s.x.depth(), w.depth)
+			weights, dWeights := scratch.take(turned.size()), scratch.take(gradient.size())
 			g, x := scratch.take(dz.size()), scratch.take(sliced.size())
 			pixels, buffer, second := scratch.take(w.size(depth, 1)), w.buffer(depth, scratch), w.buffer(depth, scratch)
 			if s.dx.data != nil {
@@ -71,32 +72,34 @@ func (d *Device) wideConvBackward(c ops.Call, out, outGrad image) func() {
 				d.set.Tiles(toPoints, weights, transposed)
 			}
 			if s.row == 0 {
-				clear(part[filter.Size():])
+				biases.zeroed(run)
 			}
+			outer := s.begin
 			w.each(run, func(at window) {
 				w.load(pixels, at, out.C, 1, func(row []float32, y, from, to int) {
 					d.set.LeakyGradient(row, d.read(outGrad, y, from, to, buffer), d.read(out, y, from, to, second))
 				})
 				if s.row == 0 {
-					sumChannels(part[filter.Size():], one, pixels, nil)
+					sumChannels(biases.part(run), one, pixels, nil)
 				}
 				d.set.Tiles(enter, g, pixels)
 				w.loadImage(pixels, s.x, at, 0, buffer)
 				d.set.Tiles(s.spread, x, pixels[s.channel:])
 				for point := range dz.count() {
-					s.outer(gradient.at(dWeights, point), sliced.at(x, point), dz.at(g, point), nil)
+					outer(gradient.at(dWeights, point), sliced.at(x, point), dz.at(g, point), nil)
 					if s.dx.data != nil { // x has served, and takes its gradient
 						product(sliced.at(x, point), dz.at(g, point), turned.at(weights, point), nil)
 					}
 				}
+				outer = s.add
 				if s.dx.data != nil {
 					d.set.Tiles(leave, pixels, x)
 					w.store(s.dx, at, s.channel, pixels)
 				}
 			})
-			d.set.Tiles(s.toTaps, part[s.row*out.C:], dWeights)
+			d.set.Tiles(s.toTaps, filters.part(run)[s.row*out.C:], dWeights)
 		}})
-		d.run(d.addParts(c.InGrad[0].Data, parts, size, w.runs), d.addParts(c.InGrad[1].Data, parts[filter.Size():], size, w.runs))
+		d.run(filters.sum(), biases.sum())
 	}
 }
 
