@@ -27,20 +27,13 @@ type thinDown struct {
 	*pooled
 	x            ops.Tensor
 	down, across int // blocks
-	first        kernels.Multiply
+	first        firstConv
 }
 
 func (d *Device) thinDown(c ops.Call) ops.Kernel {
 	x := c.In[0]
 	t := &thinDown{pooled: d.newPooled(c), x: x, down: x.H / block, across: x.W / block}
-	var taps kernels.Offsets
-	for k := range 9 * x.C {
-		taps.Add(t.tapOffset(k), k*t.channels)
-	}
-	t.first = d.set.Product(kernels.Product{
-		Rows: firstPixels, Columns: t.channels, ARow: 1, CRow: panel, CPanel: firstPanel,
-		Terms: taps, Start: kernels.FromColumnBias, Leaky: true,
-	})
+	t.first = t.newFirstConv()
 	return ops.Kernel{Forward: t.forward(), Backward: t.backward()}
 }
 
@@ -69,7 +62,7 @@ func (t *thinDown) convolveFirst(a1, patch []float32, by, bx int) {
 			copy(patch[c*patchSize+(y-top)*patchPitch+from-left:], t.x.Data[(c*t.x.H+y)*t.x.W:][from:to])
 		}
 	}
-	t.first(a1, patch, t.call.In[1].Data, t.call.In[2].Data)
+	t.first.forward(a1, patch)
 	for c := range t.channels / panel {
 		t.clearOutside(a1[c*firstPanel:], by, bx)
 	}

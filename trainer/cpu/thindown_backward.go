@@ -1,8 +1,6 @@
 package cpu
 
 import (
-	"slices"
-
 	"ablate/trainer/cpu/kernels"
 	"ablate/trainer/ops"
 )
@@ -17,16 +15,6 @@ func (t *thinDown) backward() func() {
 	bandBlocks := t.down / bands
 	const quarter = block / 2 / ops.Pool // cells along its side: so many fit in L1, with their gradients
 	sparse := t.sparse(quarter, quarter, firstGrid)
-	var realPixels kernels.Offsets // a flat row also has two that mean nothing
-	for i := range (block + 2) * (block + 2) {
-		pixel := i/(block+2)*patchPitch + i%(block+2)
-		realPixels.Add(pixel, pixel*panel)
-	}
-	// One more row, of ones, gives the gradient of the bias.
-	outer := t.set.Product(kernels.Product{
-		Rows: taps + 1, Columns: w, ARow: firstRoom, CRow: w, BPanel: firstPanel, Terms: realPixels, Start: kernels.FromC,
-	})
-	ones := slices.Repeat(one, firstRoom)
 	input := t.newInputGradient(bands)
 
 	return func() {
@@ -34,10 +22,9 @@ func (t *thinDown) backward() func() {
 		second, first := t.newParts(t.shared.take(9*w*w), bands), t.newParts(t.shared.take((taps+1)*w), bands)
 		input.begin()
 		t.run(work{bands, func(band int, scratch *arena) {
-			dSecond, dFirst := second.zeroed(band), first.zeroed(band)
-			patch, shifted := scratch.take(t.x.C*patchSize), scratch.take((taps+1)*firstRoom)
+			dSecond, backFirst := second.zeroed(band), t.first.newBackward(first.zeroed(band), scratch)
+			patch := scratch.take(t.x.C * patchSize)
 			a1, d1 := scratch.take(w/panel*firstPanel), scratch.take(w/panel*firstPanel)
-			copy(shifted[taps*firstRoom:], ones)
 			addInput := input.band(band, scratch)
 			var winners [4][]kernels.Winner
 			for i := range bandBlocks * t.across {
@@ -55,12 +42,8 @@ func (t *thinDown) backward() func() {
 						t.set.Sparse(sparse, filter[c*t.filterPanel():], dSecond[c*t.filterPanel():], values[corner:], gradient[corner:], winners[q])
 					}
 					t.clearOutside(gradient, by, bx)
-					t.set.LeakyGradient(gradient[:firstPixels*panel], gradient, values)
 				}
-				for k := range taps {
-					copy(shifted[k*firstRoom:][:firstPixels], patch[t.tapOffset(k):])
-				}
-				outer(dFirst, shifted, d1, nil)
+				backFirst(d1, a1, patch)
 				addInput(d1, i/t.across, bx)
 			}
 		}})

@@ -48,7 +48,7 @@ func (w windows) convolve(filter ops.Tensor, bias []float32, images []image, fin
 	plain, biased := w.pointProduct(in, atPoints, kernels.FromZero), w.pointProduct(in, atPoints, kernels.FromColumnBias)
 	slices := filter.W / w.depth
 	// No sum crosses windows here, so the runs may follow the threads, and the filter is transformed less often.
-	w.runs = min(w.count(), ceilDiv(len(w.team.members), slices))
+	w.runs = min(w.count(), len(w.team.members))
 
 	return func() {
 		w.run(work{w.runs * slices, func(task int, scratch *arena) {

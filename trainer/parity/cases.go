@@ -46,6 +46,7 @@ func (d drawer) layers() (cases []Case) {
 		image(d.between(1, 4), 32*d.between(1, 3), 32*d.between(1, 2), false),
 		image(8<<d.IntN(3), 32, 32*d.between(1, 2), false),
 		image(wide(), 8*d.between(1, 3), 8*d.between(1, 3), true),
+		image(1, 32*d.between(1, 2), 32*d.between(1, 2), false),
 	} {
 		w := max(wide(), 16*i)
 		first := d.layer(x.C, w)

@@ -4113,6 +4113,674 @@ GLOBL single3e7a0000<>(SB), RODATA|NOPTR, $4
 DATA single40580000<>+0(SB)/4, $0x40580000
 GLOBL single40580000<>(SB), RODATA|NOPTR, $4
 
+// func planeAVX2(y *float32, x *float32, filter *float32, bias *float32, side int, pitch int, panel int, tap int, slope float32)
+// Requires: AVX, FMA3
+TEXT ·planeAVX2(SB), $0-68
+	MOVQ         filter+16(FP), AX
+	VMOVUPS      (AX), Y0
+	ADDQ         tap+56(FP), AX
+	VMOVUPS      (AX), Y1
+	ADDQ         tap+56(FP), AX
+	VMOVUPS      (AX), Y2
+	ADDQ         tap+56(FP), AX
+	VMOVUPS      (AX), Y3
+	ADDQ         tap+56(FP), AX
+	VMOVUPS      (AX), Y4
+	ADDQ         tap+56(FP), AX
+	VMOVUPS      (AX), Y5
+	ADDQ         tap+56(FP), AX
+	VMOVUPS      (AX), Y6
+	ADDQ         tap+56(FP), AX
+	VMOVUPS      (AX), Y7
+	ADDQ         tap+56(FP), AX
+	VMOVUPS      (AX), Y8
+	ADDQ         tap+56(FP), AX
+	MOVQ         bias+24(FP), AX
+	VMOVUPS      (AX), Y9
+	ADDQ         tap+56(FP), AX
+	VBROADCASTSS slope+64(FP), Y10
+	MOVQ         x+8(FP), AX
+	MOVQ         pitch+40(FP), CX
+	MOVQ         panel+48(FP), DX
+	MOVQ         y+0(FP), DX
+	MOVQ         side+32(FP), BX
+	NEGQ         BX
+	LEAQ         (CX)(BX*4), BX
+	MOVQ         side+32(FP), SI
+
+l150:
+	MOVQ side+32(FP), DI
+
+l151:
+	VMOVUPS      Y9, Y11
+	VBROADCASTSS (AX), Y12
+	VFMADD231PS  Y0, Y12, Y11
+	VBROADCASTSS 4(AX), Y12
+	VFMADD231PS  Y1, Y12, Y11
+	VBROADCASTSS 8(AX), Y12
+	VFMADD231PS  Y2, Y12, Y11
+	VBROADCASTSS (AX)(CX*1), Y12
+	VFMADD231PS  Y3, Y12, Y11
+	VBROADCASTSS 4(AX)(CX*1), Y12
+	VFMADD231PS  Y4, Y12, Y11
+	VBROADCASTSS 8(AX)(CX*1), Y12
+	VFMADD231PS  Y5, Y12, Y11
+	VBROADCASTSS (AX)(CX*2), Y12
+	VFMADD231PS  Y6, Y12, Y11
+	VBROADCASTSS 4(AX)(CX*2), Y12
+	VFMADD231PS  Y7, Y12, Y11
+	VBROADCASTSS 8(AX)(CX*2), Y12
+	VFMADD231PS  Y8, Y12, Y11
+	VMULPS       Y10, Y11, Y12
+	VMAXPS       Y12, Y11, Y11
+	VMOVUPS      Y11, (DX)
+	ADDQ         $0x04, AX
+	ADDQ         $0x40, DX
+	DECQ         DI
+	JNZ          l151
+	ADDQ         BX, AX
+	MOVQ         BX, DI
+	SHLQ         $0x04, DI
+	ADDQ         DI, DX
+	DECQ         SI
+	JNZ          l150
+	MOVQ         filter+16(FP), AX
+	VMOVUPS      32(AX), Y0
+	ADDQ         tap+56(FP), AX
+	VMOVUPS      32(AX), Y1
+	ADDQ         tap+56(FP), AX
+	VMOVUPS      32(AX), Y2
+	ADDQ         tap+56(FP), AX
+	VMOVUPS      32(AX), Y3
+	ADDQ         tap+56(FP), AX
+	VMOVUPS      32(AX), Y4
+	ADDQ         tap+56(FP), AX
+	VMOVUPS      32(AX), Y5
+	ADDQ         tap+56(FP), AX
+	VMOVUPS      32(AX), Y6
+	ADDQ         tap+56(FP), AX
+	VMOVUPS      32(AX), Y7
+	ADDQ         tap+56(FP), AX
+	VMOVUPS      32(AX), Y8
+	ADDQ         tap+56(FP), AX
+	MOVQ         bias+24(FP), AX
+	VMOVUPS      32(AX), Y9
+	ADDQ         tap+56(FP), AX
+	VBROADCASTSS slope+64(FP), Y10
+	MOVQ         x+8(FP), AX
+	MOVQ         pitch+40(FP), CX
+	MOVQ         panel+48(FP), DX
+	MOVQ         y+0(FP), DX
+	MOVQ         side+32(FP), BX
+	NEGQ         BX
+	LEAQ         (CX)(BX*4), BX
+	MOVQ         side+32(FP), SI
+
+l152:
+	MOVQ side+32(FP), DI
+
+l153:
+	VMOVUPS      Y9, Y11
+	VBROADCASTSS (AX), Y12
+	VFMADD231PS  Y0, Y12, Y11
+	VBROADCASTSS 4(AX), Y12
+	VFMADD231PS  Y1, Y12, Y11
+	VBROADCASTSS 8(AX), Y12
+	VFMADD231PS  Y2, Y12, Y11
+	VBROADCASTSS (AX)(CX*1), Y12
+	VFMADD231PS  Y3, Y12, Y11
+	VBROADCASTSS 4(AX)(CX*1), Y12
+	VFMADD231PS  Y4, Y12, Y11
+	VBROADCASTSS 8(AX)(CX*1), Y12
+	VFMADD231PS  Y5, Y12, Y11
+	VBROADCASTSS (AX)(CX*2), Y12
+	VFMADD231PS  Y6, Y12, Y11
+	VBROADCASTSS 4(AX)(CX*2), Y12
+	VFMADD231PS  Y7, Y12, Y11
+	VBROADCASTSS 8(AX)(CX*2), Y12
+	VFMADD231PS  Y8, Y12, Y11
+	VMULPS       Y10, Y11, Y12
+	VMAXPS       Y12, Y11, Y11
+	VMOVUPS      Y11, 32(DX)
+	ADDQ         $0x04, AX
+	ADDQ         $0x40, DX
+	DECQ         DI
+	JNZ          l153
+	ADDQ         BX, AX
+	MOVQ         BX, DI
+	SHLQ         $0x04, DI
+	ADDQ         DI, DX
+	DECQ         SI
+	JNZ          l152
+	MOVQ         filter+16(FP), AX
+	VMOVUPS      64(AX), Y0
+	ADDQ         tap+56(FP), AX
+	VMOVUPS      64(AX), Y1
+	ADDQ         tap+56(FP), AX
+	VMOVUPS      64(AX), Y2
+	ADDQ         tap+56(FP), AX
+	VMOVUPS      64(AX), Y3
+	ADDQ         tap+56(FP), AX
+	VMOVUPS      64(AX), Y4
+	ADDQ         tap+56(FP), AX
+	VMOVUPS      64(AX), Y5
+	ADDQ         tap+56(FP), AX
+	VMOVUPS      64(AX), Y6
+	ADDQ         tap+56(FP), AX
+	VMOVUPS      64(AX), Y7
+	ADDQ         tap+56(FP), AX
+	VMOVUPS      64(AX), Y8
+	ADDQ         tap+56(FP), AX
+	MOVQ         bias+24(FP), AX
+	VMOVUPS      64(AX), Y9
+	ADDQ         tap+56(FP), AX
+	VBROADCASTSS slope+64(FP), Y10
+	MOVQ         x+8(FP), AX
+	MOVQ         pitch+40(FP), CX
+	MOVQ         panel+48(FP), DX
+	MOVQ         y+0(FP), BX
+	MOVQ         side+32(FP), SI
+	NEGQ         SI
+	LEAQ         (CX)(SI*4), SI
+	MOVQ         side+32(FP), DI
+
+l154:
+	MOVQ side+32(FP), R8
+
+l155:
+	VMOVUPS      Y9, Y11
+	VBROADCASTSS (AX), Y12
+	VFMADD231PS  Y0, Y12, Y11
+	VBROADCASTSS 4(AX), Y12
+	VFMADD231PS  Y1, Y12, Y11
+	VBROADCASTSS 8(AX), Y12
+	VFMADD231PS  Y2, Y12, Y11
+	VBROADCASTSS (AX)(CX*1), Y12
+	VFMADD231PS  Y3, Y12, Y11
+	VBROADCASTSS 4(AX)(CX*1), Y12
+	VFMADD231PS  Y4, Y12, Y11
+	VBROADCASTSS 8(AX)(CX*1), Y12
+	VFMADD231PS  Y5, Y12, Y11
+	VBROADCASTSS (AX)(CX*2), Y12
+	VFMADD231PS  Y6, Y12, Y11
+	VBROADCASTSS 4(AX)(CX*2), Y12
+	VFMADD231PS  Y7, Y12, Y11
+	VBROADCASTSS 8(AX)(CX*2), Y12
+	VFMADD231PS  Y8, Y12, Y11
+	VMULPS       Y10, Y11, Y12
+	VMAXPS       Y12, Y11, Y11
+	VMOVUPS      Y11, (BX)(DX*1)
+	ADDQ         $0x04, AX
+	ADDQ         $0x40, BX
+	DECQ         R8
+	JNZ          l155
+	ADDQ         SI, AX
+	MOVQ         SI, R8
+	SHLQ         $0x04, R8
+	ADDQ         R8, BX
+	DECQ         DI
+	JNZ          l154
+	MOVQ         filter+16(FP), AX
+	VMOVUPS      96(AX), Y0
+	ADDQ         tap+56(FP), AX
+	VMOVUPS      96(AX), Y1
+	ADDQ         tap+56(FP), AX
+	VMOVUPS      96(AX), Y2
+	ADDQ         tap+56(FP), AX
+	VMOVUPS      96(AX), Y3
+	ADDQ         tap+56(FP), AX
+	VMOVUPS      96(AX), Y4
+	ADDQ         tap+56(FP), AX
+	VMOVUPS      96(AX), Y5
+	ADDQ         tap+56(FP), AX
+	VMOVUPS      96(AX), Y6
+	ADDQ         tap+56(FP), AX
+	VMOVUPS      96(AX), Y7
+	ADDQ         tap+56(FP), AX
+	VMOVUPS      96(AX), Y8
+	ADDQ         tap+56(FP), AX
+	MOVQ         bias+24(FP), AX
+	VMOVUPS      96(AX), Y9
+	ADDQ         tap+56(FP), AX
+	VBROADCASTSS slope+64(FP), Y10
+	MOVQ         x+8(FP), AX
+	MOVQ         pitch+40(FP), CX
+	MOVQ         panel+48(FP), DX
+	MOVQ         y+0(FP), BX
+	MOVQ         side+32(FP), SI
+	NEGQ         SI
+	LEAQ         (CX)(SI*4), SI
+	MOVQ         side+32(FP), DI
+
+l156:
+	MOVQ side+32(FP), R8
+
+l157:
+	VMOVUPS      Y9, Y11
+	VBROADCASTSS (AX), Y12
+	VFMADD231PS  Y0, Y12, Y11
+	VBROADCASTSS 4(AX), Y12
+	VFMADD231PS  Y1, Y12, Y11
+	VBROADCASTSS 8(AX), Y12
+	VFMADD231PS  Y2, Y12, Y11
+	VBROADCASTSS (AX)(CX*1), Y12
+	VFMADD231PS  Y3, Y12, Y11
+	VBROADCASTSS 4(AX)(CX*1), Y12
+	VFMADD231PS  Y4, Y12, Y11
+	VBROADCASTSS 8(AX)(CX*1), Y12
+	VFMADD231PS  Y5, Y12, Y11
+	VBROADCASTSS (AX)(CX*2), Y12
+	VFMADD231PS  Y6, Y12, Y11
+	VBROADCASTSS 4(AX)(CX*2), Y12
+	VFMADD231PS  Y7, Y12, Y11
+	VBROADCASTSS 8(AX)(CX*2), Y12
+	VFMADD231PS  Y8, Y12, Y11
+	VMULPS       Y10, Y11, Y12
+	VMAXPS       Y12, Y11, Y11
+	VMOVUPS      Y11, 32(BX)(DX*1)
+	ADDQ         $0x04, AX
+	ADDQ         $0x40, BX
+	DECQ         R8
+	JNZ          l157
+	ADDQ         SI, AX
+	MOVQ         SI, R8
+	SHLQ         $0x04, R8
+	ADDQ         R8, BX
+	DECQ         DI
+	JNZ          l156
+	VZEROUPPER
+	RET
+
+// func planeBackwardAVX2(dy *float32, y *float32, x *float32, dFilter *float32, dBias *float32, side int, pitch int, panel int, tap int, slope float32)
+// Requires: AVX, FMA3
+TEXT ·planeBackwardAVX2(SB), $0-76
+	MOVQ         dFilter+24(FP), AX
+	VMOVUPS      (AX), Y0
+	ADDQ         tap+64(FP), AX
+	VMOVUPS      (AX), Y1
+	ADDQ         tap+64(FP), AX
+	VMOVUPS      (AX), Y2
+	ADDQ         tap+64(FP), AX
+	VMOVUPS      (AX), Y3
+	ADDQ         tap+64(FP), AX
+	VMOVUPS      (AX), Y4
+	ADDQ         tap+64(FP), AX
+	VMOVUPS      (AX), Y5
+	ADDQ         tap+64(FP), AX
+	VMOVUPS      (AX), Y6
+	ADDQ         tap+64(FP), AX
+	VMOVUPS      (AX), Y7
+	ADDQ         tap+64(FP), AX
+	VMOVUPS      (AX), Y8
+	ADDQ         tap+64(FP), AX
+	MOVQ         dBias+32(FP), AX
+	VMOVUPS      (AX), Y9
+	ADDQ         tap+64(FP), AX
+	VBROADCASTSS slope+72(FP), Y10
+	VXORPS       Y11, Y11, Y11
+	MOVQ         x+16(FP), AX
+	MOVQ         pitch+48(FP), CX
+	MOVQ         panel+56(FP), DX
+	MOVQ         dy+0(FP), DX
+	MOVQ         y+8(FP), BX
+	MOVQ         side+40(FP), SI
+	NEGQ         SI
+	LEAQ         (CX)(SI*4), SI
+	MOVQ         side+40(FP), DI
+
+l158:
+	MOVQ side+40(FP), R8
+
+l159:
+	VMOVUPS      (DX), Y12
+	VMULPS       Y12, Y10, Y13
+	VCMPPS       $0x11, (BX), Y11, Y14
+	VBLENDVPS    Y14, Y12, Y13, Y13
+	VMOVUPS      Y13, (DX)
+	VADDPS       Y13, Y9, Y9
+	VBROADCASTSS (AX), Y12
+	VFMADD231PS  Y13, Y12, Y0
+	VBROADCASTSS 4(AX), Y12
+	VFMADD231PS  Y13, Y12, Y1
+	VBROADCASTSS 8(AX), Y12
+	VFMADD231PS  Y13, Y12, Y2
+	VBROADCASTSS (AX)(CX*1), Y12
+	VFMADD231PS  Y13, Y12, Y3
+	VBROADCASTSS 4(AX)(CX*1), Y12
+	VFMADD231PS  Y13, Y12, Y4
+	VBROADCASTSS 8(AX)(CX*1), Y12
+	VFMADD231PS  Y13, Y12, Y5
+	VBROADCASTSS (AX)(CX*2), Y12
+	VFMADD231PS  Y13, Y12, Y6
+	VBROADCASTSS 4(AX)(CX*2), Y12
+	VFMADD231PS  Y13, Y12, Y7
+	VBROADCASTSS 8(AX)(CX*2), Y12
+	VFMADD231PS  Y13, Y12, Y8
+	ADDQ         $0x04, AX
+	ADDQ         $0x40, DX
+	ADDQ         $0x40, BX
+	DECQ         R8
+	JNZ          l159
+	ADDQ         SI, AX
+	MOVQ         SI, R8
+	SHLQ         $0x04, R8
+	ADDQ         R8, DX
+	ADDQ         R8, BX
+	DECQ         DI
+	JNZ          l158
+	MOVQ         dFilter+24(FP), AX
+	VMOVUPS      Y0, (AX)
+	ADDQ         tap+64(FP), AX
+	VMOVUPS      Y1, (AX)
+	ADDQ         tap+64(FP), AX
+	VMOVUPS      Y2, (AX)
+	ADDQ         tap+64(FP), AX
+	VMOVUPS      Y3, (AX)
+	ADDQ         tap+64(FP), AX
+	VMOVUPS      Y4, (AX)
+	ADDQ         tap+64(FP), AX
+	VMOVUPS      Y5, (AX)
+	ADDQ         tap+64(FP), AX
+	VMOVUPS      Y6, (AX)
+	ADDQ         tap+64(FP), AX
+	VMOVUPS      Y7, (AX)
+	ADDQ         tap+64(FP), AX
+	VMOVUPS      Y8, (AX)
+	ADDQ         tap+64(FP), AX
+	MOVQ         dBias+32(FP), AX
+	VMOVUPS      Y9, (AX)
+	ADDQ         tap+64(FP), AX
+	MOVQ         dFilter+24(FP), AX
+	VMOVUPS      32(AX), Y0
+	ADDQ         tap+64(FP), AX
+	VMOVUPS      32(AX), Y1
+	ADDQ         tap+64(FP), AX
+	VMOVUPS      32(AX), Y2
+	ADDQ         tap+64(FP), AX
+	VMOVUPS      32(AX), Y3
+	ADDQ         tap+64(FP), AX
+	VMOVUPS      32(AX), Y4
+	ADDQ         tap+64(FP), AX
+	VMOVUPS      32(AX), Y5
+	ADDQ         tap+64(FP), AX
+	VMOVUPS      32(AX), Y6
+	ADDQ         tap+64(FP), AX
+	VMOVUPS      32(AX), Y7
+	ADDQ         tap+64(FP), AX
+	VMOVUPS      32(AX), Y8
+	ADDQ         tap+64(FP), AX
+	MOVQ         dBias+32(FP), AX
+	VMOVUPS      32(AX), Y9
+	ADDQ         tap+64(FP), AX
+	VBROADCASTSS slope+72(FP), Y10
+	VXORPS       Y11, Y11, Y11
+	MOVQ         x+16(FP), AX
+	MOVQ         pitch+48(FP), CX
+	MOVQ         panel+56(FP), DX
+	MOVQ         dy+0(FP), DX
+	MOVQ         y+8(FP), BX
+	MOVQ         side+40(FP), SI
+	NEGQ         SI
+	LEAQ         (CX)(SI*4), SI
+	MOVQ         side+40(FP), DI
+
+l160:
+	MOVQ side+40(FP), R8
+
+l161:
+	VMOVUPS      32(DX), Y12
+	VMULPS       Y12, Y10, Y13
+	VCMPPS       $0x11, 32(BX), Y11, Y14
+	VBLENDVPS    Y14, Y12, Y13, Y13
+	VMOVUPS      Y13, 32(DX)
+	VADDPS       Y13, Y9, Y9
+	VBROADCASTSS (AX), Y12
+	VFMADD231PS  Y13, Y12, Y0
+	VBROADCASTSS 4(AX), Y12
+	VFMADD231PS  Y13, Y12, Y1
+	VBROADCASTSS 8(AX), Y12
+	VFMADD231PS  Y13, Y12, Y2
+	VBROADCASTSS (AX)(CX*1), Y12
+	VFMADD231PS  Y13, Y12, Y3
+	VBROADCASTSS 4(AX)(CX*1), Y12
+	VFMADD231PS  Y13, Y12, Y4
+	VBROADCASTSS 8(AX)(CX*1), Y12
+	VFMADD231PS  Y13, Y12, Y5
+	VBROADCASTSS (AX)(CX*2), Y12
+	VFMADD231PS  Y13, Y12, Y6
+	VBROADCASTSS 4(AX)(CX*2), Y12
+	VFMADD231PS  Y13, Y12, Y7
+	VBROADCASTSS 8(AX)(CX*2), Y12
+	VFMADD231PS  Y13, Y12, Y8
+	ADDQ         $0x04, AX
+	ADDQ         $0x40, DX
+	ADDQ         $0x40, BX
+	DECQ         R8
+	JNZ          l161
+	ADDQ         SI, AX
+	MOVQ         SI, R8
+	SHLQ         $0x04, R8
+	ADDQ         R8, DX
+	ADDQ         R8, BX
+	DECQ         DI
+	JNZ          l160
+	MOVQ         dFilter+24(FP), AX
+	VMOVUPS      Y0, 32(AX)
+	ADDQ         tap+64(FP), AX
+	VMOVUPS      Y1, 32(AX)
+	ADDQ         tap+64(FP), AX
+	VMOVUPS      Y2, 32(AX)
+	ADDQ         tap+64(FP), AX
+	VMOVUPS      Y3, 32(AX)
+	ADDQ         tap+64(FP), AX
+	VMOVUPS      Y4, 32(AX)
+	ADDQ         tap+64(FP), AX
+	VMOVUPS      Y5, 32(AX)
+	ADDQ         tap+64(FP), AX
+	VMOVUPS      Y6, 32(AX)
+	ADDQ         tap+64(FP), AX
+	VMOVUPS      Y7, 32(AX)
+	ADDQ         tap+64(FP), AX
+	VMOVUPS      Y8, 32(AX)
+	ADDQ         tap+64(FP), AX
+	MOVQ         dBias+32(FP), AX
+	VMOVUPS      Y9, 32(AX)
+	ADDQ         tap+64(FP), AX
+	MOVQ         dFilter+24(FP), AX
+	VMOVUPS      64(AX), Y0
+	ADDQ         tap+64(FP), AX
+	VMOVUPS      64(AX), Y1
+	ADDQ         tap+64(FP), AX
+	VMOVUPS      64(AX), Y2
+	ADDQ         tap+64(FP), AX
+	VMOVUPS      64(AX), Y3
+	ADDQ         tap+64(FP), AX
+	VMOVUPS      64(AX), Y4
+	ADDQ         tap+64(FP), AX
+	VMOVUPS      64(AX), Y5
+	ADDQ         tap+64(FP), AX
+	VMOVUPS      64(AX), Y6
+	ADDQ         tap+64(FP), AX
+	VMOVUPS      64(AX), Y7
+	ADDQ         tap+64(FP), AX
+	VMOVUPS      64(AX), Y8
+	ADDQ         tap+64(FP), AX
+	MOVQ         dBias+32(FP), AX
+	VMOVUPS      64(AX), Y9
+	ADDQ         tap+64(FP), AX
+	VBROADCASTSS slope+72(FP), Y10
+	VXORPS       Y11, Y11, Y11
+	MOVQ         x+16(FP), AX
+	MOVQ         pitch+48(FP), CX
+	MOVQ         panel+56(FP), DX
+	MOVQ         dy+0(FP), BX
+	MOVQ         y+8(FP), SI
+	MOVQ         side+40(FP), DI
+	NEGQ         DI
+	LEAQ         (CX)(DI*4), DI
+	MOVQ         side+40(FP), R8
+
+l162:
+	MOVQ side+40(FP), R9
+
+l163:
+	VMOVUPS      (BX)(DX*1), Y12
+	VMULPS       Y12, Y10, Y13
+	VCMPPS       $0x11, (SI)(DX*1), Y11, Y14
+	VBLENDVPS    Y14, Y12, Y13, Y13
+	VMOVUPS      Y13, (BX)(DX*1)
+	VADDPS       Y13, Y9, Y9
+	VBROADCASTSS (AX), Y12
+	VFMADD231PS  Y13, Y12, Y0
+	VBROADCASTSS 4(AX), Y12
+	VFMADD231PS  Y13, Y12, Y1
+	VBROADCASTSS 8(AX), Y12
+	VFMADD231PS  Y13, Y12, Y2
+	VBROADCASTSS (AX)(CX*1), Y12
+	VFMADD231PS  Y13, Y12, Y3
+	VBROADCASTSS 4(AX)(CX*1), Y12
+	VFMADD231PS  Y13, Y12, Y4
+	VBROADCASTSS 8(AX)(CX*1), Y12
+	VFMADD231PS  Y13, Y12, Y5
+	VBROADCASTSS (AX)(CX*2), Y12
+	VFMADD231PS  Y13, Y12, Y6
+	VBROADCASTSS 4(AX)(CX*2), Y12
+	VFMADD231PS  Y13, Y12, Y7
+	VBROADCASTSS 8(AX)(CX*2), Y12
+	VFMADD231PS  Y13, Y12, Y8
+	ADDQ         $0x04, AX
+	ADDQ         $0x40, BX
+	ADDQ         $0x40, SI
+	DECQ         R9
+	JNZ          l163
+	ADDQ         DI, AX
+	MOVQ         DI, R9
+	SHLQ         $0x04, R9
+	ADDQ         R9, BX
+	ADDQ         R9, SI
+	DECQ         R8
+	JNZ          l162
+	MOVQ         dFilter+24(FP), AX
+	VMOVUPS      Y0, 64(AX)
+	ADDQ         tap+64(FP), AX
+	VMOVUPS      Y1, 64(AX)
+	ADDQ         tap+64(FP), AX
+	VMOVUPS      Y2, 64(AX)
+	ADDQ         tap+64(FP), AX
+	VMOVUPS      Y3, 64(AX)
+	ADDQ         tap+64(FP), AX
+	VMOVUPS      Y4, 64(AX)
+	ADDQ         tap+64(FP), AX
+	VMOVUPS      Y5, 64(AX)
+	ADDQ         tap+64(FP), AX
+	VMOVUPS      Y6, 64(AX)
+	ADDQ         tap+64(FP), AX
+	VMOVUPS      Y7, 64(AX)
+	ADDQ         tap+64(FP), AX
+	VMOVUPS      Y8, 64(AX)
+	ADDQ         tap+64(FP), AX
+	MOVQ         dBias+32(FP), AX
+	VMOVUPS      Y9, 64(AX)
+	ADDQ         tap+64(FP), AX
+	MOVQ         dFilter+24(FP), AX
+	VMOVUPS      96(AX), Y0
+	ADDQ         tap+64(FP), AX
+	VMOVUPS      96(AX), Y1
+	ADDQ         tap+64(FP), AX
+	VMOVUPS      96(AX), Y2
+	ADDQ         tap+64(FP), AX
+	VMOVUPS      96(AX), Y3
+	ADDQ         tap+64(FP), AX
+	VMOVUPS      96(AX), Y4
+	ADDQ         tap+64(FP), AX
+	VMOVUPS      96(AX), Y5
+	ADDQ         tap+64(FP), AX
+	VMOVUPS      96(AX), Y6
+	ADDQ         tap+64(FP), AX
+	VMOVUPS      96(AX), Y7
+	ADDQ         tap+64(FP), AX
+	VMOVUPS      96(AX), Y8
+	ADDQ         tap+64(FP), AX
+	MOVQ         dBias+32(FP), AX
+	VMOVUPS      96(AX), Y9
+	ADDQ         tap+64(FP), AX
+	VBROADCASTSS slope+72(FP), Y10
+	VXORPS       Y11, Y11, Y11
+	MOVQ         x+16(FP), AX
+	MOVQ         pitch+48(FP), CX
+	MOVQ         panel+56(FP), DX
+	MOVQ         dy+0(FP), BX
+	MOVQ         y+8(FP), SI
+	MOVQ         side+40(FP), DI
+	NEGQ         DI
+	LEAQ         (CX)(DI*4), DI
+	MOVQ         side+40(FP), R8
+
+l164:
+	MOVQ side+40(FP), R9
+
+l165:
+	VMOVUPS      32(BX)(DX*1), Y12
+	VMULPS       Y12, Y10, Y13
+	VCMPPS       $0x11, 32(SI)(DX*1), Y11, Y14
+	VBLENDVPS    Y14, Y12, Y13, Y13
+	VMOVUPS      Y13, 32(BX)(DX*1)
+	VADDPS       Y13, Y9, Y9
+	VBROADCASTSS (AX), Y12
+	VFMADD231PS  Y13, Y12, Y0
+	VBROADCASTSS 4(AX), Y12
+	VFMADD231PS  Y13, Y12, Y1
+	VBROADCASTSS 8(AX), Y12
+	VFMADD231PS  Y13, Y12, Y2
+	VBROADCASTSS (AX)(CX*1), Y12
+	VFMADD231PS  Y13, Y12, Y3
+	VBROADCASTSS 4(AX)(CX*1), Y12
+	VFMADD231PS  Y13, Y12, Y4
+	VBROADCASTSS 8(AX)(CX*1), Y12
+	VFMADD231PS  Y13, Y12, Y5
+	VBROADCASTSS (AX)(CX*2), Y12
+	VFMADD231PS  Y13, Y12, Y6
+	VBROADCASTSS 4(AX)(CX*2), Y12
+	VFMADD231PS  Y13, Y12, Y7
+	VBROADCASTSS 8(AX)(CX*2), Y12
+	VFMADD231PS  Y13, Y12, Y8
+	ADDQ         $0x04, AX
+	ADDQ         $0x40, BX
+	ADDQ         $0x40, SI
+	DECQ         R9
+	JNZ          l165
+	ADDQ         DI, AX
+	MOVQ         DI, R9
+	SHLQ         $0x04, R9
+	ADDQ         R9, BX
+	ADDQ         R9, SI
+	DECQ         R8
+	JNZ          l164
+	MOVQ         dFilter+24(FP), AX
+	VMOVUPS      Y0, 96(AX)
+	ADDQ         tap+64(FP), AX
+	VMOVUPS      Y1, 96(AX)
+	ADDQ         tap+64(FP), AX
+	VMOVUPS      Y2, 96(AX)
+	ADDQ         tap+64(FP), AX
+	VMOVUPS      Y3, 96(AX)
+	ADDQ         tap+64(FP), AX
+	VMOVUPS      Y4, 96(AX)
+	ADDQ         tap+64(FP), AX
+	VMOVUPS      Y5, 96(AX)
+	ADDQ         tap+64(FP), AX
+	VMOVUPS      Y6, 96(AX)
+	ADDQ         tap+64(FP), AX
+	VMOVUPS      Y7, 96(AX)
+	ADDQ         tap+64(FP), AX
+	VMOVUPS      Y8, 96(AX)
+	ADDQ         tap+64(FP), AX
+	MOVQ         dBias+32(FP), AX
+	VMOVUPS      Y9, 96(AX)
+	ADDQ         tap+64(FP), AX
+	VZEROUPPER
+	RET
+
 // func poolAVX2(values *float32, winners *int32, src *float32, units *int32, count int, row int, pixel int, rowStep int32, pixelStep int32)
 // Requires: AVX, AVX2
 TEXT ·poolAVX2(SB), $0-64
@@ -4128,7 +4796,7 @@ TEXT ·poolAVX2(SB), $0-64
 	VPADDD       Y1, Y5, Y6
 	VPADDD       Y1, Y6, Y7
 
-l150:
+l166:
 	MOVLQSX 4(AX), BX
 	ADDQ    src+16(FP), BX
 	VMOVUPS (BX), Y8
@@ -4136,7 +4804,7 @@ l150:
 	VXORPS  Y10, Y10, Y10
 	MOVQ    $0x00000008, SI
 
-l151:
+l167:
 	LEAQ      (BX)(CX*4), DI
 	VMOVUPS   (BX), Y11
 	VXORPS    Y12, Y12, Y12
@@ -4175,7 +4843,7 @@ l151:
 	VPADDD    Y0, Y10, Y10
 	ADDQ      row+40(FP), BX
 	DECQ      SI
-	JNZ       l151
+	JNZ       l167
 	MOVLQSX   (AX), BX
 	ADDQ      values+0(FP), BX
 	VMOVUPS   Y8, (BX)
@@ -4189,7 +4857,7 @@ l151:
 	VXORPS    Y10, Y10, Y10
 	MOVQ      $0x00000008, SI
 
-l152:
+l168:
 	LEAQ      (BX)(CX*4), DI
 	VMOVUPS   32(BX), Y11
 	VXORPS    Y12, Y12, Y12
@@ -4228,7 +4896,7 @@ l152:
 	VPADDD    Y0, Y10, Y10
 	ADDQ      row+40(FP), BX
 	DECQ      SI
-	JNZ       l152
+	JNZ       l168
 	MOVLQSX   (AX), BX
 	ADDQ      values+0(FP), BX
 	VMOVUPS   Y8, 32(BX)
@@ -4237,7 +4905,7 @@ l152:
 	VMOVUPS   Y9, 32(BX)
 	ADDQ      $0x08, AX
 	DECQ      count+32(FP)
-	JNZ       l150
+	JNZ       l166
 	VZEROUPPER
 	RET
 
@@ -4251,7 +4919,7 @@ TEXT ·sparseAVX2(SB), $0-72
 	MOVQ    list+32(FP), SI
 	MOVLQSX (SI), DI
 
-l153:
+l169:
 	MOVQ    filter+0(FP), R8
 	VMOVUPS (R8), Y0
 	VMOVUPS 32(R8), Y1
@@ -4268,7 +4936,7 @@ l153:
 	VMOVUPS 160(R8), Y11
 	MOVQ    cells+40(FP), R8
 
-l154:
+l170:
 	MOVQ         DI, R9
 	VBROADCASTSS 4(SI), Y12
 	ADDQ         $0x08, SI
@@ -4300,7 +4968,7 @@ l154:
 	VMOVUPS      Y14, (R9)(BX*2)
 	VMOVUPS      Y15, 32(R9)(BX*2)
 	DECQ         R8
-	JNZ          l154
+	JNZ          l170
 	MOVQ         dFilter+8(FP), DI
 	VMOVUPS      Y6, (DI)
 	VMOVUPS      Y7, 32(DI)
@@ -4328,7 +4996,7 @@ l154:
 	MOVLQSX      (SI), DI
 	MOVQ         cells+40(FP), R8
 
-l155:
+l171:
 	MOVQ         DI, R9
 	VBROADCASTSS 4(SI), Y12
 	ADDQ         $0x08, SI
@@ -4362,7 +5030,7 @@ l155:
 	VMOVUPS      Y14, (R9)(BX*2)
 	VMOVUPS      Y15, 32(R9)(BX*2)
 	DECQ         R8
-	JNZ          l155
+	JNZ          l171
 	MOVQ         dFilter+8(FP), DI
 	VMOVUPS      Y6, 192(DI)
 	VMOVUPS      Y7, 224(DI)
@@ -4390,7 +5058,7 @@ l155:
 	MOVLQSX      (SI), DI
 	MOVQ         cells+40(FP), R8
 
-l156:
+l172:
 	MOVQ         DI, R9
 	VBROADCASTSS 4(SI), Y12
 	ADDQ         $0x08, SI
@@ -4424,7 +5092,7 @@ l156:
 	VMOVUPS      Y14, (R9)(BX*2)
 	VMOVUPS      Y15, 32(R9)(BX*2)
 	DECQ         R8
-	JNZ          l156
+	JNZ          l172
 	MOVQ         dFilter+8(FP), R8
 	VMOVUPS      Y6, 384(R8)
 	VMOVUPS      Y7, 416(R8)
@@ -4435,7 +5103,7 @@ l156:
 	ADDQ         $0x00000240, filter+0(FP)
 	ADDQ         $0x00000240, dFilter+8(FP)
 	DECQ         outputs+48(FP)
-	JNZ          l153
+	JNZ          l169
 	VZEROUPPER
 	RET
 
@@ -4451,13 +5119,13 @@ TEXT ·combineAVX2(SB), $0-40
 	MOVQ         n+24(FP), SI
 	SHRQ         $0x03, SI
 
-l157:
+l173:
 	VMULPS      (DX)(AX*1), Y0, Y2
 	VFMADD231PS (BX)(AX*1), Y1, Y2
 	VMOVUPS     Y2, (CX)(AX*1)
 	ADDQ        $0x20, AX
 	DECQ        SI
-	JNZ         l157
+	JNZ         l173
 	VZEROUPPER
 	RET
 
@@ -4471,14 +5139,14 @@ TEXT ·leakyAVX2(SB), $0-28
 	MOVQ         n+16(FP), BX
 	SHRQ         $0x03, BX
 
-l158:
+l174:
 	VMOVUPS (DX)(AX*1), Y1
 	VMULPS  Y0, Y1, Y2
 	VMAXPS  Y2, Y1, Y1
 	VMOVUPS Y1, (CX)(AX*1)
 	ADDQ    $0x20, AX
 	DECQ    BX
-	JNZ     l158
+	JNZ     l174
 	VZEROUPPER
 	RET
 
@@ -4494,7 +5162,7 @@ TEXT ·leakyGradientAVX2(SB), $0-36
 	MOVQ         n+24(FP), SI
 	SHRQ         $0x03, SI
 
-l159:
+l175:
 	VMOVUPS   (DX)(AX*1), Y2
 	VMULPS    Y2, Y0, Y3
 	VCMPPS    $0x11, (BX)(AX*1), Y1, Y4
@@ -4502,7 +5170,7 @@ l159:
 	VMOVUPS   Y3, (CX)(AX*1)
 	ADDQ      $0x20, AX
 	DECQ      SI
-	JNZ       l159
+	JNZ       l175
 	VZEROUPPER
 	RET
 
@@ -4518,7 +5186,7 @@ TEXT ·signAVX2(SB), $0-40
 	MOVQ         n+24(FP), SI
 	SHRQ         $0x03, SI
 
-l160:
+l176:
 	VXORPS    Y2, Y2, Y2
 	VMOVUPS   (DX)(AX*1), Y3
 	VCMPPS    $0x1e, (BX)(AX*1), Y3, Y4
@@ -4528,7 +5196,7 @@ l160:
 	VMOVUPS   Y2, (CX)(AX*1)
 	ADDQ      $0x20, AX
 	DECQ      SI
-	JNZ       l160
+	JNZ       l176
 	VZEROUPPER
 	RET
 
@@ -4542,7 +5210,7 @@ TEXT ·modulusAVX2(SB), $0-32
 	MOVQ n+24(FP), SI
 	SHRQ $0x03, SI
 
-l161:
+l177:
 	VMOVUPS     (DX)(AX*1), Y0
 	VMOVUPS     (BX)(AX*1), Y1
 	VMULPS      Y0, Y0, Y0
@@ -4551,7 +5219,7 @@ l161:
 	VMOVUPS     Y0, (CX)(AX*1)
 	ADDQ        $0x20, AX
 	DECQ        SI
-	JNZ         l161
+	JNZ         l177
 	VZEROUPPER
 	RET
 
@@ -4570,7 +5238,7 @@ TEXT ·alongAVX2(SB), $0-52
 	MOVQ         n+40(FP), R8
 	SHRQ         $0x03, R8
 
-l162:
+l178:
 	VMOVUPS     (SI)(AX*1), Y3
 	VMOVUPS     (DI)(AX*1), Y4
 	VMULPS      Y3, Y3, Y5
@@ -4588,7 +5256,7 @@ l162:
 	VMOVUPS     Y3, (DX)(AX*1)
 	ADDQ        $0x20, AX
 	DECQ        R8
-	JNZ         l162
+	JNZ         l178
 	VZEROUPPER
 	RET
 
@@ -4609,7 +5277,7 @@ TEXT ·projectAVX2(SB), $0-48
 	MOVQ         n+40(FP), R8
 	SHRQ         $0x03, R8
 
-l163:
+l179:
 	VMOVUPS     (SI)(AX*1), Y2
 	VMOVUPS     (DI)(AX*1), Y3
 	VMULPS      Y2, Y2, Y4
@@ -4626,7 +5294,7 @@ l163:
 	VMOVUPS     Y2, (CX)(AX*1)
 	ADDQ        $0x20, AX
 	DECQ        R8
-	JNZ         l163
+	JNZ         l179
 	VZEROUPPER
 	RET
 
@@ -4646,7 +5314,7 @@ TEXT ·adamAVX2(SB), $0-60
 	MOVQ         n+32(FP), DI
 	SHRQ         $0x03, DI
 
-l164:
+l180:
 	VMOVUPS      (DX)(AX*1), Y5
 	VMULPS       Y5, Y5, Y6
 	VMOVUPS      (SI)(AX*1), Y7
@@ -4664,7 +5332,7 @@ l164:
 	VMOVUPS      Y6, (CX)(AX*1)
 	ADDQ         $0x20, AX
 	DECQ         DI
-	JNZ          l164
+	JNZ          l180
 	VZEROUPPER
 	RET
 
@@ -4677,7 +5345,7 @@ TEXT ·sumRowsAVX2(SB), $0-40
 	MOVQ y+16(FP), BX
 	MOVQ count+32(FP), SI
 
-l165:
+l181:
 	MOVLQSX      (AX), DI
 	ADDQ         CX, DI
 	MOVLQSX      4(AX), R8
@@ -4712,7 +5380,7 @@ l165:
 	VMOVUPS      Y0, 224(DI)
 	ADDQ         $0x14, AX
 	DECQ         SI
-	JNZ          l165
+	JNZ          l181
 	VZEROUPPER
 	RET
 
@@ -4724,11 +5392,11 @@ TEXT ·affinitiesAVX2(SB), $0-40
 	MOVQ y+16(FP), DX
 	MOVQ width+32(FP), BX
 
-l166:
+l182:
 	MOVQ         $0x00000000, SI
 	VBROADCASTSD (CX), Y0
 
-l167:
+l183:
 	VSUBPD       (DX)(SI*1), Y0, Y1
 	VMULPD       Y1, Y1, Y1
 	VBROADCASTSD double4085e00000000000<>+0(SB), Y2
@@ -4769,12 +5437,12 @@ l167:
 	VMOVUPD      Y1, (AX)(SI*1)
 	ADDQ         $0x20, SI
 	CMPQ         SI, BX
-	JL           l167
+	JL           l183
 	ADDQ         BX, AX
 	ADDQ         $0x08, CX
 	ADDQ         $0x08, DX
 	DECQ         rows+24(FP)
-	JNZ          l166
+	JNZ          l182
 	VZEROUPPER
 	RET
 
@@ -4831,12 +5499,12 @@ TEXT ·transposeAVX2(SB), $0-48
 	MOVQ dstRow+32(FP), DX
 	LEAQ (DX)(DX*2), BX
 
-l168:
+l184:
 	MOVQ src+8(FP), SI
 	MOVQ dst+0(FP), DI
 	MOVQ columnSquares+24(FP), R8
 
-l169:
+l185:
 	LEAQ        (SI)(AX*4), R9
 	VMOVUPS     (SI), X0
 	VINSERTF128 $0x01, (R9), Y0, Y0
@@ -4882,13 +5550,13 @@ l169:
 	LEAQ        (DI)(DX*4), DI
 	ADDQ        $0x20, SI
 	DECQ        R8
-	JNZ         l169
+	JNZ         l185
 	MOVQ        srcRow+40(FP), SI
 	IMUL3Q      $0x00000008, SI, SI
 	ADDQ        SI, src+8(FP)
 	ADDQ        $0x20, dst+0(FP)
 	DECQ        rowSquares+16(FP)
-	JNZ         l168
+	JNZ         l184
 	VZEROUPPER
 	RET
 
@@ -4901,7 +5569,7 @@ TEXT ·zipAVX2(SB), $0-32
 	MOVQ n+24(FP), BX
 	SHRQ $0x03, BX
 
-l170:
+l186:
 	VMOVUPS    (CX), Y0
 	VMOVUPS    (DX), Y1
 	VUNPCKLPS  Y1, Y0, Y2
@@ -4914,7 +5582,7 @@ l170:
 	ADDQ       $0x20, CX
 	ADDQ       $0x20, DX
 	DECQ       BX
-	JNZ        l170
+	JNZ        l186
 	VZEROUPPER
 	RET
 
@@ -4927,7 +5595,7 @@ TEXT ·unzipAVX2(SB), $0-32
 	MOVQ n+24(FP), BX
 	SHRQ $0x03, BX
 
-l171:
+l187:
 	VMOVUPS (AX), Y0
 	VMOVUPS 32(AX), Y1
 	VSHUFPS $0x88, Y1, Y0, Y2
@@ -4940,7 +5608,7 @@ l171:
 	ADDQ    $0x20, CX
 	ADDQ    $0x20, DX
 	DECQ    BX
-	JNZ     l171
+	JNZ     l187
 	VZEROUPPER
 	RET
 

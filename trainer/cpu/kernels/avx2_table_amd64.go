@@ -30,6 +30,8 @@ func (s *Set) useAVX2() {
 	s.tile[5] = tile5AVX2
 	s.tile[6] = tile6AVX2
 	s.tile[7] = tile7AVX2
+	s.plane = planeAVX2
+	s.planeBackward = planeBackwardAVX2
 	s.pool = poolAVX2
 	s.sparse = sparseAVX2
 	s.combine = combineAVX2

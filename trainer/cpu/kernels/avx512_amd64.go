@@ -116,6 +116,12 @@ func tile6AVX512(dst *float32, src *float32, units *int32, count int, dstRow int
 func tile7AVX512(dst *float32, src *float32, units *int32, count int, dstRow int, dstColumn int, srcRow int, srcColumn int, slope float32)
 
 //go:noescape
+func planeAVX512(y *float32, x *float32, filter *float32, bias *float32, side int, pitch int, panel int, tap int, slope float32)
+
+//go:noescape
+func planeBackwardAVX512(dy *float32, y *float32, x *float32, dFilter *float32, dBias *float32, side int, pitch int, panel int, tap int, slope float32)
+
+//go:noescape
 func poolAVX512(values *float32, winners *int32, src *float32, units *int32, count int, row int, pixel int, rowStep int32, pixelStep int32)
 
 //go:noescape

@@ -5828,6 +5828,240 @@ GLOBL single3e7a0000<>(SB), RODATA|NOPTR, $4
 DATA single40580000<>+0(SB)/4, $0x40580000
 GLOBL single40580000<>(SB), RODATA|NOPTR, $4
 
+// func planeAVX512(y *float32, x *float32, filter *float32, bias *float32, side int, pitch int, panel int, tap int, slope float32)
+// Requires: AVX, AVX512F
+TEXT ·planeAVX512(SB), $0-68
+	MOVQ         filter+16(FP), AX
+	VMOVUPS      (AX), Z0
+	VMOVUPS      64(AX), Z1
+	ADDQ         tap+56(FP), AX
+	VMOVUPS      (AX), Z2
+	VMOVUPS      64(AX), Z3
+	ADDQ         tap+56(FP), AX
+	VMOVUPS      (AX), Z4
+	VMOVUPS      64(AX), Z5
+	ADDQ         tap+56(FP), AX
+	VMOVUPS      (AX), Z6
+	VMOVUPS      64(AX), Z7
+	ADDQ         tap+56(FP), AX
+	VMOVUPS      (AX), Z8
+	VMOVUPS      64(AX), Z9
+	ADDQ         tap+56(FP), AX
+	VMOVUPS      (AX), Z10
+	VMOVUPS      64(AX), Z11
+	ADDQ         tap+56(FP), AX
+	VMOVUPS      (AX), Z12
+	VMOVUPS      64(AX), Z13
+	ADDQ         tap+56(FP), AX
+	VMOVUPS      (AX), Z14
+	VMOVUPS      64(AX), Z15
+	ADDQ         tap+56(FP), AX
+	VMOVUPS      (AX), Z16
+	VMOVUPS      64(AX), Z17
+	ADDQ         tap+56(FP), AX
+	MOVQ         bias+24(FP), AX
+	VMOVUPS      (AX), Z18
+	VMOVUPS      64(AX), Z19
+	ADDQ         tap+56(FP), AX
+	VBROADCASTSS slope+64(FP), Z20
+	MOVQ         x+8(FP), AX
+	MOVQ         pitch+40(FP), CX
+	MOVQ         panel+48(FP), DX
+	MOVQ         y+0(FP), BX
+	MOVQ         side+32(FP), SI
+	NEGQ         SI
+	LEAQ         (CX)(SI*4), SI
+	MOVQ         side+32(FP), DI
+
+l274:
+	MOVQ side+32(FP), R8
+
+l275:
+	VMOVUPS      Z18, Z21
+	VMOVUPS      Z19, Z22
+	VBROADCASTSS (AX), Z23
+	VFMADD231PS  Z0, Z23, Z21
+	VFMADD231PS  Z1, Z23, Z22
+	VBROADCASTSS 4(AX), Z23
+	VFMADD231PS  Z2, Z23, Z21
+	VFMADD231PS  Z3, Z23, Z22
+	VBROADCASTSS 8(AX), Z23
+	VFMADD231PS  Z4, Z23, Z21
+	VFMADD231PS  Z5, Z23, Z22
+	VBROADCASTSS (AX)(CX*1), Z23
+	VFMADD231PS  Z6, Z23, Z21
+	VFMADD231PS  Z7, Z23, Z22
+	VBROADCASTSS 4(AX)(CX*1), Z23
+	VFMADD231PS  Z8, Z23, Z21
+	VFMADD231PS  Z9, Z23, Z22
+	VBROADCASTSS 8(AX)(CX*1), Z23
+	VFMADD231PS  Z10, Z23, Z21
+	VFMADD231PS  Z11, Z23, Z22
+	VBROADCASTSS (AX)(CX*2), Z23
+	VFMADD231PS  Z12, Z23, Z21
+	VFMADD231PS  Z13, Z23, Z22
+	VBROADCASTSS 4(AX)(CX*2), Z23
+	VFMADD231PS  Z14, Z23, Z21
+	VFMADD231PS  Z15, Z23, Z22
+	VBROADCASTSS 8(AX)(CX*2), Z23
+	VFMADD231PS  Z16, Z23, Z21
+	VFMADD231PS  Z17, Z23, Z22
+	VMULPS       Z20, Z21, Z23
+	VMAXPS       Z23, Z21, Z21
+	VMOVUPS      Z21, (BX)
+	VMULPS       Z20, Z22, Z21
+	VMAXPS       Z21, Z22, Z22
+	VMOVUPS      Z22, (BX)(DX*1)
+	ADDQ         $0x04, AX
+	ADDQ         $0x40, BX
+	DECQ         R8
+	JNZ          l275
+	ADDQ         SI, AX
+	MOVQ         SI, R8
+	SHLQ         $0x04, R8
+	ADDQ         R8, BX
+	DECQ         DI
+	JNZ          l274
+	VZEROUPPER
+	RET
+
+// func planeBackwardAVX512(dy *float32, y *float32, x *float32, dFilter *float32, dBias *float32, side int, pitch int, panel int, tap int, slope float32)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·planeBackwardAVX512(SB), $0-76
+	MOVQ         dFilter+24(FP), AX
+	VMOVUPS      (AX), Z0
+	VMOVUPS      64(AX), Z1
+	ADDQ         tap+64(FP), AX
+	VMOVUPS      (AX), Z2
+	VMOVUPS      64(AX), Z3
+	ADDQ         tap+64(FP), AX
+	VMOVUPS      (AX), Z4
+	VMOVUPS      64(AX), Z5
+	ADDQ         tap+64(FP), AX
+	VMOVUPS      (AX), Z6
+	VMOVUPS      64(AX), Z7
+	ADDQ         tap+64(FP), AX
+	VMOVUPS      (AX), Z8
+	VMOVUPS      64(AX), Z9
+	ADDQ         tap+64(FP), AX
+	VMOVUPS      (AX), Z10
+	VMOVUPS      64(AX), Z11
+	ADDQ         tap+64(FP), AX
+	VMOVUPS      (AX), Z12
+	VMOVUPS      64(AX), Z13
+	ADDQ         tap+64(FP), AX
+	VMOVUPS      (AX), Z14
+	VMOVUPS      64(AX), Z15
+	ADDQ         tap+64(FP), AX
+	VMOVUPS      (AX), Z16
+	VMOVUPS      64(AX), Z17
+	ADDQ         tap+64(FP), AX
+	MOVQ         dBias+32(FP), AX
+	VMOVUPS      (AX), Z18
+	VMOVUPS      64(AX), Z19
+	ADDQ         tap+64(FP), AX
+	VBROADCASTSS slope+72(FP), Z20
+	VXORPS       Z21, Z21, Z21
+	MOVQ         x+16(FP), AX
+	MOVQ         pitch+48(FP), CX
+	MOVQ         panel+56(FP), DX
+	MOVQ         dy+0(FP), BX
+	MOVQ         y+8(FP), SI
+	MOVQ         side+40(FP), DI
+	NEGQ         DI
+	LEAQ         (CX)(DI*4), DI
+	MOVQ         side+40(FP), R8
+
+l276:
+	MOVQ side+40(FP), R9
+
+l277:
+	VMOVUPS      (BX), Z22
+	VMULPS       Z22, Z20, Z23
+	VCMPPS       $0x11, (SI), Z21, K1
+	VBLENDMPS    Z22, Z23, K1, Z23
+	VMOVUPS      Z23, (BX)
+	VADDPS       Z23, Z18, Z18
+	VMOVUPS      (BX)(DX*1), Z22
+	VMULPS       Z22, Z20, Z24
+	VCMPPS       $0x11, (SI)(DX*1), Z21, K1
+	VBLENDMPS    Z22, Z24, K1, Z24
+	VMOVUPS      Z24, (BX)(DX*1)
+	VADDPS       Z24, Z19, Z19
+	VBROADCASTSS (AX), Z22
+	VFMADD231PS  Z23, Z22, Z0
+	VFMADD231PS  Z24, Z22, Z1
+	VBROADCASTSS 4(AX), Z22
+	VFMADD231PS  Z23, Z22, Z2
+	VFMADD231PS  Z24, Z22, Z3
+	VBROADCASTSS 8(AX), Z22
+	VFMADD231PS  Z23, Z22, Z4
+	VFMADD231PS  Z24, Z22, Z5
+	VBROADCASTSS (AX)(CX*1), Z22
+	VFMADD231PS  Z23, Z22, Z6
+	VFMADD231PS  Z24, Z22, Z7
+	VBROADCASTSS 4(AX)(CX*1), Z22
+	VFMADD231PS  Z23, Z22, Z8
+	VFMADD231PS  Z24, Z22, Z9
+	VBROADCASTSS 8(AX)(CX*1), Z22
+	VFMADD231PS  Z23, Z22, Z10
+	VFMADD231PS  Z24, Z22, Z11
+	VBROADCASTSS (AX)(CX*2), Z22
+	VFMADD231PS  Z23, Z22, Z12
+	VFMADD231PS  Z24, Z22, Z13
+	VBROADCASTSS 4(AX)(CX*2), Z22
+	VFMADD231PS  Z23, Z22, Z14
+	VFMADD231PS  Z24, Z22, Z15
+	VBROADCASTSS 8(AX)(CX*2), Z22
+	VFMADD231PS  Z23, Z22, Z16
+	VFMADD231PS  Z24, Z22, Z17
+	ADDQ         $0x04, AX
+	ADDQ         $0x40, BX
+	ADDQ         $0x40, SI
+	DECQ         R9
+	JNZ          l277
+	ADDQ         DI, AX
+	MOVQ         DI, R9
+	SHLQ         $0x04, R9
+	ADDQ         R9, BX
+	ADDQ         R9, SI
+	DECQ         R8
+	JNZ          l276
+	MOVQ         dFilter+24(FP), AX
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      Z1, 64(AX)
+	ADDQ         tap+64(FP), AX
+	VMOVUPS      Z2, (AX)
+	VMOVUPS      Z3, 64(AX)
+	ADDQ         tap+64(FP), AX
+	VMOVUPS      Z4, (AX)
+	VMOVUPS      Z5, 64(AX)
+	ADDQ         tap+64(FP), AX
+	VMOVUPS      Z6, (AX)
+	VMOVUPS      Z7, 64(AX)
+	ADDQ         tap+64(FP), AX
+	VMOVUPS      Z8, (AX)
+	VMOVUPS      Z9, 64(AX)
+	ADDQ         tap+64(FP), AX
+	VMOVUPS      Z10, (AX)
+	VMOVUPS      Z11, 64(AX)
+	ADDQ         tap+64(FP), AX
+	VMOVUPS      Z12, (AX)
+	VMOVUPS      Z13, 64(AX)
+	ADDQ         tap+64(FP), AX
+	VMOVUPS      Z14, (AX)
+	VMOVUPS      Z15, 64(AX)
+	ADDQ         tap+64(FP), AX
+	VMOVUPS      Z16, (AX)
+	VMOVUPS      Z17, 64(AX)
+	ADDQ         tap+64(FP), AX
+	MOVQ         dBias+32(FP), AX
+	VMOVUPS      Z18, (AX)
+	VMOVUPS      Z19, 64(AX)
+	ADDQ         tap+64(FP), AX
+	VZEROUPPER
+	RET
+
 // func poolAVX512(values *float32, winners *int32, src *float32, units *int32, count int, row int, pixel int, rowStep int32, pixelStep int32)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·poolAVX512(SB), $0-64
@@ -5843,7 +6077,7 @@ TEXT ·poolAVX512(SB), $0-64
 	VPADDD       Z1, Z5, Z6
 	VPADDD       Z1, Z6, Z7
 
-l274:
+l278:
 	MOVLQSX 4(AX), BX
 	ADDQ    src+16(FP), BX
 	VMOVUPS (BX), Z8
@@ -5851,7 +6085,7 @@ l274:
 	VXORPS  Z10, Z10, Z10
 	MOVQ    $0x00000008, SI
 
-l275:
+l279:
 	LEAQ      (BX)(CX*4), DI
 	VMOVUPS   (BX), Z11
 	VXORPS    Z12, Z12, Z12
@@ -5890,7 +6124,7 @@ l275:
 	VPADDD    Z0, Z10, Z10
 	ADDQ      row+40(FP), BX
 	DECQ      SI
-	JNZ       l275
+	JNZ       l279
 	MOVLQSX   (AX), BX
 	ADDQ      values+0(FP), BX
 	VMOVUPS   Z8, (BX)
@@ -5899,7 +6133,7 @@ l275:
 	VMOVUPS   Z9, (BX)
 	ADDQ      $0x08, AX
 	DECQ      count+32(FP)
-	JNZ       l274
+	JNZ       l278
 	VZEROUPPER
 	RET
 
@@ -5913,7 +6147,7 @@ TEXT ·sparseAVX512(SB), $0-72
 	MOVQ    list+32(FP), SI
 	MOVLQSX (SI), DI
 
-l276:
+l280:
 	MOVQ    filter+0(FP), R8
 	VMOVUPS (R8), Z0
 	VMOVUPS 64(R8), Z1
@@ -5936,7 +6170,7 @@ l276:
 	VMOVUPS 512(R8), Z17
 	MOVQ    cells+40(FP), R8
 
-l277:
+l281:
 	MOVQ         DI, R9
 	VBROADCASTSS 4(SI), Z18
 	ADDQ         $0x08, SI
@@ -5984,7 +6218,7 @@ l277:
 	VMOVUPS      Z26, (R11)(BX*1)
 	VMOVUPS      Z27, (R11)(BX*2)
 	DECQ         R8
-	JNZ          l277
+	JNZ          l281
 	MOVQ         dFilter+8(FP), R8
 	VMOVUPS      Z9, (R8)
 	VMOVUPS      Z10, 64(R8)
@@ -5998,7 +6232,7 @@ l277:
 	ADDQ         $0x00000240, filter+0(FP)
 	ADDQ         $0x00000240, dFilter+8(FP)
 	DECQ         outputs+48(FP)
-	JNZ          l276
+	JNZ          l280
 	VZEROUPPER
 	RET
 
@@ -6014,13 +6248,13 @@ TEXT ·combineAVX512(SB), $0-40
 	MOVQ         n+24(FP), SI
 	SHRQ         $0x04, SI
 
-l278:
+l282:
 	VMULPS      (DX)(AX*1), Z0, Z2
 	VFMADD231PS (BX)(AX*1), Z1, Z2
 	VMOVUPS     Z2, (CX)(AX*1)
 	ADDQ        $0x40, AX
 	DECQ        SI
-	JNZ         l278
+	JNZ         l282
 	VZEROUPPER
 	RET
 
@@ -6034,14 +6268,14 @@ TEXT ·leakyAVX512(SB), $0-28
 	MOVQ         n+16(FP), BX
 	SHRQ         $0x04, BX
 
-l279:
+l283:
 	VMOVUPS (DX)(AX*1), Z1
 	VMULPS  Z0, Z1, Z2
 	VMAXPS  Z2, Z1, Z1
 	VMOVUPS Z1, (CX)(AX*1)
 	ADDQ    $0x40, AX
 	DECQ    BX
-	JNZ     l279
+	JNZ     l283
 	VZEROUPPER
 	RET
 
@@ -6057,7 +6291,7 @@ TEXT ·leakyGradientAVX512(SB), $0-36
 	MOVQ         n+24(FP), SI
 	SHRQ         $0x04, SI
 
-l280:
+l284:
 	VMOVUPS   (DX)(AX*1), Z2
 	VMULPS    Z2, Z0, Z3
 	VCMPPS    $0x11, (BX)(AX*1), Z1, K1
@@ -6065,7 +6299,7 @@ l280:
 	VMOVUPS   Z3, (CX)(AX*1)
 	ADDQ      $0x40, AX
 	DECQ      SI
-	JNZ       l280
+	JNZ       l284
 	VZEROUPPER
 	RET
 
@@ -6081,7 +6315,7 @@ TEXT ·signAVX512(SB), $0-40
 	MOVQ         n+24(FP), SI
 	SHRQ         $0x04, SI
 
-l281:
+l285:
 	VXORPS    Z2, Z2, Z2
 	VMOVUPS   (DX)(AX*1), Z3
 	VCMPPS    $0x1e, (BX)(AX*1), Z3, K1
@@ -6091,7 +6325,7 @@ l281:
 	VMOVUPS   Z2, (CX)(AX*1)
 	ADDQ      $0x40, AX
 	DECQ      SI
-	JNZ       l281
+	JNZ       l285
 	VZEROUPPER
 	RET
 
@@ -6105,7 +6339,7 @@ TEXT ·modulusAVX512(SB), $0-32
 	MOVQ n+24(FP), SI
 	SHRQ $0x04, SI
 
-l282:
+l286:
 	VMOVUPS     (DX)(AX*1), Z0
 	VMOVUPS     (BX)(AX*1), Z1
 	VMULPS      Z0, Z0, Z0
@@ -6114,7 +6348,7 @@ l282:
 	VMOVUPS     Z0, (CX)(AX*1)
 	ADDQ        $0x40, AX
 	DECQ        SI
-	JNZ         l282
+	JNZ         l286
 	VZEROUPPER
 	RET
 
@@ -6133,7 +6367,7 @@ TEXT ·alongAVX512(SB), $0-52
 	MOVQ         n+40(FP), R8
 	SHRQ         $0x04, R8
 
-l283:
+l287:
 	VMOVUPS     (SI)(AX*1), Z3
 	VMOVUPS     (DI)(AX*1), Z4
 	VMULPS      Z3, Z3, Z5
@@ -6151,7 +6385,7 @@ l283:
 	VMOVUPS     Z3, (DX)(AX*1)
 	ADDQ        $0x40, AX
 	DECQ        R8
-	JNZ         l283
+	JNZ         l287
 	VZEROUPPER
 	RET
 
@@ -6172,7 +6406,7 @@ TEXT ·projectAVX512(SB), $0-48
 	MOVQ         n+40(FP), R8
 	SHRQ         $0x04, R8
 
-l284:
+l288:
 	VMOVUPS     (SI)(AX*1), Z2
 	VMOVUPS     (DI)(AX*1), Z3
 	VMULPS      Z2, Z2, Z4
@@ -6189,7 +6423,7 @@ l284:
 	VMOVUPS     Z2, (CX)(AX*1)
 	ADDQ        $0x40, AX
 	DECQ        R8
-	JNZ         l284
+	JNZ         l288
 	VZEROUPPER
 	RET
 
@@ -6209,7 +6443,7 @@ TEXT ·adamAVX512(SB), $0-60
 	MOVQ         n+32(FP), DI
 	SHRQ         $0x04, DI
 
-l285:
+l289:
 	VMOVUPS      (DX)(AX*1), Z5
 	VMULPS       Z5, Z5, Z6
 	VMOVUPS      (SI)(AX*1), Z7
@@ -6227,7 +6461,7 @@ l285:
 	VMOVUPS      Z6, (CX)(AX*1)
 	ADDQ         $0x40, AX
 	DECQ         DI
-	JNZ          l285
+	JNZ          l289
 	VZEROUPPER
 	RET
 
@@ -6240,7 +6474,7 @@ TEXT ·sumRowsAVX512(SB), $0-40
 	MOVQ y+16(FP), BX
 	MOVQ count+32(FP), SI
 
-l286:
+l290:
 	MOVLQSX      (AX), DI
 	ADDQ         CX, DI
 	MOVLQSX      4(AX), R8
@@ -6263,7 +6497,7 @@ l286:
 	VMOVUPS      Z0, 192(DI)
 	ADDQ         $0x14, AX
 	DECQ         SI
-	JNZ          l286
+	JNZ          l290
 	VZEROUPPER
 	RET
 
@@ -6275,11 +6509,11 @@ TEXT ·affinitiesAVX512(SB), $0-40
 	MOVQ y+16(FP), DX
 	MOVQ width+32(FP), BX
 
-l287:
+l291:
 	MOVQ         $0x00000000, SI
 	VBROADCASTSD (CX), Z0
 
-l288:
+l292:
 	VSUBPD       (DX)(SI*1), Z0, Z1
 	VMULPD       Z1, Z1, Z1
 	VBROADCASTSD double4085e00000000000<>+0(SB), Z2
@@ -6320,12 +6554,12 @@ l288:
 	VMOVUPD      Z1, (AX)(SI*1)
 	ADDQ         $0x40, SI
 	CMPQ         SI, BX
-	JL           l288
+	JL           l292
 	ADDQ         BX, AX
 	ADDQ         $0x08, CX
 	ADDQ         $0x08, DX
 	DECQ         rows+24(FP)
-	JNZ          l287
+	JNZ          l291
 	VZEROUPPER
 	RET
 

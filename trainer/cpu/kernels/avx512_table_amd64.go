@@ -44,6 +44,8 @@ func (s *Set) useAVX512() {
 	s.tile[5] = tile5AVX512
 	s.tile[6] = tile6AVX512
 	s.tile[7] = tile7AVX512
+	s.plane = planeAVX512
+	s.planeBackward = planeBackwardAVX512
 	s.pool = poolAVX512
 	s.sparse = sparseAVX512
 	s.combine = combineAVX512

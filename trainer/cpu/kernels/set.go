@@ -21,6 +21,9 @@ type Set struct {
 	dot     func(x, y *float32, n int) float32
 	tile    [len(tileMatrices)]func(dst, src *float32, units *int32, count, dstRow, dstColumn, srcRow, srcColumn int, slope float32)
 
+	plane         func(y, x, filter, bias *float32, side, pitch, panel, tap int, slope float32)
+	planeBackward func(dy, y, x, dFilter, dBias *float32, side, pitch, panel, tap int, slope float32)
+
 	pool   func(values *float32, winners *int32, src *float32, units *int32, count, row, pixel int, rowStep, pixelStep int32)
 	sparse func(filter, dFilter, image, dImage *float32, list *int32, cells, outputs, row, pixel int)
 

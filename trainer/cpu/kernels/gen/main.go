@@ -30,6 +30,7 @@ func main() {
 	products()
 	dots()
 	winograd()
+	plane()
 	pool()
 	sparse()
 	pointwise()

@@ -76,12 +76,7 @@ func pointwise() {
 	})
 	elementwise("leakyGradient", "dst gradient y", "slope", func(k map[string]VecVirtual) func(lanes) {
 		zero := zeros()
-		return func(l lanes) {
-			gradient := load(l["gradient"])
-			v := times(gradient, k["slope"])
-			replace(v, compare(zero, less, l["y"]), gradient)
-			VMOVUPS(v, l["dst"])
-		}
+		return func(l lanes) { VMOVUPS(leakBack(load(l["gradient"]), l["y"], k["slope"], zero), l["dst"]) }
 	})
 	elementwise("sign", "dst x y", "up down", func(k map[string]VecVirtual) func(lanes) {
 		return func(l lanes) {

@@ -103,3 +103,10 @@ func leak(v, slope Register) {
 	VMULPS(slope, v, scaled)
 	VMAXPS(scaled, v, v)
 }
+
+// leakBack takes the gradient by a LeakyReLU's output y to its input.
+func leakBack(gradient Register, y Mem, slope, zero Register) VecVirtual {
+	v := times(gradient, slope)
+	replace(v, compare(zero, less, y), gradient)
+	return v
+}
