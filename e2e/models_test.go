@@ -213,3 +213,18 @@ func TestCost(t *testing.T) {
 		t.Errorf("ablation: %+v", rows)
 	}
 }
+
+func TestEvalNeverTakesOtherDataForATrialsOwn(t *testing.T) {
+	p := newProject(t)
+	p.run("run", p.write("s.yaml", "parameters: {image_size: 64, width: 16, epochs: 1, epoch_steps: 1, validation_size: 1}"))
+	first := p.trials("s")[0].ID
+	for i, name := range []string{"sounds/a.wav", "sounds/b.wav"} {
+		sound := make([]float32, 20_000)
+		synthetic.Sound(sound, rand.New(rand.NewPCG(1, uint64(i))))
+		p.write(name, string(media.EncodeWAV(sound)))
+	}
+	p.run("run", "s", "--set", "data.audio=sounds", "--replace", "--detach")
+	mustContain(t, p.try("eval", first).stderr, "no stored sweep still has the data")
+	p.run("run", "s.yaml", "--set", "name=synthetic", "--detach")
+	mustContain(t, p.run("eval", first), "Synthetic data: images, audio")
+}

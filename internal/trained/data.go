@@ -34,16 +34,12 @@ func (f Finder) dataFor(ctx context.Context, m *Model, q Question) (*dataset.Man
 	if err != nil {
 		return nil, 0, err
 	}
-	names, err := db.SweepsOf(ctx, trial.Key)
+	sweep, found, err := db.SweepWithDataOf(ctx, trial.Key)
 	if err != nil {
 		return nil, 0, err
 	}
-	if len(names) == 0 {
-		return nil, 0, usage.Errorf("trial %s is in no sweep now, so its data is unknown: give --image and --audio", trial.ID)
-	}
-	sweep, err := db.FindSweep(ctx, names[0])
-	if err != nil {
-		return nil, 0, err
+	if !found {
+		return nil, 0, usage.Errorf("no stored sweep still has the data of trial %s: give --image and --audio", trial.ID)
 	}
 	data, err := f.dataOf(ctx, db, sweep)
 	if err == nil && q.Response != "" {
