@@ -96,6 +96,7 @@ func TestClutterDoesNotChangeTheData(t *testing.T) {
 	put(elsewhere+"/100% été.png", picture(11))
 	check(os.Symlink(elsewhere, f.Images+"/linked"))
 	check(os.Symlink(f.Images, f.Images+"/deep/loop"))
+	check(os.Symlink("/not/mounted", f.Images+"/more-photos"))
 	put(f.Images+"/copy.png", picture(3))
 	put(f.Images+"/._0.png", []byte("resource fork"))
 	put(f.Images+"/.thumbnails/a.png", picture(50))
@@ -109,7 +110,7 @@ func TestClutterDoesNotChangeTheData(t *testing.T) {
 	if m.Fingerprint() != clean.Fingerprint() {
 		t.Error(m.Difference(clean))
 	}
-	wantAll(t, notices, "quiet.wav", "digital silence", "song.ogg", "Ogg is not supported", "1 file with the same content")
+	wantAll(t, notices, "quiet.wav", "digital silence", "song.ogg", "Ogg is not supported", "1 file with the same content", "more-photos")
 }
 
 func TestManifestSurvivesJSON(t *testing.T) {

@@ -43,6 +43,8 @@ func walk(ctx context.Context, folder string, kind media.Kind) ([]finding, error
 			case err != nil && named == kind:
 				f.Damage = err.Error()
 				found = append(found, f)
+			case err != nil && filepath.Ext(entry.Name()) == "": // it may be a link to a folder on a disk that is not mounted
+				found = append(found, f)
 			case err != nil:
 			case info.Mode&unix.S_IFMT == unix.S_IFDIR:
 				if err := enter(string(f.Path)); err != nil {
