@@ -2,7 +2,6 @@
 package cost
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
 	"strings"
@@ -26,36 +25,25 @@ func count(label string, c params.Config) Row {
 	return Row{label, parameters, float64(macs) / 1e9}
 }
 
-// architecture is the parameters that the cost depends upon.
-type architecture struct {
-	Transform, Carrier, Embedding, Container string
-	Width                                    int
-	ImageSize                                int `json:"image_size"`
-}
-
 // WriteSweep prints the cost of each configuration of a sweep, and how it differs from the first.
 func WriteSweep(w io.Writer, format grid.Format, plan *sweeps.Plan) error {
 	if plan.Sweep.Command {
 		return usage.Errorf("sweep %q runs a command, and cost counts the built-in model", plan.Sweep.Name)
 	}
 	var rows []Row
-	counted, listed := map[architecture]Row{}, map[string]bool{}
+	counted, listed := map[params.Network]Row{}, map[string]bool{}
 	for _, trial := range plan.Trials {
 		if listed[trial.Configuration] {
 			continue
 		}
-		var key architecture
-		if err := json.Unmarshal(trial.Params, &key); err != nil {
+		config, err := params.Parse(trial.Params)
+		if err != nil {
 			return err
 		}
-		row, ok := counted[key]
+		row, ok := counted[config.Network()]
 		if !ok {
-			config, err := params.Parse(trial.Params)
-			if err != nil {
-				return err
-			}
 			row = count("", config)
-			counted[key] = row
+			counted[config.Network()] = row
 		}
 		row.Label = strings.TrimSuffix(trial.Title, fmt.Sprint(" seed=", trial.Seed))
 		rows, listed[trial.Configuration] = append(rows, row), true

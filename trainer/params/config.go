@@ -58,7 +58,7 @@ func Default() Config {
 	}
 }
 
-// Network is the parameters on which the names and shapes of a model's weights depend.
+// Network is the parameters on which the names and shapes of a model's weights, and its cost, depend.
 type Network struct {
 	Transform, Carrier, Embedding, Container string
 	ImageSize, Width                         int
