@@ -10,7 +10,7 @@ import (
 
 // markKey names the file by which workers know their coordinator's store. In any other, such as a mistyped
 // prefix or an empty mount point, they would take each checkpoint for damaged and start its trial over.
-const markKey = "coordinator"
+const markKey = ".ablate-coordinator"
 
 // Mark leaves a coordinator's id in the store, in place of any other.
 func (s *Store) Mark(ctx context.Context, id string) error {
