@@ -2,8 +2,10 @@ package e2e
 
 import (
 	"os"
+	"os/signal"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 )
 
@@ -120,4 +122,16 @@ func TestAWorkerWithAnotherCheckpointFolderTakesNoTrial(t *testing.T) {
 	}
 	p.start("worker", "--exit-when-idle").mustExit(0)
 	run.mustExit(0)
+}
+
+func TestAClosedTerminalStopsARunAsCtrlCDoes(t *testing.T) {
+	if signal.Ignored(syscall.SIGHUP) {
+		t.Skip("the tests run under nohup")
+	}
+	p := newTickingProject(t)
+	run := p.start("run", "s.yaml")
+	p.awaitMoreSteps(1)
+	run.signal(syscall.SIGHUP)
+	run.signal(syscall.SIGHUP)
+	mustContain(t, run.mustExit(130).stderr, "run the same command")
 }
