@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 
+	"golang.org/x/sys/unix"
+
 	"ablate/activities/keeper"
 	"ablate/activities/ledger"
 	"ablate/activities/report"
@@ -44,6 +46,9 @@ func (r *Runner) Accept(ctx context.Context, offer ledger.Offer, definition ledg
 	s := &Sweep{runner: r, offered: ctx, offer: offer, definition: definition, checkpoints: store}
 	if s.Capacity() == 0 {
 		return nil, fmt.Errorf("a trial needs %d GPU(s), and this worker's slots are on %s", definition.GPUs, strings.Join(slices.Compact(r.Slots.Devices()), ", "))
+	}
+	if err := unix.Access(os.TempDir(), unix.W_OK); err != nil {
+		return nil, fmt.Errorf("trials need scratch folders in %s: %w; set TMPDIR to another folder", os.TempDir(), err)
 	}
 	err := store.Reach(ctx)
 	if err != nil {

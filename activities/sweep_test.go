@@ -51,4 +51,8 @@ func TestAWorkerSaysWhyItRefuses(t *testing.T) {
 		_, err := accept(definition, root)
 		contains(t, fmt.Sprint(err), want)
 	}
+
+	t.Setenv("TMPDIR", filepath.Join(root, "missing"))
+	_, err = accept(builtIn(Version(), hashOfNothing), root)
+	contains(t, fmt.Sprint(err), "set TMPDIR")
 }
