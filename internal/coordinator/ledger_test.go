@@ -1,9 +1,12 @@
 package coordinator
 
 import (
+	"os"
+	"path/filepath"
 	"testing"
 
 	"ablate/activities/ledger"
+	"ablate/internal/home"
 	"ablate/internal/progress"
 	"ablate/results/store"
 )
@@ -175,4 +178,14 @@ func TestASlotGoesToTheSweepThatHoldsFewest(t *testing.T) {
 	}
 	b.start("long")
 	b.expect("once it is alone", b.states("long"), "running running")
+}
+
+func TestTheTrialsOfACopiedProjectRunInTheCopy(t *testing.T) {
+	b := newBench(t)
+	offer := offerOf(b.submit("s", program+"parameters: {x: 1}"))
+	copied := t.TempDir()
+	dir := filepath.Join(copied, filepath.Base(b.dir))
+	b.check(os.CopyFS(dir, os.DirFS(b.dir)))
+	b.Home = home.Home(filepath.Join(copied, filepath.Base(string(b.Home))))
+	b.expect("folder", must(b.Define(t.Context(), offer)).Dir, dir)
 }

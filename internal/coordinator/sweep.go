@@ -159,7 +159,7 @@ func (c *Coordinator) Define(ctx context.Context, offer ledger.Offer) (ledger.De
 	if err != nil {
 		return ledger.Definition{}, err
 	}
-	file, err := sweeps.Open(stored)
+	file, err := sweeps.OpenIn(string(c.Home), stored)
 	if err != nil {
 		return ledger.Definition{}, err
 	}
