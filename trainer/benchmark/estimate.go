@@ -15,7 +15,7 @@ func Estimate(c params.Config) time.Duration {
 }
 
 // work is a step's cost, in the multiply-accumulates that the fastest kernel would do in its time.
-// The factors are fitted to the benchmark's table.
+// The factors are a rough fit to measured steps.
 func work(c params.Config) float64 {
 	bins, frames := c.Plane()
 	plane, picture, width := float64(bins*frames), float64(4*c.ImageSize*c.ImageSize), float64(c.Width)
