@@ -19,10 +19,10 @@ type inputSlice struct {
 // half round. That convolution is linear in the filter, so its own points also give the filter's gradient.
 func (d *Device) wideConvBackward(c ops.Call, out, outGrad image) func() {
 	filter, images := c.In[0], wholes(c.In[2:])
-	unit := images[0].depth()
+	unit := images[0].C // of channels; a slice that gets a gradient must be whole
 	for i, m := range images {
-		if c.InGrad[2+i].Exists() {
-			unit = gcd(unit, m.depth())
+		for c.InGrad[2+i].Exists() && (m.C%unit != 0 || images[0].C%unit != 0) {
+			unit -= panel
 		}
 	}
 	w := d.newWindows(out.Shape, filter.Shape, unit)
@@ -101,11 +101,4 @@ func (d *Device) wideConvBackward(c ops.Call, out, outGrad image) func() {
 		}})
 		d.run(filters.sum(), biases.sum())
 	}
-}
-
-func gcd(a, b int) int {
-	for b != 0 {
-		a, b = b, a%b
-	}
-	return a
 }

@@ -59,7 +59,7 @@ func BenchmarkProduct(b *testing.B) {
 			name                string
 			rows, depth, points int
 			termStep            int
-		}{{"peak", 6, 4096, 1, 0}, {"down1", 24, 64, 60, 1}} {
+		}{{"peak", 6, 4096, 1, 0}, {"down1", 32, 64, 60, 1}} {
 			b.Run(set.Name+"/"+c.name, func(b *testing.B) {
 				const w, gap = 64, 64*64 + Panel
 				product := set.Product(Product{Rows: c.rows, Columns: w, ARow: w, CRow: w, Terms: Steps(c.depth, c.termStep, w*c.termStep)})
