@@ -13,14 +13,13 @@ func wandbConfig(params []byte) ([]byte, error) {
 	err := values.UnmarshalJSON(params)
 	config := "wandb_version: 1\n"
 	for _, entry := range values {
-		config += strconv.QuoteToASCII(entry.Key) + ": {value: " + oldYAML(entry.Value) + "}\n"
+		config += strconv.QuoteToASCII(entry.Key) + ": {value: " + literal.Inline(entry.Value, oldYAML) + "}\n"
 	}
 	return []byte(config), err
 }
 
-// oldYAML spells a value for PyYAML, which reads YAML 1.1: there 1e-05 is a string, and a bare no is false.
+// oldYAML spells a scalar for PyYAML, which reads YAML 1.1: there 1e-05 is a string, and a bare no is false.
 func oldYAML(value any) string {
-	var items []string
 	switch value := value.(type) {
 	case nil:
 		return "null"
@@ -32,16 +31,6 @@ func oldYAML(value any) string {
 			text = strings.Replace(text, "e", ".0e", 1)
 		}
 		return text
-	case []any:
-		for _, item := range value {
-			items = append(items, oldYAML(item))
-		}
-		return "[" + strings.Join(items, ", ") + "]"
-	case literal.Map:
-		for _, entry := range value {
-			items = append(items, oldYAML(entry.Key)+": "+oldYAML(entry.Value))
-		}
-		return "{" + strings.Join(items, ", ") + "}"
 	}
 	return literal.Python(value)
 }

@@ -209,9 +209,6 @@ func (p *Pilot) Wanted(id string) bool {
 	return t == nil || !t.stopped && (t.begun || !p.reached)
 }
 
-// Reached reports whether a trial has reached metric.target.
-func (p *Pilot) Reached() bool { return p.reached }
-
 // Next draws a configuration and gives its trials. It gives none once the search is over.
 func (p *Pilot) Next() []Trial {
 	if p.drawer == nil || p.reached {

@@ -104,24 +104,14 @@ func sorted(m map[string]string) (entries literal.Map) {
 var bareWord = regexp.MustCompile(`^[A-Za-z_/][\w./-]*$`)
 
 // spell writes a value as YAML on one line.
-func spell(value any) string {
-	var items []string
-	switch v := value.(type) {
-	case string:
-		if bareWord.MatchString(v) && plainScalar(v) == v && numberHint(v) == "" {
-			return v
+func spell(value any) string { return literal.Inline(value, spellScalar) }
+
+func spellScalar(value any) string {
+	if text, ok := value.(string); ok {
+		if bareWord.MatchString(text) && plainScalar(text) == text && numberHint(text) == "" {
+			return text
 		}
-		return fmt.Sprintf("%q", v) // YAML has all of Go's escapes
-	case []any:
-		for _, item := range v {
-			items = append(items, spell(item))
-		}
-		return "[" + strings.Join(items, ", ") + "]"
-	case literal.Map:
-		for _, entry := range v {
-			items = append(items, spell(entry.Key)+": "+spell(entry.Value))
-		}
-		return "{" + strings.Join(items, ", ") + "}"
+		return fmt.Sprintf("%q", text) // YAML has all of Go's escapes
 	}
 	return string(literal.AppendJSON(nil, value))
 }

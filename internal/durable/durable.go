@@ -36,14 +36,6 @@ func Write(path string, fill func(io.Writer) error) error {
 	return err
 }
 
-// WriteBytes is Write for content that is at hand.
-func WriteBytes(path string, content []byte) error {
-	return Write(path, func(w io.Writer) error {
-		_, err := w.Write(content)
-		return err
-	})
-}
-
 func writeTo(path string, create int, fill func(io.Writer) error) error {
 	file, err := os.OpenFile(path, os.O_WRONLY|create, 0o666)
 	if err != nil {

@@ -80,10 +80,12 @@ func (tx *Tx) HasMetric(sweep int64, name string) (bool, error) {
 	return found, err
 }
 
+// hasResult is the condition of HasResults on one row m of sweep_trials.
+const hasResult = `(m.state = 'done' OR EXISTS (SELECT 1 FROM summaries WHERE trial = m.trial)
+	OR EXISTS (SELECT 1 FROM checkpoints WHERE trial = m.trial))`
+
 // HasResults reports whether any of a sweep's trials has finished, reported a metric or left a checkpoint.
 func (tx *Tx) HasResults(sweep int64) (bool, error) {
-	_, found, err := first(tx.query, one[int], `SELECT 1 FROM sweep_trials m WHERE sweep = ? AND (state = 'done'
-		OR EXISTS (SELECT 1 FROM summaries WHERE trial = m.trial)
-		OR EXISTS (SELECT 1 FROM checkpoints WHERE trial = m.trial)) LIMIT 1`, sweep)
+	_, found, err := first(tx.query, one[int], `SELECT 1 FROM sweep_trials m WHERE sweep = ? AND `+hasResult+` LIMIT 1`, sweep)
 	return found, err
 }

@@ -13,7 +13,7 @@ func Python(value any) string {
 	if text, ok := value.(string); ok {
 		return text
 	}
-	return repr(value)
+	return Inline(value, repr)
 }
 
 func repr(value any) string {
@@ -27,18 +27,6 @@ func repr(value any) string {
 		return "False"
 	case string:
 		return quote(v)
-	case []any:
-		items := make([]string, len(v))
-		for i, item := range v {
-			items[i] = repr(item)
-		}
-		return "[" + strings.Join(items, ", ") + "]"
-	case Map:
-		items := make([]string, len(v))
-		for i, entry := range v {
-			items[i] = quote(entry.Key) + ": " + repr(entry.Value)
-		}
-		return "{" + strings.Join(items, ", ") + "}"
 	}
 	return string(AppendJSON(nil, value))
 }

@@ -8,10 +8,7 @@ import (
 // backward cuts the image into bands of blocks. Each band has its own sums, which are then added in order.
 func (t *thinDown) backward() func() {
 	w, taps, wanted := t.channels, 9*t.x.C, t.call.InGrad
-	bands := min(t.down, max(4, t.down*t.across/8), 32)
-	for t.down%bands != 0 {
-		bands--
-	}
+	bands := divisor(t.down, 1, min(max(4, t.down*t.across/8), 32))
 	bandBlocks := t.down / bands
 	const quarter = block / 2 / ops.Pool // cells along its side: so many fit in L1, with their gradients
 	sparse := t.sparse(quarter, quarter, firstGrid)
