@@ -3,7 +3,6 @@ package cuda
 import (
 	"math/big"
 	"slices"
-	"time"
 
 	"ablate/trainer/cuda/driver"
 )
@@ -43,35 +42,4 @@ func (l *launch) conflicts(other *launch) bool {
 		}
 	}
 	return false
-}
-
-// Timing is how long one launch of a graph takes when it has the GPU to itself.
-type Timing struct {
-	Kernel   string
-	Grid     [3]uint32
-	Time     time.Duration
-	Critical bool // it is on the graph's longest path
-}
-
-// Profile times each launch of the last graph that was recorded, as the mean of some repeats. The graph must have run.
-func (d *Device) Profile(repeats int) ([]Timing, error) {
-	timings, nodes := make([]Timing, len(d.recorded)), order(d.recorded)
-	finish := make([]time.Duration, len(nodes))
-	latest := func(among []int) int {
-		return slices.MaxFunc(among, func(a, b int) int { return int(finish[a] - finish[b]) })
-	}
-	for i, l := range d.recorded {
-		d.context.Wait()
-		start := time.Now()
-		d.start(slices.Repeat(only(l), repeats))
-		d.context.Wait()
-		timings[i] = Timing{Kernel: l.kernel, Grid: l.Grid, Time: time.Since(start) / time.Duration(repeats)}
-		if finish[i] = timings[i].Time; len(nodes[i].After) > 0 {
-			finish[i] += finish[latest(nodes[i].After)]
-		}
-	}
-	for path := []int{slices.Index(finish, slices.Max(finish))}; len(path) > 0; path = nodes[latest(path)].After {
-		timings[latest(path)].Critical = true
-	}
-	return timings, d.Err()
 }

@@ -43,6 +43,11 @@ DEVICE float2 unpack_halves(unsigned bits) {
 
 // The rest is done by all 32 lanes of a warp together.
 
+// Orders the lanes' use of shared memory.
+DEVICE void sync_warp() { __syncwarp(); }
+
+DEVICE int from_lane(int value, int lane) { return __shfl_sync(~0u, value, lane); }
+
 DEVICE unsigned warp_max(unsigned value) { return __reduce_max_sync(~0u, value); }
 
 // Gets the values of the lane whose number differs from this one's in the bits of mask.

@@ -6,9 +6,11 @@
 #include "hardware.cuh"
 #endif
 
+#include "fused_backward.cuh"
 #include "learning.cuh"
 #include "pictures.cuh"
 #include "polar.cuh"
+#include "planar.cuh"
 #include "pooled.cuh"
 #include "pooled_backward.cuh"
 #include "softdtw.cuh"

@@ -12,6 +12,7 @@ DEVICE float4 leaky(float4 z) { return make_float4(leaky(z.x), leaky(z.y), leaky
 
 // Takes a gradient back through the LeakyReLU that gave `gate`.
 DEVICE float gated(float g, float gate) { return gate > 0 ? g : kSlope * g; }
+DEVICE float2 gated(float2 g, float2 gate) { return make_float2(gated(g.x, gate.x), gated(g.y, gate.y)); }
 DEVICE float4 gated(float4 g, float4 gate) { return make_float4(gated(g.x, gate.x), gated(g.y, gate.y), gated(g.z, gate.z), gated(g.w, gate.w)); }
 
 struct Image {

@@ -5,54 +5,63 @@
 
 constexpr int kSlice = 32;  // input channels of a block; eight lanes take four each, and so read one run of memory
 
-struct WindowMemory {
-  float4 activations[(kPool + 2) * (kPool + 2)][kSlice / 4];
-  float input[(kPool + 4) * (kPool + 4)];
-};
+// A block works out the activations of three windows at once, and a thread half a row of them.
+constexpr int kWindowBlock = 512, kWindows = 3, kRun = kRegion / 2;
 
-constexpr int kWindowBlock = 512;
+struct WindowMemory {
+  float4 activations[kWindows][kRegion * kRegion][kSlice / 4];
+  float input[kWindows * kInputSide * kInputSide];
+};
 
 // Writes rows of the filter's gradient and the bias's. The grid is parts × slices × groups of 64 outputs, and a thread
 // sums all taps of four inputs and one output.
 template <bool Fused>
 DEVICE void pooled_filter_gradient(float* rows, const Activations& a, const Image& gradient, const int* winners) {
-  constexpr int kRegion = kPool + 2, kPitch = kPool + 4;
+  constexpr int kInputs = kInputSide * kInputSide;
   auto& s = shared<WindowMemory>();
   int quad = threadIdx.x % 8, in = blockIdx.y * kSlice + 4 * quad, out = blockIdx.z * 64 + threadIdx.x / 8;
-  bool needed = in < a.channels && out < a.channels, loads_input = Fused && threadIdx.x < kPitch * kPitch;
+  bool needed = in < a.channels && out < a.channels, loads_input = Fused && threadIdx.x < kWindows * kInputs;
   in = min(in, a.channels - 4), out = min(out, a.channels - 1);
-  Quad<Fused> four(a, in);
+  Channels<Fused> four(a, in);
 
-  // What a window needs from global memory is loaded while the one before it is worked on.
-  struct Window {
-    int top, left, winner;
-    float input, gradient, gate;
-  };
   int windows = gradient.height * gradient.width;
-  auto load = [&](unsigned i) {
-    int at = i * a.channels + out, top = i / gradient.width * kPool - 1, left = i % gradient.width * kPool - 1;
-    float input = loads_input ? a.input(top - 1 + threadIdx.x / kPitch, left - 1 + threadIdx.x % kPitch) : 0;
-    return Window{top, left, winners[at], input, gradient.values[at], gradient.gate[at]};
+  auto corner_of = [&](unsigned window) { return make_int2(window % gradient.width * kPool - 1, window / gradient.width * kPool - 1); };
+  auto load_input = [&](int first) {
+    int2 corner = corner_of(first + threadIdx.x / kInputs);
+    return loads_input ? a.input(corner.y - 1 + threadIdx.x % kInputs / kInputSide, corner.x - 1 + threadIdx.x % kInputSide) : 0;
   };
 
   float4 sums[9] = {};
-  float bias = 0;
-  Window ahead = load(blockIdx.x);
-  for (int i = blockIdx.x; i < windows; i += gridDim.x) {
-    Window w = ahead;
-    if (loads_input) s.input[threadIdx.x] = w.input;
+  float bias = 0, ahead = load_input(blockIdx.x * kWindows);
+  for (int first = blockIdx.x * kWindows; first < windows; first += gridDim.x * kWindows) {
+    if (loads_input) s.input[threadIdx.x] = ahead;
     __syncthreads();
-    ahead = load(min(i + int(gridDim.x), windows - 1));
-    for (int pixel = threadIdx.x / 8; pixel < kRegion * kRegion; pixel += kWindowBlock / 8) {
-      int y = pixel / kRegion, x = pixel % kRegion;
-      s.activations[pixel][quad] = four.template at<kPitch>(w.top + y, w.left + x, s.input + y * kPitch + x);
+    ahead = load_input(first + gridDim.x * kWindows);
+    int winner[kWindows];
+    float dz[kWindows];
+#pragma unroll
+    for (int i = 0; i < kWindows; i++) {
+      int at = min(first + i, windows - 1) * a.channels + out;
+      winner[i] = winners[at], dz[i] = gated(gradient.values[at], gradient.gate[at]);
+    }
+    if (int run = threadIdx.x / 8, i = run / (2 * kRegion); i < kWindows) {
+      int y = run / 2 % kRegion, x = run % 2 * kRun;
+      int2 corner = corner_of(first + i);
+      float4 values[kRun];
+#pragma unroll
+      for (int j = 0; j < kRun; j++) values[j] = four.template at<kInputSide>(corner.y + y, corner.x + x + j, s.input + i * kInputs + y * kInputSide + x + j);
+#pragma unroll
+      for (int j = 0; j < kRun; j++) s.activations[i][y * kRegion + x + j][quad] = values[j];
     }
     __syncthreads();
-    float dz = gated(w.gradient, w.gate);
-    int corner = position_of(w.winner) / kPool * kRegion + position_of(w.winner) % kPool;
-    bias += dz;
 #pragma unroll
-    for (int tap = 0; tap < 9; tap++) add_scaled(sums[tap], dz, s.activations[corner + tap / 3 * kRegion + tap % 3][quad]);
+    for (int i = 0; i < kWindows; i++) {
+      if (first + i >= windows) break;
+      unsigned position = position_of(winner[i]), corner = position / kPool * kRegion + position % kPool;
+      bias += dz[i];
+#pragma unroll
+      for (int tap = 0; tap < 9; tap++) add_scaled(sums[tap], dz[i], s.activations[i][corner + tap / 3 * kRegion + tap % 3][quad]);
+    }
   }
 
   if (!needed) return;
@@ -80,8 +89,8 @@ struct alignas(8) Entry {
 
 // Each window's winners in the order of their positions, so that those on neighbouring pixels of a row are a run.
 struct Ranking {
-  Entry* entries;
-  int* starts;  // of each position of each window, and one more for the end
+  Entry* entries;  // and one more, which may be read but is never used
+  int* starts;     // of each position of each window, and one more for the end
 };
 
 // A thread takes one of n winners.
@@ -97,14 +106,14 @@ KERNEL(rank_winners, kBlock, 1, int n, Ranking ranking, Image gradient, const in
     return before;
   };
   int x = window % gradient.width * kPool + position_of(winners[i]) % kPool;
-  ranking.entries[rank(winners[i])] = {gradient.at(i), (9 * channel - x) * channels};
+  ranking.entries[rank(winners[i])] = {gradient.at(i), (9 * channel - x) * kGroup};
   for (int position = channel; position < kPool * kPool; position += channels)
     ranking.starts[window * kPool * kPool + position] = rank(winner_of(position, 0));
   if (i == 0) ranking.starts[n / channels * kPool * kPool] = n;
 }
 
 // The gradient by four channels of one pixel's activations, gathered from the winners around it.
-DEVICE float4 gather_winners(const Activations& a, Ranking ranking, const float* __restrict__ by_output, int channel, unsigned y, unsigned x) {
+DEVICE float4 gather_winners(const Activations& a, Ranking ranking, const float* __restrict__ by_output, unsigned y, unsigned x) {
   float4 sum = splat(0);
   for (unsigned from = max(x, 1u) - 1, to = min(x + 2, unsigned(a.width)), end; from < to; from = end) {
     end = min(to, (from | (kPool - 1)) + 1);  // of the window
@@ -125,7 +134,7 @@ DEVICE float4 gather_winners(const Activations& a, Ranking ranking, const float*
         if (next[ky] < last[ky]) entries[ky] = ranking.entries[next[ky]];
 #pragma unroll
       for (int ky = 0; ky < 3; ky++)
-        if (next[ky] < last[ky]) weights[ky] = load4(by_output + (entries[ky].weights + (3 * ky + x + 1) * a.channels + channel));
+        if (next[ky] < last[ky]) weights[ky] = load4(by_output + (entries[ky].weights + int(3 * ky + x + 1) * kGroup));
 #pragma unroll
       for (int ky = 0; ky < 3; ky++)
         if (next[ky] < last[ky]) add_scaled(sum, entries[ky].gradient, weights[ky]);
@@ -134,59 +143,9 @@ DEVICE float4 gather_winners(const Activations& a, Ranking ranking, const float*
   return sum;
 }
 
-// A block takes 4×8 pixels at a time, and a warp one column of them. The outer columns see two windows, so warps take turns at them.
-DEVICE int2 pixel_of_tile(const Activations& a, unsigned tile, unsigned turn) {
-  unsigned across = unsigned(a.width) / 8;
-  return make_int2(tile % across * 8 + (threadIdx.x / 32 + turn) % 8, tile / across * 4 + threadIdx.x / 8 % 4);
-}
-
-// The grid is tiles × slices.
-KERNEL(pooled_input_gradient_stored, kBlock, 1, float* d_activations, Activations a, Ranking ranking, const float* by_output) {
-  int channel = blockIdx.y * kSlice + threadIdx.x % 8 * 4;
-  int2 at = pixel_of_tile(a, blockIdx.x, 0);
-  if (channel < a.channels) store4(d_activations + (at.y * a.width + at.x) * a.channels + channel, gather_winners(a, ranking, by_output, channel, at.y, at.x));
-}
-
-// Goes on through the first convolution, so that the activations' gradient is not stored either. It writes rows of that filter's gradient
-// and the bias's; and, unless that is null, the gradient by each pixel's patch as [slice, pixel, tap]. The grid is parts × slices.
-KERNEL(pooled_input_gradient_fused, kBlock, 2, float* rows, float* d_patches, Activations a, Ranking ranking, const float* by_output) {
-  int quad = threadIdx.x % 8, channel = blockIdx.y * kSlice + 4 * quad, pixels = a.height * a.width;
-  Quad<true> four(a, min(channel, a.channels - 4));
-  float4 sums[10] = {};
-  for (int tile = blockIdx.x, turn = 0; tile < pixels / 32; tile += gridDim.x, turn++) {
-    int2 at = pixel_of_tile(a, tile, turn);
-    float4 dz = channel < a.channels ? gather_winners(a, ranking, by_output, channel, at.y, at.x) : splat(0);
-    float patch[9];
-#pragma unroll
-    for (int ky = 0; ky < 3; ky++) {
-      const float* row = a.values + ((at.y + ky - 1) * a.width + at.x);
-#pragma unroll
-      for (int kx = 0; kx < 3; kx++) patch[3 * ky + kx] = a.has(at.y + ky - 1, at.x + kx - 1) ? row[kx - 1] : 0;
-    }
-    dz = gated(dz, four.convolve<3>(patch));
-#pragma unroll
-    for (int tap = 0; tap < 9; tap++) add_scaled(sums[tap], patch[tap], dz);
-    sums[9] = sums[9] + dz;
-    if (!d_patches) continue;
-#pragma unroll
-    for (int tap = 0; tap < 9; tap++) patch[tap] = dot(dz, four.filter[tap]);
-    sum_lanes(patch, 1, 8);
-#pragma unroll
-    for (int tap = 0; tap < 9; tap++)
-      if (tap % 8 == quad) d_patches[(blockIdx.y * pixels + at.y * a.width + at.x) * 9 + tap] = patch[tap];
-  }
-
-  auto& warps = shared<float4[kBlock / 32][10][8]>();
-#pragma unroll
-  for (int i = 0; i < 10; i++) {
-    float column[4] = {sums[i].x, sums[i].y, sums[i].z, sums[i].w};
-    sum_lanes(column, 8, 32);
-    if (threadIdx.x % 32 == quad) warps[threadIdx.x / 32][i][quad] = make_float4(column[0], column[1], column[2], column[3]);
-  }
-  __syncthreads();
-  if (int i = threadIdx.x / 8; i < 10 && channel < a.channels) {
-    float4 sum = splat(0);
-    for (auto& warp : warps) sum = sum + warp[i][quad];
-    store4(rows + (blockIdx.x * 10 + i) * a.channels + channel, sum);
-  }
+// A block takes 4×8 pixels, and a warp one column of them. The grid is tiles × slices.
+KERNEL(pooled_input_gradient, kBlock, 1, float* d_activations, Activations a, Ranking ranking, const float* by_output) {
+  unsigned across = unsigned(a.width) / 8, x = blockIdx.x % across * 8 + threadIdx.x / 32, y = blockIdx.x / across * 4 + threadIdx.x / 8 % 4;
+  if (int channel = blockIdx.y * kSlice + threadIdx.x % 8 * 4; channel < a.channels)
+    store4(d_activations + (y * a.width + x) * a.channels + channel, gather_winners(a, ranking, by_output + by_output_index(a.channels, 0, 0, channel), y, x));
 }

@@ -1,24 +1,14 @@
-// A block's product of two matrices on tensor cores, with the accuracy of float32.
+// Products of two matrices on tensor cores, with the accuracy of float32.
 //
 // Each value is split into two of TF32, high and low, and a product is high·high + high·low + low·high.
+// The matrices are small, so the time goes to waiting for memory. Hence warps share a tile's depth, and each loads its operands itself.
 #pragma once
 
 #include "layer.cuh"
 
-constexpr int kTile = 64;   // rows and columns of the result
-constexpr int kDepth = 32;  // of one step
-
-// One step of an operand in shared memory: kTile lines of kDepth values. Deep says that the values of a line lie side
-// by side in global memory; otherwise those of one depth do. The padding spreads a fragment's loads over all banks.
-template <bool Deep>
-struct Panel {
-  static constexpr int kSize = kTile * (kDepth + 4);
-  static_assert(kSize == kDepth * (kTile + 8));
-  static DEVICE int at(int line, int depth) { return Deep ? line * (kDepth + 4) + depth : depth * (kTile + 8) + line; }
-  // Where this thread's two fours start.
-  static DEVICE int line(int j) { return Deep ? threadIdx.x / 8 + 32 * j : threadIdx.x % 16 * 4; }
-  static DEVICE int depth(int j) { return Deep ? threadIdx.x % 8 * 4 : threadIdx.x / 16 + 16 * j; }
-};
+constexpr int kTile = 32;   // rows and columns of the result
+constexpr int kDepth = 16;  // of one step
+constexpr int kWarps = kBlock / 32;
 
 // Four values on their way from global memory. The gate is applied late, so that nothing waits for the loads.
 struct Fetched {
@@ -37,63 +27,72 @@ struct Fetched {
   }
 };
 
-DEVICE void split_tf32(float x, unsigned& high, unsigned& low) {
-  constexpr unsigned kKept = 0xffffe000;
-  high = (__float_as_uint(x) + 0x1000) & kKept;
-  low = __float_as_uint(x - __uint_as_float(high)) & kKept;
-}
+// A lane's share of one step of an operand: four lines of the tile, at four depths. Deep says that the values of a line lie side
+// by side in memory; otherwise those of one depth do. Lines and depths may come in any order, so either way they are four fours.
+template <bool Deep>
+struct Operand {
+  Fetched fours[4];
 
-struct ProductMemory {
-  alignas(16) float panels[2][2 * Panel<true>::kSize];  // two steps of A and B; at the end, two halves of the result
+  // Line i of the lanes 4g to 4g + 3.
+  static DEVICE int line_of(int g, int i) { return Deep ? g + 8 * i : 4 * g + i; }
+  // Where this lane's four j starts.
+  static DEVICE int line(int j) { return line_of(threadIdx.x % 32 / 4, Deep ? j : 0); }
+  static DEVICE int depth(int j) { return threadIdx.x % 4 * 4 + (Deep ? 0 : j); }
+
+  DEVICE void split(int line, int depth, unsigned& high, unsigned& low) const {
+    constexpr unsigned kKept = 0xffffe000;
+    const Fetched& four = fours[Deep ? line : depth];
+    float x = component(gated(four.values, four.gate), Deep ? depth : line);
+    high = (__float_as_uint(x) + 0x1000) & kKept;
+    low = __float_as_uint(x - __uint_as_float(high));  // tensor cores pass over its last bits
+  }
 };
 
-// fetch(a, b) gets this thread's fours of A and of B for the next step. store(row, column, values) takes four columns of the result.
-// Each warp makes a quarter of the tile, from half of the depth.
-template <bool DeepA, bool DeepB, class Fetch, class Store>
-DEVICE void block_product(int steps, Fetch fetch, Store store) {
-  using A = Panel<DeepA>;
-  using B = Panel<DeepB>;
-  auto& panels = shared<ProductMemory>().panels;
-  int warp = threadIdx.x / 32, g = threadIdx.x % 32 / 4, t = threadIdx.x % 4;
-  int top = warp % 2 * 32, left = warp / 2 % 2 * 32, half = warp / 4;
-  // Tensor cores round their sums toward zero, so the small terms are kept out of the large sum.
-  float large[2][4][4] = {}, small[2][4][4] = {};
+struct ProductMemory {
+  alignas(16) float of[kWarps][kTile][kTile + 4];
+};
 
-  for (int step = -1; step < steps; step++) {
-    Fetched next_a[2], next_b[2];
-    if (step + 1 < steps) fetch(next_a, next_b);
-    if (step >= 0) {
-      const float *a = panels[step % 2], *b = a + A::kSize;
-#pragma unroll 1  // or two blocks would not fit the registers
-      for (int k = 0; k < kDepth / 2; k += 8) {
-        int depth = half * kDepth / 2 + k + t;
-        unsigned a_high[2][4], a_low[2][4], b_high[4][2], b_low[4][2];
+// Each run of `ways` warps makes one tile, and takes its steps in turn. fetch(step, a, b) gets the lane's share of a step.
+// store(row, column, values) takes four columns of the result.
+template <bool DeepA, bool DeepB, class Fetch, class Store>
+DEVICE void tile_product(int ways, int steps, Fetch fetch, Store store) {
+  using A = Operand<DeepA>;
+  using B = Operand<DeepB>;
+  int warp = threadIdx.x / 32, way = warp & (ways - 1), lane = threadIdx.x % 32;
+  float sums[2][4][4] = {};
+#pragma unroll 1
+  for (int step = way; step < steps; step += ways) {
+    A a;
+    B b;
+    fetch(step, a, b);
+    float part[2][4][4] = {};  // tensor cores round toward zero, which would bias a long sum
 #pragma unroll
-        for (int i = 0; i < 8; i++) {
-          split_tf32(a[A::at(top + i / 4 * 16 + i % 2 * 8 + g, depth + i % 4 / 2 * 4)], a_high[i / 4][i % 4], a_low[i / 4][i % 4]);
-          split_tf32(b[B::at(left + i / 2 * 8 + g, depth + i % 2 * 4)], b_high[i / 2][i % 2], b_low[i / 2][i % 2]);
-        }
-        multiply_tf32(small, a_low, b_high);
-        multiply_tf32(large, a_high, b_high);
-        multiply_tf32(small, a_high, b_low);
+    for (int depth = 0; depth < 4; depth += 2) {
+      unsigned a_high[2][4], a_low[2][4], b_high[4][2], b_low[4][2];
+#pragma unroll
+      for (int i = 0; i < 8; i++) {
+        int line = i / 2, deeper = i % 2, place = line % 2 + 2 * deeper;
+        a.split(line, depth + deeper, a_high[line / 2][place], a_low[line / 2][place]);
+        b.split(line, depth + deeper, b_high[line][deeper], b_low[line][deeper]);
       }
+      multiply_tf32(part, a_low, b_high);
+      multiply_tf32(part, a_high, b_low);
+      multiply_tf32(part, a_high, b_high);
     }
-    float *a = panels[(step + 1) % 2], *b = a + A::kSize;
 #pragma unroll
-    for (int j = 0; j < 2; j++) {
-      store4(a + A::at(A::line(j), A::depth(j)), gated(next_a[j].values, next_a[j].gate));
-      store4(b + B::at(B::line(j), B::depth(j)), gated(next_b[j].values, next_b[j].gate));
-    }
-    __syncthreads();
+    for (int i = 0; i < 32; i++) sums[i / 16][i / 4 % 4][i % 4] += part[i / 16][i / 4 % 4][i % 4];
   }
 
-  constexpr int kPitch = kTile + 8;
+  auto& parts = shared<ProductMemory>().of;
 #pragma unroll
   for (int i = 0; i < 32; i++) {
-    int m = i / 16, n = i / 4 % 4, r = i % 4;
-    panels[half][(top + 16 * m + r / 2 * 8 + g) * kPitch + left + 8 * n + 2 * t + r % 2] = large[m][n][r] + small[m][n][r];
+    int m = i / 16, r = i / 4 % 4, n = i % 4;
+    parts[warp][A::line_of(lane / 4, 2 * m + r / 2)][B::line_of(lane % 4 * 2 + r % 2, n)] = sums[m][n][r];
   }
   __syncthreads();
-  for (int row = threadIdx.x / 16, column = threadIdx.x % 16 * 4; row < kTile; row += kBlock / 16)
-    store(row, column, load4(panels[0] + row * kPitch + column) + load4(panels[1] + row * kPitch + column));
+  for (int row = 4 * way + lane / 8, column = lane % 8 * 4; row < kTile; row += 4 * ways) {
+    float4 sum = splat(0);
+    for (int i = 0; i < ways; i++) sum = sum + load4(&parts[warp - way + i][row][column]);
+    store(row, column, sum);
+  }
 }

@@ -1,4 +1,4 @@
-// Layers with few channels on one side, which would leave tensor cores idle. Images may have either layout.
+// Transposed convolutions with few channels on one side, which would leave tensor cores idle. Images may have either layout.
 #pragma once
 
 #include "layer.cuh"
@@ -93,17 +93,15 @@ KERNEL(cut_patches, kBlock, 1, int n, float* patches, int pitch, Image image) {
   patches[i] = tap < 9 && image.has(y, x) ? image.values[image.index(i % pitch % image.channels, y, x)] : 0;
 }
 
-// The transpose of cut_patches, summed over several images of patches. A thread takes one of the result's n values.
-KERNEL(overlap_patches, kBlock, 1, int n, Image image, const float* __restrict__ patches, int pitch, int copies) {
+// The transpose of cut_patches. A thread takes one of the result's n values.
+KERNEL(overlap_patches, kBlock, 1, int n, Image image, const float* __restrict__ patches, int pitch) {
   int i = thread_index(), channel = i % image.channels, pixel = i / image.channels, y = pixel / image.width, x = pixel % image.width;
   if (i >= n) return;
   float sum = 0;
-  for (int copy = 0; copy < copies; copy++, patches += image.height * image.width * pitch) {
 #pragma unroll
-    for (int tap = 0; tap < 9; tap++) {
-      int from_y = y + 1 - tap / 3, from_x = x + 1 - tap % 3;
-      if (image.has(from_y, from_x)) sum += patches[(from_y * image.width + from_x) * pitch + tap * image.channels + channel];
-    }
+  for (int tap = 0; tap < 9; tap++) {
+    int from_y = y + 1 - tap / 3, from_x = x + 1 - tap % 3;
+    if (image.has(from_y, from_x)) sum += patches[(from_y * image.width + from_x) * pitch + tap * image.channels + channel];
   }
   image.values[image.index(channel, y, x)] = sum;
 }

@@ -75,6 +75,23 @@ DEVICE void as_warp(Lane lane) {
   meet_warp(&lane, [](void* const* lanes) { Operation(reinterpret_cast<Lane* const*>(lanes)); });
 }
 
+inline void do_nothing(int* const*) {}
+
+DEVICE void sync_warp() { as_warp<do_nothing>(0); }
+
+struct Broadcast {
+  int &result, value, lane;
+  static void run(Broadcast* const* lanes) {
+    for (int i = 0; i < 32; i++) lanes[i]->result = lanes[lanes[i]->lane]->value;
+  }
+};
+
+DEVICE int from_lane(int value, int lane) {
+  int result;
+  as_warp<Broadcast::run>(Broadcast{result, value, lane});
+  return result;
+}
+
 inline void find_max(unsigned** const* lanes) {
   unsigned largest = 0;
   for (int i = 0; i < 32; i++) largest = max(largest, **lanes[i]);
