@@ -33,6 +33,7 @@ type reader struct {
 	groups    map[string][]string // the keys that lead to each group of nested parameters
 	listed    int                 // values in axes so far
 	drawn     int                 // parameters that a search draws, so far
+	fileRows  *node               // before --set
 }
 
 // read checks a sweep and applies its settings. It looks at no file.
@@ -78,8 +79,8 @@ func newReader(src source) *reader {
 	}
 	root.mustMap("a sweep file")
 	r.collectNames("", root.get("parameters"))
-	if rows := root.get("rows"); rows != nil {
-		for _, row := range rows.each() {
+	if r.fileRows = root.get("rows"); r.fileRows != nil {
+		for _, row := range r.fileRows.each() {
 			r.collectNames("", row)
 		}
 		delete(r.names, "published")

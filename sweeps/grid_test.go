@@ -77,6 +77,20 @@ func TestSet(t *testing.T) {
 	p.equal([]any{config.Lambda, config.ImageSize}, []any{1e-4, 64})
 }
 
+func TestSetChoosesRowsByTheirLabels(t *testing.T) {
+	p := newProject(t)
+	const file = "rows: [{label: 9, beta: 0.1}, {label: ours, beta: 0.2}, {label: '010', beta: 0.3}, {beta: 0.4}]"
+	all := p.planText(file).Trials
+	chosen := p.planText(file, "rows=[010, 9]").Trials
+	p.equal(titles(chosen), []string{"9", "010"})
+	p.equal([]string{chosen[0].ID, chosen[1].ID}, []string{all[0].ID, all[2].ID})
+	p.equal(titles(p.planText(file, "rows=ours").Trials), []string{"ours"})
+	p.equal(titles(p.planText(file, "rows=[{label: new, beta: 0.5}]").Trials), []string{"new"})
+	p.refused(file, `no row has the label "our"`, "rows=[9,our]")
+	p.refused(file, "rows must be a list of at least one mapping", "rows=[]")
+	p.refused("rows: [9]", "a row must be")
+}
+
 func TestSetPrefersAParameterOfTheFile(t *testing.T) {
 	p := newProject(t)
 	plan := p.planText("program: x\nparameters: {gpus: 1, data.images: a}", "gpus=4", "sweep.gpus=2", "data.images=b", "parameters.name=c")

@@ -35,7 +35,7 @@ func (r *reader) readRows() {
 	}
 	written := []*row{{}}
 	if n := r.top["rows"]; n != nil {
-		if n.shape != list || len(n.items) == 0 {
+		if n = r.chosenRows(n); n.shape != list || len(n.items) == 0 {
 			n.refuse("rows must be a list of at least one mapping, such as `- {label: ours, luma: true}`")
 		}
 		if len(n.items)*len(common) > maxCells {
@@ -66,6 +66,28 @@ func (r *reader) readRows() {
 			}
 		}
 	}
+}
+
+// chosenRows is the file's rows of those labels, if --set gave labels in place of rows.
+func (r *reader) chosenRows(n *node) *node {
+	if r.fileRows == nil || n == r.fileRows || slices.ContainsFunc(n.each(), func(item *node) bool { return item.shape != scalar }) {
+		return n
+	}
+	chosen, wanted := &node{place: n.place, shape: list}, n.words("a label")
+	var labels []string
+	for _, row := range r.fileRows.each() {
+		if label := row.get("label"); label != nil {
+			if labels = append(labels, label.word("label")); slices.Contains(wanted, label.word("label")) {
+				chosen.items = append(chosen.items, row)
+			}
+		}
+	}
+	for _, label := range wanted {
+		if !slices.Contains(labels, label) {
+			n.refuse("no row has the label %q%s", label, spelling.Hint(label, labels))
+		}
+	}
+	return chosen
 }
 
 // replace puts each of others in the place of its namesake, or at the end.
