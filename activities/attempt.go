@@ -125,8 +125,8 @@ func (a *attempt) restore() error {
 		var damage error
 		err := a.sweep.runner.persist(a.suspended, func() error {
 			err := a.sweep.checkpoints.Restore(a.suspended, checkpoint.Key, a.scratch.checkpoint())
-			if errors.Is(err, checkpoints.ErrDamaged) {
-				damage, err = err, nil
+			if damage = nil; errors.Is(err, checkpoints.ErrDamaged) {
+				damage, err = err, a.sweep.checkpoints.Mounted(a.suspended)
 			}
 			return err
 		})
@@ -157,6 +157,9 @@ func (a *attempt) checkpoint(best bool, p *keeper.Process) {
 	a.saved++
 	key := checkpoints.Key(a.Trial, a.Attempt, a.saved, a.step)
 	err := a.sweep.runner.persist(a.suspended, func() error {
+		if err := a.sweep.checkpoints.Mounted(a.stopped); err != nil {
+			return err
+		}
 		err := a.sweep.checkpoints.Save(a.stopped, key, a.scratch.checkpoint())
 		if errors.Is(err, checkpoints.ErrUnreadable) {
 			a.stop(err)

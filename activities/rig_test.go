@@ -83,6 +83,7 @@ func (r *rig) run(outcome ledger.Outcome, errorParts ...string) {
 	defer drain()
 	store, err := checkpoints.Open(draining, r.store)
 	check(r.t, err)
+	check(r.t, store.Mark(draining, "coordinator"))
 	sweep, err := runner.Accept(draining, ledger.Offer{Sweep: "sweep"}, r.definition, store)
 	check(r.t, err)
 	sweep.runTrial(draining)

@@ -61,7 +61,7 @@ func TestSteeringARunningSweep(t *testing.T) {
 	}
 
 	p.run("rm", "s")
-	if left, _ := os.ReadDir(filepath.Join(p.home, "checkpoints")); len(left) > 0 {
+	if left, _ := filepath.Glob(filepath.Join(p.home, "checkpoints", "[^.]*")); len(left) > 0 {
 		t.Errorf("rm left %v", left)
 	}
 	p.start("pause", "s").mustExit(2)

@@ -22,6 +22,7 @@ func addCoordinatorFlags(cmd *cobra.Command, options *coordinator.Options, slots
 	addDeviceFlag(cmd, &options.Worker.Device)
 	flags.StringVar(&options.Checkpoints, "checkpoints", "",
 		"keep checkpoints in this folder or at this s3:// `URL`, from now on (default: $ABLATE_CHECKPOINTS, else in the home)")
+	flags.BoolVar(&options.CheckpointsGone, "checkpoints-gone", false, "go on although none of the home's checkpoints is there; unfinished trials start over")
 	options.LostAfter = 30 * time.Second
 	flags.Var((*interval)(&options.LostAfter), "lost-after", "give a silent worker's trials to others after this `time`")
 }

@@ -8,8 +8,8 @@ import (
 	"io/fs"
 )
 
-// markKey names the file by which workers know their coordinator's store. In any other, such as a mistyped
-// prefix or an empty mount point, they would take each checkpoint for damaged and start its trial over.
+// markKey names the file by which a home's store is known. In any other, such as a mistyped prefix or an empty
+// mount point, each checkpoint would be taken for damaged, and its trial would start over.
 const markKey = ".ablate-coordinator"
 
 // Mark leaves a coordinator's id in the store, in place of any other.
@@ -24,25 +24,37 @@ func (s *Store) Mark(ctx context.Context, id string) error {
 	return nil
 }
 
-// Unmark undoes Mark.
-func (s *Store) Unmark(ctx context.Context) error { return s.shelf.remove(ctx, markKey) }
-
 // CheckMark fails unless this is the store that was marked with id.
 func (s *Store) CheckMark(ctx context.Context, id string) error {
 	if err := s.Reach(ctx); err != nil {
 		return err
 	}
+	found, err := s.Marked(ctx)
+	if err == nil && found != id {
+		err = fmt.Errorf("%s is not where the coordinator keeps its checkpoints", s.location)
+	}
+	return err
+}
+
+// Mounted fails if a store that was marked no longer is, as when its file system has gone from under it.
+func (s *Store) Mounted(ctx context.Context) error {
+	found, err := s.Marked(ctx)
+	if err == nil && found == "" {
+		err = fmt.Errorf("%s has lost its file %s: mount it again or, if it was deleted, restart the coordinator", s.location, markKey)
+	}
+	return err
+}
+
+// Marked gives the id that the store was last marked with, or "".
+func (s *Store) Marked(ctx context.Context) (string, error) {
 	var found []byte
 	mark, err := s.shelf.get(ctx, markKey)
 	if err == nil {
 		found, err = io.ReadAll(io.LimitReader(mark, 256))
 		err = errors.Join(err, mark.Close())
 	}
-	switch {
-	case err != nil && !errors.Is(err, fs.ErrNotExist):
-		return fmt.Errorf("checkpoints at %s: %w", s.location, err)
-	case string(found) != id:
-		return fmt.Errorf("%s is not where the coordinator keeps its checkpoints", s.location)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return "", fmt.Errorf("checkpoints at %s: %w", s.location, err)
 	}
-	return nil
+	return string(found), nil
 }

@@ -119,8 +119,7 @@ func TestAMarkTellsAStoreFromOthers(t *testing.T) {
 	if other.CheckMark(t.Context(), "now") == nil || store.CheckMark(t.Context(), "before") == nil {
 		t.Error("another store, or an old copy, passes for the marked one")
 	}
-	check(t, store.Unmark(t.Context()))
-	if left := must(os.ReadDir(location)); len(left) > 0 {
-		t.Errorf("left behind: %v", left)
+	if check(t, store.Mounted(t.Context())); other.Mounted(t.Context()) == nil {
+		t.Error("an empty folder passes for a marked one")
 	}
 }

@@ -29,6 +29,8 @@ type Options struct {
 	DB   *store.DB
 	// Checkpoints is a folder or a URL; "" keeps the one that the home last used.
 	Checkpoints string
+	// CheckpointsGone lets trials start over if none of the home's checkpoints is there.
+	CheckpointsGone bool
 	// LostAfter is how long a worker may be silent before its trials go to others.
 	LostAfter time.Duration
 	// Embed starts the embedded Temporal server, unless an external one is configured.
@@ -86,6 +88,7 @@ func start(ctx context.Context, options Options, standing bool) (c *Coordinator,
 	background, stop := context.WithCancel(context.WithoutCancel(ctx))
 	c.stop = stop
 	if err = c.checkpoints.Mark(ctx, c.self.ID); err == nil {
+		lock.Owner.Mark = c.self.ID
 		err = c.recover(ctx)
 	}
 	if err == nil {
@@ -112,11 +115,10 @@ func (c *Coordinator) close() error {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
 	defer cancel()
-	err := Tidy(ctx, c.DB, c.checkpoints)
+	err := c.tidy(ctx)
 	if err != nil {
 		c.Notify("old checkpoints stay until the next run: " + err.Error())
 	}
-	_ = c.checkpoints.Unmark(ctx) // else the next coordinator replaces it
 	return errors.Join(c.DB.Update(func(tx *store.Tx) error { return tx.SetWorkers(nil) }), c.checkpoints.Close(), c.lock.Release())
 }
 

@@ -130,6 +130,9 @@ func Remove(ctx context.Context, h home.Home, db *store.DB, sweep store.Sweep) (
 	}); err != nil {
 		return 0, err
 	}
+	if owner.Mark != "" && shelf.Mounted(ctx) != nil {
+		return trials, nil // the next coordinator removes its checkpoints, if they come back
+	}
 	if err := Tidy(ctx, db, shelf); err != nil {
 		return trials, fmt.Errorf("%s is removed, but its checkpoints stay until the next run: %w", sweep.Name, err)
 	}

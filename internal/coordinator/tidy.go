@@ -3,65 +3,29 @@ package coordinator
 import (
 	"cmp"
 	"context"
-	"errors"
-	"os"
-	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"ablate/internal/checkpoints"
-	"ablate/internal/usage"
 	"ablate/results/store"
 )
 
-// openCheckpoints settles where checkpoints go. The home remembers a place that it was given.
-func (c *Coordinator) openCheckpoints(ctx context.Context) (err error) {
-	owner := &c.lock.Owner
-	wanted := cmp.Or(c.Checkpoints, owner.Checkpoints, c.Home.Checkpoints())
-	if folder := strings.TrimPrefix(wanted, "file://"); !strings.Contains(folder, "://") {
-		if wanted, err = filepath.Abs(folder); err == nil && (c.Checkpoints != "" || owner.Checkpoints == "") {
-			err = os.MkdirAll(wanted, 0o755) // but a remembered one that is missing may just not be mounted
-		}
-		if err != nil {
-			return err
-		}
-	}
-	if c.checkpoints, err = checkpoints.Open(ctx, wanted); err != nil {
-		return err
-	}
-	if err = c.checkpoints.Reach(ctx); err == nil && wanted != cmp.Or(owner.Checkpoints, c.Home.Checkpoints()) {
-		err = c.checkMoved(ctx, wanted)
-	}
-	if err != nil {
-		return errors.Join(err, c.checkpoints.Close())
-	}
-	if owner.Checkpoints = wanted; wanted == c.Home.Checkpoints() {
-		owner.Checkpoints = ""
-	}
-	return nil
-}
-
-// checkMoved refuses a new place that lacks the home's checkpoints: trials would take them for damaged, and start over.
-func (c *Coordinator) checkMoved(ctx context.Context, to string) error {
-	known, err := c.DB.ObjectsInUse(ctx, "")
-	if err != nil || len(known) == 0 {
-		return err
-	}
-	there, err := c.checkpoints.List(ctx, "")
-	if err != nil || slices.ContainsFunc(there, func(key string) bool { _, found := slices.BinarySearch(known, key); return found }) {
-		return err
-	}
-	return usage.Errorf("this home's checkpoints are in %s, and none of them is in %s; copy them there first",
-		cmp.Or(c.lock.Owner.Checkpoints, c.Home.Checkpoints()), to)
-}
-
-func (c *Coordinator) checkpointsAt() string { return cmp.Or(c.self.Checkpoints, c.Home.Checkpoints()) }
-
 func (c *Coordinator) keepTidy(ctx context.Context) {
 	for more := true; more; more = sleep(ctx, time.Second, nil) {
-		c.complain("removing old checkpoints", Tidy(ctx, c.DB, c.checkpoints))
+		c.complain("removing old checkpoints", c.tidy(ctx))
 	}
+}
+
+// tidy keeps the litter on record while the store is not mounted.
+func (c *Coordinator) tidy(ctx context.Context) error {
+	litter, err := c.DB.Litter(ctx, 1)
+	if err != nil || len(litter) == 0 {
+		return err
+	}
+	if err := c.checkpoints.Mounted(ctx); err != nil {
+		return err
+	}
+	return Tidy(ctx, c.DB, c.checkpoints)
 }
 
 // Tidy removes the checkpoints that the database has let go of. It notes them in the very transaction

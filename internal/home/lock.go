@@ -32,6 +32,7 @@ type Owner struct {
 	Namespace   string `json:"namespace,omitempty"`   // of an external server
 	Token       string `json:"token,omitempty"`       // the embedded server's; empty with an external one
 	Checkpoints string `json:"checkpoints,omitempty"` // the store's folder or URL, if it is not in the home
+	Mark        string `json:"mark,omitempty"`        // what that store was last marked with
 	Dashboard   string `json:"dashboard,omitempty"`
 	Released    bool   `json:"released,omitempty"`
 }
@@ -49,7 +50,7 @@ var ErrHeld = errors.New("another coordinator holds the home")
 
 // Lock is the right to coordinate a home. It ends with the process, however that ends.
 type Lock struct {
-	Owner Owner // at first, with the Address, Token and Checkpoints of the previous owner
+	Owner Owner // at first, with the Address, Token, Checkpoints and Mark of the previous owner
 
 	home Home
 	file *flock.Flock
@@ -75,7 +76,7 @@ func (h Home) Acquire(standing bool) (*Lock, error) {
 	ctx, stop := context.WithCancel(context.Background())
 	lock := &Lock{home: h, file: file, stop: stop, Owner: Owner{
 		ID: rand.Text(), Host: hostname(), PID: os.Getpid(), Standing: standing,
-		Address: previous.Address, Token: previous.Token, Checkpoints: previous.Checkpoints,
+		Address: previous.Address, Token: previous.Token, Checkpoints: previous.Checkpoints, Mark: previous.Mark,
 	}}
 	if err := lock.Publish(); err != nil {
 		stop()

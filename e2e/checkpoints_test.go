@@ -1,0 +1,69 @@
+package e2e
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+// starts counts how often the ticking trial began from nothing.
+func (p *project) starts() int { return strings.Count("\n"+p.read("steps"), "\n1\n") }
+
+func TestStorageThatIsNotMountedCostsNoWork(t *testing.T) {
+	p := newTickingProject(t)
+	disk, point, folder := t.TempDir(), t.TempDir(), filepath.Join(p.home, "checkpoints")
+	check(t, os.Mkdir(p.home, 0o700))
+	show := func(target string) {
+		check(t, os.Symlink(target, folder+".new"))
+		check(t, os.Rename(folder+".new", folder))
+	}
+	show(disk)
+	run := p.start("run", "s.yaml")
+	p.awaitMoreSteps(3)
+	run.kill()
+	p.awaitNothingLeft()
+
+	show(point)
+	run = p.start("run", "s.yaml")
+	if eventually(t, "a refusal", func() bool { return !run.running() || p.starts() > 1 }); p.starts() > 1 {
+		t.Fatal("the trial started over")
+	}
+	mustContain(t, run.mustExit(2).stderr, "is its storage mounted?", "--checkpoints-gone")
+
+	show(disk)
+	run = p.start("run", "s.yaml")
+	p.awaitMoreSteps(2)
+	show(point) // under a running trial, and then under one that resumes
+	run.awaitNotice("mount it again")
+	p.run("pause", "s")
+	p.awaitStates("s", "queued")
+	p.run("resume", "s")
+	p.awaitStates("s", "running")
+	show(disk)
+	if p.awaitMoreSteps(3); p.starts() != 1 {
+		t.Errorf("the trial began %d times", p.starts())
+	}
+}
+
+func TestDeletedCheckpointsHaveAWayOn(t *testing.T) {
+	p := newTickingProject(t)
+	folder := filepath.Join(p.home, "checkpoints")
+	startsOver := func(flags ...string) {
+		t.Helper()
+		before, run := p.starts(), p.start(append([]string{"run", "s.yaml"}, flags...)...)
+		eventually(t, "the trial to start over", func() bool { return p.starts() > before || !run.running() })
+		p.awaitMoreSteps(2)
+		run.interrupt()
+		run.mustExit(130)
+	}
+	startsOver()
+	check(t, os.RemoveAll(filepath.Join(folder, p.trials("s")[0].ID)))
+	startsOver()
+	check(t, os.RemoveAll(folder))
+	startsOver()
+	check(t, os.RemoveAll(folder))
+	check(t, os.Mkdir(folder, 0o700))
+	p.start("run", "s.yaml").mustExit(2)
+	startsOver("--checkpoints-gone")
+}
