@@ -48,12 +48,12 @@ func (*userCommand) device(lease *slots.Lease) string {
 	return device
 }
 
-func (c *userCommand) code() (ledger.Code, error) {
-	fingerprint, err := c.watcher.Take()
-	if fingerprint.Digest == c.Code {
-		fingerprint.Files = nil
+func (c *userCommand) code() (digest, changes string, err error) {
+	now, err := c.watcher.Take()
+	if err == nil && now.Digest != c.Code.Digest {
+		changes = code.Describe(c.Code, now)
 	}
-	return fingerprint, err
+	return now.Digest, changes, err
 }
 
 func (c *userCommand) launch(a *attempt, variables map[string]string) (keeper.Program, error) {

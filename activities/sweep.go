@@ -32,7 +32,7 @@ type Sweep struct {
 // program is what differs between the built-in trainer and a user's command.
 type program interface {
 	device(*slots.Lease) string
-	code() (ledger.Code, error)
+	code() (digest, changes string, err error)
 	// launch adds what is its own to the variables that every trial gets.
 	launch(a *attempt, variables map[string]string) (keeper.Program, error)
 }

@@ -95,7 +95,7 @@ func (t *trainer) device(lease *slots.Lease) string {
 	return "cpu"
 }
 
-func (*trainer) code() (ledger.Code, error) { return ledger.Code{}, nil }
+func (*trainer) code() (digest, changes string, err error) { return "", "", nil }
 
 func (t *trainer) launch(a *attempt, variables map[string]string) (keeper.Program, error) {
 	self, selfErr := keeper.Self()

@@ -5,6 +5,7 @@ package activities
 import (
 	"context"
 	"crypto/rand"
+	"fmt"
 	"sync"
 	"time"
 
@@ -118,19 +119,21 @@ func (s *Sweep) claim(ctx context.Context, lease *slots.Lease) (assignment ledge
 		Key: rand.Text(), Sweep: s.offer.Sweep, Revision: s.offer.Revision,
 		Worker: r.Name, Host: r.Host, PID: r.PID, Device: s.program.device(lease),
 	}
-	for ctx.Err() == nil {
-		if r.persist(ctx, func() (err error) { claim.Code, err = s.program.code(); return err }) != nil {
-			break
+	_ = r.persist(ctx, func() (err error) { // it fails only once no trial is wanted
+		if claim.Code, claim.Changes, err = s.program.code(); err != nil || ctx.Err() != nil {
+			return err
 		}
 		// Cancelling the call could leave a trial claimed by nobody.
 		call, cancel := context.WithTimeout(context.Background(), callLimit)
+		defer cancel()
 		answer, err := r.Ledger.Claim(call, claim)
-		if cancel(); err == nil {
-			return answer
+		if err != nil {
+			return fmt.Errorf("asking the coordinator for a trial of %s: %w", s.offer.Sweep, err)
 		}
-		sleep(ctx, time.Second)
-	}
-	return ledger.Assignment{}
+		assignment = answer
+		return nil
+	})
+	return assignment
 }
 
 // callLimit is how long the ledger has to answer before a call is repeated.

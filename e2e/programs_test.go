@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -98,6 +99,20 @@ func TestChangedCodePausesTheSweep(t *testing.T) {
 	if p.run("run", "s.yaml", "--rerun", "--slots", "1"); !reflect.DeepEqual(losses(), []any{2.0, 2.0, 2.0}) {
 		t.Errorf("after --rerun: %v", losses())
 	}
+}
+
+func TestAWorkerNamesWhatDiffersInALargeCopy(t *testing.T) {
+	p := newProject(t)
+	deep := strings.Repeat(strings.Repeat("d", 200)+"/", 3)
+	for i := range 4000 { // their names are more than Temporal takes in one call
+		p.write(fmt.Sprintf("study/src/%s%d.py", deep, i), "")
+	}
+	p.write("study/trial.sh", "#!/bin/sh\n")
+	p.write("study/s.yaml", scriptSweep+"inputs: [src]\nparameters: {x: 1}")
+	p.write("copy/study/trial.sh", "#!/bin/sh\nexit 1")
+	check(t, os.Symlink(filepath.Join(p.dir, "study/src"), filepath.Join(p.dir, "copy/study/src")))
+	p.start("worker", "--slots", "1", "--data-root", "copy")
+	mustContain(t, p.start("run", "study/s.yaml", "--slots", "0").mustExit(2).stderr, "the code has changed: trial.sh\n")
 }
 
 // example copies one of the repository's examples into a new project.

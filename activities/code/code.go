@@ -13,6 +13,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -43,6 +44,16 @@ func Changes(before, now ledger.Code) (changes []string) {
 	}
 	slices.Sort(changes)
 	return changes
+}
+
+// Describe is the first few Changes, on one line.
+func Describe(before, now ledger.Code) string {
+	const most = 10
+	changes := Changes(before, now)
+	if len(changes) > most {
+		changes = append(changes[:most], fmt.Sprintf("and %d more", len(changes)-most))
+	}
+	return strings.Join(changes, ", ")
 }
 
 // Watcher takes fingerprints again and again, reading only what has changed. It is safe for concurrent use.

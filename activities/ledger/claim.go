@@ -25,15 +25,14 @@ type Claim struct {
 	Host     string
 	PID      int
 	Device   string // cpu, or cuda:N,M for the GPUs reserved
-	Code     Code   // of a command
+	Code     string // the digest of a command's code
+	Changes  string // names a few of the files in which that differs from the definition's
 }
 
 // Code is the fingerprint of a command's code.
 type Code struct {
 	Digest string
-	// Files maps the paths that went into the digest to their hashes. A claim leaves it out when the
-	// digest is the one in the definition.
-	Files map[string]string `json:",omitempty"`
+	Files  map[string]string // the paths that went into the digest, with their hashes
 }
 
 // Assignment is an attempt at a trial. The zero value says that there is nothing to run now.

@@ -14,7 +14,7 @@ import (
 )
 
 // Protocol changes whenever workers and coordinators of different releases could misread each other.
-const Protocol = 1
+const Protocol = 2
 
 // A worker announces itself, and commits for each attempt, at least this often, even with nothing to say.
 const Silence = 3 * time.Second
@@ -87,5 +87,5 @@ type Trainer struct {
 // Command is what the trials of a user's program need.
 type Command struct {
 	command.Program
-	Code string // the digest that the coordinator expects, or "" before the first claim
+	Code Code // what the coordinator expects
 }

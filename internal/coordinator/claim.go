@@ -73,20 +73,17 @@ func (c *Coordinator) begin(tx *store.Tx, s *sweep, claim ledger.Claim, resident
 	if !ok || err != nil {
 		return m.Trial, false, err
 	}
-	if s.Command && claim.Code.Digest != s.Code {
-		change, err := describeChange(tx, s.Sweep, claim.Code)
-		if err != nil {
-			return m.Trial, false, err
-		}
+	if s.Command && claim.Code != s.Code {
+		change := codeChanged + claim.Changes
 		if claim.Host != c.self.Host {
 			change += fmt.Sprintf(" (in the copy on %s)", claim.Host)
 		}
-		return m.Trial, false, tx.PauseForCode(s.Key, claim.Code.Digest, change+"\n"+codeChoice)
+		return m.Trial, false, tx.PauseForCode(s.Key, claim.Code, change+"\n"+codeChoice)
 	}
 	m.Attempts++
 	attempt := store.Attempt{
 		Trial: m.Key, Number: m.Attempts, Sweep: s.Name, Claim: claim.Key,
-		Worker: claim.Worker, Host: claim.Host, PID: claim.PID, Device: claim.Device, Code: claim.Code.Digest,
+		Worker: claim.Worker, Host: claim.Host, PID: claim.PID, Device: claim.Device, Code: claim.Code,
 		Resident: resident,
 	}
 	if !s.Command {

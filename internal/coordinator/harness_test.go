@@ -107,7 +107,7 @@ func (b *bench) files() []string {
 
 func (b *bench) claimFor(sweep, worker string) ledger.Claim {
 	row := b.row(sweep)
-	return ledger.Claim{Key: rand.Text(), Sweep: sweep, Revision: offerOf(row).Revision, Worker: worker, Code: ledger.Code{Digest: row.Code}}
+	return ledger.Claim{Key: rand.Text(), Sweep: sweep, Revision: offerOf(row).Revision, Worker: worker, Code: row.Code}
 }
 
 // attempt is a worker's side of one.

@@ -5,8 +5,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
-	"fmt"
-	"strings"
 	"time"
 
 	"ablate/activities/code"
@@ -18,6 +16,8 @@ import (
 
 // DefaultCheckpointEvery bounds the training that a crash can cost.
 const DefaultCheckpointEvery = 30 * time.Second
+
+const codeChanged = "the code has changed: "
 
 const codeChoice = "Undo the change and run it again, or run it with --rerun to forget its results, checkpoints and search history, " +
 	"or with --keep to keep them (the table then shows which code made each row)"
@@ -127,8 +127,8 @@ func (s Submission) adoptCode(tx *store.Tx, old, row store.Sweep, current ledger
 			return err
 		}
 		if mixing {
-			change, err := describeChange(tx, old, current)
-			return cmp.Or(err, usage.Errorf("%s: %s\n%s", row.Name, change, codeChoice))
+			files, err := tx.CodeFiles(old.Code)
+			return cmp.Or(err, usage.Errorf("%s: %s%s\n%s", row.Name, codeChanged, code.Describe(ledger.Code{Files: files}, current), codeChoice))
 		}
 		if err := tx.Interrupt(row.Key); err != nil { // they would be the first results, and of the old code
 			return err
@@ -140,17 +140,6 @@ func (s Submission) adoptCode(tx *store.Tx, old, row store.Sweep, current ledger
 		}
 	}
 	return tx.ExpectCode(row.Key, current.Digest)
-}
-
-// describeChange names the files in which some code differs from a sweep's.
-func describeChange(tx *store.Tx, sweep store.Sweep, found ledger.Code) (string, error) {
-	files, err := tx.CodeFiles(sweep.Code)
-	changes := code.Changes(ledger.Code{Files: files}, found)
-	const most = 10
-	if len(changes) > most {
-		changes = append(changes[:most], fmt.Sprintf("and %d more", len(changes)-most))
-	}
-	return "the code has changed: " + strings.Join(changes, ", "), err
 }
 
 // settleSubmitted finds out now whether anything is left to run, so that a finished sweep needs no coordinator.

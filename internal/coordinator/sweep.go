@@ -165,12 +165,13 @@ func (c *Coordinator) Define(ctx context.Context, offer ledger.Offer) (ledger.De
 	}
 	definition := ledger.Definition{Dir: file.Dir, GPUs: file.GPUs, GPUOnly: file.GPUOnly, Timeout: file.Timeout, Metric: row.Metric, Mark: c.self.ID}
 	if file.Program != nil {
-		definition.Command = &ledger.Command{Program: *file.Program, Code: row.Code}
+		definition.Command = &ledger.Command{Program: *file.Program, Code: ledger.Code{Digest: row.Code}}
+		definition.Command.Code.Files, err = c.DB.CodeFiles(ctx, row.Code)
 	} else {
 		definition.Trainer = &ledger.Trainer{
 			Version: strconv.Itoa(file.TrainerVersion), Manifest: manifest, Inits: file.Inits,
 			CheckpointEvery: time.Duration(row.CheckpointEvery * float64(time.Second)),
 		}
 	}
-	return definition, nil
+	return definition, err
 }

@@ -1,6 +1,9 @@
 package store
 
-import "encoding/json"
+import (
+	"context"
+	"encoding/json"
+)
 
 // SaveCode records which files, with which hashes, a code fingerprint covers.
 func (tx *Tx) SaveCode(fingerprint string, files map[string]string) error {
@@ -12,8 +15,17 @@ func (tx *Tx) SaveCode(fingerprint string, files map[string]string) error {
 }
 
 // CodeFiles is the inverse of SaveCode.
-func (tx *Tx) CodeFiles(fingerprint string) (files map[string]string, err error) {
-	encoded, found, err := first(tx.query, one[[]byte], `SELECT files FROM code WHERE fingerprint = ?`, fingerprint)
+func (db *DB) CodeFiles(ctx context.Context, fingerprint string) (map[string]string, error) {
+	return codeFiles(db.query(ctx), fingerprint)
+}
+
+// CodeFiles is DB.CodeFiles within an update.
+func (tx *Tx) CodeFiles(fingerprint string) (map[string]string, error) {
+	return codeFiles(tx.query, fingerprint)
+}
+
+func codeFiles(query querier, fingerprint string) (files map[string]string, err error) {
+	encoded, found, err := first(query, one[[]byte], `SELECT files FROM code WHERE fingerprint = ?`, fingerprint)
 	if found {
 		err = json.Unmarshal(encoded, &files)
 	}
