@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"reflect"
 	"strings"
+	"syscall"
 	"testing"
 )
 
@@ -74,6 +75,28 @@ func TestNoGrandchildOutlivesAKilledWorker(t *testing.T) {
 		t.Errorf("found only %v", family)
 	}
 	run.kill()
+	p.awaitNothingLeft()
+}
+
+func TestNoGrandchildOutlivesAWorkerKilledWithItsKeeper(t *testing.T) {
+	needProgram(t, "setsid")
+	p := newProject(t)
+	p.write("trial.sh", "#!/bin/sh\n[ -e keeper ] && exit\nsetsid sh -c 'sleep 601 &'\nsleep 602 &\necho $PPID >keeper\nwait")
+	p.write("s.yaml", scriptSweep+"parameters: {x: 1}")
+	t.Cleanup(func() {
+		for pid := range p.processes() {
+			_ = syscall.Kill(pid, syscall.SIGKILL)
+		}
+	})
+	run := p.start("run", "s.yaml", "--slots", "1")
+	eventually(t, "the trial to start", func() bool {
+		return strings.Count(fmt.Sprint(p.processes()), ":sleep 60") == 2 && p.read("keeper") != ""
+	})
+	run.signal(syscall.SIGSTOP) // so that neither sees the other go
+	check(t, exec.Command("sh", "-c", "kill -9 "+p.read("keeper")).Run())
+	run.kill()
+	eventually(t, "the program's group to go", func() bool { return !strings.Contains(fmt.Sprint(p.processes()), "sleep 602") })
+	p.run("run", "s.yaml")
 	p.awaitNothingLeft()
 }
 

@@ -47,7 +47,8 @@ func keep(scratch string) error {
 		}
 		_ = events.Encode(e) // if the worker is gone, the orders end too
 	}
-	if err := errors.Join(becomeReaper(), holdScratch(scratch)); err != nil {
+	aimTripwire, err := newTripwire()
+	if err := errors.Join(err, becomeReaper(), holdScratch(scratch)); err != nil {
 		tell(event{}, err)
 		return nil
 	}
@@ -58,6 +59,7 @@ func keep(scratch string) error {
 			continue // a signal for a program that had just ended
 		}
 		pid, err := spawn(o.Start, files)
+		aimTripwire(pid)
 		if tell(event{PID: pid}, err); err == nil {
 			tell(event{Status: watch(pid, orders)}, nil)
 		}

@@ -123,7 +123,8 @@ func (k *Keeper) Lost() bool { return k.lost }
 // Close kills what still runs, and waits until the scratch folder is gone.
 func (k *Keeper) Close() {
 	_, _ = k.socket.Close(), k.files.Close()
-	if k.process.Wait() != nil {
-		_ = os.RemoveAll(k.Scratch) // the keeper was killed before it could
+	if k.process.Wait() != nil { // the keeper was killed before it could clear up
+		killStrays(k.Scratch)
+		_ = os.RemoveAll(k.Scratch)
 	}
 }

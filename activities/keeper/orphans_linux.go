@@ -22,20 +22,58 @@ func tiedToKeeper() *syscall.SysProcAttr {
 	return &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
 }
 
-func children() (pids []int) {
+// newTripwire returns a function that names the process group to kill when this process ends, even of SIGKILL.
+// The kernel then closes both ends of a pipe, and the first to close signals the owner of the other.
+func newTripwire() (aim func(group int), err error) {
+	var ends [2]int
+	err = unix.Pipe2(ends[:], unix.O_CLOEXEC)
+	set := func(command, value int) {
+		for _, end := range ends {
+			_, _ = unix.FcntlInt(uintptr(end), command, value) // a sandbox may refuse, which leaves killStrays
+		}
+	}
+	if err == nil {
+		set(unix.F_SETSIG, int(unix.SIGKILL))
+		set(unix.F_SETFL, unix.O_ASYNC)
+	}
+	return func(group int) { set(unix.F_SETOWN, -group) }, err
+}
+
+// processes lists those for which a file of their folder in /proc matches.
+func processes(file string, matches func(content []byte) bool) (pids []int) {
 	entries, _ := os.ReadDir("/proc")
-	self := strconv.Itoa(os.Getpid())
 	for _, entry := range entries {
 		pid, err := strconv.Atoi(entry.Name())
 		if err != nil {
 			continue
 		}
-		stat, _ := os.ReadFile("/proc/" + entry.Name() + "/stat") // pid (name) state parent ...
-		if fields := bytes.Fields(stat[bytes.LastIndexByte(stat, ')')+1:]); len(fields) > 1 && string(fields[1]) == self {
+		if content, _ := os.ReadFile("/proc/" + entry.Name() + "/" + file); matches(content) {
 			pids = append(pids, pid)
 		}
 	}
 	return pids
+}
+
+func children() []int {
+	self := strconv.Itoa(os.Getpid())
+	return processes("stat", func(stat []byte) bool { // pid (name) state parent ...
+		fields := bytes.Fields(stat[bytes.LastIndexByte(stat, ')')+1:])
+		return len(fields) > 1 && string(fields[1]) == self
+	})
+}
+
+// killStrays ends the processes that a killed keeper left outside its program's group. Their environment
+// names a path in its scratch folder.
+func killStrays(scratch string) {
+	for range 10 { // they may be starting others
+		strays := processes("environ", func(environment []byte) bool { return bytes.Contains(environment, []byte("="+scratch+"/")) })
+		if len(strays) == 0 {
+			return
+		}
+		for _, pid := range strays {
+			_ = syscall.Kill(pid, syscall.SIGKILL)
+		}
+	}
 }
 
 // killUnadopted has nothing to do where every orphan is adopted.

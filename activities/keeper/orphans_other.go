@@ -16,6 +16,10 @@ func becomeReaper() error { return nil }
 
 func tiedToKeeper() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setpgid: true} }
 
+func newTripwire() (aim func(group int), err error) { return func(int) {}, nil }
+
+func killStrays(string) {}
+
 func children() []int { return nil }
 
 func killUnadopted(group int) { _ = syscall.Kill(-group, syscall.SIGKILL) }

@@ -32,6 +32,7 @@ func holdScratch(scratch string) error {
 	for _, mark := range marks {
 		other := filepath.Join(temp, filepath.Dir(mark))
 		if folder, err := lock(other); err == nil {
+			killStrays(other)
 			_, _ = os.RemoveAll(other), syscall.Close(folder) // else the next keeper tries
 		}
 	}
