@@ -113,6 +113,23 @@ func TestSleepDoesNotCountTowardsATimeout(t *testing.T) {
 	}
 }
 
+func TestACoordinatorThatWakesInAnothersHomeChangesNothing(t *testing.T) {
+	p := newTickingProject(t)
+	run := p.start("run", "s.yaml")
+	p.awaitMoreSteps(2)
+	run.signal(syscall.SIGSTOP)
+	const successor = `{"id": "successor", "host": "elsewhere", "pid": 7}` // as a host that does not see the lock leaves it
+	time.Sleep(11 * time.Second)
+	p.write(".ablate/coordinator.json", successor)
+	log := p.read(".ablate/results.db-wal")
+	run.signal(syscall.SIGCONT)
+	mustContain(t, run.mustExit(1).stderr, "taken over by process 7 on host elsewhere")
+	if log == "" || p.read(".ablate/results.db-wal") != log || p.read(".ablate/coordinator.json") != successor {
+		t.Error("it wrote to the home")
+	}
+	p.awaitNothingLeft()
+}
+
 func TestTheLastTrialGetsTheIdleCores(t *testing.T) {
 	p := newProject(t)
 	p.env = append(p.env, "GOMAXPROCS=2")

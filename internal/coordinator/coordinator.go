@@ -71,6 +71,7 @@ func start(ctx context.Context, options Options, standing bool) (c *Coordinator,
 	if err != nil {
 		return nil, err
 	}
+	options.DB.Fence(func() { exitIfOusted(lock) })
 	c = &Coordinator{
 		Options: options, lock: lock, open: map[string]*sweep{},
 		boardChanged: make(chan struct{}, 1), fatal: make(chan error, 1),
@@ -104,6 +105,15 @@ func start(ctx context.Context, options Options, standing bool) (c *Coordinator,
 	c.chores.Go(func() { c.keepLeases(background) })
 	c.chores.Go(func() { c.keepTidy(background) })
 	return c, nil
+}
+
+// exitIfOusted ends the process as a kill would. Anything more orderly would touch a database that another host
+// now writes: without shared locks, even a read or a rollback can undo that host's transaction.
+func exitIfOusted(lock *home.Lock) {
+	if err := lock.Confirm(); err != nil {
+		fmt.Fprintln(os.Stderr, "ablate:", err)
+		os.Exit(1)
+	}
 }
 
 // close gives the home up. Trials on other workers go on, and wait for the next coordinator.

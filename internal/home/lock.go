@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"sync"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -55,6 +56,9 @@ type Lock struct {
 	home Home
 	file *flock.Flock
 	stop context.CancelFunc
+
+	mu        sync.Mutex
+	confirmed time.Time // on the wall clock, which also runs while the machine sleeps
 }
 
 // Acquire takes the lock and records this host in it.
@@ -109,10 +113,27 @@ func (l *Lock) keepFresh(ctx context.Context) {
 		select {
 		case <-ctx.Done():
 			return
-		case now := <-time.After(touchEvery):
-			_ = os.Chtimes(l.home.ownerFile(), now, now) // tried again soon
+		case <-time.After(touchEvery):
+			_ = l.Confirm() // the holder asks too
 		}
 	}
+}
+
+// Confirm fails if another coordinator has taken the home, as one on another host may while this process is frozen.
+// It is cheap, since it looks only when its last look is too old to rule that out.
+func (l *Lock) Confirm() error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	now := time.Now().Round(0)
+	if now.Sub(l.confirmed).Abs() < touchEvery || !l.file.Locked() {
+		return nil
+	}
+	if owner, err := l.home.lastOwner(); err == nil && owner.ID != l.Owner.ID {
+		return fmt.Errorf("%s has been taken over by process %d on host %s; this process leaves it alone", l.home, owner.PID, owner.Host)
+	}
+	l.confirmed = now
+	_ = os.Chtimes(l.home.ownerFile(), now, now) // tried again soon
+	return nil
 }
 
 // Release lets another process, on any host, take the home.

@@ -11,6 +11,9 @@ type querier func(query string, args ...any) (*sql.Rows, error)
 
 func (db *DB) query(ctx context.Context) querier {
 	return func(query string, args ...any) (*sql.Rows, error) {
+		if db.writer != nil {
+			db.writer.fence()
+		}
 		return db.reader.QueryContext(ctx, query, args...)
 	}
 }

@@ -18,6 +18,7 @@ type writer struct {
 	conn       *sql.Conn
 	statements map[string]*sql.Stmt
 	rollbacks  int
+	fence      func()
 
 	turn    sync.Mutex // held while the connection is in use
 	mu      sync.Mutex // guards waiting
@@ -39,7 +40,7 @@ func openWriter(source string) (*writer, error) {
 	if err != nil {
 		return nil, errors.Join(err, pool.Close())
 	}
-	return &writer{pool: pool, conn: conn, statements: map[string]*sql.Stmt{}}, nil
+	return &writer{pool: pool, conn: conn, statements: map[string]*sql.Stmt{}, fence: func() {}}, nil
 }
 
 // Update runs apply, and returns once its changes are on disk. If it returns an error, none of them
@@ -50,6 +51,10 @@ func (db *DB) Update(apply func(*Tx) error) error {
 	}
 	return db.writer.update(apply)
 }
+
+// Fence has check called before each statement, read or write, of a database that is open for writing.
+// It must be set while nothing else uses the database.
+func (db *DB) Fence(check func()) { db.writer.fence = check }
 
 func (w *writer) update(apply func(*Tx) error) error {
 	mine := &update{apply: apply}
@@ -131,6 +136,7 @@ type Tx struct {
 func (tx *Tx) Rollbacks() int { return tx.w.rollbacks }
 
 func (tx *Tx) prepared(query string) (statement *sql.Stmt, err error) {
+	tx.w.fence()
 	if statement = tx.w.statements[query]; statement == nil {
 		if statement, err = tx.w.conn.PrepareContext(context.Background(), query); err == nil {
 			tx.w.statements[query] = statement
