@@ -155,7 +155,7 @@ func (a *attempt) checkpoint(best bool, p *keeper.Process) {
 	a.held.Store(true)
 	defer a.held.Store(false)
 	a.saved++
-	key := checkpoints.Key(a.Trial, a.Attempt, a.saved, a.step)
+	key := checkpoints.Key(a.Trial, a.Attempt, a.Claim, a.saved, a.step)
 	err := a.sweep.runner.persist(a.suspended, func() error {
 		if err := a.sweep.checkpoints.Mounted(a.stopped); err != nil {
 			return err

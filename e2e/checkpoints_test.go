@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 )
 
@@ -66,4 +67,31 @@ func TestDeletedCheckpointsHaveAWayOn(t *testing.T) {
 	check(t, os.Mkdir(folder, 0o700))
 	p.start("run", "s.yaml").mustExit(2)
 	startsOver("--checkpoints-gone")
+}
+
+func TestWhatAWorkerWritesAfterItWasGivenUpOnIsRemoved(t *testing.T) {
+	p := newTickingProject(t)
+	run := p.start("run", "s.yaml", "--slots", "0", "--lost-after", "6s")
+	late := p.start("worker", "--slots", "1")
+	p.awaitMoreSteps(2)
+	late.signal(syscall.SIGSTOP)
+	p.start("worker", "--slots", "1", "--exit-when-idle")
+	eventually(t, "a second attempt", func() bool { return p.trials("s")[0].Attempts == 2 })
+	p.run("cancel", "s")
+	run.mustExit(1)
+
+	files := func() int {
+		found, _ := filepath.Glob(filepath.Join(p.home, "checkpoints", "*", "*"))
+		return len(found)
+	}
+	late.signal(syscall.SIGCONT) // with nobody to tell it to stop
+	p.awaitMoreSteps(3)
+	late.kill()
+	kept := p.count(`SELECT count(*) FROM checkpoints`)
+	if files() <= kept {
+		t.Fatal("it left nothing behind")
+	}
+	if p.run("run", "s.yaml", "--set", "name=other", "--set", "command=['true']"); files() != kept {
+		t.Errorf("%d files for %d checkpoints", files(), kept)
+	}
 }

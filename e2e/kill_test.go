@@ -45,7 +45,7 @@ func TestAKilledSweepEndsAsAnUndisturbedOne(t *testing.T) {
 	}
 	p.awaitNothingLeft()
 	for _, trial := range p.trials("tiny") {
-		saved, _ := filepath.Glob(filepath.Join(p.home, "checkpoints", trial.ID, "*-step"+strconv.FormatInt(trial.Step, 10)+".tar"))
+		saved, _ := filepath.Glob(filepath.Join(p.home, "checkpoints", trial.ID, "*-step"+strconv.FormatInt(trial.Step, 10)+"-*.tar"))
 		if trial.State == "running" || trial.Step > 0 && len(saved) == 0 {
 			t.Errorf("after Ctrl-C, trial %s is %s at step %d, with the checkpoints %v", trial.ID, trial.State, trial.Step, saved)
 		}

@@ -26,7 +26,7 @@ func (f folder) put(_ context.Context, key string, fill func(io.Writer) error) e
 		err = os.Rename(partial, final)
 	}
 	if err != nil {
-		_ = f.remove(context.Background(), key+".partial") // else the next Prune does
+		_ = f.remove(context.Background(), key+".partial") // else the coordinator does
 		return err
 	}
 	return errors.Join(syncFolder(filepath.Dir(final)), syncFolder(string(f)))

@@ -72,17 +72,20 @@ func (s *Store) Reach(ctx context.Context) error {
 	return nil
 }
 
-// Key names the nth checkpoint of an attempt. No key is written twice, so a worker that was given up on
-// cannot overwrite its successor's.
-func Key(trial string, attempt, nth int, step int64) string {
-	return fmt.Sprintf("%s/%d-%d-step%d.tar", trial, attempt, nth, step)
+// Key names the nth checkpoint of an attempt. No key is written twice, so a worker that was given up on cannot
+// overwrite its successor's: the claim tells attempts apart even if their trial was removed and made again.
+func Key(trial string, attempt int, claim string, nth int, step int64) string {
+	return fmt.Sprintf("%s/%d-%d-step%d%s", trial, attempt, nth, step, Suffix(claim))
 }
+
+// Suffix ends the keys of the attempt that a claim began.
+func Suffix(claim string) string { return fmt.Sprintf("-%.8s.tar", strings.ToLower(claim)) }
 
 // attemptOf returns the attempt that wrote a key, and false for a file that is not a checkpoint.
 func attemptOf(key string) (attempt int, ok bool) {
 	var nth, step int64
-	_, err := fmt.Sscanf(path.Base(key), "%d-%d-step%d.tar", &attempt, &nth, &step)
-	return attempt, err == nil
+	_, err := fmt.Sscanf(path.Base(key), "%d-%d-step%d", &attempt, &nth, &step)
+	return attempt, err == nil && strings.HasSuffix(strings.TrimSuffix(key, ".partial"), ".tar")
 }
 
 // Save copies the folder dir into the store.
@@ -134,15 +137,11 @@ func (s *Store) List(ctx context.Context, trial string) ([]string, error) {
 	}), nil
 }
 
-// Prune removes what a trial's attempts up to and including the given one wrote, but for keep.
-// Those attempts must have ended or been given up on.
-func (s *Store) Prune(ctx context.Context, trial string, attempt int, keep []string) error {
+// Written is List for a trial's attempts up to and including the given one.
+func (s *Store) Written(ctx context.Context, trial string, attempt int) ([]string, error) {
 	keys, err := s.List(ctx, trial)
-	if err != nil {
-		return err
-	}
-	return s.Delete(ctx, slices.DeleteFunc(keys, func(key string) bool {
+	return slices.DeleteFunc(keys, func(key string) bool {
 		writer, _ := attemptOf(key)
-		return writer > attempt || slices.Contains(keep, key)
-	})...)
+		return writer > attempt
+	}), err
 }

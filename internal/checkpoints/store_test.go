@@ -36,7 +36,7 @@ func saved(t *testing.T) (store *Store, key, file string) {
 	weights := filepath.Join(dir, "epoch=3", "wéights")
 	check(t, os.Mkdir(filepath.Dir(weights), 0o755), os.WriteFile(weights, bytes.Repeat([]byte("w"), 700), 0o755),
 		os.Chtimes(weights, written, written), os.Symlink(weights, filepath.Join(dir, "last")))
-	store, key = must(Open(t.Context(), location)), Key("trial", 1, 1, 30)
+	store, key = must(Open(t.Context(), location)), Key("trial", 1, "claim", 1, 30)
 	check(t, store.Save(t.Context(), key, dir), os.RemoveAll(dir))
 	return store, key, filepath.Join(location, key)
 }
@@ -93,22 +93,22 @@ func TestOnlyALostFileIsDamage(t *testing.T) {
 
 func TestAFailedSaveLeavesNothing(t *testing.T) {
 	location := t.TempDir()
-	err := must(Open(t.Context(), location)).Save(t.Context(), Key("trial", 1, 1, 1), filepath.Join(location, "missing"))
+	err := must(Open(t.Context(), location)).Save(t.Context(), Key("trial", 1, "claim", 1, 1), filepath.Join(location, "missing"))
 	if left := must(os.ReadDir(location)); !errors.Is(err, ErrUnreadable) || len(left) > 0 {
 		t.Errorf("got %v, and %v is left", err, left)
 	}
 }
 
-func TestPruneSparesWhatIsKeptOrLaterOrForeign(t *testing.T) {
-	store, kept, file := saved(t)
-	later, other, notes := Key("trial", 3, 1, 60), Key("other", 1, 1, 1), filepath.Join(filepath.Dir(file), "notes.txt")
-	for _, key := range []string{Key("trial", 2, 1, 60), later, other} {
+func TestWrittenLeavesOutWhatIsLaterOrForeign(t *testing.T) {
+	store, first, file := saved(t)
+	later, other, notes := Key("trial", 3, "claim", 1, 60), Key("other", 1, "claim", 1, 1), filepath.Join(filepath.Dir(file), "1-1-step30.txt")
+	const untagged = "trial/2-1-step60.tar" // as the first release named them
+	for _, key := range []string{untagged, later, other} {
 		check(t, store.Save(t.Context(), key, t.TempDir()))
 	}
-	check(t, os.WriteFile(file+".partial", nil, 0o644), os.WriteFile(notes, nil, 0o644),
-		store.Prune(t.Context(), "trial", 2, []string{kept}), os.Remove(notes))
-	if keys := must(store.List(t.Context(), "")); !slices.Equal(keys, []string{other, kept, later}) {
-		t.Errorf("left %v", keys)
+	check(t, os.WriteFile(file+".partial", nil, 0o644), os.WriteFile(notes, nil, 0o644))
+	if keys := must(store.Written(t.Context(), "trial", 2)); !slices.Equal(keys, []string{first, first + ".partial", untagged}) {
+		t.Errorf("listed %v", keys)
 	}
 }
 

@@ -125,7 +125,7 @@ func (c *Coordinator) close() error {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
 	defer cancel()
-	err := c.tidy(ctx)
+	err := c.tidy(ctx, true)
 	if err != nil {
 		c.Notify("old checkpoints stay until the next run: " + err.Error())
 	}

@@ -140,7 +140,7 @@ func (a *attempt) report(step int64, name string, value float64) ledger.Verdict 
 
 func (a *attempt) checkpoint(step int64, best bool) string {
 	a.saved++
-	key := checkpoints.Key(a.Trial, a.Attempt, a.saved, step)
+	key := checkpoints.Key(a.Trial, a.Attempt, a.Claim, a.saved, step)
 	a.b.check(a.b.checkpoints.Save(a.b.t.Context(), key, a.b.t.TempDir()))
 	a.send(ledger.Batch{Step: step, Checkpoints: []ledger.Checkpoint{{Key: key, Step: step, Best: best}}})
 	return key

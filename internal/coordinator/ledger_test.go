@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"ablate/activities/ledger"
+	"ablate/internal/checkpoints"
 	"ablate/internal/home"
 	"ablate/internal/progress"
 	"ablate/results/store"
@@ -42,8 +43,18 @@ func TestAnAttemptOfARemovedSweepIsNotTakenForItsNamesake(t *testing.T) {
 
 	b.submit("s", program+"parameters: {x: 1}")
 	fresh := b.start("s") // of the same trial, and with the same number
+	own := fresh.checkpoint(1, false)
+	if old.checkpoint(1, false) == own {
+		t.Error("it overwrote its namesake's checkpoint")
+	}
 	b.expect("verdict", old.report(2, "loss", 99), ledger.Stop)
 	old.end(ledger.Done)
+	b.expect("checkpoints", b.files(), []string{own})
+
+	unrecorded := checkpoints.Key(fresh.Trial, fresh.Attempt, fresh.Claim, 2, 2)
+	b.check(b.checkpoints.Save(t.Context(), unrecorded, t.TempDir()))
+	b.check(remove(t.Context(), b.DB, b.checkpoints, store.Litter{Trial: old.Trial, Attempt: old.Attempt}))
+	b.expect("after the removal was tidied late", b.files(), []string{own, unrecorded})
 	fresh.report(1, "loss", 10)
 	b.expect("state", b.states("s"), "running")
 	b.expect("points", b.curve(fresh.Trial, "loss"), "1:10.0")

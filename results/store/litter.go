@@ -17,6 +17,13 @@ func (db *DB) Litter(ctx context.Context, limit int) ([]Litter, error) {
 		`SELECT seq, coalesce(object, ''), coalesce(trial, ''), coalesce(attempt, 0) FROM litter ORDER BY seq LIMIT ?`, limit)
 }
 
+// LitterOfLost is what the latest attempts to be given up on may have written since.
+func (db *DB) LitterOfLost(ctx context.Context, limit int) ([]Litter, error) {
+	return all(db.query(ctx), func(l *Litter) []any { return []any{&l.Trial, &l.Attempt} },
+		`SELECT t.id, max(a.number) FROM attempts a JOIN trials t ON t.key = a.trial WHERE a.outcome = 'lost'
+		GROUP BY a.trial ORDER BY max(a.ending) DESC LIMIT ?`, limit)
+}
+
 // ObjectsInUse lists the keys that start with prefix and are some trial's checkpoint.
 func (db *DB) ObjectsInUse(ctx context.Context, prefix string) ([]string, error) {
 	return all(db.query(ctx), one[string], `SELECT object FROM checkpoints WHERE object >= ?1 AND object < ?1 || '~' ORDER BY object`, prefix)
