@@ -111,7 +111,7 @@ func startHint(err error) string {
 func startOutcome(err error) ledger.Outcome {
 	switch {
 	case errors.Is(err, keeper.ErrLost), errors.Is(err, syscall.ENOSPC):
-		return ledger.HandedBack
+		return ledger.Lost
 	case errors.As(err, new(unstartable)), errors.Is(err, fs.ErrNotExist), errors.Is(err, fs.ErrPermission), errors.Is(err, syscall.ENOEXEC):
 		return ledger.Unstartable
 	}

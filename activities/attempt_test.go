@@ -72,7 +72,7 @@ func TestFailuresNameTheirCause(t *testing.T) {
 		`echo "ablate: {'loss': 1}"; sleep 600`:      {Outcome: ledger.Incurable, Error: "json.dumps(...)\nablate: {'loss': 1}"},
 		`echo 'ablate: {"los": 1}'`:                  {Outcome: ledger.Incurable, Error: "never reported the sweep's metric loss: it reported los"},
 		`true`:                                       {Outcome: ledger.Incurable, Error: "print lines such as"},
-		`kill -9 $PPID; sleep 600`:                   {Outcome: ledger.HandedBack, Error: "watched the trial was killed"},
+		`kill -9 $PPID; sleep 600`:                   {Outcome: ledger.Lost, Error: "watched the trial was killed"},
 		`rmdir $ABLATE_CHECKPOINT_DIR; ` + handshake: {Outcome: ledger.Incurable, Error: "cannot be read"},
 	} {
 		t.Run(script, func(t *testing.T) {

@@ -121,7 +121,7 @@ func (a *attempt) misfits() bool {
 // judge says what the end of the process means for the trial.
 func (a *attempt) judge(e ending) ledger.End {
 	status := e.status.ExitStatus() // -1 after a signal
-	if e.asked == unasked && signalled(e.status) {
+	if e.asked == unasked && (signalled(e.status) || e.err != nil) {
 		// What signalled the program may be about to signal the worker, as at the end of a cluster job.
 		sleep(a.suspended, time.Second)
 	}
@@ -131,7 +131,7 @@ func (a *attempt) judge(e ending) ledger.End {
 	case cause != nil:
 		return ledger.End{Outcome: ledger.Incurable, Error: cause.Error()}
 	case e.err != nil:
-		return ledger.End{Outcome: ledger.HandedBack, Error: e.err.Error()}
+		return ledger.End{Outcome: ledger.Lost, Error: e.err.Error()}
 	case e.asked == toTimeOut:
 		return a.failure(ledger.Failed, fmt.Sprintf("timed out after %v", a.sweep.definition.Timeout))
 	case a.builtIn && status == 0:
@@ -147,7 +147,7 @@ func (a *attempt) judge(e ending) ledger.End {
 		return a.success()
 	}
 	if err := a.scratch.checkRoom(); err != nil {
-		return ledger.End{Outcome: ledger.HandedBack, Error: err.Error()}
+		return ledger.End{Outcome: ledger.Lost, Error: err.Error()}
 	}
 	return a.failure(ledger.Failed, a.describe(e.status))
 }

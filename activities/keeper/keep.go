@@ -101,6 +101,7 @@ func spawn(program *Program, files *net.UnixConn) (pid int, err error) {
 		attributes.Files = append(attributes.Files, uintptr(descriptor))
 		defer func() { _ = syscall.Close(descriptor) }()
 	}
+	defer volunteerForOOM()()
 	return syscall.ForkExec(program.Path, program.Args, attributes)
 }
 

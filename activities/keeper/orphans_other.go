@@ -18,6 +18,8 @@ func tiedToKeeper() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setpgid: 
 
 func newTripwire() (aim func(group int), err error) { return func(int) {}, nil }
 
+func volunteerForOOM() (undo func()) { return func() {} }
+
 func killStrays(string) {}
 
 func children() []int { return nil }

@@ -84,7 +84,8 @@ const (
 	Failed      Outcome = "failed"      // uses up a retry
 	Incurable   Outcome = "incurable"   // failed, and a retry would too
 	Unstartable Outcome = "unstartable" // the program is missing, so the sweep's other trials would fail too
-	HandedBack  Outcome = "handed back" // no fault of the trial: it was suspended, or its worker left or ran out of disk
+	HandedBack  Outcome = "handed back" // no fault of the trial: it was suspended, or its worker left
+	Lost        Outcome = "lost"        // its keeper was killed or its disk filled: no fault of the trial, unless that happens each time
 	// Stopped answers the verdict Stop. The batch lists the checkpoints that were written and never
 	// committed, so that the coordinator can remove them.
 	Stopped Outcome = "stopped"

@@ -23,6 +23,7 @@ func (c *Coordinator) claim(ctx context.Context, claim ledger.Claim, resident bo
 		return assignment, err
 	}
 	var queue string
+	var held bool // a trial has to wait, so another lane would only be turned away too
 	yield := workers > 1 && c.outranked(claim, demands)
 	err = c.DB.Update(func(tx *store.Tx) error {
 		s, err := c.sweep(tx, claim.Sweep)
@@ -33,7 +34,7 @@ func (c *Coordinator) claim(ctx context.Context, claim ledger.Claim, resident bo
 		if queue = offerOf(s.Sweep).Queue; err == nil && !ok && !yield {
 			trial, ok, err = c.begin(tx, s, claim, resident)
 		}
-		if ok && err == nil {
+		if held = trial.ID != ""; ok && err == nil {
 			assignment, err = assign(tx, s, trial)
 		}
 		return err
@@ -42,7 +43,9 @@ func (c *Coordinator) claim(ctx context.Context, claim ledger.Claim, resident bo
 		return ledger.Assignment{}, err
 	}
 	if assignment.Trial == "" {
-		c.lanes.turnedAway(queue)
+		if !held {
+			c.lanes.turnedAway(queue)
+		}
 		poke(c.lanes.wake)
 		return assignment, nil
 	}
@@ -69,7 +72,7 @@ func (c *Coordinator) begin(tx *store.Tx, s *sweep, claim ledger.Claim, resident
 	if s.State != store.SweepActive || !c.runs(s.Sweep) || claim.Revision != offerOf(s.Sweep).Revision {
 		return store.Trial{}, false, nil
 	}
-	m, ok, err := s.next(tx)
+	m, ok, err := s.next(tx, claim.Host)
 	if !ok || err != nil {
 		return m.Trial, false, err
 	}

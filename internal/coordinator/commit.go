@@ -61,17 +61,26 @@ func (c *Coordinator) commit(tx *store.Tx, batch ledger.Batch) (ledger.Verdict, 
 	switch {
 	case len(remaining) == 0:
 		err = tx.End(attempt, store.Ending{Outcome: store.AttemptStopped, Trial: store.Queued})
+	case batch.End != nil && batch.End.Outcome == ledger.Lost:
+		err = c.lose(tx, attempt, batch.End.Error, lossLimit)
 	case batch.End != nil:
 		err = end(tx, attempt, *batch.End, remaining)
 	case len(remaining) == len(patrons):
 		return wish(patrons), nil
 	}
-	for _, p := range patrons {
-		if err == nil {
-			err = p.settle(tx)
-		}
+	if err == nil {
+		err = settle(tx, patrons)
 	}
 	return wish(remaining), err
+}
+
+func settle(tx *store.Tx, patrons []patron) error {
+	for _, p := range patrons {
+		if err := p.settle(tx); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // patron is a sweep that is waiting for a running trial. Several may share one.

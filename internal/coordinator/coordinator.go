@@ -90,7 +90,7 @@ func start(ctx context.Context, options Options, standing bool) (c *Coordinator,
 	c.stop = stop
 	if err = c.checkpoints.Mark(ctx, c.self.ID); err == nil {
 		lock.Owner.Mark = c.self.ID
-		err = c.recover(ctx)
+		err = c.recover(ctx, lock.Starved)
 	}
 	if err == nil {
 		err = c.listen(background)

@@ -41,7 +41,7 @@ func (b *bench) restart() {
 		Options: b.Options, self: home.Owner{Standing: true}, open: map[string]*sweep{},
 		checkpoints: must(checkpoints.Open(b.t.Context(), b.Home.Checkpoints())),
 	}
-	b.check(b.recover(b.t.Context()))
+	b.check(b.recover(b.t.Context(), false))
 }
 
 func must[T any](value T, err error) T {
@@ -151,5 +151,7 @@ func (a *attempt) end(outcome ledger.Outcome) {
 }
 
 func (a *attempt) lose() {
-	a.b.check(a.b.DB.Update(func(tx *store.Tx) error { return a.b.lose(tx, store.Attempt{ID: a.Trial, Number: a.Attempt}, "silent") }))
+	a.b.check(a.b.DB.Update(func(tx *store.Tx) error {
+		return a.b.lose(tx, store.Attempt{ID: a.Trial, Number: a.Attempt}, "silent", lossLimit)
+	}))
 }

@@ -3,7 +3,7 @@ package coordinator
 import (
 	"context"
 	"errors"
-	"fmt"
+	"strings"
 	"sync"
 	"syscall"
 	"time"
@@ -52,7 +52,11 @@ func (l *leases) age(running []store.Attempt) []time.Duration {
 
 // recover gives up on the attempts that ended with the last coordinator. Those of other workers
 // get a whole lease in which to be heard from again.
-func (c *Coordinator) recover(ctx context.Context) error {
+func (c *Coordinator) recover(ctx context.Context, starved bool) error {
+	why, limit := "its coordinator was killed", noLimit
+	if starved {
+		why, limit = why+", and the kernel has been killing for lack of memory", starvedLimit
+	}
 	running, err := c.DB.RunningAttempts(ctx)
 	if err != nil {
 		return err
@@ -60,7 +64,7 @@ func (c *Coordinator) recover(ctx context.Context) error {
 	return c.DB.Update(func(tx *store.Tx) error {
 		for _, a := range running {
 			if a.Resident {
-				if err := c.lose(tx, a, "its coordinator was killed"); err != nil {
+				if err := c.lose(tx, a, why, limit); err != nil {
 					return err
 				}
 			}
@@ -94,7 +98,11 @@ func (c *Coordinator) expire(ctx context.Context) error {
 		if !c.gone(a.Host, a.PID, silences[i]) {
 			continue
 		}
-		if err := c.DB.Update(func(tx *store.Tx) error { return c.lose(tx, a, "its worker fell silent") }); err != nil {
+		limit := lossLimit
+		if a.Resident || strings.HasSuffix(a.Worker, lent) {
+			limit = noLimit
+		}
+		if err := c.DB.Update(func(tx *store.Tx) error { return c.lose(tx, a, "its worker fell silent", limit) }); err != nil {
 			return err
 		}
 		poke(c.lanes.wake)
@@ -123,13 +131,4 @@ func (c *Coordinator) reachable(ctx context.Context) bool {
 func (c *Coordinator) gone(host string, pid int, silence time.Duration) bool {
 	return silence >= c.LostAfter ||
 		silence > ledger.Silence*3/2 && host == c.self.Host && errors.Is(syscall.Kill(pid, 0), syscall.ESRCH)
-}
-
-// lose queues an attempt's trial again, without using up a retry.
-func (c *Coordinator) lose(tx *store.Tx, a store.Attempt, why string) error {
-	a, running, err := tx.RunningAttempt(a.ID, a.Number)
-	if !running {
-		return err
-	}
-	return tx.End(a, store.Ending{Outcome: store.AttemptLost, Error: fmt.Sprintf("%s (%s)", why, a.Worker), Trial: store.Queued})
 }

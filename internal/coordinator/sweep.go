@@ -98,19 +98,27 @@ func (s *sweep) draw(tx *store.Tx) error {
 	return nil
 }
 
-// next gives the trial that should start now, if any. It draws as late as it can, to know the most.
-func (s *sweep) next(tx *store.Tx) (store.Member, bool, error) {
-	for {
-		m, ok, err := tx.NextQueued(s.Key)
+// next gives the trial that should start now on a host, if any. It draws as late as it can, to know the most.
+// With false it may give one that has to wait.
+func (s *sweep) next(tx *store.Tx, host string) (store.Member, bool, error) {
+	for waiting := new(suspects); ; {
+		m, ok, err := tx.NextQueued(s.Key, waiting.passed)
 		switch {
-		case err != nil, ok && (s.pilot == nil || s.pilot.Wanted(m.ID)):
-			return m, ok, err
-		case ok:
+		case err != nil:
+		case ok && s.pilot != nil && !s.pilot.Wanted(m.ID):
 			err = s.stop(tx, m.Key, m.ID)
-		case s.Drawing:
-			err = s.draw(tx)
+		case ok:
+			if passed, err := waiting.pass(tx, m); !passed || err != nil {
+				return m, true, err
+			}
 		default:
-			return m, false, s.settle(tx)
+			if admitted, err := waiting.admitted(tx, host); admitted || err != nil {
+				return waiting.least, true, err
+			}
+			if !s.Drawing {
+				return waiting.least, false, s.settle(tx)
+			}
+			err = s.draw(tx)
 		}
 		if err != nil {
 			return m, false, err

@@ -35,6 +35,7 @@ type Owner struct {
 	Checkpoints string `json:"checkpoints,omitempty"` // the store's folder or URL, if it is not in the home
 	Mark        string `json:"mark,omitempty"`        // what that store was last marked with
 	Dashboard   string `json:"dashboard,omitempty"`
+	OOMKills    int    `json:"oom_kills"` // the host's count at the start
 	Released    bool   `json:"released,omitempty"`
 }
 
@@ -52,6 +53,8 @@ var ErrHeld = errors.New("another coordinator holds the home")
 // Lock is the right to coordinate a home. It ends with the process, however that ends.
 type Lock struct {
 	Owner Owner // at first, with the Address, Token, Checkpoints and Mark of the previous owner
+	// Starved says that this host's kernel has killed for lack of memory since the previous owner started here.
+	Starved bool
 
 	home Home
 	file *flock.Flock
@@ -79,9 +82,10 @@ func (h Home) Acquire(standing bool) (*Lock, error) {
 	previous, _ := h.lastOwner() // without one, there is nothing to carry over
 	ctx, stop := context.WithCancel(context.Background())
 	lock := &Lock{home: h, file: file, stop: stop, Owner: Owner{
-		ID: rand.Text(), Host: hostname(), PID: os.Getpid(), Standing: standing,
+		ID: rand.Text(), Host: hostname(), PID: os.Getpid(), Standing: standing, OOMKills: oomKills(),
 		Address: previous.Address, Token: previous.Token, Checkpoints: previous.Checkpoints, Mark: previous.Mark,
 	}}
+	lock.Starved = previous.Local() && lock.Owner.OOMKills > previous.OOMKills
 	if err := lock.Publish(); err != nil {
 		stop()
 		return nil, errors.Join(err, file.Unlock())

@@ -30,6 +30,7 @@ type Options struct {
 	Checkpoints  string // where this host finds the checkpoints; "" for where the coordinator says
 	Cache        string // a folder for what is known of the data
 	ExitWhenIdle bool
+	NameSuffix   string
 
 	Local   bool            // the ledger is in this process
 	Changed <-chan struct{} // if set, says when to look at the board at once
@@ -84,7 +85,7 @@ func (o Options) work(ctx context.Context, temporal client.Client, l ledger.Ledg
 		Options: o, temporal: temporal,
 		sweeps: map[string]*served{}, stores: map[string]*checkpoints.Store{}, vetted: make(chan struct{}, 1),
 		runner: &activities.Runner{
-			Name: fmt.Sprintf("%s-%d-%s", host, os.Getpid(), strings.ToLower(rand.Text()[:4])), Host: host, PID: os.Getpid(),
+			Name: fmt.Sprintf("%s-%d-%s%s", host, os.Getpid(), strings.ToLower(rand.Text()[:4]), o.NameSuffix), Host: host, PID: os.Getpid(),
 			Ledger: l, Local: o.Local, Slots: slots.OfMachine(o.Slots, gpus),
 			TrainsOnGPUs: trains, LostGPU: func() { drain(errLostGPU) },
 			DataRoot: o.DataRoot, Cache: o.Cache, Notify: o.Notify, Draining: ctx,

@@ -49,6 +49,11 @@ func (db *DB) RunningAttempts(ctx context.Context) ([]Attempt, error) {
 	return all(db.query(ctx), (*Attempt).fields, selectRunning+`ORDER BY a.worker`)
 }
 
+// RunningOn lists the attempts that are running on a host.
+func (tx *Tx) RunningOn(host string) ([]Attempt, error) {
+	return all(tx.query, (*Attempt).fields, selectRunning+`AND a.host = ?`, host)
+}
+
 // RunningAttempt finds an attempt, unless it has ended. That is the fence against one that was given up on.
 func (tx *Tx) RunningAttempt(trial string, number int) (Attempt, bool, error) {
 	return first(tx.query, (*Attempt).fields, selectRunning+`AND t.id = ? AND a.number = ?`, trial, number)

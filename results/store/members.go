@@ -33,10 +33,10 @@ func (tx *Tx) Members(sweep int64) ([]Member, error) {
 	return all(tx.query, (*Member).fields, selectMembers+`ORDER BY m.position`, sweep)
 }
 
-// NextQueued gives the first of a sweep's trials that could start now.
-func (tx *Tx) NextQueued(sweep int64) (Member, bool, error) {
+// NextQueued gives the first of a sweep's trials that could start now, after passing over so many.
+func (tx *Tx) NextQueued(sweep int64, passed int) (Member, bool, error) {
 	return first(tx.query, (*Member).fields, selectMembers+`AND m.state = 'queued' AND m.paused = 0
-		ORDER BY m.position LIMIT 1`, sweep)
+		ORDER BY m.position LIMIT 1 OFFSET ?`, sweep, passed)
 }
 
 // Interest is what one sweep wants of a trial.

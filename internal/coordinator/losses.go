@@ -1,0 +1,84 @@
+package coordinator
+
+import (
+	"fmt"
+	"math"
+
+	"ablate/activities/ledger"
+	"ablate/results/store"
+)
+
+// A lost attempt uses no retry, but a trial may be what brings its worker down. These count its losses in a row
+// without getting further.
+const (
+	suspectAfter = 3  // it goes last, and shares no host with another suspect, so that no neighbour is blamed with it
+	starvedLimit = 5  // it fails, if the kernel was killing for lack of memory
+	lossLimit    = 10 // it fails
+	// noLimit is for a run that was killed: its user may do that any number of times.
+	noLimit = math.MaxInt
+)
+
+// lose queues an attempt's trial again, unless that makes limit losses.
+func (c *Coordinator) lose(tx *store.Tx, a store.Attempt, why string, limit int) error {
+	a, running, err := tx.RunningAttempt(a.ID, a.Number)
+	if !running {
+		return err
+	}
+	losses, err := tx.Losses(a.Trial)
+	if err != nil {
+		return err
+	}
+	losses++
+	why = fmt.Sprintf("%s (%s)", why, a.Worker)
+	streak := fmt.Sprintf("lost %d times in a row without getting further", losses)
+	patrons, err := c.patrons(tx, a.Trial)
+	switch {
+	case err != nil:
+		return err
+	case losses >= limit && len(patrons) > 0:
+		cause := streak + ", so it may be the cause, as by taking all the memory; the last time, " + why
+		if err := end(tx, a, ledger.End{Outcome: ledger.Incurable, Error: cause}, patrons); err != nil {
+			return err
+		}
+		return settle(tx, patrons)
+	case losses >= suspectAfter && len(patrons) > 0:
+		c.Notify(fmt.Sprintf("Trial %s was %s, and now goes last; if it is the cause, `ablate cancel %[1]s` gives it up", a.ID, streak))
+	}
+	return tx.End(a, store.Ending{Outcome: store.AttemptLost, Error: why, Trial: store.Queued})
+}
+
+// suspects are the queued trials that a claim has passed over.
+type suspects struct {
+	passed int
+	least  store.Member // the one with the fewest losses
+	losses int
+}
+
+// pass reports whether a trial is a suspect, and then counts it.
+func (s *suspects) pass(tx *store.Tx, m store.Member) (bool, error) {
+	if m.Attempts < suspectAfter {
+		return false, nil
+	}
+	losses, err := tx.Losses(m.Key)
+	if losses < suspectAfter {
+		return false, err
+	}
+	if s.passed++; s.passed == 1 || losses < s.losses {
+		s.least, s.losses = m, losses
+	}
+	return true, err
+}
+
+// admitted reports whether one of them may start on a host.
+func (s *suspects) admitted(tx *store.Tx, host string) (bool, error) {
+	if s.passed == 0 {
+		return false, nil
+	}
+	running, err := tx.RunningOn(host)
+	for _, a := range running {
+		if losses, err := tx.Losses(a.Trial); losses >= suspectAfter || err != nil {
+			return false, err
+		}
+	}
+	return err == nil, err
+}

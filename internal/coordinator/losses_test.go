@@ -1,0 +1,81 @@
+package coordinator
+
+import (
+	"strings"
+	"testing"
+
+	"ablate/activities/ledger"
+	"ablate/results/store"
+)
+
+func TestATrialThatTakesItsWorkerAlongFailsAlone(t *testing.T) {
+	b := newBench(t)
+	b.submit("s", program+"retries: 0\nparameters: {x: [1, 2, 3, 4]}")
+	killer := b.query(`SELECT id FROM trials WHERE key = 2`)
+	for range 2 * lossLimit { // each time, a worker with two slots
+		slots := []*attempt{b.start("s"), b.start("s")}
+		for _, a := range slots {
+			switch {
+			case a.Trial == "":
+			case slots[0].Trial == killer || slots[1].Trial == killer:
+				a.report(5, "loss", 1)
+				a.lose()
+			default:
+				a.end(ledger.Done)
+			}
+		}
+	}
+	b.expect("states", b.states("s"), "done failed done done")
+	b.expect("attempts", b.query(`SELECT attempts FROM trials ORDER BY key`), "4 10 1 1")
+	b.expect("sweep", b.row("s").State, store.SweepDone)
+	b.expect("cause", strings.HasPrefix(b.query(`SELECT error FROM trials WHERE id = ?`, killer), "lost 10 times in a row"), true)
+
+	b.steer(Retry, killer, "")
+	b.start("s").lose()
+	b.expect("after retry", b.states("s"), "done queued done done")
+}
+
+func TestATrialThatGetsFurtherMayBeLostAnyNumberOfTimes(t *testing.T) {
+	b := newBench(t)
+	b.submit("s", program+"retries: 0\nparameters: {x: 1}")
+	for i := range int64(6 * lossLimit) {
+		a := b.start("s")
+		if i < 3*lossLimit {
+			a.report(i/(lossLimit-1), "loss", 1)
+		} else if i%(lossLimit-2) == 0 {
+			a.checkpoint(0, false) // a program need not count steps
+		}
+		a.lose()
+	}
+	b.expect("state and failures", b.query(`SELECT state || failures FROM trials`), "queued0")
+}
+
+func TestASuspectThatGetsFurtherHoldsNoOtherBack(t *testing.T) {
+	b := newBench(t)
+	b.submit("s", program+"parameters: {x: [1, 2]}")
+	for range suspectAfter {
+		for _, a := range []*attempt{b.start("s"), b.start("s")} {
+			a.lose()
+		}
+	}
+	first := b.start("s")
+	b.start("s")
+	b.expect("at first", b.states("s"), "running queued")
+	first.report(1, "loss", 1)
+	b.start("s")
+	b.expect("later", b.states("s"), "running running")
+}
+
+func TestAKilledRunIsBlamedOnNoTrialUnlessMemoryRanOut(t *testing.T) {
+	b := newBench(t)
+	b.submit("s", program+"retries: 0\nparameters: {x: 1}")
+	claim := func() { must(resident{b.Coordinator}.Claim(t.Context(), b.claimFor("s", "own"))) }
+	for range 3 * lossLimit {
+		claim()
+		b.restart()
+	}
+	b.expect("state and failures", b.query(`SELECT state || failures FROM trials`), "queued0")
+	claim()
+	b.check(b.recover(t.Context(), true))
+	b.expect("state", b.states("s"), "failed")
+}
