@@ -32,7 +32,7 @@ Given neither, a trial is scored on its own validation pairs.
 	format := formatFlag(cmd)
 	runWithModel(cmd, func(finder trained.Finder, m *trained.Model, args []string) error {
 		if question.Sheet = *sheet != ""; question.Sheet {
-			if err := checkOutput(*sheet, ".png", args[0], question.Image, question.Audio, question.Response); err != nil {
+			if err := prepareOutput(cmd, sheet, ".png", args[0], question.Image, question.Audio, question.Response); err != nil {
 				return err
 			}
 		}

@@ -20,7 +20,7 @@ The trial's parameters are JSON under the metadata key "params".`,
 	_ = cmd.MarkFlagRequired("output")
 	newFinder := addBestFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if err := checkOutput(*output, ".safetensors"); err != nil {
+		if err := prepareOutput(cmd, output, ".safetensors"); err != nil {
 			return err
 		}
 		finder, err := newFinder()

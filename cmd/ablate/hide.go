@@ -34,7 +34,7 @@ It is hidden, not encrypted: anyone with the model can reveal it.
 		if !(*minSSIM >= 0 && *minSSIM <= 1) {
 			return usage.Errorf("--min-ssim must be from 0 to 1")
 		}
-		if err := checkOutput(*output, ".wav", args...); err != nil {
+		if err := prepareOutput(cmd, output, ".wav", args...); err != nil {
 			return err
 		}
 		hidden, err := stego.Hide(m.Model, m.Config, args[1], args[2])

@@ -1,15 +1,9 @@
 package main
 
 import (
-	"os"
-	"path/filepath"
-	"strings"
-
 	"github.com/spf13/cobra"
 
 	"ablate/internal/trained"
-	"ablate/internal/usage"
-	"ablate/trainer/media"
 )
 
 const modelHelp = "MODEL is a trial's id, a unique prefix of one, or a safetensors file from export."
@@ -39,25 +33,4 @@ func runWithModel(cmd *cobra.Command, run func(finder trained.Finder, m *trained
 		defer m.Close()
 		return run(finder, m, args)
 	}
-}
-
-// checkOutput refuses, before any work is done, a file that cannot be made, that would replace
-// an input, or whose name promises a picture or sound of another format than extension's.
-func checkOutput(path, extension string, inputs ...string) error {
-	if media.KindOfName(path) != media.Unrelated && !strings.EqualFold(filepath.Ext(path), extension) {
-		return usage.Errorf("cannot write %s: the output is always a %s file, so name it that", path, extension)
-	}
-	if info, err := os.Stat(filepath.Dir(path)); err != nil || !info.IsDir() {
-		return usage.Errorf("cannot write %s: there is no folder %s", path, filepath.Dir(path))
-	}
-	output, err := os.Stat(path)
-	if path == "" || err == nil && output.IsDir() {
-		return usage.Errorf("cannot write %q: give the name of a file", path)
-	}
-	for _, name := range inputs {
-		if input, _ := os.Stat(name); err == nil && input != nil && os.SameFile(input, output) {
-			return usage.Errorf("writing %s would destroy an input: choose another name", path)
-		}
-	}
-	return nil
 }

@@ -22,7 +22,7 @@ func init() {
   example     the best trial's pictures, histograms, spectrograms and waveforms
 
 A folder gets each kind that the sweep has results for, in both formats.
-A .svg or .png file gets one kind: curves, unless --kind names another.`,
+A .svg or .png file gets one kind: curves, unless --kind names another. So does a pipe or -, as SVG.`,
 		Example: `  ablate plot quickstart
   ablate plot quickstart --metric train/loss --log -o loss.svg
   ablate plot ablation --kind pareto -o front.png
@@ -37,6 +37,7 @@ A .svg or .png file gets one kind: curves, unless --kind names another.`,
 	flags.IntVar(&options.Top, "top", 10, "draw the best `N` configurations")
 	flags.BoolVar(&options.LogY, "log", false, "put curves that stay above zero on a logarithmic scale")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		shareStdout(cmd, output)
 		return withSweep(cmd, args[0], view, func(s *results.Sweep) error {
 			paths, err := plot.Save(cmd.Context(), s, *kind, options, *output)
 			for _, path := range paths {

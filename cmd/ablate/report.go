@@ -31,7 +31,7 @@ It opens in any browser, with no network.`,
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		return withSweep(cmd, args[0], view, func(s *results.Sweep) error {
 			path := cmp.Or(*output, s.FileStem()+".html")
-			if err := checkOutput(path, ".html", args[0]); err != nil {
+			if err := prepareOutput(cmd, &path, ".html", args[0]); err != nil {
 				return err
 			}
 			if err := durable.Write(path, func(w io.Writer) error { return dashboard.WriteReport(cmd.Context(), w, s, options) }); err != nil {

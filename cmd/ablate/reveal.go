@@ -24,7 +24,7 @@ func init() {
 	output := cmd.Flags().StringP("output", "o", "", "the PNG `FILE` to write")
 	_ = cmd.MarkFlagRequired("output")
 	runWithModel(cmd, func(_ trained.Finder, m *trained.Model, args []string) error {
-		if err := checkOutput(*output, ".png", args...); err != nil {
+		if err := prepareOutput(cmd, output, ".png", args...); err != nil {
 			return err
 		}
 		picture, err := stego.Reveal(m.Model, m.Config, args[1])

@@ -31,7 +31,7 @@ each finished trial still reveals. The scores are printed and stored, and the pi
 			return err
 		}
 		path := cmp.Or(*sheet, filepath.Base(name)+"-robustness.png")
-		if err := checkOutput(path, ".png", args[0]); err != nil {
+		if err := prepareOutput(cmd, &path, ".png", args[0]); err != nil {
 			return err
 		}
 		h, err := findHome()

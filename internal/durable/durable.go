@@ -10,21 +10,36 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"golang.org/x/sys/unix"
 )
 
-// Write makes or replaces a file with what fill writes. If fill fails, nothing changes.
-// A path that is not a plain file, such as /dev/stdout, is written to directly.
+// Write makes or replaces a file with what fill writes. If fill fails, nothing changes. A file keeps its
+// permissions, and a link stays and its target is written. A pipe, a device, or a descriptor such as
+// /dev/stdout cannot be replaced, and is written to directly.
 func Write(path string, fill func(io.Writer) error) error {
-	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-		return writeTo(path, 0, fill)
+	if descriptor, ok := Descriptor(path); ok {
+		file, err := inherited(descriptor, path)
+		if err != nil {
+			return err
+		}
+		return errors.Join(buffered(file, fill), file.Close())
 	}
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		path = target
+	old, err := os.Stat(path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
 	}
-	partial := filepath.Join(filepath.Dir(path), ".partial-"+rand.Text())
-	err := writeTo(partial, os.O_CREATE|os.O_EXCL, fill)
-	if err == nil {
-		err = os.Rename(partial, path)
+	if old != nil && !old.Mode().IsRegular() {
+		file, err := os.OpenFile(path, os.O_WRONLY, 0)
+		if err != nil {
+			return err
+		}
+		return errors.Join(buffered(file, fill), file.Close())
+	}
+	target := follow(path)
+	partial := filepath.Join(filepath.Dir(target), ".partial-"+rand.Text())
+	if err = create(partial, old, fill); err == nil {
+		err = os.Rename(partial, target)
 	}
 	if err == nil {
 		return nil
@@ -36,17 +51,43 @@ func Write(path string, fill func(io.Writer) error) error {
 	return err
 }
 
-func writeTo(path string, create int, fill func(io.Writer) error) error {
-	file, err := os.OpenFile(path, os.O_WRONLY|create, 0o666)
+// create writes a new file, with the permissions of old unless that is nil.
+func create(path string, old fs.FileInfo, fill func(io.Writer) error) error {
+	mode := fs.FileMode(0o666)
+	if old != nil {
+		mode = old.Mode().Perm()
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	if err != nil {
 		return err
 	}
-	buffer := bufio.NewWriter(file)
-	if err = fill(buffer); err == nil {
-		err = buffer.Flush()
+	if old != nil {
+		_ = file.Chmod(mode) // undoes the umask, where the file system has permissions
 	}
-	if err == nil && create != 0 {
+	if err = buffered(file, fill); err == nil {
 		err = file.Sync()
 	}
 	return errors.Join(err, file.Close())
+}
+
+// inherited copies a descriptor that the process was started with. Opening its path instead would
+// lose the position in a file, and fails for a socket.
+func inherited(descriptor int, path string) (*os.File, error) {
+	flags, err := unix.FcntlInt(uintptr(descriptor), unix.F_GETFD, 0)
+	if err != nil || flags&unix.FD_CLOEXEC != 0 { // one of the process's own, such as its database
+		return nil, fmt.Errorf("writing %s: descriptor %d is not open", path, descriptor)
+	}
+	copied, err := unix.FcntlInt(uintptr(descriptor), unix.F_DUPFD_CLOEXEC, 0)
+	if err != nil {
+		return nil, fmt.Errorf("writing %s: %w", path, err)
+	}
+	return os.NewFile(uintptr(copied), path), nil
+}
+
+func buffered(file *os.File, fill func(io.Writer) error) error {
+	buffer := bufio.NewWriter(file)
+	if err := fill(buffer); err != nil {
+		return err
+	}
+	return buffer.Flush()
 }

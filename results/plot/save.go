@@ -17,16 +17,17 @@ import (
 
 var writers = map[string]func(*Figure, io.Writer) error{".svg": (*Figure).WriteSVG, ".png": (*Figure).WritePNG}
 
-// Save writes one figure to a .svg or .png file, or figures in both formats to a
-// folder, and returns the files' paths. Without a kind, a file gets the curves
+// Save writes one figure to a .svg or .png file or as SVG to a stream, or figures in both
+// formats to a folder, and returns the files' paths. Without a kind, a file gets the curves
 // and a folder gets all that the sweep has results for.
 func Save(ctx context.Context, s *results.Sweep, kind string, o Options, output string) (paths []string, err error) {
 	extension := strings.ToLower(filepath.Ext(output))
 	if slices.Contains([]string{".pdf", ".eps", ".jpg", ".jpeg", ".gif", ".tif", ".tiff", ".webp", ".html"}, extension) {
 		return nil, usage.Errorf("%s: a plot is a .svg or a .png file", output)
 	}
+	single := writers[extension] != nil || isStream(output)
 	kinds := Kinds
-	if kind != "" || writers[extension] != nil {
+	if kind != "" || single {
 		only, err := Find(cmp.Or(kind, "curves"))
 		if err != nil {
 			return nil, err
@@ -43,7 +44,7 @@ func Save(ctx context.Context, s *results.Sweep, kind string, o Options, output 
 			return paths, err
 		}
 		targets := []string{output}
-		if writers[extension] == nil {
+		if !single {
 			stem := filepath.Join(output, s.FileStem()+"-"+kind.Name)
 			targets = []string{stem + ".svg", stem + ".png"}
 		}
@@ -60,9 +61,19 @@ func Save(ctx context.Context, s *results.Sweep, kind string, o Options, output 
 	return paths, nil
 }
 
+func isStream(path string) bool {
+	_, open := durable.Descriptor(path)
+	info, err := os.Stat(path)
+	return open || err == nil && !info.IsDir() && !info.Mode().IsRegular()
+}
+
 func (f *Figure) save(path string) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return err
 	}
-	return durable.Write(path, func(w io.Writer) error { return writers[strings.ToLower(filepath.Ext(path))](f, w) })
+	write := writers[strings.ToLower(filepath.Ext(path))]
+	if write == nil {
+		write = (*Figure).WriteSVG
+	}
+	return durable.Write(path, func(w io.Writer) error { return write(f, w) })
 }
