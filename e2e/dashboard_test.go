@@ -46,7 +46,7 @@ rows:
 `)
 	dashboard, address := p.start("dashboard", "--listen", "0"), ""
 	eventually(t, "the dashboard's address", func() bool {
-		address = regexp.MustCompile(`http://127\.0\.0\.1:\d+/`).FindString(dashboard.stdout.String())
+		address = regexp.MustCompile(`http://127\.0\.0\.1:\d+/\w+/`).FindString(dashboard.stdout.String())
 		return address != ""
 	})
 	b.do(chromedp.Navigate(address))

@@ -13,6 +13,7 @@ func init() {
 		Use:   "dashboard",
 		Short: "Show the sweeps in a browser, live",
 		Long: `Serve a page that shows the home's sweeps, while they run or afterwards. It changes nothing.
+The printed address has a token, without which it answers nobody. It is new at each start, unless $` + dashboard.TokenVariable + ` sets it.
 To see one on another machine, forward its port: ssh -L 7070:localhost:7070 HOST`,
 		Example: `  ablate dashboard
   ablate dashboard --listen 8000`,
@@ -46,7 +47,7 @@ func listenFlag(cmd *cobra.Command) *string {
 func listen(cmd *cobra.Command, address string) (*dashboard.Server, error) {
 	server, err := dashboard.Listen(address)
 	if err == nil && server.Exposed() {
-		cmd.PrintErrf("The dashboard has no password: anyone who can reach %s can read the results and logs.\n", address)
+		cmd.PrintErrf("The dashboard at %s is not encrypted: anyone who can watch the network can read its token, and with it the results and logs.\n", address)
 	}
 	return server, err
 }

@@ -3,7 +3,10 @@
 package dashboard
 
 import (
+	"cmp"
 	"context"
+	"crypto/rand"
+	"crypto/subtle"
 	"embed"
 	"errors"
 	"fmt"
@@ -13,6 +16,7 @@ import (
 	"net/netip"
 	"net/url"
 	"os"
+	"regexp"
 	"strconv"
 	"strings"
 	"syscall"
@@ -33,11 +37,19 @@ const DefaultPort = 7070
 type Server struct {
 	listener net.Listener
 	name     string // the host that it was asked to listen on
+	token    string // starts every path. A cookie would also go to other users' servers on this host
 }
+
+// TokenVariable names the environment variable that keeps the token the same from one start to the next.
+const TokenVariable = "ABLATE_DASHBOARD_TOKEN"
 
 // Listen takes HOST:PORT, or a port alone for loopback. With no address it takes
 // the first free loopback port from DefaultPort on.
 func Listen(address string) (*Server, error) {
+	token := cmp.Or(os.Getenv(TokenVariable), rand.Text())
+	if !regexp.MustCompile(`^[\w-]{16,}$`).MatchString(token) {
+		return nil, usage.Errorf("%s must be 16 or more letters, digits, - or _", TokenVariable)
+	}
 	if address == "" {
 		for port := DefaultPort; ; port++ {
 			if s, err := Listen(strconv.Itoa(port)); !errors.Is(err, syscall.EADDRINUSE) {
@@ -59,7 +71,7 @@ func Listen(address string) (*Server, error) {
 	if err != nil {
 		return nil, fmt.Errorf("starting the dashboard: %w", err)
 	}
-	return &Server{listener, host}, nil
+	return &Server{listener, host, token}, nil
 }
 
 func (s *Server) address() *net.TCPAddr { return s.listener.Addr().(*net.TCPAddr) }
@@ -67,12 +79,12 @@ func (s *Server) address() *net.TCPAddr { return s.listener.Addr().(*net.TCPAddr
 // Exposed reports whether other hosts can reach the dashboard.
 func (s *Server) Exposed() bool { return !s.address().IP.IsLoopback() }
 
-// URL is the address for a browser on this host.
+// URL is the address for a browser on this host. Whoever has it can read the home.
 func (s *Server) URL() string {
 	if s.address().IP.IsUnspecified() {
-		return fmt.Sprintf("http://127.0.0.1:%d/", s.address().Port)
+		return fmt.Sprintf("http://127.0.0.1:%d/%s/", s.address().Port, s.token)
 	}
-	return "http://" + s.address().String() + "/"
+	return "http://" + s.address().String() + "/" + s.token + "/"
 }
 
 // Serve answers until ctx ends. If db is nil, it opens the home's database itself once there is one.
@@ -104,7 +116,15 @@ func (s *Server) guard(next http.Handler) http.Handler {
 		header.Set("X-Content-Type-Options", "nosniff")
 		header.Set("Referrer-Policy", "no-referrer")
 		header.Set("Cache-Control", "no-cache")
-		next.ServeHTTP(w, r)
+		switch token, _, within := strings.Cut(strings.TrimPrefix(r.URL.Path, "/"), "/"); {
+		case subtle.ConstantTimeCompare([]byte(token), []byte(s.token)) != 1:
+			http.Error(w, "This address lacks the dashboard's token, which is new at each start. "+
+				"Open the whole address that `ablate dashboard` or `ablate serve` printed; for serve, `ablate status` shows it too.", http.StatusForbidden)
+		case !within: // the page's links are relative
+			http.Redirect(w, r, "/"+s.token+"/", http.StatusFound)
+		default:
+			http.StripPrefix("/"+s.token, next).ServeHTTP(w, r)
+		}
 	})
 }
 

@@ -20,9 +20,8 @@ func studyRun(*results.Trial) resultstest.Run {
 	return resultstest.Run{Curves: map[string][]float64{"<b>loss": {-1.5}}, Media: map[string][]byte{"page": []byte("<html><script>")}}
 }
 
-func TestServer(t *testing.T) {
-	dir := t.TempDir()
-	trial := resultstest.Add(t, resultstest.OpenAt(t, dir), study, studyRun).Trials[0].ID
+func serve(t *testing.T, dir string) *Server {
+	t.Helper()
 	server, err := Listen("0")
 	resultstest.Check(t, err)
 	if server.Exposed() {
@@ -31,6 +30,13 @@ func TestServer(t *testing.T) {
 	served := make(chan error)
 	go func() { served <- server.Serve(t.Context(), home.Home(dir), nil) }()
 	t.Cleanup(func() { resultstest.Check(t, <-served) })
+	return server
+}
+
+func TestServer(t *testing.T) {
+	dir := t.TempDir()
+	trial := resultstest.Add(t, resultstest.OpenAt(t, dir), study, studyRun).Trials[0].ID
+	server := serve(t, dir)
 
 	// Each request goes to the test's own server. Only its Host header varies.
 	for _, c := range []struct {
@@ -68,6 +74,39 @@ func TestServer(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyTheTokenOpensIt(t *testing.T) {
+	dir := t.TempDir()
+	resultstest.Add(t, resultstest.OpenAt(t, dir), study, studyRun)
+	server, other := serve(t, dir), serve(t, dir)
+	t.Setenv(TokenVariable, "a-token_of-my-own")
+	fixed := serve(t, dir)
+	for url, want := range map[string]int{
+		origin(server): 403, origin(server) + "api/status": 403, origin(server) + "app.js": 403, origin(server) + "/api/status": 403,
+		origin(server) + other.token + "/api/status":       403,
+		origin(server) + server.token[:20] + "/api/status": 403,
+		origin(server) + server.token + "x/api/status":     403,
+		origin(server) + server.token:                      200,
+		origin(server) + server.token + "/api/status":      200,
+		origin(fixed) + "a-token_of-my-own/api/status":     200,
+	} {
+		response, err := http.Get(url)
+		resultstest.Check(t, err)
+		body, err := io.ReadAll(response.Body)
+		resultstest.Check(t, errors.Join(err, response.Body.Close()))
+		if response.StatusCode != want || want == 403 && strings.Contains(string(body), server.token) {
+			t.Errorf("%s: got %d\n%s", url, response.StatusCode, body)
+		}
+	}
+	for _, token := range []string{"short", "long enough/but no path"} {
+		t.Setenv(TokenVariable, token)
+		if _, err := Listen("0"); !usage.Is(err) {
+			t.Errorf("%q: %v", token, err)
+		}
+	}
+}
+
+func origin(s *Server) string { return "http://" + s.address().String() + "/" }
 
 func TestABadAddressIsAUsageError(t *testing.T) {
 	for _, address := range []string{"seventy", "70000", "localhost:", "-1"} {
