@@ -46,31 +46,15 @@ func fillLargeHome(b *testing.B, home string) {
 	})
 }
 
-// BenchmarkLargeSweep times whole commands, and the dashboard from the request for a page until
-// it is painted. The home is kept for the next run if ABLATE_TEST_LARGE_HOME names a folder.
+// BenchmarkLargeSweep times the dashboard, from the request for a page until it is painted.
+// The home is kept for the next run if ABLATE_TEST_LARGE_HOME names a folder.
 func BenchmarkLargeSweep(b *testing.B) {
 	home := cmp.Or(os.Getenv("ABLATE_TEST_LARGE_HOME"), b.TempDir())
 	if _, err := os.Stat(filepath.Join(home, "results.db")); err != nil {
 		resultstest.Check(b, os.MkdirAll(home, 0o755))
 		fillLargeHome(b, home)
 	}
-	command := func(line string) *exec.Cmd {
-		cmd := exec.Command(binary, append(strings.Fields(line), "--home", home)...)
-		cmd.Dir = b.TempDir()
-		return cmd
-	}
-	for _, line := range []string{
-		"table large", "table large --format json", "table large --at best", "table large --rows embedding --cols container",
-		"trials large --format json", "effects large", "plot large", "report large", "metrics large --format csv",
-	} {
-		b.Run(line, func(b *testing.B) {
-			for b.Loop() {
-				resultstest.Check(b, command(line).Run())
-			}
-		})
-	}
-
-	server := command("dashboard --listen 0")
+	server := exec.Command(binary, "dashboard", "--listen", "0", "--home", home)
 	output, err := server.StdoutPipe()
 	resultstest.Check(b, cmp.Or(err, server.Start()))
 	defer func() { _, _ = server.Process.Kill(), server.Wait() }()

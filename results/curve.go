@@ -1,7 +1,6 @@
 package results
 
 import (
-	"cmp"
 	"context"
 	"maps"
 	"math"
@@ -21,34 +20,13 @@ type Point struct {
 func (s *Sweep) Points(ctx context.Context, t *Trial, metric string) ([]Point, error) {
 	var points []Point
 	var p Point
-	err := each(ctx, s.db.DB(), []any{&p.Step, (*store.Number)(&p.Value)}, func() { points = append(points, p) },
-		`SELECT step, value FROM points WHERE trial = ? AND name = ? AND step <= ? ORDER BY step`, t.key, metric, t.endStep)
+	err := t.eachPoint(ctx, s.db.DB(), metric, &p, func() { points = append(points, p) })
 	return points, err
 }
 
-// NamedPoint is a point and its metric.
-type NamedPoint struct {
-	Name string
-	Point
-}
-
-// AllPoints reads a trial's points of several metrics, in the order of steps.
-func (s *Sweep) AllPoints(ctx context.Context, t *Trial, metrics []string) ([]NamedPoint, error) {
-	var all []NamedPoint
-	for _, name := range metrics {
-		if _, reported := t.Metrics[name]; !reported {
-			continue
-		}
-		points, err := s.Points(ctx, t, name)
-		if err != nil {
-			return nil, err
-		}
-		for _, p := range points {
-			all = append(all, NamedPoint{name, p})
-		}
-	}
-	slices.SortFunc(all, func(a, b NamedPoint) int { return cmp.Or(cmp.Compare(a.Step, b.Step), cmp.Compare(a.Name, b.Name)) })
-	return all, nil
+func (t *Trial) eachPoint(ctx context.Context, q querier, metric string, p *Point, found func()) error {
+	return each(ctx, q, []any{&p.Step, (*store.Number)(&p.Value)}, found,
+		`SELECT step, value FROM points WHERE trial = ? AND name = ? AND step <= ? ORDER BY step`, t.key, metric, t.endStep)
 }
 
 // Curve is a metric over the steps: the mean over seeds, in a band of one standard

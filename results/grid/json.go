@@ -37,16 +37,22 @@ func WriteJSON(w io.Writer, value any) error {
 	return encoder.Encode(value)
 }
 
+// verbatim reports whether text needs no escapes in JSON.
+func verbatim(text string) bool {
+	for _, c := range []byte(text) {
+		if c < ' ' || c > '~' || c == '"' || c == '\\' {
+			return false
+		}
+	}
+	return true
+}
+
 func marshal(value any) (string, error) {
 	switch v := value.(type) {
 	case float64:
 		return Float(v).json(), nil
 	case int, int64:
 		return Plain(v), nil
-	case string:
-		if !strings.ContainsFunc(v, func(r rune) bool { return r < ' ' || r > '~' || r == '"' || r == '\\' }) {
-			return `"` + v + `"`, nil
-		}
 	}
 	var b strings.Builder
 	encoder := json.NewEncoder(&b)
@@ -56,16 +62,16 @@ func marshal(value any) (string, error) {
 }
 
 func (g *Grid) json(p *printer) {
-	put := func(value any) {
+	spell := func(value any) string {
 		text, err := marshal(value)
 		if p.err == nil {
 			p.err = err
 		}
-		p.print(text)
+		return text
 	}
 	headings := make([]string, len(g.Columns))
 	for i, c := range g.Columns {
-		headings[i] = c.Heading()
+		headings[i] = spell(c.Heading()) + ":"
 	}
 	p.print("[")
 	opening := "\n{"
@@ -76,9 +82,11 @@ func (g *Grid) json(p *printer) {
 			if i > 0 {
 				p.print(",")
 			}
-			put(headings[i])
-			p.print(":")
-			put(cell.Value)
+			if text, ok := cell.Value.(string); ok && verbatim(text) {
+				p.print(headings[i], `"`, text, `"`)
+			} else {
+				p.print(headings[i], spell(cell.Value))
+			}
 		}
 		p.print("}")
 	}

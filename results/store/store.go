@@ -60,6 +60,9 @@ func openOn(network bool, path string) (*DB, error) {
 	return db, nil
 }
 
+// Readers is how many connections a read-only database keeps open.
+const Readers = 4
+
 // OpenReadOnly opens an existing database, whether or not another process is writing it.
 func OpenReadOnly(path string) (*DB, error) {
 	if _, err := os.Stat(path); errors.Is(err, os.ErrNotExist) {
@@ -74,6 +77,7 @@ func OpenReadOnly(path string) (*DB, error) {
 	if err != nil {
 		return nil, err
 	}
+	reader.SetMaxIdleConns(Readers)
 	version, err := checkVersion(reader.QueryRow(versionQuery), path)
 	if err == nil && version == 0 {
 		err = usage.Errorf("%w in %s", ErrEmpty, filepath.Dir(path))

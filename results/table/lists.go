@@ -82,27 +82,30 @@ func Floats(metrics map[string]float64) map[string]grid.Float {
 }
 
 // WritePoints writes every point of the named metrics, by trial, step and name.
-// It holds one trial's points at a time, and no lock while the reader is slow.
 func WritePoints(ctx context.Context, w io.Writer, s *results.Sweep, metrics []string, format grid.Format) error {
 	g := &grid.Grid{Title: s.Title(), Columns: grid.Columns("trial", "step", "name", "value")}
-	var readErr error
-	rows := func(yield func([]grid.Cell) bool) {
-		row := make([]grid.Cell, 4)
-		for _, t := range s.Trials {
-			var points []results.NamedPoint
-			if points, readErr = s.AllPoints(ctx, t, metrics); readErr != nil {
-				return
-			}
+	metrics = slices.Sorted(slices.Values(metrics))
+	names := make([]grid.Cell, len(metrics))
+	for i, name := range metrics {
+		names[i].Value = name
+	}
+	row := make([]grid.Cell, 4)
+	rows := func(yield func([]grid.Cell) bool) error {
+		return s.AllPoints(ctx, metrics, func(t *results.Trial, points []results.MetricPoint) bool {
 			row[0] = grid.Cell{Value: t.ID, Text: t.ShortID()}
-			for _, p := range points {
-				row[1].Value, row[2].Value, row[3].Value = p.Step, p.Name, p.Value
-				if !yield(row) {
-					return
+			for i, p := range points {
+				if i == 0 || p.Step != points[i-1].Step {
+					row[1].Value = p.Step
+				}
+				if row[2], row[3].Value = names[p.Metric], p.Value; !yield(row) {
+					return false
 				}
 			}
-		}
+			return true
+		})
 	}
-	next, stop := iter.Pull(rows)
+	var readErr error
+	next, stop := iter.Pull(func(yield func([]grid.Cell) bool) { readErr = rows(yield) })
 	defer stop()
 	for len(g.Rows) < 2000 { // enough to set the columns' widths
 		row, ok := next()

@@ -3,6 +3,7 @@ package table
 import (
 	"encoding/csv"
 	"encoding/json"
+	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -246,14 +247,19 @@ func TestTrialsAndPointsAsJSON(t *testing.T) {
 	}
 }
 
-func TestALongListOfPointsIsWhole(t *testing.T) {
+func TestALongListOfPointsIsWholeAndInOrder(t *testing.T) {
 	s := resultstest.Add(t, resultstest.Open(t), study, func(*results.Trial) resultstest.Run {
 		return resultstest.Run{Curves: map[string][]float64{"acc": make([]float64, 500)}}
 	})
 	var b strings.Builder
 	resultstest.Check(t, WritePoints(t.Context(), &b, s, s.Metrics, grid.CSV))
 	lines := strings.Split(strings.TrimSpace(b.String()), "\n")
-	if slices.Sort(lines); len(slices.Compact(lines)) != 1+12*500 {
+	for i, line := range lines[1:] {
+		if want := fmt.Sprintf("%s,%d,acc,0", s.Trials[i/500].ID, 100*(i%500+1)); line != want {
+			t.Fatalf("point %d is %s, not %s", i, line, want)
+		}
+	}
+	if len(lines) != 1+12*500 {
 		t.Errorf("got %d lines", len(lines))
 	}
 }

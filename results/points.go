@@ -1,0 +1,65 @@
+package results
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"sync"
+
+	"ablate/results/store"
+)
+
+// MetricPoint is a point, and its metric's place in a list.
+type MetricPoint struct {
+	Metric int
+	Point
+}
+
+// AllPoints gives use each trial in turn with its points, in the order of steps and then of metrics, until
+// use returns false. It reads a few trials ahead on other cores, and holds no lock while use is slow.
+func (s *Sweep) AllPoints(ctx context.Context, metrics []string, use func(*Trial, []MetricPoint) bool) error {
+	ctx, stop := context.WithCancel(ctx)
+	var readers sync.WaitGroup
+	defer readers.Wait()
+	defer stop()
+
+	type answer struct {
+		points []MetricPoint
+		err    error
+	}
+	var ahead []chan answer
+	for i, t := range s.Trials {
+		for len(ahead) < min(store.Readers, len(s.Trials)-i) {
+			next, answered := s.Trials[i+len(ahead)], make(chan answer, 1)
+			ahead = append(ahead, answered)
+			readers.Go(func() {
+				points, err := s.pointsOf(ctx, next, metrics)
+				answered <- answer{points, err}
+			})
+		}
+		a := <-ahead[0]
+		if ahead = ahead[1:]; a.err != nil || !use(t, a.points) {
+			return a.err
+		}
+	}
+	return nil
+}
+
+func (s *Sweep) pointsOf(ctx context.Context, t *Trial, metrics []string) (points []MetricPoint, err error) {
+	tx, err := s.db.DB().BeginTx(context.WithoutCancel(ctx), nil) // one lock for all its curves
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = tx.Rollback() }() // it wrote nothing
+	var p MetricPoint
+	for p.Metric = range metrics {
+		if _, reported := t.Metrics[metrics[p.Metric]]; !reported {
+			continue
+		}
+		if err := t.eachPoint(ctx, tx, metrics[p.Metric], &p.Point, func() { points = append(points, p) }); err != nil {
+			return nil, err
+		}
+	}
+	slices.SortFunc(points, func(a, b MetricPoint) int { return cmp.Or(cmp.Compare(a.Step, b.Step), a.Metric-b.Metric) })
+	return points, nil
+}
