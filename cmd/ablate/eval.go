@@ -15,7 +15,7 @@ func init() {
 Given neither, a trial is scored on its own validation pairs.
 
 ` + modelHelp,
-		Example: `  ablate eval model.safetensors --image cat.jpg --audio rain.wav
+		Example: `  ablate eval model.safetensors --image cat.jpg --audio rain.flac
   ablate eval 3fa9 --image test/photos --audio test/sounds --format json
   ablate eval 3fa9 --response rooms/ --wet 0,0.25,0.5,0.75,1 --sheet rooms.png
   ablate eval 3fa9 --set channel=waveform --set noise_snr=30`,

@@ -26,7 +26,8 @@ func (s *Scores) Write(w io.Writer, format grid.Format) error {
 
 	names := []string{"ssim", "psnr", "snr", "chroma", "loss", "waveform_loss"}
 	table := grid.Grid{Columns: grid.Columns(slices.Concat([]string{"set", "wet"}, names)...), Keys: 2, Notes: []string{
-		s.note, "val: through the model's own channel. wav: from the sound rounded to 16 bits, as hide and reveal get it.",
+		s.note, "val: through the model's own channel. wav: from the sound rounded to 16 bits, as in a file.",
+		"Pictures are scored unclamped, as in the papers; hide scores the 8-bit picture that reveal writes.",
 	}}
 	add := func(set string, wet any, metrics map[string]float64) {
 		row := []any{set, wet}

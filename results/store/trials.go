@@ -53,6 +53,9 @@ func (db *DB) FindTrial(ctx context.Context, prefix string) (Trial, error) {
 	case err != nil:
 		return Trial{}, err
 	case len(found) == 0 || prefix == "":
+		if _, err := db.FindSweep(ctx, prefix); err == nil {
+			return Trial{}, usage.Errorf("%w has the id %q, which names a sweep: `ablate trials %[2]s` lists its trials' ids", ErrNoTrial, prefix)
+		}
 		return Trial{}, usage.Errorf("%w has an id that starts with %q", ErrNoTrial, prefix)
 	case len(found) > 1:
 		var ids []string

@@ -71,7 +71,7 @@ func (st Style) spread(v float64) string {
 
 // Signed shows a difference.
 func (st Style) Signed(v float64) string {
-	if v > 0 && stats.Finite(v) {
+	if v > 0 && stats.Finite(v) && st.spread(v) != st.spread(0) {
 		return "+" + st.spread(v)
 	}
 	return st.spread(v)

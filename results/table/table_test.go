@@ -281,3 +281,11 @@ func TestLongValuesAreAbridgedForPeopleAlone(t *testing.T) {
 		}
 	}
 }
+
+func TestADifferenceThatRoundsToZeroHasNoSign(t *testing.T) {
+	for value, want := range map[float64]string{0.004: "0.00", -0.004: "0.00", 0.006: "+0.01", -0.006: "-0.01"} {
+		if got := (Style{Decimals: 2}).Signed(value); got != want {
+			t.Errorf("%v is %s", value, got)
+		}
+	}
+}

@@ -3,12 +3,14 @@ package media
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 )
 
 // Kind tells pictures from sounds.
@@ -93,7 +95,9 @@ func formatOfName(path string) format {
 func formatAt(file io.ReaderAt, offset int64) (format, error) {
 	head := make([]byte, headBytes)
 	n, err := file.ReadAt(head, offset)
-	if err != nil && err != io.EOF {
+	if errors.Is(err, syscall.ESPIPE) {
+		return format{}, errors.New("it is a pipe, and pictures and sounds are read only from files: save it first")
+	} else if err != nil && err != io.EOF {
 		return format{}, err
 	}
 	for _, f := range formats {
