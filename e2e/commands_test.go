@@ -33,6 +33,17 @@ func TestSlipsGetTheirCause(t *testing.T) {
 	mustContain(t, piped.stderr, "/dev/stdin", "it is a pipe")
 }
 
+func TestAProgramDoesNotHideTheSweepOfItsName(t *testing.T) {
+	t.Parallel()
+	p := newProject(t)
+	p.write("train", "#!/bin/sh\necho 'ablate: {\"loss\": 0.25}'\n")
+	p.write("train.yaml", "{command: [./train], parameters: {x: 1}}")
+	p.run("run", "train.yaml")
+	for _, command := range []string{"table", "run"} {
+		mustContain(t, p.run(command, "train"), "0.25")
+	}
+}
+
 func TestTheVersionIsInTheChangelog(t *testing.T) {
 	changelog, err := os.ReadFile("../CHANGELOG.md")
 	check(t, err)

@@ -187,13 +187,14 @@ func readRegularFile(path string) (source, bool, error) {
 	return readFile(path)
 }
 
-// readFile reads a sweep file, which may be a pipe. A folder is no sweep, so that it cannot hide a sweep of its name.
+// readFile reads a sweep file, which may be a pipe. A folder is no sweep, nor is the program `train` beside
+// train.yaml, so that neither can hide a sweep of its name.
 func readFile(path string) (_ source, isFile bool, err error) {
 	info, err := os.Stat(path)
 	if errors.Is(err, fs.ErrPermission) {
 		return source{}, false, usage.Errorf("%w", err)
 	}
-	if err != nil || info.IsDir() {
+	if err != nil || info.IsDir() || info.Mode().IsRegular() && info.Mode()&0o111 != 0 && !strings.ContainsAny(path, "./") {
 		return source{}, false, nil
 	}
 	file, err := os.Open(path)
