@@ -45,6 +45,7 @@ seeds: [1, 2]'
 	printf 'RIFF\x34\xb1\2\0WAVEfmt \x10\0\0\0\1\0\1\0\x44\xac\0\0\x88\x58\1\0\2\0\x10\0data\x10\xb1\2\0' >cover.wav
 	head -c 176400 /dev/urandom >>cover.wav
 	"$ablate" run quickstart --set epochs=1 --set epoch_steps=50 --home small
+	"$ablate" robustness quickstart --home small
 	[ -d large ] || cp -a small large
 	for name in search long large; do "$ablate" run $name.yaml --home large; done
 	touch made

@@ -10,6 +10,8 @@ changes=$(git status --short)
 [ -z "$changes" ] || { printf 'A release is made from a commit. Commit or remove:\n%s\n' "$changes" >&2; exit 2; }
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
+git -c advice.detachedHead=false clone -q . "$work/source" # Go stamps no commit in a linked work tree, and ignored files stay out
+cd "$work/source"
 
 # licences FOLDER... prints the licence files that lie directly in these folders.
 licences() {

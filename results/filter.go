@@ -102,7 +102,7 @@ func (s *Sweep) explainEmpty() string {
 		if len(values) > most {
 			values[most] = "…"
 		}
-		return "No trial has " + text + ". The values are " + strings.Join(values, ", ") + "."
+		return "No trial has " + text + ". The values that occur are: " + strings.Join(values, ", ") + "."
 	}
 	return "No trial has " + strings.Join(s.Where, " and ") + "."
 }

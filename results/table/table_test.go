@@ -205,7 +205,7 @@ func TestATrialsOwnFieldNeverStandsBesideAMean(t *testing.T) {
 func TestAnEmptyTableSaysWhy(t *testing.T) {
 	s := resultstest.Add(t, resultstest.Open(t), study, studyRun)
 	resultstest.Check(t, s.Apply(t.Context(), results.View{Where: []string{"lr=0.1", "model=huge"}}))
-	shows(t, table(t, s, Options{}, grid.Terminal), "No trial has model=huge. The values are small, big.")
+	shows(t, table(t, s, Options{}, grid.Terminal), "No trial has model=huge. The values that occur are: small, big.")
 }
 
 func TestMistakesAreUsageErrors(t *testing.T) {

@@ -95,7 +95,7 @@ func (h *Hidden) Lost(minSSIM float64) error {
 	advice := "Train the model for longer or with a higher beta, or try another cover."
 	if h.config.Channel == "spectrogram" {
 		advice = "This model was trained with channel: spectrogram, as the published ones were, so its watermark never had to " +
-			"pass through sound. Train one with channel: waveform and embedding: multichannel."
+			"pass through sound. `ablate run wav` trains one that keeps the picture."
 	}
 	return fmt.Errorf("the picture would be lost in the sound file: %s (SSIM %.3f, PSNR %.1f dB, SNR %.1f dB). No file was written.\n%s",
 		why, h.SSIM, h.PSNR, h.SNR, advice)
