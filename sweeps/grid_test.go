@@ -190,6 +190,8 @@ func TestBuiltins(t *testing.T) {
 		"epoch_steps 50 (published: 10000)", "image_size 64 (published: 256)",
 		"data: synthetic pictures, sounds and rooms (published: ImageNet and FSDnoisy18k)",
 	})
+	some := p.plan("ablation", "rows=[9,14]", "beta=0.5").Sweep.Published
+	p.equal(some.Differences, []string{"beta 0.5 (published: 0.75)", small.Differences[2]})
 }
 
 func BenchmarkPlan(b *testing.B) {

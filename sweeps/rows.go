@@ -68,9 +68,13 @@ func (r *reader) readRows() {
 	}
 }
 
+func (n *node) isLabels() bool {
+	return !slices.ContainsFunc(n.each(), func(item *node) bool { return item.shape != scalar })
+}
+
 // chosenRows is the file's rows of those labels, if --set gave labels in place of rows.
 func (r *reader) chosenRows(n *node) *node {
-	if r.fileRows == nil || n == r.fileRows || slices.ContainsFunc(n.each(), func(item *node) bool { return item.shape != scalar }) {
+	if r.fileRows == nil || n == r.fileRows || !n.isLabels() {
 		return n
 	}
 	chosen, wanted := &node{place: n.place, shape: list}, n.words("a label")
