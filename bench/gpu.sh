@@ -1,6 +1,6 @@
 #!/bin/sh
 # Times a step on this machine's GPU beside PyTorch's: bench/gpu.sh GPU_BINARY PYTHON [PARAMETER=VALUE]...
-# GPU_BINARY is built from ./bench/gpu. Each of PyTorch's compiled settings can take minutes to start.
+# GPU_BINARY is built from ./bench/gpu. Each of PyTorch's compiled settings takes minutes to start.
 set -eu
 binary=$1 python=$2
 shift 2
