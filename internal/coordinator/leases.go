@@ -53,7 +53,7 @@ func (l *leases) age(running []store.Attempt) []time.Duration {
 // recover gives up on the attempts that ended with the last coordinator. Those of other workers
 // get a whole lease in which to be heard from again.
 func (c *Coordinator) recover(ctx context.Context, starved bool) error {
-	why, limit := "its coordinator was killed", noLimit
+	why, limit := coordinatorKilled, lossLimit
 	if starved {
 		why, limit = why+", and the kernel has been killing for lack of memory", starvedLimit
 	}
@@ -98,11 +98,11 @@ func (c *Coordinator) expire(ctx context.Context) error {
 		if !c.gone(a.Host, a.PID, silences[i]) {
 			continue
 		}
-		limit := lossLimit
+		why := "its worker fell silent"
 		if a.Resident || strings.HasSuffix(a.Worker, lent) {
-			limit = noLimit
+			why = runSilent
 		}
-		if err := c.DB.Update(func(tx *store.Tx) error { return c.lose(tx, a, "its worker fell silent", limit) }); err != nil {
+		if err := c.DB.Update(func(tx *store.Tx) error { return c.lose(tx, a, why, lossLimit) }); err != nil {
 			return err
 		}
 		poke(c.lanes.wake)

@@ -2,7 +2,8 @@ package coordinator
 
 import (
 	"fmt"
-	"math"
+	"slices"
+	"strings"
 
 	"ablate/activities/ledger"
 	"ablate/results/store"
@@ -14,28 +15,37 @@ const (
 	suspectAfter = 3  // it goes last, and shares no host with another suspect, so that no neighbour is blamed with it
 	starvedLimit = 5  // it fails, if the kernel was killing for lack of memory
 	lossLimit    = 10 // it fails
-	// noLimit is for a run that was killed: its user may do that any number of times.
-	noLimit = math.MaxInt
 )
 
-// lose queues an attempt's trial again, unless that makes limit losses.
+// A user may kill a run any number of times, so losses for these reasons count towards neither limit.
+const (
+	coordinatorKilled = "its coordinator was killed"
+	runSilent         = "its run fell silent"
+)
+
+func excused(cause string) bool {
+	return strings.HasPrefix(cause, coordinatorKilled+" (") || strings.HasPrefix(cause, runSilent+" (")
+}
+
+// lose queues an attempt's trial again, unless that makes limit losses that are not excused.
 func (c *Coordinator) lose(tx *store.Tx, a store.Attempt, why string, limit int) error {
 	a, running, err := tx.RunningAttempt(a.ID, a.Number)
 	if !running {
 		return err
 	}
-	losses, err := tx.Losses(a.Trial)
+	earlier, err := tx.Losses(a.Trial)
 	if err != nil {
 		return err
 	}
-	losses++
 	why = fmt.Sprintf("%s (%s)", why, a.Worker)
+	losses := len(earlier) + 1
+	blamed := len(slices.DeleteFunc(earlier, excused)) + 1
 	streak := fmt.Sprintf("lost %d times in a row without getting further", losses)
 	patrons, err := c.patrons(tx, a.Trial)
 	switch {
 	case err != nil:
 		return err
-	case losses >= limit && len(patrons) > 0:
+	case !excused(why) && blamed >= limit && len(patrons) > 0:
 		cause := streak + ", so it may be the cause, as by taking all the memory; the last time, " + why
 		if err := end(tx, a, ledger.End{Outcome: ledger.Incurable, Error: cause}, patrons); err != nil {
 			return err
@@ -59,7 +69,8 @@ func (s *suspects) pass(tx *store.Tx, m store.Member) (bool, error) {
 	if m.Attempts < suspectAfter {
 		return false, nil
 	}
-	losses, err := tx.Losses(m.Key)
+	causes, err := tx.Losses(m.Key)
+	losses := len(causes)
 	if losses < suspectAfter {
 		return false, err
 	}
@@ -76,7 +87,7 @@ func (s *suspects) admitted(tx *store.Tx, host string) (bool, error) {
 	}
 	running, err := tx.RunningOn(host)
 	for _, a := range running {
-		if losses, err := tx.Losses(a.Trial); losses >= suspectAfter || err != nil {
+		if causes, err := tx.Losses(a.Trial); len(causes) >= suspectAfter || err != nil {
 			return false, err
 		}
 	}

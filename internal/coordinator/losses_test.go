@@ -1,6 +1,8 @@
 package coordinator
 
 import (
+	"database/sql"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -52,18 +54,25 @@ func TestATrialThatGetsFurtherMayBeLostAnyNumberOfTimes(t *testing.T) {
 
 func TestASuspectThatGetsFurtherHoldsNoOtherBack(t *testing.T) {
 	b := newBench(t)
-	b.submit("s", program+"parameters: {x: [1, 2]}")
+	b.submit("s", program+"parameters: {x: [1, 2, 3]}")
 	for range suspectAfter {
-		for _, a := range []*attempt{b.start("s"), b.start("s")} {
+		for _, a := range []*attempt{b.start("s"), b.start("s"), b.start("s")} {
 			a.lose()
 		}
 	}
 	first := b.start("s")
 	b.start("s")
-	b.expect("at first", b.states("s"), "running queued")
+	b.expect("at first", b.states("s"), "running queued queued")
 	first.report(1, "loss", 1)
 	b.start("s")
-	b.expect("later", b.states("s"), "running running")
+	b.start("s")
+	b.expect("after a report", b.states("s"), "running running queued")
+
+	file := must(sql.Open("sqlite3", filepath.Join(string(b.Home), "results.db")))
+	must(file.Exec(`UPDATE attempts SET started = datetime(started, '-2 minutes') WHERE outcome IS NULL`))
+	b.check(file.Close())
+	b.start("s")
+	b.expect("once it has outlasted its lost attempts", b.states("s"), "running running running")
 }
 
 func TestAKilledRunIsBlamedOnNoTrialUnlessMemoryRanOut(t *testing.T) {
@@ -75,7 +84,11 @@ func TestAKilledRunIsBlamedOnNoTrialUnlessMemoryRanOut(t *testing.T) {
 		b.restart()
 	}
 	b.expect("state and failures", b.query(`SELECT state || failures FROM trials`), "queued0")
-	claim()
-	b.check(b.recover(t.Context(), true))
+	b.start("s").lose()
+	for range starvedLimit - 1 {
+		b.expect("until the other losses reach the limit", b.states("s"), "queued")
+		claim()
+		b.check(b.recover(t.Context(), true))
+	}
 	b.expect("state", b.states("s"), "failed")
 }
