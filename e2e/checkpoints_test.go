@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -62,11 +63,17 @@ func TestDeletedCheckpointsHaveAWayOn(t *testing.T) {
 	check(t, os.RemoveAll(filepath.Join(folder, p.trials("s")[0].ID)))
 	startsOver()
 	check(t, os.RemoveAll(folder))
+	log := filepath.Join(p.home, "temporal.log") // a start that gets no further than making the folder
+	check(t, errors.Join(os.Remove(log), os.Mkdir(log, 0o700)))
+	p.start("run", "s.yaml").mustExit(1)
+	check(t, errors.Join(os.Remove(log), os.Chmod(folder, 0o700)))
 	startsOver()
 	check(t, os.RemoveAll(folder))
 	check(t, os.Mkdir(folder, 0o700))
 	p.start("run", "s.yaml").mustExit(2)
 	startsOver("--checkpoints-gone")
+	check(t, errors.Join(os.RemoveAll(folder), os.Symlink("nowhere", folder)))
+	mustContain(t, p.start("run", "s.yaml", "--checkpoints-gone").mustExit(2).stderr, "remove the link")
 }
 
 func TestWhatAWorkerWritesAfterItWasGivenUpOnIsRemoved(t *testing.T) {

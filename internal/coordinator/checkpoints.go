@@ -23,11 +23,11 @@ func (c *Coordinator) openCheckpoints(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	// A mount point or a link would still be in the home, so this folder was deleted.
-	_, err = os.Lstat(wanted)
-	gone := c.CheckpointsGone || errors.Is(err, fs.ErrNotExist) && wanted == c.Home.Checkpoints() && owner.Checkpoints == ""
+	gone := c.CheckpointsGone || owner.Bare && wanted == c.Home.Checkpoints() && owner.Checkpoints == ""
 	if filepath.IsAbs(wanted) && (gone || c.Checkpoints != "") { // a remembered one that is missing may just not be mounted
-		if err := os.MkdirAll(wanted, 0o755); err != nil {
+		if err := os.MkdirAll(wanted, 0o755); errors.Is(err, fs.ErrExist) {
+			return usage.Errorf("%s goes through a link to a folder that is missing: mount or make that folder, or remove the link", wanted)
+		} else if err != nil {
 			return err
 		}
 	}

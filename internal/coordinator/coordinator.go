@@ -89,7 +89,7 @@ func start(ctx context.Context, options Options, standing bool) (c *Coordinator,
 	background, stop := context.WithCancel(context.WithoutCancel(ctx))
 	c.stop = stop
 	if err = c.checkpoints.Mark(ctx, c.self.ID); err == nil {
-		lock.Owner.Mark = c.self.ID
+		lock.Owner.Mark, lock.Owner.Bare = c.self.ID, false
 		err = c.recover(ctx, lock.Starved)
 	}
 	if err == nil {

@@ -34,6 +34,7 @@ type Owner struct {
 	Token       string `json:"token,omitempty"`       // the embedded server's; empty with an external one
 	Checkpoints string `json:"checkpoints,omitempty"` // the store's folder or URL, if it is not in the home
 	Mark        string `json:"mark,omitempty"`        // what that store was last marked with
+	Bare        bool   `json:"bare,omitempty"`        // the home's own folder of them was missing, and no store has been marked since
 	Dashboard   string `json:"dashboard,omitempty"`
 	OOMKills    int    `json:"oom_kills"` // the host's count at the start
 	Released    bool   `json:"released,omitempty"`
@@ -85,6 +86,8 @@ func (h Home) Acquire(standing bool) (*Lock, error) {
 		ID: rand.Text(), Host: hostname(), PID: os.Getpid(), Standing: standing, OOMKills: oomKills(),
 		Address: previous.Address, Token: previous.Token, Checkpoints: previous.Checkpoints, Mark: previous.Mark,
 	}}
+	_, err := os.Lstat(h.Checkpoints()) // a mount point or a link would still be there
+	lock.Owner.Bare = previous.Bare || errors.Is(err, os.ErrNotExist)
 	lock.Starved = previous.Local() && lock.Owner.OOMKills > previous.OOMKills
 	if err := lock.Publish(); err != nil {
 		stop()
