@@ -42,6 +42,9 @@ func TestAProgramDoesNotHideTheSweepOfItsName(t *testing.T) {
 	for _, command := range []string{"table", "run"} {
 		mustContain(t, p.run(command, "train"), "0.25")
 	}
+	p.write("wav", "{command: [./train], parameters: {own_axis: [1, 2]}}")
+	check(t, os.Chmod(p.dir+"/wav", 0o755)) // as every file is on FAT
+	mustContain(t, p.run("plan", "wav"), "own_axis")
 }
 
 func TestTheVersionIsInTheChangelog(t *testing.T) {

@@ -1,6 +1,7 @@
 package sweeps
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -194,7 +195,7 @@ func readFile(path string) (_ source, isFile bool, err error) {
 	if errors.Is(err, fs.ErrPermission) {
 		return source{}, false, usage.Errorf("%w", err)
 	}
-	if err != nil || info.IsDir() || info.Mode().IsRegular() && info.Mode()&0o111 != 0 && !strings.ContainsAny(path, "./") {
+	if err != nil || info.IsDir() {
 		return source{}, false, nil
 	}
 	file, err := os.Open(path)
@@ -205,6 +206,9 @@ func readFile(path string) (_ source, isFile bool, err error) {
 	content, err := io.ReadAll(io.LimitReader(file, maxFileSize+1))
 	if err != nil {
 		return source{}, false, err
+	}
+	if info.Mode()&0o111 != 0 && !strings.ContainsAny(path, "./") && isProgram(content) {
+		return source{}, false, nil
 	}
 	if len(content) > maxFileSize {
 		return source{}, false, usage.Errorf("%s is larger than the %d MiB that a sweep file may be", path, maxFileSize>>20)
@@ -220,6 +224,13 @@ func readFile(path string) (_ source, isFile bool, err error) {
 		src.Dir, err = os.Getwd()
 	}
 	return src, true, err
+}
+
+// isProgram knows scripts, ELF and Mach-O. The mode cannot tell: on some file systems every file is executable.
+func isProgram(content []byte) bool {
+	return slices.ContainsFunc([]string{"#!", "\x7fELF", "\xcf\xfa\xed\xfe", "\xca\xfe\xba\xbe"}, func(magic string) bool {
+		return bytes.HasPrefix(content, []byte(magic))
+	})
 }
 
 // NameOf is the name of the sweep that a SWEEP argument means: the one in a file, or else the argument itself.
