@@ -105,6 +105,9 @@ services:
   coordinator:
     <<: *ablate
     hostname: coordinator # the home's lock names its host
+    environment:
+      <<: [*s3-keys, *temporal-client]
+      ABLATE_DASHBOARD_TOKEN: ${ABLATE_DASHBOARD_TOKEN:-}
     command:
       - serve
       - --listen=0.0.0.0:7070

@@ -17,14 +17,15 @@ func TestComposeFile(t *testing.T) {
 	p.env = append(p.env, "POSTGRES_PASSWORD=", "S3_SECRET=")
 	mustContain(t, p.startProgram(compose, "config").wait().stderr, "deploy/passwords.sh")
 
-	p.env = p.env[:len(p.env)-2]
+	p.env = append(p.env[:len(p.env)-2], "ABLATE_DASHBOARD_TOKEN=for-a-lasting-bookmark")
 	p.startProgram("sh", "deploy/passwords.sh").wait()
 	var config struct {
 		Services map[string]struct {
-			Image   string
-			Command []string
-			Build   any
-			Ports   []struct {
+			Image       string
+			Command     []string
+			Build       any
+			Environment map[string]string
+			Ports       []struct {
 				HostIP string `json:"host_ip"`
 			}
 		}
@@ -32,6 +33,9 @@ func TestComposeFile(t *testing.T) {
 	check(t, json.Unmarshal([]byte(p.startProgram(compose, "--profile", "gpu", "config", "--format", "json").wait().stdout), &config))
 	if len(config.Services) != 9 {
 		t.Errorf("services: %v", config.Services)
+	}
+	if got := config.Services["coordinator"].Environment; got["ABLATE_DASHBOARD_TOKEN"] != "for-a-lasting-bookmark" || got["TEMPORAL_ADDRESS"] == "" {
+		t.Errorf("the coordinator's environment is %v", got)
 	}
 	for name, service := range config.Services {
 		if service.Build != nil {
