@@ -77,3 +77,13 @@ func TestMemoryIsTakenFromATrialBeforeItsWorker(t *testing.T) {
 		t.Errorf("the trial and its keeper have %q, not %q", p.read("scores"), want)
 	}
 }
+
+func TestAKilledFollowerIsExcusedAsARunIs(t *testing.T) {
+	p := newKillerProject(t)
+	p.serve()
+	p.start("run", "s.yaml", "--slots", "1").mustExit(-1)
+	p.awaitStates("s", "queued queued queued")
+	if p.count(`SELECT count(*) FROM attempts WHERE error LIKE 'its run fell silent (%'`) != 1 {
+		t.Error("the loss counts against the trial")
+	}
+}

@@ -82,6 +82,10 @@ func TestAKilledRunIsBlamedOnNoTrialUnlessMemoryRanOut(t *testing.T) {
 	for range 3 * lossLimit {
 		claim()
 		b.restart()
+		a := b.start("s")
+		b.check(b.DB.Update(func(tx *store.Tx) error {
+			return b.lose(tx, store.Attempt{ID: a.Trial, Number: a.Attempt}, runSilent, lossLimit)
+		}))
 	}
 	b.expect("state and failures", b.query(`SELECT state || failures FROM trials`), "queued0")
 	b.start("s").lose()
