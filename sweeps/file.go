@@ -33,7 +33,6 @@ type reader struct {
 	groups    map[string][]string // the keys that lead to each group of nested parameters
 	listed    int                 // values in axes so far
 	drawn     int                 // parameters that a search draws, so far
-	fileRows  *node               // before --set
 }
 
 // read checks a sweep and applies its settings. It looks at no file.
@@ -79,8 +78,9 @@ func newReader(src source) *reader {
 	}
 	root.mustMap("a sweep file")
 	r.collectNames("", root.get("parameters"))
-	if r.fileRows = root.get("rows"); r.fileRows != nil {
-		for _, row := range r.fileRows.each() {
+	rows := root.get("rows")
+	if rows != nil {
+		for _, row := range rows.each() {
 			r.collectNames("", row)
 		}
 		delete(r.names, "published")
@@ -91,11 +91,16 @@ func newReader(src source) *reader {
 	hasProgram := root.get("program") != nil || root.get("command") != nil ||
 		slices.ContainsFunc(src.Settings, func(s setting) bool { return s.Key == "program" || s.Key == "command" })
 	for _, s := range src.Settings {
-		if path := s.topLevelPath(r.names, hasProgram); path != nil {
-			root = root.with(path, s.node())
-		} else {
+		path := s.topLevelPath(r.names, hasProgram)
+		if path == nil {
 			r.overrides = append(r.overrides, s)
+			continue
 		}
+		value := s.node()
+		if path[0] == "rows" && rows != nil && value.isLabels() {
+			value, r.rowChoices = rowsLabelled(rows, value), append(r.rowChoices, s)
+		}
+		root = root.with(path, value)
 	}
 	r.readKeys(root)
 	return r

@@ -17,7 +17,7 @@ func (p *Plan) compareWithPublished() {
 		return
 	}
 	unset := s.source
-	unset.Settings = slices.DeleteFunc(slices.Clone(unset.Settings), func(set setting) bool { return !s.choosesRows(set) })
+	unset.Settings = s.rowChoices
 	if original, err := read(unset); err == nil && original.Command == s.Command {
 		for _, name := range s.Parameters {
 			ours, theirs := s.Values(name), original.Values(name)
@@ -29,12 +29,6 @@ func (p *Plan) compareWithPublished() {
 	if s.Published.Data != "" && p.Data != nil {
 		s.Published.Differences = append(s.Published.Differences, fmt.Sprintf("data: %s (published: %s)", p.Data.Describe(), s.Published.Data))
 	}
-}
-
-// choosesRows reports whether a setting only keeps some of the file's rows, which leaves each as it was published.
-func (s *Sweep) choosesRows(set setting) bool {
-	parameters := map[string]bool{"rows": slices.Contains(s.Parameters, "rows")}
-	return slices.Equal(set.topLevelPath(parameters, s.Command), []string{"rows"}) && set.node().isLabels()
 }
 
 // Values spells the values that the rows give a parameter, the trainer's default included.

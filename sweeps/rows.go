@@ -35,7 +35,7 @@ func (r *reader) readRows() {
 	}
 	written := []*row{{}}
 	if n := r.top["rows"]; n != nil {
-		if n = r.chosenRows(n); n.shape != list || len(n.items) == 0 {
+		if n.shape != list || len(n.items) == 0 {
 			n.refuse("rows must be a list of at least one mapping, such as `- {label: ours, luma: true}`")
 		}
 		if len(n.items)*len(common) > maxCells {
@@ -72,14 +72,11 @@ func (n *node) isLabels() bool {
 	return !slices.ContainsFunc(n.each(), func(item *node) bool { return item.shape != scalar })
 }
 
-// chosenRows is the file's rows of those labels, if --set gave labels in place of rows.
-func (r *reader) chosenRows(n *node) *node {
-	if r.fileRows == nil || n == r.fileRows || !n.isLabels() {
-		return n
-	}
+// rowsLabelled keeps the rows whose labels n lists.
+func rowsLabelled(rows, n *node) *node {
 	chosen, wanted := &node{place: n.place, shape: list}, n.words("a label")
 	var labels []string
-	for _, row := range r.fileRows.each() {
+	for _, row := range rows.each() {
 		if label := row.get("label"); label != nil {
 			if labels = append(labels, label.word("label")); slices.Contains(wanted, label.word("label")) {
 				chosen.items = append(chosen.items, row)

@@ -64,11 +64,12 @@ type Sweep struct {
 	TrainerVersion int
 	Inits          map[string]string // the SHA-256 of each file that init names, by its absolute path
 
-	source  source
-	data    dataFacts
-	folders dataset.Folders
-	places  map[string]place // of top-level keys, data folders and init files, for later errors
-	notices []string
+	source     source
+	rowChoices []setting // those that only keep some of the file's rows
+	data       dataFacts
+	folders    dataset.Folders
+	places     map[string]place // of top-level keys, data folders and init files, for later errors
+	notices    []string
 
 	rows       []*row // at least one
 	seeds      []int64
