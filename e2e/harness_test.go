@@ -55,8 +55,22 @@ type project struct {
 	launcher []string
 }
 
+// listSources makes `go test` run these tests again when the binary's sources change. It knows only of the
+// files that a test looks at, and not of those that the build in TestMain reads.
+var listSources = sync.OnceValue(func() error {
+	return filepath.WalkDir("..", func(path string, entry os.DirEntry, err error) error {
+		if err == nil && entry.IsDir() && path != ".." && strings.HasPrefix(entry.Name(), ".") {
+			return filepath.SkipDir
+		}
+		return err
+	})
+})
+
 func newProject(t *testing.T) *project {
 	t.Helper()
+	if err := listSources(); err != nil {
+		t.Fatal(err)
+	}
 	p := &project{t: t, dir: t.TempDir(), tmp: t.TempDir()}
 	p.home = filepath.Join(p.dir, ".ablate")
 	// The developer's own servers, credentials and GPUs stay out of the tests.
