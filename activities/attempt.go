@@ -24,6 +24,8 @@ type attempt struct {
 	lease   *slots.Lease
 	keeper  *keeper.Keeper
 	scratch scratch
+	dir     string            // where a user's program starts
+	secrets map[string]string // the macro to store in place of each value of an ${envvar:…}; set by launch
 	threads int
 	outbox  *outbox
 
@@ -51,7 +53,7 @@ var errStopped = errors.New("stopped")
 func newAttempt(s *Sweep, assignment ledger.Assignment, lease *slots.Lease, k *keeper.Keeper) *attempt {
 	a := &attempt{
 		Assignment: assignment, sweep: s, builtIn: s.definition.Command == nil, lease: lease, keeper: k,
-		scratch: scratchOf(k), outbox: newOutbox(), reported: map[string]string{},
+		dir: s.dir, scratch: scratchOf(k), outbox: newOutbox(), reported: map[string]string{},
 	}
 	a.log.keep = a.outbox.addLog
 	a.stopped, a.stop = context.WithCancelCause(context.Background())
@@ -66,7 +68,7 @@ func (a *attempt) run() {
 	defer context.AfterFunc(a.sweep.runner.Draining, a.suspend)()
 	var delivery sync.WaitGroup
 	delivery.Go(a.deliver)
-	end := a.execute()
+	end := a.sweep.program.run(a)
 	end.Awake = a.awake
 	a.log.close()
 	a.outbox.end(end)

@@ -16,6 +16,7 @@ import (
 	"ablate/activities/keeper"
 	"ablate/activities/ledger"
 	"ablate/internal/slots"
+	"ablate/sweeps/command"
 )
 
 // userCommand runs a user's program in the sweep file's folder.
@@ -56,6 +57,8 @@ func (c *userCommand) code() (digest, changes string, err error) {
 	return now.Digest, changes, err
 }
 
+func (*userCommand) run(a *attempt) ledger.End { return a.execute() }
+
 func (c *userCommand) launch(a *attempt, variables map[string]string) (keeper.Program, error) {
 	jsonFile, jsonErr := a.scratch.write("params.json", a.Params)
 	config, configErr := wandbConfig(a.Params)
@@ -88,7 +91,7 @@ func (c *userCommand) launch(a *attempt, variables map[string]string) (keeper.Pr
 
 // resolve expands the command, and checks that what it runs is there.
 func (c *userCommand) resolve(params []byte, jsonFile string) (path string, argv []string, err error) {
-	if argv, err = c.Argv(params, jsonFile, os.LookupEnv); err != nil {
+	if argv, err = c.Argv(command.Trial{Params: params, JSONFile: jsonFile}, os.LookupEnv); err != nil {
 		return "", nil, err
 	} else if len(argv) == 0 {
 		return "", nil, errors.New("the command is empty")

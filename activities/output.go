@@ -128,7 +128,7 @@ func (a *attempt) record(r report.Report, p *keeper.Process) error {
 // attach stores a picture or a sound, and removes it from the scratch folder, which must not grow.
 func (a *attempt) attach(name, path string) error {
 	if !filepath.IsAbs(path) {
-		path = filepath.Join(a.sweep.dir, path)
+		path = filepath.Join(a.dir, path)
 	}
 	if strings.HasPrefix(filepath.Clean(path), a.scratch.media()+"/") {
 		defer func() { _ = os.Remove(path) }()

@@ -33,6 +33,8 @@ type Sweep struct {
 type program interface {
 	device(*slots.Lease) string
 	code() (digest, changes string, err error)
+	// run executes the attempt, within whatever the program needs around it.
+	run(a *attempt) ledger.End
 	// launch adds what is its own to the variables that every trial gets.
 	launch(a *attempt, variables map[string]string) (keeper.Program, error)
 }

@@ -97,6 +97,8 @@ func (t *trainer) device(lease *slots.Lease) string {
 
 func (*trainer) code() (digest, changes string, err error) { return "", "", nil }
 
+func (*trainer) run(a *attempt) ledger.End { return a.execute() }
+
 func (t *trainer) launch(a *attempt, variables map[string]string) (keeper.Program, error) {
 	self, selfErr := keeper.Self()
 	manifest, manifestErr := a.scratch.write("data.json", t.manifest)

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"testing"
 
+	"ablate/sweeps/command"
 	"ablate/trainer/params"
 )
 
@@ -102,7 +103,7 @@ func TestNestedParameters(t *testing.T) {
 	p := newProject(t)
 	plan := p.planText(nestedFile, "optimizer.lr=1e-5", "optimizer.adam.eps=1.0")
 	p.equal(string(plan.Trials[0].Params), `{"size":64,"optimizer":{"lr":1e-05,"adam":{"beta":0.9,"eps":1.0}},"model.depth":{"a":1}}`)
-	argv, err := plan.Sweep.Program.Argv(plan.Trials[0].Params, "", os.LookupEnv)
+	argv, err := plan.Sweep.Program.Argv(command.Trial{Params: plan.Trials[0].Params}, os.LookupEnv)
 	p.check(err)
 	p.equal(argv, []string{"/usr/bin/env", "python", "train.py",
 		"--size=64", "--optimizer.lr=1e-05", "--optimizer.adam.beta=0.9", "--optimizer.adam.eps=1.0", "--model.depth={'a': 1}"})

@@ -1,10 +1,9 @@
-// Package store keeps sweeps, trials and their metrics in SQLite. schema.sql describes the tables.
+// Package store keeps sweeps, trials and their metrics in SQLite. The files in migrations/ describe the tables.
 package store
 
 import (
 	"context"
 	"database/sql"
-	_ "embed"
 	"errors"
 	"fmt"
 	"net/url"
@@ -16,14 +15,8 @@ import (
 	"ablate/internal/usage"
 )
 
-// Version is that of the schema, kept in the file as its user_version.
-const Version = 1
-
 // applicationID marks a SQLite file as ours: "ablt".
 const applicationID = 0x61626c74
-
-//go:embed schema.sql
-var schema string
 
 // ErrEmpty is OpenReadOnly's error for a database that is missing, or not yet set up.
 var ErrEmpty = errors.New("no results yet")
@@ -121,7 +114,7 @@ func checkVersion(row *sql.Row, path string) (version int, err error) {
 	return version, nil
 }
 
-// prepareFile sets the journal mode and, in a blank file, creates the schema.
+// prepareFile sets the journal mode and brings the file to this release's format.
 func (w *writer) prepareFile(path, journal string) error {
 	ctx := context.Background()
 	version, err := checkVersion(w.conn.QueryRowContext(ctx, versionQuery), path)
@@ -135,13 +128,5 @@ func (w *writer) prepareFile(path, journal string) error {
 	if _, err := w.conn.ExecContext(ctx, settings); err != nil || version == Version {
 		return err
 	}
-	return w.update(func(tx *Tx) error {
-		// Another process may have got there first.
-		if version, err := checkVersion(w.conn.QueryRowContext(ctx, versionQuery), path); err != nil || version == Version {
-			return err
-		}
-		_, err := w.conn.ExecContext(ctx, fmt.Sprintf("%sPRAGMA application_id = %d; PRAGMA user_version = %d",
-			schema, applicationID, Version))
-		return err
-	})
+	return w.migrate(path)
 }

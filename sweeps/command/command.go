@@ -19,7 +19,9 @@ type Program struct {
 	Groups   []string          // the dotted names under which parameters are nested, unlike values that are mappings
 	Patterns map[string]string // by metric, a regular expression whose one group is its value; "step" gives the step
 	Inputs   []string          // globs that replace git's list of files in the code's fingerprint
-	File     string            // the sweep file's name in the working directory
+	Workdir  string            // where the program starts: relative to the sweep file's folder, or absolute
+	Shared   []string          // the paths that all trials write to in common, as written: relative to Workdir, or absolute
+	File     string            // the sweep file's name
 }
 
 // DefaultTemplate is the command of a sweep that names only its program.
@@ -83,10 +85,18 @@ func CheckWord(word string) (warning string, err error) {
 	return "", nil
 }
 
-// Argv is a trial's command line. params is its JSON object, and jsonFile a file that holds the same.
-func (p *Program) Argv(params []byte, jsonFile string, lookupEnv func(string) (string, bool)) ([]string, error) {
+// Trial is what the macros of a command line stand for.
+type Trial struct {
+	ID       string
+	Seed     int64
+	Params   []byte // a JSON object
+	JSONFile string // holds the same
+}
+
+// Argv is a trial's command line.
+func (p *Program) Argv(t Trial, lookupEnv func(string) (string, bool)) ([]string, error) {
 	var values literal.Map
-	if err := values.UnmarshalJSON(params); err != nil {
+	if err := values.UnmarshalJSON(t.Params); err != nil {
 		return nil, fmt.Errorf("reading the trial's parameters: %w", err)
 	}
 	var argv []string
@@ -96,7 +106,7 @@ func (p *Program) Argv(params []byte, jsonFile string, lookupEnv func(string) (s
 		case "${program}":
 			return p.Program
 		case "${args_json_file}":
-			return jsonFile
+			return t.JSONFile
 		}
 		name := strings.TrimSuffix(strings.TrimPrefix(macro, "${envvar:"), "}")
 		value, ok := lookupEnv(name)
@@ -116,7 +126,7 @@ func (p *Program) Argv(params []byte, jsonFile string, lookupEnv func(string) (s
 		case word == "${interpreter}":
 			argv = append(argv, "python")
 		case word == "${args_json}":
-			argv = append(argv, string(params))
+			argv = append(argv, string(t.Params))
 		default:
 			argv = append(argv, innerMacro.ReplaceAllStringFunc(word, inner))
 		}

@@ -26,7 +26,7 @@ func TestMacros(t *testing.T) {
 		"echo ${HOME} ${args}":     "echo ${HOME} ${args}",
 	} {
 		p := Program{Template: []string{word}, Program: "my train.py", Groups: []string{"opt"}}
-		got, err := p.Argv([]byte(params), "/tmp/p.json", environment)
+		got, err := p.Argv(Trial{Params: []byte(params), JSONFile: "/tmp/p.json"}, environment)
 		if err != nil || !slices.Equal(got, strings.Split(want, "|")) {
 			t.Errorf("%s: got %q, %v", word, got, err)
 		}
@@ -38,7 +38,7 @@ func TestMacros(t *testing.T) {
 
 func TestAnUnsetVariableIsAnError(t *testing.T) {
 	p := Program{Template: []string{"rm", "${envvar:UNSET}/x"}}
-	if _, err := p.Argv([]byte("{}"), "", environment); err == nil || !strings.Contains(err.Error(), "UNSET is not set") {
+	if _, err := p.Argv(Trial{Params: []byte("{}")}, environment); err == nil || !strings.Contains(err.Error(), "UNSET is not set") {
 		t.Errorf("got %v", err)
 	}
 }
