@@ -102,8 +102,7 @@ func (c *Coordinator) patrons(tx *store.Tx, trial int64) (patrons []patron, err 
 		if err != nil {
 			return nil, err
 		}
-		// A change of code holds back only new attempts: the running ones have loaded theirs.
-		goesOn := (s.State == store.SweepActive || s.ChangedCode != "") && (c.runs(s.Sweep) || len(interests) == 1)
+		goesOn := s.State == store.SweepActive && (c.runs(s.Sweep) || len(interests) == 1)
 		patrons = append(patrons, patron{s, interest.Paused || !goesOn})
 	}
 	return patrons, nil
