@@ -12,6 +12,8 @@ import (
 	"slices"
 	"syscall"
 
+	"golang.org/x/sys/unix"
+
 	"ablate/internal/checkpoints"
 	"ablate/internal/usage"
 	"ablate/results/store"
@@ -73,6 +75,8 @@ func (h Home) Create(notices io.Writer) error {
 
 func (h Home) path(name string) string { return filepath.Join(string(h), name) }
 
+func (h Home) results() string { return h.path("results.db") }
+
 // Checkpoints is the default checkpoint store.
 func (h Home) Checkpoints() string { return h.path("checkpoints") }
 
@@ -88,7 +92,10 @@ func (h Home) ReadResults() (*store.DB, error) {
 	if err := h.checkHost(); err != nil {
 		return nil, err
 	}
-	db, err := store.OpenReadOnly(h.path("results.db"))
+	if unix.Access(h.results(), unix.W_OK) == nil {
+		_ = h.migrate() // or else it is read through a copy
+	}
+	db, err := store.OpenReadOnly(h.results())
 	if err == nil {
 		db.Killed = h.killed
 	}
@@ -114,7 +121,32 @@ func (h Home) WriteResults() (*store.DB, error) {
 	if err := h.checkHost(); err != nil {
 		return nil, err
 	}
-	return store.Open(h.path("results.db"))
+	if err := h.migrate(); err != nil {
+		return nil, err
+	}
+	return store.Open(h.results())
+}
+
+// migrate brings results.db to this release's format, unless a coordinator of an earlier one is using it.
+func (h Home) migrate() error {
+	if !store.Outdated(h.results()) {
+		return nil
+	}
+	lock := h.lockFile()
+	free, err := lock.TryRLock() // keeps coordinators out, but not others who migrate
+	if err != nil {
+		return fmt.Errorf("locking %s: %w", h, err)
+	}
+	defer func() { _ = lock.Unlock() }()
+	if !free && store.Outdated(h.results()) {
+		owner, _ := h.lastOwner()
+		return usage.Errorf("an earlier release of ablate is running in %s, as process %d: stop it, and run this command again; its sweeps can then go on", h, owner.PID)
+	}
+	db, err := store.Open(h.results())
+	if err != nil {
+		return err
+	}
+	return db.Close()
 }
 
 // ElsewhereError says that a coordinator on another host holds the home.

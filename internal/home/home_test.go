@@ -6,6 +6,9 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+
+	"ablate/internal/usage"
+	"ablate/results/store"
 )
 
 func check(t *testing.T, err error) {
@@ -72,4 +75,25 @@ func TestAnotherHostsDatabaseIsNotOpened(t *testing.T) {
 	db, err := h.WriteResults()
 	check(t, err)
 	check(t, db.Close())
+}
+
+func TestAnEarlierCoordinatorKeepsItsFormat(t *testing.T) {
+	h := Home(t.TempDir())
+	check(t, os.CopyFS(string(h), os.DirFS("../../e2e/testdata/project-1/home")))
+	read := func() {
+		db, err := h.ReadResults()
+		check(t, err)
+		_, err = db.FindSweep(t.Context(), "finished")
+		check(t, errors.Join(err, db.Close()))
+	}
+	lock, err := h.Acquire(true)
+	check(t, err)
+	read()
+	if _, err := h.WriteResults(); !usage.Is(err) || !store.Outdated(h.results()) {
+		t.Errorf("a writer got %v; outdated: %v", err, store.Outdated(h.results()))
+	}
+	check(t, lock.Release())
+	if read(); store.Outdated(h.results()) {
+		t.Error("it is not migrated once it is free")
+	}
 }

@@ -70,7 +70,7 @@ func (h Home) Acquire(standing bool) (*Lock, error) {
 	if err := h.checkHost(); err != nil {
 		return nil, err
 	}
-	file := flock.New(h.path("lock"), flock.SetPermissions(0o600))
+	file := h.lockFile()
 	// Whoever asks if the lock is held takes it for an instant.
 	brief, cancel := context.WithTimeout(context.Background(), 50*time.Millisecond)
 	defer cancel()
@@ -163,6 +163,8 @@ func (h Home) Owner() (owner Owner, running bool, err error) {
 	return owner, running, err
 }
 
+func (h Home) lockFile() *flock.Flock { return flock.New(h.path("lock"), flock.SetPermissions(0o600)) }
+
 func (h Home) ownerFile() string { return h.path("coordinator.json") }
 
 func (h Home) lastOwner() (owner Owner, err error) {
@@ -185,7 +187,7 @@ func (h Home) held(owner Owner) (bool, error) {
 			return true, nil
 		}
 	}
-	file := flock.New(h.path("lock"), flock.SetPermissions(0o600))
+	file := h.lockFile()
 	free, err := file.TryRLock()
 	if err != nil || !free {
 		return err == nil, err

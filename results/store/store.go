@@ -10,7 +10,7 @@ import (
 	"os"
 	"path/filepath"
 
-	_ "github.com/mattn/go-sqlite3" // the driver
+	"github.com/mattn/go-sqlite3"
 
 	"ablate/internal/usage"
 )
@@ -30,13 +30,16 @@ type DB struct {
 	writer *writer // nil if read-only
 }
 
-// Open opens the database at path for reading and writing, creating it if needed.
+// Open opens the database at path for reading and writing, creating or migrating it if needed.
 func Open(path string) (*DB, error) { return openOn(OnNetwork(filepath.Dir(path)), path) }
 
 func openOn(network bool, path string) (*DB, error) {
 	journal := "WAL"
 	if network {
 		journal = "DELETE" // WAL's index is shared memory, which a network does not keep coherent
+	}
+	if err := makePrivate(path); err != nil {
+		return nil, err
 	}
 	// EXTRA is FULL with WAL. A rollback journal commits by being deleted, and only EXTRA syncs that.
 	w, err := openWriter(source(path, "_synchronous=EXTRA&_foreign_keys=1&_txlock=immediate&_cache_size=-16000"))
@@ -53,24 +56,36 @@ func openOn(network bool, path string) (*DB, error) {
 	return db, nil
 }
 
+// makePrivate creates the file if need be, and closes it to other users. SQLite gives new journals the file's mode.
+func makePrivate(path string) error {
+	// Never an existing file: closing that would drop the locks that this process has on it.
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err == nil {
+		return file.Close()
+	} else if !errors.Is(err, os.ErrExist) {
+		return err
+	}
+	for _, suffix := range []string{"", "-wal", "-shm", "-journal"} {
+		if info, err := os.Stat(path + suffix); err == nil && info.Mode()&0o077 != 0 {
+			_ = os.Chmod(path+suffix, info.Mode()&0o700) // where the file system has modes
+		}
+	}
+	return nil
+}
+
 // Readers is how many connections a read-only database keeps open.
 const Readers = 4
 
 // OpenReadOnly opens an existing database, whether or not another process is writing it.
+// One of an earlier format reads as if it were migrated, and stays as it is.
 func OpenReadOnly(path string) (*DB, error) {
 	if _, err := os.Stat(path); errors.Is(err, os.ErrNotExist) {
 		return nil, usage.Errorf("%w in %s", ErrEmpty, filepath.Dir(path))
 	}
-	// Not mode=ro: such a connection cannot roll back the journal of a writer that was killed.
-	options := "mode=rw&_query_only=1&_stmt_cache_size=32"
-	if frozen(path) {
-		options = "immutable=1"
-	}
-	reader, err := sql.Open("sqlite3", source(path, options))
+	reader, err := sql.Open("sqlite3", readSource(path))
 	if err != nil {
 		return nil, err
 	}
-	reader.SetMaxIdleConns(Readers)
 	version, err := checkVersion(reader.QueryRow(versionQuery), path)
 	if err == nil && version == 0 {
 		err = usage.Errorf("%w in %s", ErrEmpty, filepath.Dir(path))
@@ -78,7 +93,20 @@ func OpenReadOnly(path string) (*DB, error) {
 	if err != nil {
 		return nil, errors.Join(err, reader.Close())
 	}
+	if version < Version {
+		_ = reader.Close() // it only read
+		reader = sql.OpenDB(migrating(path))
+	}
+	reader.SetMaxIdleConns(Readers)
 	return &DB{reader: reader}, nil
+}
+
+func readSource(path string) string {
+	if frozen(path) {
+		return source(path, "immutable=1")
+	}
+	// Not mode=ro: such a connection cannot roll back the journal of a writer that was killed.
+	return source(path, "mode=rw&_query_only=1&_stmt_cache_size=32")
 }
 
 // DB is the connection pool for queries. It refuses writes.
@@ -128,5 +156,5 @@ func (w *writer) prepareFile(path, journal string) error {
 	if _, err := w.conn.ExecContext(ctx, settings); err != nil || version == Version {
 		return err
 	}
-	return w.migrate(path)
+	return w.conn.Raw(func(conn any) error { return migrate(conn.(*sqlite3.SQLiteConn)) })
 }
