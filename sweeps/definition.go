@@ -8,7 +8,8 @@ import (
 	"ablate/internal/usage"
 )
 
-const definitionFormat = 1
+// A sweep that 0.2.0 stored stays in firstFormat, and keeps the rules under which it began.
+const firstFormat, definitionFormat = 1, 2
 
 // definition is a stored sweep. It holds all that the sweep's trials follow from.
 type definition struct {
@@ -22,18 +23,24 @@ type definition struct {
 
 // source is a sweep as its user gave it.
 type source struct {
-	Path     string    `json:"path,omitempty"`    // absolute
-	Builtin  string    `json:"builtin,omitempty"` // in place of Path
-	Dir      string    `json:"dir"`
-	Text     string    `json:"text"`
-	Settings []setting `json:"settings,omitempty"`
-	Home     string    `json:"home,omitempty"` // where it was stored, to find files that have moved with it
+	Path       string    `json:"path,omitempty"`    // absolute
+	Builtin    string    `json:"builtin,omitempty"` // in place of Path
+	Dir        string    `json:"dir"`
+	Text       string    `json:"text"`
+	Settings   []setting `json:"settings,omitempty"`
+	Home       string    `json:"home,omitempty"`        // where it was stored, to find files that have moved with it
+	Workdir    string    `json:"workdir,omitempty"`     // where its program was found, from Dir
+	NewCommand bool      `json:"new_command,omitempty"` // its command has been edited since 0.2.0 stored it
 
-	typed string // the path as it was typed, for messages
-	root  *node  // Text, once parsed
+	typed    string   // the path as it was typed, for messages
+	root     *node    // Text, once parsed
+	accepted bool     // Text is that of a stored sweep
+	old      *Summary // of the stored sweep, if it is in firstFormat
 }
 
-func (s source) start() place { return place{origin: s.name(), line: 1, dir: s.Dir} }
+func (s source) start() place {
+	return place{origin: s.name(), line: 1, dir: s.Dir, accepted: s.accepted}
+}
 
 func (s *source) parse() *node {
 	if s.root == nil {
@@ -73,7 +80,11 @@ type dataFacts struct {
 
 // Definition is the sweep as JSON, to be stored. Open gives the sweep back, and Describe its summary.
 func (s *Sweep) Definition() []byte {
-	text, _ := json.Marshal(definition{definitionFormat, s.Summary, s.source, s.data, s.Inits, s.TrainerVersion}) // its one float is finite
+	format := definitionFormat
+	if s.source.old != nil {
+		format = firstFormat
+	}
+	text, _ := json.Marshal(definition{format, s.Summary, s.source, s.data, s.Inits, s.TrainerVersion}) // its one float is finite
 	return text
 }
 
@@ -85,6 +96,12 @@ func decodeDefinition(text []byte) (definition, error) {
 		return d, usage.Errorf("the sweep was stored by a newer ablate (format %d; this one reads %d): upgrade to use it", d.Format, definitionFormat)
 	case err != nil:
 		return d, fmt.Errorf("reading the stored sweep: %w", err)
+	case d.Format == firstFormat:
+		d.Source.old = &d.Summary
+	}
+	d.Source.accepted = true
+	for i := range d.Source.Settings {
+		d.Source.Settings[i].kept = true
 	}
 	return d, nil
 }

@@ -1,6 +1,8 @@
 package sweeps
 
 import (
+	"bytes"
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -10,36 +12,82 @@ import (
 	"ablate/sweeps/literal"
 )
 
-// Dropped is an error if running the plan would drop finished trials from the stored sweep's table.
-// It says why they would go, and asks for --replace.
+const replaceChoice = "Add --replace to go on (the results stay in the database), or --set name=OTHER to keep both sweeps"
+
+// Dropped is an error if running the plan would drop trials that have begun from the stored sweep's table,
+// or take the sweep from another file that still needs it. It says why, and asks for --replace.
 func (p *Plan) Dropped() error {
 	if p.stored == nil {
 		return nil
 	}
+	s, otherFile := p.Sweep, !p.earlier.isOf(p.Sweep.source)
 	planned := make(map[string]bool, len(p.Trials))
-	for _, t := range p.Trials {
-		planned[t.ID] = true
-	}
-	var dropped []StoredTrial
-	for _, t := range p.stored.Trials {
-		if t.Finished && !planned[t.ID] {
-			dropped = append(dropped, t)
+	// A trial's identity leaves out its program, which in another folder is another one.
+	if !otherFile || p.before == nil || p.before.workdir() == s.workdir() {
+		for _, t := range p.Trials {
+			planned[t.ID] = true
 		}
 	}
-	if len(dropped) == 0 {
-		return nil
+	var dropped []StoredTrial
+	finished := 0
+	for _, t := range p.stored.Trials {
+		if (t.Finished || t.Begun) && !planned[t.ID] {
+			if dropped = append(dropped, t); t.Finished {
+				finished++
+			}
+		}
 	}
-	return usage.Errorf("this would drop %s from the table of %s:\n  %s\n"+
-		"Add --replace to go on (the results stay in the database), or --set name=OTHER to keep both sweeps",
-		counted(len(dropped), "finished trial"), p.Sweep.Name, strings.Join(p.reasons(dropped), "\n  "))
+	var lost, reasons []string
+	if finished > 0 {
+		lost = append(lost, counted(finished, "finished trial"))
+	}
+	if begun := len(dropped) - finished; begun > 0 {
+		lost = append(lost, counted(begun, "trial")+" that "+pick(begun, "has", "have")+" begun")
+	}
+	if otherFile {
+		reasons = append(reasons, fmt.Sprintf("another file of the same name: the sweep was stored from %s, and this is %s",
+			p.earlier.Source.name(), s.source.name()))
+	}
+	switch {
+	case len(dropped) > 0:
+		return usage.Errorf("this would drop %s from the table of %s:\n  %s\n%s",
+			strings.Join(lost, " and "), s.Name, strings.Join(p.reasons(reasons, dropped), "\n  "), replaceChoice)
+	case otherFile && p.stored.Active:
+		return usage.Errorf("this would replace %s, which has trials left to run:\n  %s\n%s", s.Name, reasons[0], replaceChoice)
+	}
+	return nil
 }
 
-func (p *Plan) reasons(dropped []StoredTrial) (reasons []string) {
-	s, earlier := p.Sweep, p.earlier
-	if !sameOrigin(earlier.Source, s.source) {
-		reasons = append(reasons, fmt.Sprintf("another file of the same name: the sweep was stored from %s, and this is %s",
-			earlier.Source.name(), s.source.name()))
+// Stale is an error if another command has stored a sweep of this name since the plan was made.
+// stored is the definition that is there now, or nil.
+func (p *Plan) Stale(stored []byte) error {
+	if len(stored) == 0 || p.stored != nil && bytes.Equal(stored, p.stored.Definition) || bytes.Equal(stored, p.Sweep.Definition()) {
+		return nil
 	}
+	now, err := decodeDefinition(stored)
+	if err != nil {
+		return err
+	}
+	return usage.Errorf("another command has just stored the sweep %s, from %s. Run this one again, with --set name=OTHER to keep both sweeps",
+		p.Sweep.Name, now.Source.name())
+}
+
+// Replacement names the file that has taken a sweep's place between two of its definitions. It is "" if none has.
+func Replacement(earlier, later []byte) (string, error) {
+	before, errBefore := decodeDefinition(earlier)
+	after, errAfter := decodeDefinition(later)
+	if err := cmp.Or(errBefore, errAfter); err != nil {
+		return "", err
+	}
+	if before.Source.follow(after.Source.Home); before.isOf(after.Source) {
+		return "", nil
+	}
+	return after.Source.name(), nil
+}
+
+// reasons adds to those given why trials would be dropped.
+func (p *Plan) reasons(reasons []string, dropped []StoredTrial) []string {
+	s, earlier := p.Sweep, p.earlier
 	if earlier.Summary.Command != s.Command {
 		return append(reasons, "one sweep runs a program, and the other the built-in trainer")
 	}

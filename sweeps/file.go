@@ -1,6 +1,7 @@
 package sweeps
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,23 +11,12 @@ import (
 	"ablate/trainer/params"
 )
 
-var topLevelKeys = []string{
-	"name", "description", "data", "parameters", "rows", "exclude", "seeds",
-	"method", "metric", "run_cap", "search_seed", "early_terminate",
-	"program", "command", "patterns", "inputs", "timeout", "retries", "gpus", "gpu_only",
-	"columns", "sort", "published",
-}
-
-// serviceKeys mean something only to the Weights & Biases service.
-var serviceKeys = []string{
-	"project", "entity", "apiVersion", "kind", "controller", "job", "image_uri", "scheduler", "launch_scheduler_config",
-}
-
 // reader turns a sweep file into a Sweep. Its methods refuse the first mistake that they meet.
 type reader struct {
 	*Sweep
 	start     place
 	top       map[string]*node    // the file's keys, with --set applied
+	unknown   node                // its other keys, as a mapping
 	names     map[string]bool     // of the parameters in the file
 	overrides []setting           // the settings of parameters
 	replaced  map[string]bool     // the names that those set
@@ -41,6 +31,7 @@ func read(src source) (_ *Sweep, err error) {
 	r := newReader(src)
 	r.readName()
 	r.Command = r.isCommand()
+	r.checkUnknownKeys()
 	r.readSearch()
 	r.readRows()
 	r.readExclusions()
@@ -92,7 +83,7 @@ func newReader(src source) *reader {
 		slices.ContainsFunc(src.Settings, func(s setting) bool { return s.Key == "program" || s.Key == "command" })
 	for _, s := range src.Settings {
 		path := s.topLevelPath(r.names, hasProgram)
-		if path == nil {
+		if path == nil || src.old != nil && slices.Contains(laterKeys, s.Key) && slices.Contains(src.old.Parameters, s.Key) {
 			r.overrides = append(r.overrides, s)
 			continue
 		}
@@ -119,45 +110,16 @@ func (r *reader) collectNames(prefix string, n *node) {
 	}
 }
 
-func (r *reader) readKeys(root *node) {
-	var unused []string
-	for i, key := range root.keys {
-		value := root.items[i]
-		name, known := spelling.Match(key.text, topLevelKeys)
-		_, service := spelling.Match(key.text, serviceKeys)
-		_, slip := spelling.Slip(key.text, topLevelKeys)
-		_, notParameter := params.Lookup(key.text)
-		switch {
-		case known && r.top[name] != nil:
-			key.refuse("duplicate key %s; it is first set at %s", name, r.places[name])
-		case known && value.blank() && slices.Contains([]string{"parameters", "rows", "seeds", "data"}, name):
-			key.refuse("%s is empty; what belongs to it goes on the lines below, indented", name)
-		case known && !value.null():
-			r.top[name], r.places[name] = value, key.place
-		case known:
-		case service:
-			unused = append(unused, key.text)
-		case strings.HasPrefix(key.text, "x-"), !slip && notParameter != nil && value.holdsAnchor():
-			// It is there for its anchors.
-		case notParameter == nil && key.text != "seed":
-			key.refuse("unknown key %q; a parameter goes under `parameters:`, indented", key.text)
-		case key.text == "seed":
-			key.refuse(`unknown key "seed"; did you mean seeds (of the trials) or search_seed (of a search's draws)?`)
-		default:
-			key.refuse("unknown key %.80q%s", key.text, keyHint(key.text, topLevelKeys))
-		}
-	}
-	if len(unused) > 0 {
-		r.notice(place{origin: r.start.origin}, "passed over what only the W&B service uses: %s", strings.Join(unused, ", "))
-	}
-}
-
-func (n *node) holdsAnchor() bool {
-	return n.anchored || slices.ContainsFunc(n.items, func(item *node) bool { return item.anchored })
-}
-
 func (s *Sweep) notice(at place, format string, args ...any) {
 	s.notices = append(s.notices, at.String()+": "+fmt.Sprintf(format, args...))
+}
+
+// object refuses what earlier versions let pass. A stored sweep has to go on, so there it is a notice.
+func (s *Sweep) object(at place, format string, args ...any) {
+	if !at.accepted {
+		at.refuse(format, args...)
+	}
+	s.notice(at, format, args...)
 }
 
 func (r *reader) readName() {
@@ -175,21 +137,28 @@ func (r *reader) readName() {
 }
 
 // isCommand tells a file for a program from one for the built-in trainer. A file that names no program
-// is for one all the same if its parameters are not the trainer's, nor all slips for the trainer's.
+// is for one all the same if its metric is not the trainer's, or none of its parameters is, slips aside.
 func (r *reader) isCommand() bool {
 	if r.top["program"] != nil || r.top["command"] != nil {
 		return true
 	}
-	foreign := false
+	own, foreign := false, false
 	for name := range r.names {
 		if _, err := params.Lookup(name); err == nil {
-			return false
-		}
-		if _, slip := spelling.Slip(name, append(params.Names(), "label", "published")); !slip {
+			own = true
+		} else if _, slip := spelling.Slip(name, append(params.Names(), "label", "published")); !slip {
 			foreign = true
 		}
 	}
-	return foreign && r.top["data"] == nil
+	metric := cmp.Or(r.top["metric"].get("name"), r.top["metric"])
+	if metric != nil && metric.text != "" && metric.line > 0 {
+		_, known := spelling.Match(metric.text, trainerMetrics)
+		_, slip := spelling.Typo(metric.text, trainerMetrics)
+		if slip = slip && !foreign && strings.Contains(metric.text, "/"); !known && !slip { // val_loss is no slip for val/loss
+			own, foreign = false, true
+		}
+	}
+	return foreign && !own && r.top["data"] == nil
 }
 
 func (r *reader) readData() {

@@ -16,14 +16,14 @@ const defaultRetries = 2
 
 func (r *reader) readProgram() {
 	if !r.Command {
-		for _, key := range []string{"patterns", "inputs"} {
+		for _, key := range []string{"patterns", "inputs", "workdir", "shared"} {
 			if r.top[key] != nil {
 				r.places[key].refuse("%s is for a sweep with a program or a command", key)
 			}
 		}
 		return
 	}
-	p := &command.Program{}
+	p := &command.Program{WandBMacrosOnly: r.source.old != nil && !r.source.NewCommand}
 	r.Program = p
 	if r.source.Path != "" {
 		p.File = filepath.Base(r.source.Path)
@@ -41,6 +41,7 @@ func (r *reader) readProgram() {
 	if n := r.top["command"]; n != nil {
 		r.readCommand(n)
 	}
+	r.readFolders()
 	if n := r.top["inputs"]; n != nil {
 		for _, item := range n.each() {
 			if _, err := path.Match(item.word("inputs"), ""); err != nil {
@@ -68,6 +69,7 @@ func (r *reader) readProgram() {
 
 func (r *reader) readCommand(n *node) {
 	var template []string
+	var places []place
 	for _, item := range n.each() {
 		words := []string{item.word("each argument of command")}
 		if n.shape == scalar {
@@ -77,23 +79,46 @@ func (r *reader) readCommand(n *node) {
 			words = strings.Fields(n.text)
 		}
 		for _, word := range words {
-			warning, err := command.CheckWord(word)
-			if err != nil {
-				item.refuse("%w", err)
-			}
-			if warning != "" {
-				r.notice(item.place, "%s", warning)
-			}
+			template, places = append(template, word), append(places, item.place)
 		}
-		template = append(template, words...)
 	}
 	if len(template) == 0 || template[0] == "" {
 		n.refuse("command is empty")
+	}
+	newSettings := slices.ContainsFunc(r.overrides, func(s setting) bool { return !s.kept }) // they can spoil an accepted command
+	written := command.Program{Template: template, Program: r.Program.Program}
+	for _, finding := range written.Check(r.commandParameters()) {
+		if at := places[finding.Word]; finding.Certain {
+			at.accepted = at.accepted && (r.Program.WandBMacrosOnly || !newSettings)
+			r.object(at, "%s", finding.Message)
+		} else {
+			r.notice(at, "%s", finding.Message)
+		}
 	}
 	needsProgram := slices.ContainsFunc(template, func(word string) bool { return strings.Contains(word, "${program}") })
 	if r.Program.Program != "" || !needsProgram {
 		r.Program.Template = template
 	}
+}
+
+func (r *reader) commandParameters() map[string]command.Parameter {
+	parameters := map[string]command.Parameter{}
+	seen, rows := map[*parameter]bool{}, map[string]int{}
+	for _, w := range r.rows {
+		for _, p := range w.parameters {
+			if rows[p.name]++; !seen[p] {
+				seen[p], parameters[p.name] = true, command.Parameter{Values: append(parameters[p.name].Values, p.values...)}
+			}
+		}
+	}
+	for name, p := range parameters {
+		if rows[name] < len(r.rows) {
+			lacking := r.rows[slices.IndexFunc(r.rows, func(w *row) bool { return w.find(name) < 0 })]
+			p.Lacking = "the row at " + lacking.at.String()
+			parameters[name] = p
+		}
+	}
+	return parameters
 }
 
 func (r *reader) readLimits() {

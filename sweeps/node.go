@@ -20,6 +20,8 @@ type place struct {
 	origin string // a file, or a --set argument
 	line   int    // 0 in an argument
 	dir    string // what its relative paths start from
+
+	accepted bool // it is part of a stored sweep
 }
 
 func (p place) String() string {
@@ -56,7 +58,7 @@ func catch(err *error) {
 
 // path makes a path that was written here absolute.
 func (p place) path(written string) string {
-	if home, err := os.UserHomeDir(); err == nil && (written == "~" || strings.HasPrefix(written, "~/")) {
+	if home, err := os.UserHomeDir(); err == nil && atHome(written) {
 		return filepath.Join(home, written[1:])
 	}
 	if filepath.IsAbs(written) {
@@ -64,6 +66,8 @@ func (p place) path(written string) string {
 	}
 	return filepath.Join(p.dir, written)
 }
+
+func atHome(path string) bool { return path == "~" || strings.HasPrefix(path, "~/") }
 
 type shape int
 

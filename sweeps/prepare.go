@@ -35,6 +35,7 @@ type Stored struct {
 	Definition []byte
 	Data       *dataset.Manifest // nil for a program
 	Trials     []StoredTrial     // in order
+	Active     bool              // it has trials to run, and is not paused
 }
 
 // StoredTrial is a trial in a stored sweep's table.
@@ -43,6 +44,7 @@ type StoredTrial struct {
 	Params   json.RawMessage
 	Draw     json.RawMessage
 	Finished bool // it has a result: done, or stopped early
+	Begun    bool // it is running, or has reports or checkpoints
 }
 
 // Plan is what running a request would store and run.
@@ -56,6 +58,7 @@ type Plan struct {
 
 	stored  *Stored
 	earlier definition
+	before  *Sweep // the stored sweep, if both it and this one run a program
 }
 
 // Prepare turns a request into its trials. It writes nothing but the scanner's cache.
@@ -75,7 +78,11 @@ func Prepare(ctx context.Context, request Request, sources Sources) (*Plan, erro
 			return nil, err
 		}
 	}
-	if !s.Command {
+	if s.Command {
+		if err := plan.placeProgram(); err != nil {
+			return nil, err
+		}
+	} else {
 		s.TrainerVersion = params.Version
 		if err := s.hashInits(); err != nil {
 			return nil, err

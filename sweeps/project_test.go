@@ -65,7 +65,7 @@ func (p project) refused(text, want string, set ...string) {
 func (p project) finish(plan *Plan, more ...Trial) {
 	stored := &Stored{Definition: plan.Sweep.Definition(), Data: plan.Data}
 	for _, t := range append(plan.Trials, more...) {
-		stored.Trials = append(stored.Trials, StoredTrial{t.ID, t.Params, t.Draw, true})
+		stored.Trials = append(stored.Trials, StoredTrial{ID: t.ID, Params: t.Params, Draw: t.Draw, Finished: true})
 	}
 	p.stored[plan.Sweep.Name] = stored
 }

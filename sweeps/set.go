@@ -43,7 +43,7 @@ func (s setting) place() place {
 	if s.kept {
 		origin += " (kept from an earlier run; --unset " + s.Key + " forgets it)"
 	}
-	return place{origin: origin, dir: s.Dir}
+	return place{origin: origin, dir: s.Dir, accepted: s.kept}
 }
 
 // node reads the value as YAML only if it starts like a list, a mapping or quoted text,
@@ -65,6 +65,8 @@ func (s setting) topLevelPath(parameters map[string]bool, hasProgram bool) []str
 	key, known := spelling.Match(outer, topLevelKeys)
 	switch {
 	case !known || key == "data" && hasProgram:
+		return nil
+	case key == "workdir" && outer != key: // many programs have a --work_dir
 		return nil
 	case !dotted:
 		return []string{key}

@@ -26,6 +26,12 @@ func (s *Sweep) Single(name string, params []byte, seeds []int64) (string, error
 			line(0, "program", p.Program)
 		}
 		line(0, "command", anys(p.Template))
+		if p.Workdir != "" {
+			line(0, "workdir", s.workdir()) // the new file may be saved anywhere
+		}
+		if p.Shared != nil {
+			line(0, "shared", anys(p.Shared))
+		}
 		if p.Inputs != nil {
 			line(0, "inputs", anys(p.Inputs))
 		}

@@ -38,17 +38,23 @@ func (p *Plan) findSource(request Request, sources Sources) (source, error) {
 			return src, err
 		}
 	}
-	if p.stored != nil && sameOrigin(p.earlier.Source, src) {
-		kept = p.earlier.Source.Settings
+	src.old = nil // a copy under another name is a new sweep
+	if p.stored != nil && p.earlier.isOf(src) {
+		earlier := p.earlier.Source
+		kept, src.Workdir, src.old, src.NewCommand = earlier.Settings, earlier.Workdir, earlier.old, earlier.NewCommand
+		src.accepted = src.Text == earlier.Text
 	}
 	if kept, err = p.keepSettings(kept, given, request.Unset); err != nil {
 		return src, err
 	}
 	for i, s := range given {
-		// A program runs in the file's folder, but its path was typed in this one.
-		if path := s.place().path(s.Value); s.Key == "program" && s.Dir != src.Dir && exists(path) {
+		// A program in the file's folder runs there, but its path was typed in this one.
+		path := s.place().path(s.Value)
+		if s.Key == "program" && s.Dir != src.Dir && exists(path) && (src.old != nil || within(src.Dir, path)) {
 			given[i].Value = path
 		}
+		// The same command typed again is accepted as it was before.
+		given[i].kept = p.stored != nil && slices.ContainsFunc(p.earlier.Source.Settings, func(k setting) bool { return k.String() == s.String() })
 	}
 	src.Settings = slices.Concat(kept, given)
 	return src, nil
@@ -125,10 +131,11 @@ func (p *Plan) keepSettings(stored, given []setting, unset []string) (kept []set
 	return kept, nil
 }
 
-// sameOrigin tells an edited, moved or copied file from another of the same name.
-func sameOrigin(stored, now source) bool {
+// isOf tells the sweep's own file, which may have been edited, moved or copied, from another of the same name.
+func (d definition) isOf(now source) bool {
+	stored := d.Source
 	switch {
-	case stored.Text == now.Text:
+	case stored.Text == now.Text && (!d.Summary.Command || stored.Dir == now.Dir): // in another folder, it names another program
 		return true
 	case stored.Builtin != "" || now.Builtin != "":
 		return stored.Builtin == now.Builtin
@@ -146,6 +153,11 @@ func exists(path string) bool {
 	return err == nil
 }
 
+func within(folder, path string) bool {
+	relative, err := filepath.Rel(folder, path)
+	return err == nil && filepath.IsLocal(relative)
+}
+
 // follow finds the folders of a stored sweep again after they were moved or copied together with the home.
 func (s *source) follow(home string) {
 	if s.Home == "" || home == "" || s.Home == home {
@@ -155,14 +167,10 @@ func (s *source) follow(home string) {
 		relative, err := filepath.Rel(s.Home, path) // it refuses all but an absolute path
 		return filepath.Join(home, relative), err == nil && exists(filepath.Join(home, relative))
 	}
-	inProject := func(path string) bool {
-		relative, err := filepath.Rel(filepath.Dir(s.Home), path)
-		return err == nil && filepath.IsLocal(relative)
-	}
 	// The original of a copy is still there, with code that must not run in the copy's name.
 	_, copied := beside(s.Path)
 	move := func(path *string) {
-		if moved, found := beside(*path); found && (!exists(*path) || copied && inProject(*path)) {
+		if moved, found := beside(*path); found && (!exists(*path) || copied && within(filepath.Dir(s.Home), *path)) {
 			*path = moved
 		}
 	}

@@ -144,7 +144,7 @@ func TestOpenGivesTheSweepBack(t *testing.T) {
 	p.check(err)
 	p.equal([]any{trials, opened}, []any{plan.Trials, plan.Sweep})
 
-	_, err = Open([]byte(strings.Replace(string(definition), `"format":1`, `"format":2`, 1)))
+	_, err = Open([]byte(strings.Replace(string(definition), `"format":2`, `"format":3`, 1)))
 	if p.mentions(err, "newer ablate"); !usage.Is(err) {
 		t.Error("not a usage error")
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"ablate/internal/spelling"
 	"ablate/internal/usage"
 	"ablate/sweeps/command"
 	"ablate/sweeps/search"
@@ -54,7 +55,7 @@ type Published struct {
 type Sweep struct {
 	Summary
 	RunCap  int              // most trials; 0 for no limit
-	Dir     string           // the file's folder: a program's working directory
+	Dir     string           // the file's folder
 	Program *command.Program // nil for the built-in trainer
 	Timeout time.Duration    // of an attempt; 0 for none
 	Retries int              // further attempts after a failure
@@ -98,7 +99,11 @@ type Trial struct {
 // Runnable refuses a sweep that can be planned, but names no program to run.
 func (s *Sweep) Runnable() error {
 	if s.Program != nil && len(s.Program.Template) == 0 {
-		return usage.Errorf("%s names no program, and none of its parameters is the built-in trainer's: add --set program=FILE", s.source.name())
+		hint := ""
+		if meant, slip := spelling.Typo(s.Metric.Name, trainerMetrics); slip && meant != s.Metric.Name {
+			hint = " (the built-in trainer's metric is written " + meant + ")"
+		}
+		return usage.Errorf("%s names no program, and its metric or parameters are not the built-in trainer's: add --set program=FILE%s", s.source.name(), hint)
 	}
 	return nil
 }

@@ -9,15 +9,17 @@ import (
 	"ablate/internal/home"
 	"ablate/internal/progress"
 	"ablate/results/store"
+	"ablate/sweeps"
 )
 
 // Run sees one submitted sweep to its end. It coordinates the home if no other process does, and
 // otherwise follows that one, and takes over if it was another Run.
 type Run struct {
 	Options
-	Sweep   string
-	NoSlots bool // it leaves all trials to other workers
-	Display *progress.Display
+	Sweep      string
+	Definition []byte // as it was submitted; if nil, as Attend finds it
+	NoSlots    bool   // it leaves all trials to other workers
+	Display    *progress.Display
 	// FollowOnly is for a command that was passed on from another host. It ends with its coordinator.
 	FollowOnly bool
 
@@ -27,13 +29,19 @@ type Run struct {
 	unserved    time.Time     // since when no worker could take the sweep's trials
 	lookTook    time.Duration // counting a million trials must not take the time of running them
 	told        string        // the last reason given for waiting
+	seen        [2]int64      // the sweep's key and revision when Definition was last compared
 }
+
+var errReplaced = errors.New("has been replaced by another file of the same name")
 
 // Attend calls ended once the sweep has gone as far as it can, and returns its error. If this process is
 // the coordinator, it first stays for any other sweeps that it was given. When ctx ends, trials in this
 // process are checkpointed and handed back.
 func (r *Run) Attend(ctx context.Context, ended func(store.Sweep) error) (err error) {
 	sweep, err := r.DB.FindSweep(ctx, r.Sweep)
+	if err == nil {
+		err = r.checkReplaced(ctx, sweep)
+	}
 	if err == nil {
 		err = r.Display.Begin(ctx, r.DB, sweep)
 	}
@@ -50,6 +58,11 @@ func (r *Run) Attend(ctx context.Context, ended func(store.Sweep) error) (err er
 		}
 		if err == nil {
 			sweep, over, err = r.look(ctx)
+		}
+		if errors.Is(err, errReplaced) && r.coordinator != nil {
+			r.Display.End()
+			r.Notify(err.Error())
+			return errors.Join(err, r.serveOthers(ctx))
 		}
 		if err != nil {
 			return err
@@ -86,6 +99,9 @@ func (r *Run) look(ctx context.Context) (sweep store.Sweep, over bool, err error
 		return sweep, false, fmt.Errorf("%s has been removed", r.Sweep)
 	}
 	if err == nil {
+		err = r.checkReplaced(ctx, sweep)
+	}
+	if err == nil {
 		err = r.Display.Show(ctx, r.DB, sweep)
 	}
 	if err != nil || sweep.State == store.SweepDone || sweep.State == store.SweepCancelled {
@@ -95,7 +111,7 @@ func (r *Run) look(ctx context.Context) (sweep store.Sweep, over bool, err error
 	switch {
 	case err != nil || demand.Running > 0:
 		r.unserved, r.told = time.Time{}, ""
-	case sweep.State == store.SweepAborted || sweep.ChangedCode != "":
+	case sweep.State == store.SweepAborted:
 		return sweep, true, nil
 	case sweep.State == store.SweepPaused || demand.Ready == 0 && !sweep.Drawing:
 		r.explain(fmt.Sprintf("Paused; waiting for `ablate resume %s`", sweep.Name))
@@ -103,6 +119,24 @@ func (r *Run) look(ctx context.Context) (sweep store.Sweep, over bool, err error
 		err = r.checkWorkers(ctx, sweep)
 	}
 	return sweep, false, err
+}
+
+// checkReplaced keeps another file's progress and table from being shown as this one's.
+func (r *Run) checkReplaced(ctx context.Context, sweep store.Sweep) error {
+	now := [2]int64{sweep.Key, int64(sweep.Revision)}
+	if now == r.seen {
+		return nil
+	}
+	definition, _, err := r.DB.Definition(ctx, sweep.Key)
+	other := ""
+	if err == nil && r.Definition != nil {
+		other, err = sweeps.Replacement(r.Definition, definition)
+	}
+	if other != "" {
+		return fmt.Errorf("%s %w, %s. To run this one beside it, add --set name=OTHER", r.Sweep, errReplaced, other)
+	}
+	r.Definition, r.seen = definition, now
+	return err
 }
 
 func (r *Run) explain(waiting string) {

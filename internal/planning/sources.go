@@ -53,16 +53,20 @@ func stored(ctx context.Context, h home.Home, name string) (*sweeps.Stored, erro
 	if err != nil {
 		return nil, err
 	}
-	found := &sweeps.Stored{Definition: definition}
+	found := &sweeps.Stored{Definition: definition, Active: sweep.State == store.SweepActive}
 	if !sweep.Command {
 		if found.Data, err = dataset.Parse(manifest); err != nil {
 			return nil, err
 		}
 	}
+	begun, err := db.Begun(ctx, sweep.Key)
+	if err != nil {
+		return nil, err
+	}
 	members, err := db.Members(ctx, sweep.Key)
 	for _, m := range members {
 		finished := m.State == store.Done || m.State == store.Stopped && m.Attempts > 0
-		found.Trials = append(found.Trials, sweeps.StoredTrial{ID: m.ID, Params: m.Params, Draw: m.Draw, Finished: finished})
+		found.Trials = append(found.Trials, sweeps.StoredTrial{ID: m.ID, Params: m.Params, Draw: m.Draw, Finished: finished, Begun: begun[m.Key]})
 	}
 	return found, err
 }

@@ -51,6 +51,19 @@ func Slip(word string, known []string) (string, bool) {
 	return nearest, nearest != ""
 }
 
+// Typo is Slip for a word that may well be meant as it is: it has one wrong letter, two that are swapped,
+// or two wrong ones among many.
+func Typo(word string, known []string) (string, bool) {
+	nearest, ok := Slip(word, known)
+	if !ok {
+		return "", false
+	}
+	a, b := fold(word), fold(nearest)
+	letters := func(word string) []byte { return slices.Sorted(slices.Values([]byte(word))) }
+	distance := levenshtein.ComputeDistance(a, b)
+	return nearest, distance <= 1 || distance == 2 && (len(b) >= 9 || slices.Equal(letters(a), letters(b)))
+}
+
 // Hint is "; did you mean X?" for the nearest known word, or "" if none is near.
 func Hint(word string, known []string) string {
 	nearest, ok := Slip(word, known)

@@ -3,12 +3,13 @@
 package command
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
-	"ablate/internal/spelling"
 	"ablate/sweeps/literal"
 )
 
@@ -22,6 +23,9 @@ type Program struct {
 	Workdir  string            // where the program starts: relative to the sweep file's folder, or absolute
 	Shared   []string          // the paths that all trials write to in common, as written: relative to Workdir, or absolute
 	File     string            // the sweep file's name
+
+	// WandBMacrosOnly is for a command that 0.2.0 stored, in which a ${seed} is Hydra's or a shell's.
+	WandBMacrosOnly bool `json:",omitempty"`
 }
 
 // DefaultTemplate is the command of a sweep that names only its program.
@@ -54,35 +58,20 @@ func prefixed(prefix string) func(string, any) []string {
 }
 
 var macros = []string{
-	"${env}", "${interpreter}", "${program}", "${args}", "${args_no_hyphens}", "${args_no_equals}",
-	"${args_no_boolean_flags}", "${args_append_hydra}", "${args_override_hydra}", "${args_json}", "${args_json_file}",
+	"${env}", "${interpreter}", "${program}", "${args}", "${args_no_hyphens}", "${args_no_equals}", "${args_no_boolean_flags}",
+	"${args_append_hydra}", "${args_override_hydra}", "${args_json}", "${args_json_file}", "${seed}", "${trial}",
 }
 
-var (
-	wholeMacro = regexp.MustCompile(`^\$\{[^{}]*\}$`)
-	// The macros that may be part of an argument. None holds a parameter's value, so none can pass one to a shell.
-	innerMacro = regexp.MustCompile(`\$\{(envvar:[^{}]+|args_json_file|program)\}`)
-)
+// innerMacro matches the macros that may be part of an argument.
+var innerMacro = regexp.MustCompile(`\$\{(envvar:[^{}]+|param:[^{}]+|args_json_file|program|seed|trial)\}`)
 
-// CheckWord refuses an argument of a template that looks like a macro and is none.
-// The warning is about a macro that will be passed on as it is.
-func CheckWord(word string) (warning string, err error) {
-	if slices.Contains(macros, word) {
-		return "", nil
-	}
-	if wholeMacro.MatchString(word) && !innerMacro.MatchString(word) {
-		hint := spelling.Hint(word, macros)
-		if hint == "" {
-			hint = "; an environment variable is written ${envvar:NAME}"
-		}
-		return "", fmt.Errorf("unknown macro %q%s", word, hint)
-	}
-	for _, macro := range macros {
-		if strings.Contains(word, macro) && !innerMacro.MatchString(macro) {
-			return macro + " is expanded only as an argument of its own, not inside one", nil
-		}
-	}
-	return "", nil
+// PassesSeed reports whether the command line differs between the seeds of a configuration, whatever its parameters.
+func (p *Program) PassesSeed() bool {
+	return slices.ContainsFunc(p.Template, func(word string) bool {
+		return slices.ContainsFunc([]string{"${seed}", "${trial}", "${param:seed}", "ABLATE_SEED"}, func(mark string) bool {
+			return strings.Contains(word, mark)
+		})
+	})
 }
 
 // Trial is what the macros of a command line stand for.
@@ -93,33 +82,51 @@ type Trial struct {
 	JSONFile string // holds the same
 }
 
-// Argv is a trial's command line.
-func (p *Program) Argv(t Trial, lookupEnv func(string) (string, bool)) ([]string, error) {
-	var values literal.Map
-	if err := values.UnmarshalJSON(t.Params); err != nil {
+// Argv is a trial's command line. What a macro stands for is never expanded again.
+func (p *Program) Argv(t Trial, lookupEnv func(string) (string, bool)) (argv []string, err error) {
+	var nested literal.Map
+	if err := nested.UnmarshalJSON(t.Params); err != nil {
 		return nil, fmt.Errorf("reading the trial's parameters: %w", err)
 	}
-	var argv []string
-	var err error
-	inner := func(macro string) string {
-		switch macro {
-		case "${program}":
-			return p.Program
-		case "${args_json_file}":
-			return t.JSONFile
-		}
-		name := strings.TrimSuffix(strings.TrimPrefix(macro, "${envvar:"), "}")
-		value, ok := lookupEnv(name)
-		if !ok {
-			err = fmt.Errorf("the command has %s, and %s is not set in the worker's environment", macro, name)
-		}
-		return value
+	entries, values := p.flatten("", nested), map[string]any{"seed": t.Seed}
+	for _, entry := range entries {
+		values[entry.Key] = entry.Value
 	}
-	for _, word := range p.Template {
+	scripts := p.scripts()
+	inner := func(i int, macro string) string {
+		kind, name, _ := strings.Cut(macro[2:len(macro)-1], ":")
+		switch {
+		case kind == "program":
+			return p.Program
+		case kind == "args_json_file":
+			return t.JSONFile
+		case kind == "envvar":
+			value, ok := lookupEnv(name)
+			if !ok {
+				err = fmt.Errorf("the command has %s, and %s is not set in the worker's environment", macro, name)
+			}
+			return value
+		case p.WandBMacrosOnly, scripts[i] && name == "" && assigns(p.Template[i], kind):
+			return macro
+		case kind == "seed":
+			return strconv.FormatInt(t.Seed, 10)
+		case kind == "trial":
+			return t.ID
+		case scripts[i]:
+			err = cmp.Or(err, checkInScript(name, values[name]))
+		}
+		return literal.Python(values[name])
+	}
+	for i, word := range p.Template {
+		option, name := wholeParameter(word)
+		value, present := values[name]
+		list, isList := value.([]any)
 		switch spell := spellings[word]; {
 		case spell != nil:
-			for _, entry := range p.flatten("", values) {
-				argv = append(argv, spell(entry.Key, entry.Value)...)
+			for _, entry := range entries {
+				if !p.places(entry) {
+					argv = append(argv, spell(entry.Key, entry.Value)...)
+				}
 			}
 		case word == "${env}":
 			argv = append(argv, "/usr/bin/env")
@@ -127,8 +134,14 @@ func (p *Program) Argv(t Trial, lookupEnv func(string) (string, bool)) ([]string
 			argv = append(argv, "python")
 		case word == "${args_json}":
 			argv = append(argv, string(t.Params))
+		case !present && p.optional(i) > 0 && !p.WandBMacrosOnly:
+			argv = argv[:len(argv)+1-p.optional(i)]
+		case isList && option == "" && !scripts[i]:
+			for _, item := range list {
+				argv = append(argv, literal.Python(item))
+			}
 		default:
-			argv = append(argv, innerMacro.ReplaceAllStringFunc(word, inner))
+			argv = append(argv, innerMacro.ReplaceAllStringFunc(word, func(macro string) string { return inner(i, macro) }))
 		}
 	}
 	return argv, err

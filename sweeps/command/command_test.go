@@ -30,8 +30,8 @@ func TestMacros(t *testing.T) {
 		if err != nil || !slices.Equal(got, strings.Split(want, "|")) {
 			t.Errorf("%s: got %q, %v", word, got, err)
 		}
-		if _, err := CheckWord(word); err != nil {
-			t.Error(err)
+		if findings := p.Check(nil); slices.ContainsFunc(findings, func(f Finding) bool { return f.Certain }) {
+			t.Error(findings)
 		}
 	}
 }
