@@ -2,10 +2,12 @@ package e2e
 
 import (
 	"bytes"
+	"fmt"
 	"image"
 	"image/png"
 	"path/filepath"
 	"regexp"
+	"strings"
 	"testing"
 
 	"github.com/chromedp/chromedp"
@@ -28,6 +30,15 @@ echo "ablate: {\"step\": 3, \"loss\": -3.$rate}"
 
 const awkwardLabel = "<script>alert(1)</script> =1+1 a|b_c 5% & 学習"
 
+func (p *project) startDashboard() (dashboard *process, address string) {
+	dashboard = p.start("dashboard", "--listen", "0")
+	eventually(p.t, "the dashboard's address", func() bool {
+		address = regexp.MustCompile(`http://127\.0\.0\.1:\d+/\w+/`).FindString(dashboard.stdout.String())
+		return address != ""
+	})
+	return dashboard, address
+}
+
 func TestDashboardDuringARunningSweep(t *testing.T) {
 	t.Parallel()
 	b, p := newBrowser(t), newProject(t)
@@ -44,11 +55,7 @@ rows:
   - {label: "`+awkwardLabel+`", rate: 1}
   - {label: slow, rate: 5}
 `)
-	dashboard, address := p.start("dashboard", "--listen", "0"), ""
-	eventually(t, "the dashboard's address", func() bool {
-		address = regexp.MustCompile(`http://127\.0\.0\.1:\d+/\w+/`).FindString(dashboard.stdout.String())
-		return address != ""
-	})
+	dashboard, address := p.startDashboard()
 	b.do(chromedp.Navigate(address))
 	b.awaitText("Nothing has run here yet")
 
@@ -118,6 +125,51 @@ rows:
 	b.await(`all("audio").map((e) => e.duration)`, "1,1")
 	b.await(`all("script").length + performance.getEntriesByType("resource").length`, "0")
 
+	if messages := b.console.String(); messages != "" {
+		t.Errorf("the console has:\n%s", messages)
+	}
+}
+
+// oddProgram ignores its seed, reports a text and a list, and at rate 3 ends early under seed 2.
+const oddProgram = `#!/bin/sh
+rate=${1#--rate=} last=5
+[ "$rate $ABLATE_SEED" != "3 2" ] || last=2
+for step in $(seq $last); do
+  echo "ablate: {\"step\": $step, \"loss\": $rate.$((9 - step)), \"worst\": \"<b>=cat</b> $step\", \"confusion\": [[5, 1], [0, $step]]}"
+done
+`
+
+func TestCopiesShortTrialsTextsAndCommandsAreShown(t *testing.T) {
+	t.Parallel()
+	p := newProject(t)
+	p.write("train", oddProgram)
+	p.write("s.yaml", "command: [./train, '${args}']\nmetric: {name: loss}\nseeds: [1, 2]\nparameters: {rate: [1, 2, 3]}")
+	mustContain(t, p.run("run", "s.yaml"), "3.550† ±", "ended at step 2 of 5")
+	mustContain(t, p.run("trials", "s"), "<b>=cat</b> 5", "<b>=cat</b> 2")
+	var rows []struct {
+		ID, Command string
+		Texts       map[string]any
+	}
+	p.json(&rows, "trials", "s")
+	short := rows[5]
+	if got := fmt.Sprint(short.Texts); got != "map[confusion:[[5 1] [0 2]] worst:<b>=cat</b> 2]" || !strings.Contains(short.Command, "--rate=3") {
+		t.Errorf("got %+v", short)
+	}
+
+	b := newBrowser(t)
+	_, address := p.startDashboard()
+	b.do(chromedp.Navigate(address + "#sweep=s"))
+	b.await(`all("#results tbody tr").map((row) => [...row.cells].slice(3, 5).map((cell) => cell.textContent).join(" "))`, "1 1.400,1 2.400,2 3.550† ± 0.212")
+	b.awaitText("In each of 2 configurations, all seeds gave the same results")
+	b.press("#trial-"+short.ID, kb.Enter)
+	b.await(`all(".title .badge").map((e) => e.textContent)`, "done,ended at step 2 of 5")
+	b.await(`all("#texts .verbatim").map((e) => e.textContent.replaceAll(" ", ""))`, "[[5,1],[0,2]],<b>=cat</b>2")
+	b.await(`all(".commands .verbatim").map((e) => e.textContent)`, short.Command)
+
+	p.run("report", "s", "-o", "report.html")
+	b.do(chromedp.Navigate("file://" + filepath.Join(p.dir, "report.html")))
+	b.awaitText("ended at step 2 of 5")
+	b.awaitText(short.Command)
 	if messages := b.console.String(); messages != "" {
 		t.Errorf("the console has:\n%s", messages)
 	}

@@ -17,7 +17,33 @@ type Contrast struct {
 }
 
 // Pair is two trials with the same seed.
-type Pair struct{ From, To *Trial }
+type Pair struct {
+	From, To *Trial
+	repeats  []Pair // the other seeds' pairs, if one side's trials are copies: all are then one sample
+}
+
+// difference is To less From, unless one of them lacks the metric.
+func (p Pair) difference(metric string) (d float64, ok bool) {
+	from, hasFrom := p.From.Metrics[metric]
+	to, hasTo := p.To.Metrics[metric]
+	d, n := to-from, 1.0
+	for _, repeat := range p.repeats {
+		if other, ok := repeat.difference(metric); ok {
+			n++
+			d += (other - d) / n
+		}
+	}
+	return d, hasFrom && hasTo
+}
+
+// Short reports whether a trial of the pairs ended short of its siblings.
+func (c Contrast) Short() bool {
+	return c.has(func(p Pair) bool { return p.From.ShortOf > 0 || p.To.ShortOf > 0 })
+}
+
+func (c Contrast) has(holds func(Pair) bool) bool {
+	return slices.ContainsFunc(c.Pairs, func(p Pair) bool { return holds(p) || slices.ContainsFunc(p.repeats, holds) })
+}
 
 // Effect is what a change does to a metric.
 type Effect struct {
@@ -31,15 +57,13 @@ func (c Contrast) Effect(metric string, direction Direction) Effect {
 	var e Effect
 	var differences []float64
 	for _, p := range c.Pairs {
-		from, hasFrom := p.From.Metrics[metric]
-		to, hasTo := p.To.Metrics[metric]
-		switch {
-		case !hasFrom || !hasTo:
-		case !stats.Finite(to - from):
+		switch d, ok := p.difference(metric); {
+		case !ok:
+		case !stats.Finite(d):
 			e.LeftOut++
 		default:
-			differences = append(differences, to-from)
-			if float64(direction)*(to-from) > 0 {
+			differences = append(differences, d)
+			if float64(direction)*d > 0 {
 				e.Better++
 			}
 		}
@@ -139,10 +163,14 @@ func (s *Sweep) paired(a, b *Group, bucket []*Group, factor string, loose []stri
 
 func pairBySeed(from, to *Group) []Pair {
 	var pairs []Pair
-	for _, a := range from.Counted {
-		if i := slices.IndexFunc(to.Counted, func(b *Trial) bool { return b.Seed == a.Seed }); i >= 0 {
-			pairs = append(pairs, Pair{a, to.Counted[i]})
+	partners := slices.Concat(to.Counted, to.Copies)
+	for _, a := range slices.Concat(from.Counted, from.Copies) {
+		if i := slices.IndexFunc(partners, func(b *Trial) bool { return b.Seed == a.Seed }); i >= 0 {
+			pairs = append(pairs, Pair{From: a, To: partners[i]})
 		}
+	}
+	if len(pairs) > 1 && (from.copied() || to.copied()) {
+		pairs[0].repeats, pairs = pairs[1:], pairs[:1]
 	}
 	return pairs
 }

@@ -17,6 +17,8 @@ type Group struct {
 	// is none, the group is Provisional and they are those that have values so far.
 	Counted     []*Trial
 	Provisional bool
+
+	Copies []*Trial // those that would count, but only repeat a counted trial's run
 }
 
 // GroupBy groups trials that have the same key, in the order of first appearance.
@@ -33,6 +35,7 @@ func GroupBy(trials []*Trial, key func(*Trial) string) []*Group {
 	}
 	for _, g := range groups {
 		g.count()
+		g.setCopiesAside()
 	}
 	return groups
 }
@@ -67,7 +70,9 @@ func (g *Group) count() {
 func (g *Group) First() *Trial { return g.Trials[0] }
 
 // Complete reports whether every trial is done.
-func (g *Group) Complete() bool { return !g.Provisional && len(g.Counted) == len(g.Trials) }
+func (g *Group) Complete() bool {
+	return !g.Provisional && len(g.Counted)+len(g.Copies) == len(g.Trials)
+}
 
 // State is the trials' common state, or else their Tally.
 func (g *Group) State() string {
@@ -77,21 +82,45 @@ func (g *Group) State() string {
 	return string(g.First().State)
 }
 
-// Sample summarises a metric over the counted trials.
+// Sample summarises a metric over the counted trials. Copies add nothing to its size or spread,
+// but they keep their configuration's weight in a mean over several, and have timings of their own.
 func (g *Group) Sample(metric string) stats.Sample {
-	values := make([]float64, 0, len(g.Counted))
-	for _, t := range g.Counted {
+	sample := stats.Describe(valuesOf(g.Counted, metric))
+	if len(g.Copies) > 0 {
+		if all := valuesOf(slices.Concat(g.Counted, g.Copies), metric); len(all) > 0 && slices.Min(all) != slices.Max(all) {
+			sample.Mean = stats.Describe(all).Mean
+		}
+	}
+	return sample
+}
+
+func valuesOf(trials []*Trial, metric string) []float64 {
+	values := make([]float64, 0, len(trials))
+	for _, t := range trials {
 		if value, ok := t.Metrics[metric]; ok {
 			values = append(values, value)
 		}
 	}
-	return stats.Describe(values)
+	return values
 }
 
-// BySeed gives each seed's mean over the trials that are done.
-func (g *Group) BySeed(metric string) map[int64]float64 {
+// Minus is the difference from another group, paired by seed. Where either is nothing but copies, the pairs are one.
+func (g *Group) Minus(base *Group, metric string) stats.Difference {
+	d := stats.Paired(g.bySeed(metric), base.bySeed(metric))
+	if d.N > 1 && (g.copied() || base.copied()) {
+		return stats.Interval([]float64{d.Mean})
+	}
+	return d
+}
+
+func (g *Group) copied() bool {
+	return len(g.Copies) > 0 && !slices.ContainsFunc(g.Counted, func(t *Trial) bool { return !t.copied })
+}
+
+// bySeed gives each seed's mean over the trials that are done.
+func (g *Group) bySeed(metric string) map[int64]float64 {
 	sums, counts := map[int64]float64{}, map[int64]float64{}
-	for _, t := range g.Counted {
+	for _, t := range slices.Concat(g.Counted, g.Copies) {
 		if value, ok := t.Metrics[metric]; ok && !g.Provisional {
 			sums[t.Seed] += value
 			counts[t.Seed]++

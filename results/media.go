@@ -71,15 +71,17 @@ type Attempt struct {
 	Seconds float64   `json:"seconds"`
 	Outcome string    `json:"outcome"`
 	Error   string    `json:"error"`
+	Commit  string    `json:"commit"`
+	Command string    `json:"command"`
 }
 
 // Attempts lists a trial's attempts, the oldest first.
 func (s *Sweep) Attempts(ctx context.Context, t *Trial) ([]Attempt, error) {
 	attempts := []Attempt{}
 	var a Attempt
-	err := each(ctx, s.db.DB(), []any{&a.Number, &a.Worker, &a.Device, &a.From, &a.To, &a.Started, &a.Seconds, &a.Outcome, &a.Error},
+	err := each(ctx, s.db.DB(), []any{&a.Number, &a.Worker, &a.Device, &a.From, &a.To, &a.Started, &a.Seconds, &a.Outcome, &a.Error, &a.Commit, &a.Command},
 		func() { attempts = append(attempts, a) },
-		`SELECT number, worker, device, first_step, last_step, started, seconds, coalesce(outcome, 'running'), error
+		`SELECT number, worker, device, first_step, last_step, started, seconds, coalesce(outcome, 'running'), error, git_commit, command
 		FROM attempts WHERE trial = ? ORDER BY number`, t.key)
 	return attempts, err
 }

@@ -41,10 +41,15 @@ type Sweep struct {
 
 // Load reads a sweep with the last value of each metric of each trial.
 func Load(ctx context.Context, db *store.DB, name string) (*Sweep, error) {
-	return load(ctx, db, name, "TRUE")
+	s, err := load(ctx, db, name, "TRUE")
+	if err == nil {
+		s.markCopies()
+		s.markShort()
+	}
+	return s, err
 }
 
-// LoadSome is Load for the trials with the given ids alone.
+// LoadSome is Load for the trials with the given ids alone, which it does not compare with their siblings.
 func LoadSome(ctx context.Context, db *store.DB, name string, ids []string) (*Sweep, error) {
 	list, err := json.Marshal(ids)
 	if err != nil {
@@ -129,7 +134,7 @@ func (s *Sweep) readTrials(ctx context.Context, tx querier, condition string, ar
 	p := &t.Provenance
 	return each(ctx, tx, []any{&t.key, &t.ID, &t.Label, &t.Configuration, &t.Seed, (*[]byte)(&t.RawParams), &t.rawPublished,
 		(*string)(&t.State), &t.Paused, &t.endStep, &t.Step, &t.Steps, &t.Error,
-		&p.Attempts, &p.Data, &p.Version, &p.Code, &p.Device, &p.Host, &p.Seconds, &p.Ended},
+		&p.Attempts, &p.Data, &p.Version, &p.Code, &p.Device, &p.Host, &p.Seconds, &p.Ended, &p.Commit, &p.Command, (*string)(&t.digest)},
 		func() {
 			trial := t
 			trial.Step, trial.Metrics = min(t.Step, t.endStep), map[string]float64{}
@@ -137,8 +142,9 @@ func (s *Sweep) readTrials(ctx context.Context, tx querier, condition string, ar
 		},
 		`SELECT t.key, t.id, m.label, m.config, t.seed, t.params, m.published,
 			m.state, m.paused, coalesce(m.end_step, `+fmt.Sprint(int64(noEnd))+`), t.step, t.steps, t.error,
-			t.attempts, t.data, coalesce(a.version, ''), coalesce(a.code, ''), coalesce(a.device, ''), coalesce(a.host, ''),
-			(SELECT total(seconds) FROM attempts WHERE trial = t.key), coalesce(strftime('%FT%TZ', a.ended), '')
+			t.attempts, t.data, coalesce(a.version, ''), `+store.SelectCode+`, coalesce(a.device, ''), coalesce(a.host, ''),
+			(SELECT total(seconds) FROM attempts WHERE trial = t.key), coalesce(strftime('%FT%TZ', a.ended), ''),
+			coalesce(a.git_commit, ''), coalesce(a.command, ''), `+store.SelectDigest+`
 		FROM sweep_trials m JOIN trials t ON t.key = m.trial
 		LEFT JOIN attempts a ON a.trial = t.key AND a.number = t.attempts
 		WHERE m.sweep = ?1 AND `+condition+` ORDER BY m.position`, args...)

@@ -19,6 +19,7 @@ type Trial struct {
 	State         store.State
 	Paused        bool
 	Step, Steps   int64 // Steps is 0 if unknown
+	ShortOf       int64 // the step that its siblings reached, if it was done before that
 	Error         string
 	Provenance
 
@@ -26,16 +27,21 @@ type Trial struct {
 	Params    map[string]any // comparable values under dotted names, without the seed; shared, so read-only
 	Published map[string]any // a number or text for each metric
 	Metrics   map[string]float64
+	Texts     map[string]any // the latest string or Literal of each name, after ReadTexts
 
 	key          int64
 	endStep      int64 // another sweep may have taken the trial further
 	rawPublished []byte
+	digest       store.Digest
+	copied       bool // its configuration's seeds are copies of one run
 }
 
 // Provenance says where a trial's results came from, by its latest attempt.
 type Provenance struct {
 	Version  string // of the built-in trainer
-	Code     string // a command's fingerprint
+	Code     string // a command's fingerprint; several joined by + if the trial went on under other code
+	Commit   string // git's, with a + if files differed from it
+	Command  string // the command line
 	Data     string // the data's fingerprint
 	Device   string
 	Host     string
@@ -47,7 +53,7 @@ type Provenance struct {
 // ShortID is enough of the id to name the trial on the command line.
 func (t *Trial) ShortID() string { return t.ID[:min(len(t.ID), 8)] }
 
-// Literal is a parameter's value that is a list or null, as JSON text.
+// Literal is a value that is a list or null, as JSON text.
 type Literal string
 
 // MarshalJSON implements json.Marshaler.

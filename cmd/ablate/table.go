@@ -46,7 +46,7 @@ func tableFlags(cmd *cobra.Command) *table.Options {
 	flags := cmd.Flags()
 	flags.StringSliceVar(&options.Columns, "columns", nil, "show these parameters and metrics; in a metric's `NAME`, * is any text")
 	flags.StringSliceVar(&options.Sort, "sort", nil, "sort by these `NAMES`: a metric's best first, or as NAME:asc or NAME:desc says")
-	flags.BoolVar(&options.Provenance, "provenance", false, "add version, code, data, device, host, attempts and time")
+	flags.BoolVar(&options.Provenance, "provenance", false, "add version, code, commit, data, device, host, attempts and time")
 	flags.IntVar(&options.Digits, "digits", 0, "show `N` significant digits (CSV and JSON always have all)")
 	return &options
 }

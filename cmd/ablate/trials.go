@@ -20,7 +20,7 @@ func init() {
 	view.EachTrial = true
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		return withSweep(cmd, args[0], view, func(s *results.Sweep) error {
-			g, err := table.Trials(s, *options, *format)
+			g, err := table.Trials(cmd.Context(), s, *options, *format)
 			if err != nil {
 				return err
 			}

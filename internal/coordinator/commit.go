@@ -1,6 +1,7 @@
 package coordinator
 
 import (
+	"cmp"
 	"context"
 
 	"ablate/activities/ledger"
@@ -60,7 +61,7 @@ func (c *Coordinator) commit(tx *store.Tx, batch ledger.Batch) (ledger.Verdict, 
 	}
 	switch {
 	case len(remaining) == 0:
-		err = tx.End(attempt, store.Ending{Outcome: store.AttemptStopped, Trial: store.Queued})
+		err = cmp.Or(tx.End(attempt, store.Ending{Outcome: store.AttemptStopped, Trial: store.Queued}), tx.SaveDigest(attempt.Trial))
 	case batch.End != nil && batch.End.Outcome == ledger.Lost:
 		err = c.lose(tx, attempt, batch.End.Error, lossLimit)
 	case batch.End != nil:
@@ -149,14 +150,25 @@ func end(tx *store.Tx, attempt store.Attempt, e ledger.End, patrons []patron) er
 	if err := tx.End(attempt, ending); err != nil || ending.Trial == store.Queued {
 		return err
 	}
+	if ending.Trial == store.Done {
+		if err := tx.SaveDigest(attempt.Trial); err != nil {
+			return err
+		}
+	}
 	for _, p := range patrons {
 		if p.pilot != nil {
 			p.pilot.End(attempt.ID, string(ending.Trial))
 		}
-		if ending.Trial == store.Failed && p.State == store.SweepActive {
-			if err := p.abortIfHopeless(tx, e); err != nil {
-				return err
-			}
+		var err error
+		switch {
+		case p.State != store.SweepActive:
+		case ending.Trial == store.Failed:
+			err = p.abortIfHopeless(tx, e)
+		default:
+			err = p.abortIfCopies(tx, attempt.Trial)
+		}
+		if err != nil {
+			return err
 		}
 	}
 	return nil

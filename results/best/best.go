@@ -19,7 +19,7 @@ type Verdict string
 const (
 	Clear    Verdict = "clear"
 	TooClose Verdict = "too close to call"
-	Untested Verdict = "untested" // the two share fewer than two seeds
+	Untested Verdict = "untested" // the two share fewer than two seeds, or those of one are copies
 	Alone    Verdict = "alone"    // there is no runner-up
 )
 
@@ -81,7 +81,7 @@ func Rank(s *results.Sweep, metric string) (*Ranking, error) {
 }
 
 func (r *Ranking) judge() {
-	r.Lead = stats.Paired(r.Winner.BySeed(r.Metric), r.RunnerUp.BySeed(r.Metric))
+	r.Lead = r.Winner.Minus(r.RunnerUp, r.Metric)
 	better := float64(r.Sweep.Direction(r.Metric))
 	switch {
 	case r.Winner.Sample(r.Metric).Mean == r.RunnerUp.Sample(r.Metric).Mean:
@@ -102,6 +102,8 @@ func (r *Ranking) Doubts() (doubts []string) {
 		doubts = append(doubts, "The runner-up is too close to call: the difference is "+r.interval()+".")
 	case r.Verdict == TooClose:
 		doubts = append(doubts, "The runner-up is too close to call: the two are equal.")
+	case r.Verdict == Untested && len(r.Winner.Copies)+len(r.RunnerUp.Copies) > 0:
+		doubts = append(doubts, "Copies of one run cannot show whether the lead is real or chance.")
 	case r.Verdict == Untested:
 		doubts = append(doubts, "One seed cannot show whether the lead is real or chance. To find out, run the sweep with "+r.moreSeeds()+".")
 	}
@@ -111,7 +113,7 @@ func (r *Ranking) Doubts() (doubts []string) {
 	if slices.ContainsFunc(r.Sweep.Trials, func(t *results.Trial) bool { return t.State == store.Queued || t.State == store.Running }) {
 		doubts = append(doubts, "The sweep has not finished.")
 	}
-	return doubts
+	return append(doubts, r.Sweep.Warnings()...)
 }
 
 // moreSeeds is the arguments that add two seeds to the sweep, and drop none of its trials.

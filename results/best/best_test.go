@@ -34,7 +34,7 @@ func TestRank(t *testing.T) {
 			if score == failed {
 				return resultstest.Run{State: store.Failed}
 			}
-			return resultstest.Run{Curves: map[string][]float64{"score": {0, score}}}
+			return resultstest.Run{Curves: map[string][]float64{"score": {float64(trial.Seed), score}}}
 		}, c.set...)
 		ranking, err := Rank(s, "")
 		resultstest.Check(t, err)
@@ -47,6 +47,23 @@ func TestRank(t *testing.T) {
 		resultstest.Check(t, json.Unmarshal([]byte(text.String()), &got))
 		if got.Params.Model != c.winner || got.Verdict != c.verdict {
 			t.Errorf("%s: %s", name, &text)
+		}
+	}
+}
+
+func TestCopiesGiveNoVerdictAndAShortWinnerIsMarked(t *testing.T) {
+	s := resultstest.Add(t, resultstest.Open(t), sweep, func(trial *results.Trial) resultstest.Run {
+		if trial.Params["model"] == "a" && trial.Seed == 2 {
+			return resultstest.Run{Curves: map[string][]float64{"score": {200}}}
+		}
+		return resultstest.Run{Curves: map[string][]float64{"score": {0, float64(trial.Label[len("model=")])}}}
+	})
+	ranking, err := Rank(s, "")
+	resultstest.Check(t, err)
+	got := ranking.describe(ranking.Winner) + strings.Join(ranking.Doubts(), " ")
+	for _, want := range []string{"131.33†", "Copies of one run cannot show", "${seed}", "ended at step 100 of 200"} {
+		if !strings.Contains(got, want) || ranking.Verdict != Untested {
+			t.Errorf("%s, and %q is missing from %s", ranking.Verdict, want, got)
 		}
 	}
 }

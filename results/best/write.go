@@ -8,6 +8,7 @@ import (
 
 	"ablate/results"
 	"ablate/results/grid"
+	"ablate/results/table"
 	"ablate/sweeps"
 )
 
@@ -47,7 +48,7 @@ func (r *Ranking) WriteSweep(w io.Writer, file *sweeps.Sweep) error {
 
 func (r *Ranking) describe(g *results.Group) string {
 	sample := g.Sample(r.Metric)
-	value := fmt.Sprintf("%.5g", sample.Mean)
+	value := fmt.Sprintf("%.5g", sample.Mean) + table.ShortMark(g.Short() > 0)
 	if sample.N > 1 {
 		value += fmt.Sprintf(" ± %.2g over %d seeds", sample.SD, sample.N)
 	}
@@ -62,6 +63,8 @@ type entry struct {
 	SD     *float64        `json:"sd"`
 	Seeds  []int64         `json:"seeds"`
 	Trials []string        `json:"trials"`
+	Copies int             `json:"copies,omitempty"` // further seeds that only repeat its run
+	Short  int             `json:"short,omitempty"`  // of its trials, those that ended short of their siblings
 }
 
 func (r *Ranking) entry(g *results.Group) *entry {
@@ -69,7 +72,7 @@ func (r *Ranking) entry(g *results.Group) *entry {
 		return nil
 	}
 	sample, first := g.Sample(r.Metric), g.Counted[0]
-	e := &entry{ID: first.ID, Label: first.Label, Params: first.RawParams, Mean: sample.Mean}
+	e := &entry{ID: first.ID, Label: first.Label, Params: first.RawParams, Mean: sample.Mean, Copies: len(g.Copies), Short: g.Short()}
 	if sample.N > 1 {
 		e.SD = &sample.SD
 	}

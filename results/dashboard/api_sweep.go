@@ -144,7 +144,7 @@ func (a *api) effects(r *http.Request) (any, error) {
 		direction, style := s.Direction(metric), table.StyleOf(s, metric, 0)
 		for i, c := range contrasts {
 			if e := c.Effect(metric, direction); e.N > 0 {
-				rows[i].Effects[j] = &effectAnswer{finite(e.Mean), finite(e.Low), finite(e.High), style.Signed(e.Mean), style.Interval(e.Difference), verdict(e, direction)}
+				rows[i].Effects[j] = &effectAnswer{finite(e.Mean), finite(e.Low), finite(e.High), style.Signed(e.Mean) + table.ShortMark(c.Short()), style.Interval(e.Difference), verdict(e, direction)}
 			}
 		}
 	}

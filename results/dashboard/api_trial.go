@@ -2,6 +2,7 @@ package dashboard
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"mime"
@@ -64,6 +65,8 @@ func (a *api) trial(r *http.Request) (any, error) {
 	for i, log := range logs {
 		tails[i] = logAnswer{log.Attempt, string(log.Text[max(0, len(log.Text)-logTail):]), len(log.Text) > logTail}
 	}
+	texts, textsErr := latestTexts(r.Context(), s)
+	short, shortErr := a.shortfall(r.Context(), s)
 	var metrics []string
 	values := map[string]string{}
 	for _, name := range slices.Concat(s.CurveMetrics(), s.Metrics) {
@@ -74,8 +77,39 @@ func (a *api) trial(r *http.Request) (any, error) {
 	return map[string]any{
 		"sweep": s.Name, "dataLabel": s.DataLabel(), "id": t.ID, "label": t.Label, "state": t.State, "step": t.Step, "steps": t.Steps,
 		"error": t.Error, "params": parameters(s, t), "provenance": provenance(t), "charts": charts(s, metrics), "values": values,
-		"media": media, "attempts": attempts, "logs": tails,
-	}, errors.Join(mediaErr, attemptsErr, logsErr)
+		"media": media, "attempts": attempts, "logs": tails, "texts": texts, "shortfall": short,
+	}, errors.Join(mediaErr, attemptsErr, logsErr, textsErr, shortErr)
+}
+
+// latestTexts lists the names and values of the one trial of s.
+func latestTexts(ctx context.Context, s *results.Sweep) ([][2]string, error) {
+	names, err := s.ReadTexts(ctx)
+	texts := make([][2]string, len(names))
+	for i, name := range names {
+		text := grid.Plain(s.Trials[0].Texts[name])
+		if len(text) > logTail {
+			text = strings.ToValidUTF8(text[:logTail], "") + "…"
+		}
+		texts[i] = [2]string{name, text}
+	}
+	return texts, err
+}
+
+// shortfall compares the one trial of s with its siblings.
+func (a *api) shortfall(ctx context.Context, s *results.Sweep) (string, error) {
+	if !s.Command || s.Trials[0].State != store.Done {
+		return "", nil
+	}
+	whole, err := results.Load(ctx, a.db, s.Name)
+	if err != nil {
+		return "", err
+	}
+	for _, t := range whole.Trials {
+		if t.ID == s.Trials[0].ID {
+			return t.Shortfall(), nil
+		}
+	}
+	return "", nil
 }
 
 // parameters lists names and values in the sweep's order.
@@ -87,7 +121,7 @@ func parameters(s *results.Sweep, t *results.Trial) (facts [][2]string) {
 }
 
 func provenance(t *results.Trial) [][2]string {
-	return slices.DeleteFunc([][2]string{{"id", t.ID}, {"trainer version", t.Version}, {"code", t.Code}, {"data", t.Data}, {"device", t.Device}, {"host", t.Host}},
+	return slices.DeleteFunc([][2]string{{"id", t.ID}, {"trainer version", t.Version}, {"code", t.Code}, {"commit", t.Commit}, {"data", t.Data}, {"device", t.Device}, {"host", t.Host}},
 		func(fact [2]string) bool { return fact[1] == "" })
 }
 

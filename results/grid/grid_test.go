@@ -143,6 +143,11 @@ func TestLaTeXCompiles(t *testing.T) {
 					t.Skip(err)
 				}
 			}
+			for _, file := range []string{"booktabs.sty", "graphicx.sty", "lmodern.sty"} {
+				if exec.Command("kpsewhich", file).Run() != nil {
+					t.Skip(file, "is not installed")
+				}
+			}
 			dir, g := t.TempDir(), awkwardGrid()
 			for i := range 100 {
 				g.Add("(row)", i, nil)

@@ -75,7 +75,7 @@ func (f *Figure) WriteSVG(w io.Writer) error {
 // WritePNG writes the figure as a picture.
 func (f *Figure) WritePNG(w io.Writer) error {
 	canvas := vgimg.NewWith(vgimg.UseWH(width, f.height()), vgimg.UseDPI(pngDPI))
-	f.draw(draw.New(canvas))
+	f.draw(draw.New(fallbackCanvas{canvas}))
 	_, err := vgimg.PngCanvas{Canvas: canvas}.WriteTo(w)
 	return err
 }

@@ -47,11 +47,11 @@ func newPanel(title, x, y string) *plot.Plot {
 	p := plot.New()
 	p.BackgroundColor = nil
 	p.Title.Text, p.Title.Padding = grid.Visible(title), 3
-	p.Title.TextStyle.Font, p.Title.TextStyle.Color = styled(title, 9, ink).Font, ink
+	p.Title.TextStyle.Font, p.Title.TextStyle.Color = styled(9, ink).Font, ink
 	for axis, label := range map[*plot.Axis]string{&p.X: x, &p.Y: y} {
 		axis.Label.Text, axis.Label.Padding = grid.Visible(label), 2
-		axis.Label.TextStyle.Font, axis.Label.TextStyle.Color = styled(label, 8, ink).Font, ink
-		axis.Tick.Label.Font, axis.Tick.Label.Color = styled("", 7.5, muted).Font, muted
+		axis.Label.TextStyle.Font, axis.Label.TextStyle.Color = styled(8, ink).Font, ink
+		axis.Tick.Label.Font, axis.Tick.Label.Color = styled(7.5, muted).Font, muted
 		axis.Color, axis.Tick.Color = muted, muted
 		axis.Width, axis.Tick.Width, axis.Tick.Length, axis.Padding = 0.5, 0.5, 2.5, 0
 		axis.Tick.Marker = plot.TickerFunc(roundTicks)

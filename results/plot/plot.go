@@ -77,6 +77,9 @@ func leaders(s *results.Sweep, groups []*results.Group, metric string, o Options
 		if len(g.Counted) > 1 {
 			f.note("Bands are one standard deviation over seeds.")
 		}
+		if len(g.Copies) > 0 {
+			f.note("Seeds that gave the same results are one run, with no band.")
+		}
 	}
 	if len(s.Where) > 0 {
 		f.note(s.Notes()[1])
@@ -84,8 +87,11 @@ func leaders(s *results.Sweep, groups []*results.Group, metric string, o Options
 	return f, groups, nil
 }
 
-// qualified marks a group whose trials are not all done.
+// qualified marks a group whose trials are not all done, or ended short of their siblings.
 func qualified(name string, g *results.Group) string {
+	if g.Short() > 0 {
+		name += " (ended short)"
+	}
 	if g.Complete() {
 		return name
 	}

@@ -15,6 +15,9 @@ import (
 	"strings"
 	"testing"
 
+	"gonum.org/v1/plot/font"
+	"gonum.org/v1/plot/vg"
+
 	"ablate/internal/usage"
 	"ablate/results"
 	"ablate/results/resultstest"
@@ -73,6 +76,31 @@ func TestEveryKindInBothFormats(t *testing.T) {
 		} else if shown := strings.Join(texts(t, file), "\n"); !strings.Contains(shown, label) || !strings.Contains(shown, "synthetic data") {
 			t.Errorf("%s shows %q", path, shown)
 		}
+	}
+}
+
+// pen is a canvas that keeps the text drawn in the built-in font apart from the rest.
+type pen struct {
+	vg.CanvasSizer
+	builtin, other string
+}
+
+func (p *pen) FillString(face font.Face, _ vg.Point, content string) {
+	if face.Font.Typeface == sans.Typeface && !strings.Contains(content, "学") {
+		p.builtin += content
+	} else {
+		p.other += content
+	}
+}
+
+func TestAnInstalledFontDrawsOnlyWhatTheBuiltInOneLacks(t *testing.T) {
+	p := &pen{}
+	fallbackCanvas{p}.FillString(font.DefaultCache.Lookup(sans, 10), vg.Point{}, label)
+	if p.builtin != strings.ReplaceAll(label, "学習", "") || p.other != "学習" {
+		t.Errorf("got %q and %q", p.builtin, p.other)
+	}
+	if got, want := textWidth("a学習", 10), textWidth("a", 10)+20; got != want {
+		t.Errorf("the width is %v, want %v", got, want)
 	}
 }
 

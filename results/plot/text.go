@@ -1,15 +1,9 @@
 package plot
 
 import (
-	"fmt"
 	"image/color"
-	"os"
-	"os/exec"
-	"strconv"
-	"strings"
-	"sync"
+	"unicode/utf8"
 
-	"golang.org/x/image/font/opentype"
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/font"
 	"gonum.org/v1/plot/text"
@@ -19,22 +13,31 @@ import (
 	"ablate/results/grid"
 )
 
+// sans is built in, and has Latin, Greek and Cyrillic. It alone sets the layout, so a figure is the same on every machine.
 var sans = font.Font{Typeface: "Liberation", Variant: "Sans"}
 
-// styled is the style for a text, in a font that has its characters if there is one.
-func styled(content string, size vg.Length, colour color.Color) text.Style {
-	return text.Style{Color: colour, Font: font.From(fontFor(content), size), Handler: plot.DefaultTextHandler}
+func styled(size vg.Length, colour color.Color) text.Style {
+	return text.Style{Color: colour, Font: font.From(sans, size), Handler: plot.DefaultTextHandler}
 }
 
 // write sets a text below and to the right of a point.
 func write(c draw.Canvas, content string, size vg.Length, colour color.Color, at vg.Point) {
 	c.SetColor(colour)
 	baseline := vg.Point{X: at.X, Y: at.Y - 0.9*size} // the same in every font
-	c.FillString(font.DefaultCache.Lookup(fontFor(content), size), baseline, grid.Visible(content))
+	c.FillString(font.DefaultCache.Lookup(sans, size), baseline, grid.Visible(content))
 }
 
-func textWidth(content string, size vg.Length) vg.Length {
-	return styled(content, size, ink).Width(grid.Visible(content))
+// textWidth allows a full square for each character that the built-in font lacks.
+func textWidth(content string, size vg.Length) (width vg.Length) {
+	face := font.DefaultCache.Lookup(sans, size)
+	for run, known := range runs(face, grid.Visible(content)) {
+		if known {
+			width += face.Width(run)
+		} else {
+			width += size * vg.Length(utf8.RuneCountInString(run))
+		}
+	}
+	return width
 }
 
 // fitted shortens a text that is wider than room.
@@ -44,58 +47,4 @@ func fitted(content string, size, room vg.Length) string {
 		content = string(runes) + "…"
 	}
 	return content
-}
-
-// systemFonts remembers the font for each set of characters that the built-in one lacks.
-var systemFonts sync.Map
-
-// fontFor asks fontconfig for what the built-in font lacks: it has Latin, Greek and Cyrillic.
-func fontFor(content string) font.Font {
-	builtin := font.DefaultCache.Lookup(sans, 10)
-	var missing []string
-	for _, r := range grid.Visible(content) {
-		if glyph, _ := builtin.Face.GlyphIndex(nil, r); glyph == 0 {
-			missing = append(missing, strconv.FormatInt(int64(r), 16))
-		}
-	}
-	if len(missing) == 0 {
-		return sans
-	}
-	charset := strings.Join(missing, " ")
-	found, ok := systemFonts.Load(charset)
-	if !ok {
-		var err error
-		if found, err = systemFont(charset); err != nil {
-			found = sans // an SVG's viewer still finds the characters
-		}
-		systemFonts.Store(charset, found)
-	}
-	return found.(font.Font)
-}
-
-func systemFont(charset string) (font.Font, error) {
-	match, err := exec.Command("fc-match", "--format=%{index} %{file}", "sans:charset="+charset).Output()
-	if err != nil {
-		return sans, err
-	}
-	found := font.Font{Typeface: font.Typeface(match)}
-	if font.DefaultCache.Has(found) {
-		return found, nil
-	}
-	number, path, _ := strings.Cut(string(match), " ")
-	index, _ := strconv.Atoi(number)
-	file, err := os.ReadFile(path)
-	if err != nil {
-		return sans, err
-	}
-	collection, err := opentype.ParseCollection(file)
-	if err != nil {
-		return sans, fmt.Errorf("%s: %w", path, err)
-	}
-	face, err := collection.Font(index)
-	if err != nil {
-		return sans, fmt.Errorf("%s: %w", path, err)
-	}
-	font.DefaultCache.Add(font.Collection{{Font: found, Face: face}})
-	return found, nil
 }

@@ -123,7 +123,7 @@ func play(tx *store.Tx, s *results.Sweep, m store.Member, run Run) error {
 	errs = append(errs, tx.Advance(a, 1, last))
 	switch run.State {
 	case "", store.Done:
-		errs = append(errs, tx.End(a, store.Ending{Outcome: store.AttemptDone, Trial: store.Done, Awake: 90 * time.Second}))
+		errs = append(errs, tx.End(a, store.Ending{Outcome: store.AttemptDone, Trial: store.Done, Awake: 90 * time.Second}), tx.SaveDigest(m.Key))
 	case store.Failed:
 		errs = append(errs, tx.End(a, store.Ending{Outcome: store.AttemptFailed, Trial: store.Failed, Error: run.Error}))
 	case store.Cancelled:

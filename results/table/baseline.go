@@ -94,7 +94,7 @@ func (b *builder) addDifference(m measure, baselines map[*results.Group]*results
 			if base.First() == row.First() && !b.exact {
 				return grid.Cell{Text: "base"}
 			}
-			if d := stats.Paired(row.BySeed(m.name), base.BySeed(m.name)); d.N > 0 {
+			if d := row.Minus(base, m.name); d.N > 0 {
 				return cell(d)
 			}
 			return nil

@@ -22,6 +22,8 @@ func (b *builder) addResults(keys []string, everyRow []*results.Group) error {
 	if repeated || b.exact {
 		b.add("", "n", func(row *results.Group) any { return len(row.Counted) })
 	}
+	b.addCount("copies", func(row *results.Group) int { return len(row.Copies) })
+	b.addCount("short", (*results.Group).Short)
 	for _, metric := range b.metrics {
 		first := len(b.columns)
 		m := b.measure(metric, everyRow)
@@ -48,6 +50,21 @@ func (b *builder) addResults(keys []string, everyRow []*results.Group) error {
 		b.add("", "trial", func(row *results.Group) any { return row.First().ShortID() })
 	}
 	return nil
+}
+
+// addCount adds, for programs, what people read in a warning. It leaves out a column of zeros.
+func (b *builder) addCount(name string, count func(row *results.Group) int) {
+	if b.exact && b.some(func(row *results.Group) bool { return count(row) > 0 }) {
+		b.add("", name, func(row *results.Group) any { return count(row) })
+	}
+}
+
+// ShortMark is what follows a value, by whether a trial behind it ended short of its siblings.
+func ShortMark(short bool) string {
+	if short {
+		return results.ShortMark
+	}
+	return ""
 }
 
 // head sets one heading over all the columns of a metric.
@@ -115,7 +132,7 @@ func (b *builder) sampleCell(g *results.Group, m measure) any {
 	if sample.N == 0 {
 		return nil
 	}
-	text := m.Value(sample.Mean)
+	text := m.Value(sample.Mean) + ShortMark(g.Short() > 0)
 	if stats.Finite(sample.SD) {
 		text += " ± " + m.spread(sample.SD)
 		b.note("Cells are the mean ± standard deviation over n trials.")

@@ -48,7 +48,7 @@ func Contrasts(s *results.Sweep, o EffectOptions) (contrasts []results.Contrast,
 	if left := slices.DeleteFunc(slices.Clone(s.Trials), func(t *results.Trial) bool { return t.State == store.Done }); len(left) > 0 {
 		notes = append(notes, "Left out: "+results.Tally(left)+".")
 	}
-	return contrasts, slices.Concat(notes, s.Notes(), MixedNotes(s)), nil
+	return contrasts, slices.Concat(notes, s.Notes(), s.Warnings(), MixedNotes(s)), nil
 }
 
 // EffectMetrics are those that were asked for, or else the main ones.
@@ -86,7 +86,13 @@ func Effects(s *results.Sweep, o EffectOptions, format grid.Format) (*grid.Grid,
 			g.Rows[i] = append(g.Rows[i], grid.Of(cell(i)))
 		}
 	}
-	add(grid.Column{Name: "pairs"}, func(i int) any { return len(contrasts[i].Pairs) })
+	add(grid.Column{Name: "pairs"}, func(i int) any {
+		n := len(contrasts[i].Pairs)
+		return grid.Cell{Value: n, Text: fmt.Sprint(n) + ShortMark(contrasts[i].Short())}
+	})
+	if format.ForPrograms() && slices.ContainsFunc(contrasts, results.Contrast.Short) {
+		add(grid.Column{Name: "short"}, func(i int) any { return contrasts[i].Short() })
+	}
 	for _, metric := range metrics {
 		direction, style := s.Direction(metric), StyleOf(s, metric, o.Digits)
 		effects := make([]results.Effect, len(contrasts))

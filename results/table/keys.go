@@ -79,8 +79,8 @@ func DefaultKeys(s *results.Sweep) []string {
 var trialFields = []string{"trial", "seed", "state", "step"}
 
 // reservedHeadings are those of the table's own columns.
-var reservedHeadings = strings.Fields(`id label trial trials seed state step error n
-	version code data device host attempts seconds ended synthetic at`)
+var reservedHeadings = strings.Fields(`id label trial trials seed state step error n copies short
+	version code commit command data device host attempts seconds ended synthetic at`)
 
 // metricHeading keeps a metric's columns apart from the table's own, since programs find them by name.
 func (b *builder) metricHeading(metric string) string {

@@ -13,11 +13,19 @@ import (
 	"ablate/results/store"
 )
 
-// Trials lists each trial on its own. JSON nests all its parameters and metrics,
-// and the other formats have columns for those that vary and the main metrics.
-func Trials(s *results.Sweep, o Options, format grid.Format) (*grid.Grid, error) {
-	b := &builder{Options: o, sweep: s, format: format, exact: format.ForPrograms(), notes: s.Notes()}
+// Trials lists each trial on its own. JSON nests all its parameters, metrics and texts, and the
+// other formats have columns for the parameters that vary, the main metrics and the texts.
+func Trials(ctx context.Context, s *results.Sweep, o Options, format grid.Format) (*grid.Grid, error) {
+	b := &builder{Options: o, sweep: s, format: format, exact: format.ForPrograms(), notes: append(s.Notes(), s.Warnings()...)}
 	b.rows = results.Singly(s.Trials)
+	texts, err := s.ReadTexts(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if len(o.Columns) > 0 {
+		texts = slices.DeleteFunc(texts, func(name string) bool { return !slices.Contains(o.Columns, name) && !slices.Contains(o.Columns, "*") })
+		b.Columns = slices.DeleteFunc(slices.Clone(o.Columns), func(name string) bool { return slices.Contains(texts, name) && !s.IsMetric(name) })
+	}
 	if format == grid.CSV && len(o.Columns) == 0 && len(s.Metrics) > 0 {
 		b.Columns = []string{"*"}
 	}
@@ -40,13 +48,18 @@ func Trials(s *results.Sweep, o Options, format grid.Format) (*grid.Grid, error)
 	}
 	add("state", func(t *results.Trial) any { return string(t.State) })
 	add("step", func(t *results.Trial) any {
+		if t.ShortOf > 0 {
+			return grid.Cell{Value: t.Step, Text: fmt.Sprintf("%d/%d%s", t.Step, t.ShortOf, results.ShortMark)}
+		}
 		if t.Steps == 0 {
 			return t.Step
 		}
 		return grid.Cell{Value: t.Step, Text: fmt.Sprintf("%d/%d", t.Step, t.Steps)}
 	})
+	b.addCount("short", (*results.Group).Short)
 	if format == grid.JSON {
 		add("metrics", func(t *results.Trial) any { return Floats(t.Metrics) })
+		add("texts", func(t *results.Trial) any { return t.Texts })
 	} else {
 		for _, metric := range b.metrics {
 			style := StyleOf(s, metric, o.Digits)
@@ -57,12 +70,22 @@ func Trials(s *results.Sweep, o Options, format grid.Format) (*grid.Grid, error)
 				return nil
 			})
 		}
+		for _, name := range texts {
+			heading := name
+			if _, err := s.Field(name); err == nil || s.IsMetric(name) || slices.Contains(reservedHeadings, name) {
+				heading = "texts." + name
+			}
+			add(heading, func(t *results.Trial) any { return parameterCell(t.Texts[name]) })
+		}
 	}
 	if !b.exact && !o.Provenance {
 		add("attempts", func(t *results.Trial) any { return t.Attempts })
 		add("time", func(t *results.Trial) any { return timeCell(t.Seconds) })
 	}
 	b.addProvenance()
+	if b.exact && s.Command {
+		add("command", func(t *results.Trial) any { return t.Command })
+	}
 	b.columns = slices.DeleteFunc(b.columns, func(c column) bool { return b.exact && c.Name == "trials" })
 	if b.exact || b.some(func(row *results.Group) bool { return row.First().State == store.Failed }) {
 		add("error", func(t *results.Trial) any { return grid.Cell{Value: t.Error, Text: firstLine(t.Error)} })

@@ -84,6 +84,7 @@ func (b *builder) addPivot(keys []string) error {
 			b.addSample(heading, b.pivotHeading(head), m, pick(head))
 		}
 	}
+	b.addCount("short", (*results.Group).Short)
 	if !b.exact && !b.some(func(row *results.Group) bool { return !row.Complete() }) {
 		return nil
 	}

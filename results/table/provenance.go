@@ -20,6 +20,7 @@ type origin struct {
 var origins = []origin{
 	{"version", func(t *results.Trial) string { return t.Version }, 0, true},
 	{"code", func(t *results.Trial) string { return t.Code }, 8, true},
+	{"commit", func(t *results.Trial) string { return t.Commit }, 8, false},
 	{"data", func(t *results.Trial) string { return t.Data }, 8, true},
 	{"device", func(t *results.Trial) string { return t.Device }, 0, false},
 	{"host", func(t *results.Trial) string { return t.Host }, 0, false},
@@ -36,11 +37,29 @@ func (o origin) distinct(trials []*results.Trial) []string {
 	return values
 }
 
+// mixed reports whether a vital part differs among trials, or within one.
+func (o origin) mixed(trials []*results.Trial) bool {
+	if !o.vital {
+		return false
+	}
+	values := o.distinct(trials)
+	return len(values) > 1 || len(values) == 1 && strings.Contains(values[0], "+")
+}
+
+// abbreviate keeps the first digits on each side of a +.
+func abbreviate(value string, digits int) string {
+	parts := strings.Split(value, "+")
+	for i, part := range parts {
+		parts[i] = part[:min(len(part), digits)]
+	}
+	return strings.Join(parts, "+")
+}
+
 // MixedNotes warn of trials that ran with different code or data.
 func MixedNotes(s *results.Sweep) []string {
 	var notes []string
 	for _, o := range origins {
-		if o.vital && len(o.distinct(s.Trials)) > 1 {
+		if o.mixed(s.Trials) {
 			notes = append(notes, "The trials do not all have the same "+o.name+".")
 		}
 	}
@@ -59,6 +78,9 @@ func Provenance(s *results.Sweep, rows []*results.Group) *grid.Grid {
 		return strings.Join(ids, " ")
 	})
 	b.addProvenance()
+	if b.some(func(row *results.Group) bool { return row.First().Command != "" }) {
+		b.add("", "first trial's command", func(row *results.Group) any { return row.First().Command })
+	}
 	g := &grid.Grid{}
 	b.fill(g)
 	return g
@@ -68,12 +90,12 @@ func (b *builder) addProvenance() {
 	wanted := b.Provenance || b.exact
 	b.notes = append(b.notes, MixedNotes(b.sweep)...)
 	for _, o := range origins {
-		if n := len(o.distinct(b.sweep.Trials)); wanted && n > 0 || o.vital && n > 1 {
+		if wanted && len(o.distinct(b.sweep.Trials)) > 0 || o.mixed(b.sweep.Trials) {
 			b.add("", o.name, func(row *results.Group) any {
 				values := o.distinct(row.Trials)
 				for i, value := range values {
 					if o.digits > 0 && !b.exact {
-						values[i] = value[:min(len(value), o.digits)]
+						values[i] = abbreviate(value, o.digits)
 					}
 				}
 				return strings.Join(values, " ")

@@ -95,7 +95,7 @@ func Build(s *results.Sweep, o Options, format grid.Format) (*Table, error) {
 	if o.Top < 0 || o.Digits < 0 || o.Digits > 17 {
 		return nil, usage.Errorf("--top must not be negative, and --digits goes from 1 to 17")
 	}
-	b := &builder{Options: o, sweep: s, format: format, exact: format.ForPrograms(), notes: s.Notes()}
+	b := &builder{Options: o, sweep: s, format: format, exact: format.ForPrograms(), notes: append(s.Notes(), s.Warnings()...)}
 	keys, err := b.choose()
 	if err != nil {
 		return nil, err

@@ -230,7 +230,7 @@ func TestTrialsAndPointsAsJSON(t *testing.T) {
 	s := resultstest.Add(t, resultstest.Open(t), "command: [train]\nparameters: {lr: [1.0]}", func(*results.Trial) resultstest.Run {
 		return resultstest.Run{Curves: map[string][]float64{"b": {math.Inf(-1), math.NaN()}, "a": {-1}}}
 	})
-	g, err := Trials(s, Options{}, grid.JSON)
+	g, err := Trials(t.Context(), s, Options{}, grid.JSON)
 	shows(t, text(t, g, err, grid.JSON), `"id":"`+s.Trials[0].ID, `"label":`, `"params":{"lr":1.0}`, `"state":"done"`, `"attempts":1`,
 		`"step":200`, `"error":""`, `"metrics":{"a":-1,"b":"NaN"}`)
 

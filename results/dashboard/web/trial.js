@@ -1,4 +1,4 @@
-// A trial's page: its pictures and sounds, curves, log, attempts and parameters.
+// A trial's page: its pictures and sounds, curves, texts, log, attempts and parameters.
 import { ask } from "./api.js";
 import { chartControls, chartGrid } from "./chart.js";
 import { h } from "./dom.js";
@@ -21,7 +21,8 @@ export function draw(trial) {
   const seriesOf = (metric) => [{ key: trial.id, name: "", colour: "var(--series-0)", points: trial.curves[metric] ?? [] }];
   return [
     h("div.heading", null,
-      h("div.title", null, h("h1", null, trial.label || trial.id), badge(trial.state), syntheticBadge(trial.dataLabel)),
+      h("div.title", null, h("h1", null, trial.label || trial.id), badge(trial.state),
+        trial.shortfall && h("span.badge.stopped", null, trial.shortfall), syntheticBadge(trial.dataLabel)),
       h("div.progress", null, stepProgress(trial, trial.state))),
     h("div", null, trial.error && h("pre.alert", null, readable(trial.error))),
     h("div", null, trial.media.length > 0 && section("Pictures and sounds", mediaViewer(trial))),
@@ -29,9 +30,11 @@ export function draw(trial) {
       h("div.toolbar", null, h("h2", null, "Metrics"), h("div.controls", null,
         trial.charts.length > mainCharts && choice("Metrics", "charts", [["", "Main"], ["all", `All ${trial.charts.length}`]]), chartControls())),
       charts.length > 0 ? chartGrid(charts, seriesOf) : empty("No values have been reported yet.")),
+    h("div", { id: "texts" }, trial.texts.length > 0 && section("Texts and lists",
+      simpleTable(["name", "latest value"], trial.texts.map(([name, value]) => [name, h("div.verbatim", null, value)])))),
     log(trial),
     section("Parameters", facts(trial.params)),
-    section("Provenance", facts(trial.provenance), trial.attempts.length > 0 && attempts(trial.attempts)),
+    section("Provenance", facts(trial.provenance), trial.attempts.length > 0 && attempts(trial.attempts), commands(trial.attempts)),
   ];
 }
 
@@ -40,6 +43,11 @@ const attempts = (list) =>
     a.number, badge(a.outcome), a.worker, a.device, `${count(a.from)} – ${count(a.to)}`,
     new Date(a.started).toLocaleString(), duration(a.seconds), h("div.wrap", null, readable(a.error).split("\n")[0]),
   ]));
+
+function commands(attempts) {
+  const rows = attempts.filter((a) => a.command).map((a) => [a.number, a.commit.replace(/^(\w{8})\w+/, "$1"), h("div.verbatim", null, a.command)]);
+  return h("div.commands", null, rows.length > 0 && simpleTable(["attempt", "commit", "command"], rows));
+}
 
 // readable drops a terminal's colour codes, and keeps the last state of a progress bar's line.
 const readable = (text) =>

@@ -1,0 +1,26 @@
+package results
+
+import (
+	"context"
+	"encoding/json"
+	"maps"
+	"slices"
+)
+
+// ReadTexts fills the trials' Texts, and returns all their names in order.
+func (s *Sweep) ReadTexts(ctx context.Context) ([]string, error) {
+	byKey := s.byKey()
+	texts, err := s.db.LatestTexts(ctx, s.Key, slices.Collect(maps.Keys(byKey)))
+	for _, t := range s.Trials {
+		t.Texts = map[string]any{}
+	}
+	names := map[string]bool{}
+	for _, text := range texts {
+		var value any = Literal(text.Value)
+		if words := ""; json.Unmarshal(text.Value, &words) == nil {
+			value = words
+		}
+		byKey[text.Trial].Texts[text.Name], names[text.Name] = value, true
+	}
+	return slices.Sorted(maps.Keys(names)), err
+}
