@@ -2,19 +2,21 @@ package store
 
 import (
 	"context"
+	"encoding/json"
 	"math"
 )
 
 // Checkpoint refers to a trial's state at one step, in the checkpoint store.
 type Checkpoint struct {
-	Step int64
-	Key  string
-	Best bool
+	Step     int64
+	Key      string
+	Best     bool
+	Counters string // where a program's steps stood; "" if they all go by Step
 }
 
-const selectCheckpoints = `SELECT step, object, best FROM checkpoints WHERE trial = ? ORDER BY seq DESC`
+const selectCheckpoints = `SELECT step, object, best, counters FROM checkpoints WHERE trial = ? ORDER BY seq DESC`
 
-func (c *Checkpoint) fields() []any { return []any{&c.Step, &c.Key, &c.Best} }
+func (c *Checkpoint) fields() []any { return []any{&c.Step, &c.Key, &c.Best, &c.Counters} }
 
 // Checkpoints lists those of a trial, the newest first.
 func (db *DB) Checkpoints(ctx context.Context, trial int64) ([]Checkpoint, error) {
@@ -26,9 +28,16 @@ func (tx *Tx) Checkpoints(trial int64) ([]Checkpoint, error) {
 	return all(tx.query, (*Checkpoint).fields, selectCheckpoints, trial)
 }
 
+// lastSteps lists the last step of each metric, medium and text of trial ?1, and the table that holds it.
+const lastSteps = `SELECT 'points' AS source, name, step FROM summaries WHERE trial = ?1
+	UNION ALL SELECT 'media', name, max(step) FROM media WHERE trial = ?1 GROUP BY name
+	UNION ALL SELECT 'texts', name, max(step) FROM texts WHERE trial = ?1 GROUP BY name`
+
 // AddCheckpoint records a trial's newest checkpoint, and forgets all but the last two and the best.
 func (tx *Tx) AddCheckpoint(trial int64, c Checkpoint) error {
-	if err := tx.exec(`INSERT INTO checkpoints (trial, step, object, best) VALUES (?, ?, ?, ?)`, trial, c.Step, c.Key, c.Best); err != nil {
+	if err := tx.exec(`INSERT INTO checkpoints (trial, step, object, best, counters, reached) VALUES (?1, ?2, ?3, ?4, ?5,
+		iif(?5 = '', NULL, (SELECT json_group_object(name, step) FROM (
+			SELECT name, max(step) AS step FROM (`+lastSteps+`) GROUP BY name))))`, trial, c.Step, c.Key, c.Best, c.Counters); err != nil {
 		return err
 	}
 	return tx.exec(`DELETE FROM checkpoints WHERE trial = ?1
@@ -38,21 +47,55 @@ func (tx *Tx) AddCheckpoint(trial int64, c Checkpoint) error {
 
 // Rewind forgets all that a trial reported after a checkpoint; with the zero Checkpoint, all that it reported.
 func (tx *Tx) Rewind(trial int64, to Checkpoint) error {
-	last := to.Step
-	if to.Key == "" {
-		last = math.MinInt64
-	}
 	if err := tx.exec(`DELETE FROM checkpoints WHERE trial = ?1
 		AND seq > coalesce((SELECT seq FROM checkpoints WHERE trial = ?1 AND object = ?2), 0)`, trial, to.Key); err != nil {
 		return err
 	}
-	if err := tx.exec(`DELETE FROM media WHERE trial = ? AND step > ?`, trial, last); err != nil {
-		return err
-	}
-	if err := tx.dropPointsAfter(trial, last); err != nil {
+	if err := tx.rewindSeries(trial, to); err != nil {
 		return err
 	}
 	return tx.exec(`UPDATE trials SET step = ?2 WHERE key = ?1 AND step != ?2`, trial, to.Step)
+}
+
+// series is what a trial has reported under one name, in one table.
+type series struct {
+	table, name string
+	last        int64
+}
+
+func (tx *Tx) rewindSeries(trial int64, to Checkpoint) error {
+	reported, err := all(tx.query, func(s *series) []any { return []any{&s.table, &s.name, &s.last} }, lastSteps, trial)
+	if len(reported) == 0 || err != nil {
+		return err
+	}
+	text, known, err := first(tx.query, one[[]byte], `SELECT reached FROM checkpoints WHERE trial = ? AND object = ? AND reached NOT NULL`, trial, to.Key)
+	var reached map[string]int64
+	if known {
+		err = json.Unmarshal(text, &reached)
+	}
+	if err != nil {
+		return err
+	}
+	for _, s := range reported {
+		keep, had := reached[s.name]
+		if !had {
+			keep = math.MinInt64
+		}
+		if known {
+			// The value that follows may be the score of what was saved, which a resumed program does not report again.
+			keep, _, err = first(tx.query, one[int64], `SELECT coalesce(min(step), ?3) FROM `+s.table+`
+				WHERE trial = ?1 AND name = ?2 AND step > ?3 AND step <= ?4`, trial, s.name, keep, to.Step)
+		} else if to.Key != "" {
+			keep = to.Step
+		}
+		if err == nil && s.last > keep {
+			err = tx.dropAfter(s.table, trial, s.name, keep)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Inherit starts a trial that has no checkpoint from the furthest one of a trial that differs only in

@@ -2,6 +2,7 @@ package store
 
 import (
 	"database/sql"
+	"errors"
 	"fmt"
 	"math"
 	"strings"
@@ -130,18 +131,26 @@ func (tx *Tx) summarise(trial int64, name string) error {
 	return tx.saveSummary(trial, name, s)
 }
 
-func (tx *Tx) dropPointsAfter(trial, step int64) error {
-	names, err := all(tx.query, one[string], `SELECT name FROM summaries WHERE trial = ? AND step > ?`, trial, step)
-	if err != nil {
+// Retract forgets what a trial has reported under a name after a step.
+func (tx *Tx) Retract(trial int64, name string, step int64) error {
+	return errors.Join(tx.dropAfter("points", trial, name, step), tx.dropAfter("media", trial, name, step), tx.dropAfter("texts", trial, name, step))
+}
+
+func (tx *Tx) dropAfter(table string, trial int64, name string, step int64) error {
+	if err := tx.exec(`DELETE FROM `+table+` WHERE trial = ? AND name = ? AND step > ?`, trial, name, step); err != nil || table != "points" {
 		return err
 	}
-	for _, name := range names {
-		if err := tx.exec(`DELETE FROM points WHERE trial = ? AND name = ? AND step > ?`, trial, name, step); err != nil {
-			return err
-		}
-		if err := tx.summarise(trial, name); err != nil {
-			return err
-		}
+	return tx.summarise(trial, name)
+}
+
+// textsKept is how many of the last values of a text are kept.
+const textsKept = 100
+
+// AddText stores a string or a list, given as JSON.
+func (tx *Tx) AddText(trial int64, name string, step int64, value string) error {
+	if err := tx.exec(`REPLACE INTO texts VALUES (?, ?, ?, ?)`, trial, name, step, value); err != nil {
+		return err
 	}
-	return nil
+	return tx.exec(`DELETE FROM texts WHERE trial = ?1 AND name = ?2
+		AND step <= (SELECT step FROM texts WHERE trial = ?1 AND name = ?2 ORDER BY step DESC LIMIT 1 OFFSET ?3)`, trial, name, textsKept)
 }
