@@ -83,6 +83,7 @@ func TestHyperbandStopsAConfigurationsSeedsTogether(t *testing.T) {
 	p.write("train.sh", `#!/bin/sh
 for step in 1 2 3; do echo "ablate: {\"loss\": ${1#--x=}}"; done
 [ "${1#--x=}" -lt 5 ] || exec sleep 1000
+echo "ablate: {\"loss\": ${1#--x=}}"
 `)
 	p.write("s.yaml", `command: [./train.sh, "${args}"]
 metric: {name: loss}

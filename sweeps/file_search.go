@@ -96,7 +96,7 @@ func (r *reader) readMetric() {
 func (r *reader) readHyperband(n *node) {
 	at := r.places["early_terminate"]
 	fields := n.fields("early_terminate", "type", "min_iter", "max_iter", "s", "eta", "strict")
-	h := &search.Hyperband{Eta: 3}
+	h := &search.Hyperband{Eta: 3, Strict: r.source.old == nil, RoundUp: r.source.old != nil}
 	if n := fields["type"]; n != nil {
 		n.option("early_terminate.type", "hyperband")
 	}
@@ -114,6 +114,7 @@ func (r *reader) readHyperband(n *node) {
 		}
 		return float64(fields[key].integer("early_terminate."+key, 1, 1e12))
 	}
+	h.Last = int(count("max_iter"))
 	switch first, last, s := count("min_iter"), count("max_iter"), count("s"); {
 	case last > 0 && s > 0:
 		h.Rungs = search.RungsBelow(last, h.Eta, int(s))

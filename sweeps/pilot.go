@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"math"
 	"slices"
-	"sort"
 	"strconv"
 
 	"ablate/sweeps/search"
@@ -25,6 +24,8 @@ type Pilot struct {
 	trials         map[string]*followed
 	configurations map[string]*configuration
 	rungs          []search.Rung
+	lengths        map[int]bool // the numbers of reports with which trials have finished
+	furthest       int          // the most reports that any trial has made
 	reached        bool
 }
 
@@ -32,8 +33,10 @@ type Pilot struct {
 // is judged there, and the verdict holds for all.
 type configuration struct {
 	trials      []*followed
-	observation int // in the history; -1 if it is not there
-	rungs       int // how many it has reached
+	observation int     // in the history; -1 if it is not there
+	rungs       int     // how many it has reached
+	standing    float64 // its loss at the latest of them
+	verdict     verdict // there
 	stopped     bool
 	spared      bool // a seed has run to its end, or the user has overruled a stop
 	begun       bool
@@ -42,17 +45,17 @@ type configuration struct {
 // followed holds losses: the metric's values, negated if higher is better, and +Inf if not finite.
 type followed struct {
 	*configuration
-	state      string
-	steps      int64
-	last, best float64
-	latest     float64 // the last finite loss
-	reported   bool
-	bestSoFar  []Point // at each report, while Hyperband may still need it
+	state       string
+	step, steps int64 // at its latest report, and at its end; the latter is 0 for a program
+	last, best  float64
+	latest      float64 // the last finite loss
+	reported    bool
+	bestSoFar   []Point // at each report, while Hyperband may still need it
 }
 
 // Pilot starts with no trials.
 func (s *Sweep) Pilot() *Pilot {
-	p := &Pilot{sweep: s, trials: map[string]*followed{}, configurations: map[string]*configuration{}}
+	p := &Pilot{sweep: s, trials: map[string]*followed{}, configurations: map[string]*configuration{}, lengths: map[int]bool{}}
 	if s.drawsLate() {
 		p.drawer = s.newDrawer()
 	}
@@ -111,7 +114,7 @@ func (p *Pilot) Report(id string, points []Point) (stop bool) {
 	for _, point := range points {
 		p.report(t, point, true)
 	}
-	return t.stopped
+	return t.stopped && !p.atEnd(t)
 }
 
 func (p *Pilot) loss(value float64) float64 {
@@ -133,27 +136,8 @@ func (p *Pilot) report(t *followed, point Point, judge bool) {
 	if target := p.sweep.Metric.Target; target != nil && loss <= p.loss(*target) {
 		p.reached = true
 	}
-	h := p.sweep.hyperband
-	if h == nil || t.stopped && judge {
-		return
-	}
-	best := loss
-	earlier := sort.Search(len(t.bestSoFar), func(i int) bool { return t.bestSoFar[i].Step >= point.Step })
-	if earlier > 0 {
-		best = min(best, t.bestSoFar[earlier-1].Value)
-	}
-	t.bestSoFar = append(t.bestSoFar[:earlier], Point{point.Step, best})
-	if t.rungs == len(h.Rungs) || len(t.bestSoFar) != h.Rungs[t.rungs] {
-		return
-	}
-	if !h.Strict {
-		loss = best
-	}
-	rung := &p.rungs[t.rungs]
-	rung.Add(loss)
-	t.rungs++
-	if atEnd := t.steps > 0 && point.Step >= t.steps; judge && !atEnd && !t.spared && !h.Passes(*rung, loss) {
-		t.stopped = true
+	if p.sweep.hyperband != nil {
+		p.climb(t, Point{point.Step, loss}, judge)
 	}
 }
 
@@ -166,8 +150,8 @@ func (p *Pilot) End(id, state string) {
 	if state == "done" || state == "queued" && t.state == "stopped" {
 		t.stopped, t.spared = false, true
 	}
-	if t.state = state; state == "done" {
-		t.bestSoFar = nil
+	if t.state = state; state == "done" && t.bestSoFar != nil {
+		p.lengths[len(t.bestSoFar)], t.bestSoFar = true, nil
 	}
 	if t.observation >= 0 {
 		p.observe(t.configuration)
@@ -206,7 +190,7 @@ func (p *Pilot) impute(t *followed) float64 {
 // or the target was reached before its configuration began.
 func (p *Pilot) Wanted(id string) bool {
 	t := p.trials[id]
-	return t == nil || !t.stopped && (t.begun || !p.reached)
+	return t == nil || (!t.stopped || p.atEnd(t)) && (t.begun || !p.reached)
 }
 
 // Next draws a configuration and gives its trials. It gives none once the search is over.

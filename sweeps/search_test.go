@@ -217,7 +217,7 @@ func TestHyperband(t *testing.T) {
 	p := newProject(t)
 	nan := math.NaN()
 	curves := [][]Point{curve(5, 4, 3, 3), curve(6), curve(6, 5), curve(1, 9), curve(nan, nan), curve(2, 2, 2, 3.5), curve(4, 4)}
-	for strict, want := range map[bool]string{false: "..x.x..", true: "..xxxx."} {
+	for strict, want := range map[bool]string{false: "....x..", true: "...xx.."} {
 		pilot, trials := p.follow("loss", fmt.Sprint("early_terminate: {type: hyperband, min_iter: 2, eta: 2, strict: ", strict, "}"))
 		got := ""
 		for i, points := range curves {
@@ -236,8 +236,8 @@ func TestHyperband(t *testing.T) {
 func TestHyperbandAfterRestarts(t *testing.T) {
 	p := newProject(t)
 	pilot, trials := p.follow("loss", "early_terminate: {type: hyperband, min_iter: 3}")
-	pilot.Restore(trials[0], "done", curve(3, 2, 1))
-	pilot.Restore(trials[2], "stopped", curve(9, 9, 9))
+	pilot.Restore(trials[0], "done", curve(3, 2, 1, 1, 1))
+	pilot.Restore(trials[2], "stopped", curve(4, 4, 4))
 	p.equal([]bool{pilot.Wanted(trials[1].ID), pilot.Wanted(trials[3].ID)}, []bool{true, false})
 
 	redone := trials[4].ID // it goes back to a checkpoint, and its lost reports no longer count

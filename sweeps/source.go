@@ -42,7 +42,9 @@ func (p *Plan) findSource(request Request, sources Sources) (source, error) {
 	if p.stored != nil && p.earlier.isOf(src) {
 		earlier := p.earlier.Source
 		kept, src.Workdir, src.old, src.NewCommand = earlier.Settings, earlier.Workdir, earlier.old, earlier.NewCommand
-		src.accepted = src.Text == earlier.Text
+		if !src.accepted && src.Text == earlier.Text {
+			src.accepted, src.root = true, nil
+		}
 	}
 	if kept, err = p.keepSettings(kept, given, request.Unset); err != nil {
 		return src, err

@@ -9,9 +9,11 @@ import (
 // Hyperband is asynchronous successive halving. A configuration is judged as it reaches each rung,
 // against those that got there before it, and goes on if it is among the best 1/Eta of them.
 type Hyperband struct {
-	Rungs  []int // rising numbers of reports of the metric
-	Eta    float64
-	Strict bool // compare the value at the rung, not the best so far
+	Rungs   []int // rising numbers of reports of the metric
+	Eta     float64
+	Strict  bool // compare the value at the rung, not the best so far
+	Last    int  // the number of a trial's last report; 0 if the file does not say
+	RoundUp bool // of n configurations ⌈n/Eta⌉ go on, as in 0.2.0, not ⌊n/Eta⌋ + 1
 }
 
 // RungsFrom is first, first × eta, first × eta², and so on.
@@ -41,6 +43,9 @@ func (r *Rung) Add(loss float64) {
 
 // Passes says whether a configuration goes on, whose loss has been added to the rung. A tie goes on.
 func (h *Hyperband) Passes(r Rung, loss float64) bool {
-	places := math.Ceil(float64(len(r)) / h.Eta)
+	places := math.Floor(Tidy(float64(len(r))/h.Eta)) + 1
+	if h.RoundUp {
+		places = math.Ceil(float64(len(r)) / h.Eta)
+	}
 	return !math.IsInf(loss, 1) && float64(sort.SearchFloat64s(r, loss)) < places
 }
