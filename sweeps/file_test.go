@@ -179,6 +179,4 @@ func TestDigitsThatAreNoNumberStayText(t *testing.T) {
 	p := newProject(t)
 	plan := p.planText("program: x\nparameters: {run: [20240102_1200, 2020_01, 1_2.5, 12_000, 1_000.5]}")
 	p.equal(column(plan.Trials, "run"), []any{"20240102_1200", "2020_01", "1_2.5", 12000, 1000.5})
-	p.mentions(p.planText("program: x\nparameters: {lr: 1}", "lr=0.1,1e-2").Notices, "an axis is written in brackets")
-	p.equal(len(p.planText("program: x\nparameters: {gpu_ids: '0,1'}").Notices), 0)
 }

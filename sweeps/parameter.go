@@ -69,6 +69,7 @@ func (r *reader) readParameter(path []string, at place, n *node) *parameter {
 		if n.blank() && strings.Contains(p.name, ":") {
 			at.refuse("%.80q: put a space after the colon", p.name)
 		}
+		r.checkPasted(p.name, n)
 	} else {
 		var err error
 		if p.trainer, err = params.Lookup(p.name); err != nil {
@@ -85,9 +86,6 @@ func (r *reader) readParameter(path []string, at place, n *node) *parameter {
 		r.readAxis(p, n, nil)
 	default:
 		p.values = []any{r.check(p, n, n.value())}
-		if n.bare && looksLikeList(n.text) {
-			r.notice(at, "%s is the one text %s; an axis is written in brackets, and text is safest in quotes", p.name, n.shown())
-		}
 	}
 	if p.distribution != nil {
 		if r.drawn++; r.drawn > maxDrawn {

@@ -3,7 +3,6 @@ package sweeps
 import (
 	"math"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 )
@@ -48,12 +47,6 @@ func plainScalar(text string) any {
 		}
 	}
 	return text
-}
-
-// looksLikeList reports whether text is numbers with commas between them, as Hydra takes an axis.
-func looksLikeList(text string) bool {
-	items := strings.Split(text, ",")
-	return len(items) > 1 && !slices.ContainsFunc(items, func(item string) bool { return !floatForm.MatchString(strings.TrimSpace(item)) })
 }
 
 // numberHint suggests the number that text was surely meant to be: le-5, or one with a typeset minus.

@@ -53,7 +53,7 @@ func stored(ctx context.Context, h home.Home, name string) (*sweeps.Stored, erro
 	if err != nil {
 		return nil, err
 	}
-	found := &sweeps.Stored{Definition: definition, Active: sweep.State == store.SweepActive}
+	found := &sweeps.Stored{Definition: definition}
 	if !sweep.Command {
 		if found.Data, err = dataset.Parse(manifest); err != nil {
 			return nil, err
@@ -65,6 +65,8 @@ func stored(ctx context.Context, h home.Home, name string) (*sweeps.Stored, erro
 	}
 	members, err := db.Members(ctx, sweep.Key)
 	for _, m := range members {
+		pending := m.State == store.Queued || m.State == store.Running
+		found.Active = found.Active || sweep.State == store.SweepActive && (pending || sweep.Drawing)
 		finished := m.State == store.Done || m.State == store.Stopped && m.Attempts > 0
 		found.Trials = append(found.Trials, sweeps.StoredTrial{ID: m.ID, Params: m.Params, Draw: m.Draw, Finished: finished, Begun: begun[m.Key]})
 	}
