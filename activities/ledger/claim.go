@@ -56,4 +56,6 @@ type Checkpoint struct {
 	Key  string // in the checkpoint store
 	Step int64
 	Best bool `json:",omitempty"`
+
+	Counters string `json:",omitempty"` // where a program's steps stood, which only workers read; "" for the trainer
 }

@@ -118,7 +118,7 @@ func assign(tx *store.Tx, s *sweep, trial store.Trial) (ledger.Assignment, error
 		return assignment, err
 	}
 	for _, checkpoint := range checkpoints {
-		assignment.Checkpoints = append(assignment.Checkpoints, ledger.Checkpoint{Key: checkpoint.Key, Step: checkpoint.Step, Best: checkpoint.Best})
+		assignment.Checkpoints = append(assignment.Checkpoints, ledger.Checkpoint{Key: checkpoint.Key, Step: checkpoint.Step, Best: checkpoint.Best, Counters: checkpoint.Counters})
 	}
 	assignment.Reported, err = tx.Reported(trial.Key, s.Metric)
 	return assignment, err
