@@ -66,7 +66,7 @@ func (s setting) topLevelPath(parameters map[string]bool, hasProgram bool) []str
 	switch {
 	case !known || key == "data" && hasProgram:
 		return nil
-	case key == "workdir" && outer != key: // many programs have a --work_dir
+	case slices.Contains(laterKeys, key) && outer != key: // many programs have a --work_dir
 		return nil
 	case !dotted:
 		return []string{key}

@@ -62,10 +62,12 @@ func (p *Plan) placeProgram() (err error) {
 		}
 		return nil
 	}
-	if sameCommand && slices.ContainsFunc(p.stored.Trials, func(t StoredTrial) bool { return t.Finished || t.Begun }) {
+	ran := func(t StoredTrial) bool { return t.Finished || t.Begun }
+	if sameCommand && p.before.workdir() == s.workdir() && slices.ContainsFunc(p.stored.Trials, ran) {
 		return nil
 	}
-	if folder, found := s.Program.FindIn(s.likelyFolders(sameCommand)); found {
+	if folder, found := s.Program.FindIn(s.likelyFolders()); found && folder != s.workdir() {
+		s.notice(place{origin: s.source.name()}, "the program starts in %s, where it was found", folder)
 		s.source.Workdir = s.relative(folder)
 		s.Program.Workdir = s.source.Workdir
 	}
@@ -74,14 +76,13 @@ func (p *Plan) placeProgram() (err error) {
 
 // likelyFolders lists where the file may name its program from, the likeliest first. W&B starts it
 // wherever the agent was started, which is mostly the repository's root.
-func (s *Sweep) likelyFolders(sameCommand bool) (folders []string) {
-	if sameCommand || s.source.Workdir != "" {
-		folders = append(folders, s.workdir())
+func (s *Sweep) likelyFolders() (folders []string) {
+	for _, set := range s.source.Settings {
+		if set.Key == "program" {
+			folders = append(folders, set.Dir)
+		}
 	}
-	if at := s.places["program"]; at.line == 0 && at.dir != "" && !sameCommand { // from --set
-		folders = append([]string{at.dir}, folders...)
-	}
-	folders = append(folders, s.Dir)
+	folders = append(folders, s.workdir(), s.Dir)
 	if typedIn, err := os.Getwd(); err == nil {
 		folders = append(folders, typedIn)
 	}
