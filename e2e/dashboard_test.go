@@ -16,10 +16,11 @@ import (
 	"ablate/trainer/media"
 )
 
-// gatedProgram reports twice, and once more when the file `gate` exists. Trials with the lower rate do not wait.
+// gatedProgram reports up to step 2, and once more when the file `gate` exists. Trials with the lower rate do not wait.
 const gatedProgram = `#!/bin/sh
 rate=${1#--rate=}
 echo "<img src=x onerror=alert(1)> learning at $rate"
+echo "ablate: {\"step\": 0, \"loss\": $ABLATE_SEED}"
 for step in 1 2; do
   cp picture.png "$ABLATE_MEDIA_DIR/$step.png"; cp sound.wav "$ABLATE_MEDIA_DIR/$step.wav"
   echo "ablate: {\"step\": $step, \"loss\": -$step.$rate, \"media\": {\"revealed\": \"$ABLATE_MEDIA_DIR/$step.png\", \"stego\": \"$ABLATE_MEDIA_DIR/$step.wav\"}}"
