@@ -27,7 +27,7 @@ func (r *Ranking) WriteSweep(w io.Writer, file *sweeps.Sweep) error {
 	if len(r.Unranked) > 0 {
 		lines = append(lines, "Trials not ranked: "+results.Tally(r.Unranked)+".")
 	}
-	if file.Command {
+	if file.Command && file.Program.Workdir == "" {
 		lines = append(lines, "Save this file in "+file.Dir+", the program's working directory.")
 	}
 	var seeds []int64
