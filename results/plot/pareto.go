@@ -3,6 +3,7 @@ package plot
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 
 	"gonum.org/v1/plot"
@@ -43,6 +44,9 @@ func pareto(_ context.Context, s *results.Sweep, o Options) (*Figure, error) {
 	}
 	front, rest := paretoFront(all, s.Direction(x), s.Direction(y))
 	f := &Figure{title: s.Title(), notes: s.Notes()[:1+min(len(s.Where), 1)]}
+	if short := slices.DeleteFunc(slices.Clone(groups), func(g *results.Group) bool { return g.Short() == 0 }); len(short) > 0 { // few points have a name
+		f.note(fmt.Sprintf("In %d of the configurations, a trial ended short of its siblings: the table marks them.", len(short)))
+	}
 	p := newPanel("", x+s.Direction(x).Arrow(), y+s.Direction(y).Arrow())
 	for _, others := range []struct {
 		name  string

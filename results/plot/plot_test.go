@@ -104,6 +104,25 @@ func TestAnInstalledFontDrawsOnlyWhatTheBuiltInOneLacks(t *testing.T) {
 	}
 }
 
+func TestFiguresOwnUpToCopiesAndShortTrials(t *testing.T) {
+	s := resultstest.Add(t, resultstest.Open(t), "command: [train]\nparameters: {a: [1, 2]}\nseeds: [1, 2]", func(trial *results.Trial) resultstest.Run {
+		curve := []float64{3, 2, trial.Params["a"].(float64)}
+		if trial.Label == "a=2" && trial.Seed == 2 {
+			curve = curve[:1]
+		}
+		return resultstest.Run{Curves: map[string][]float64{"loss": curve, "acc": curve}}
+	})
+	for _, c := range [][2]string{{"curves", "a=2 (ended short)"}, {"curves", "one run, with no band"}, {"pareto", "ended short of its siblings"}} {
+		path := filepath.Join(t.TempDir(), "figure.svg")
+		_, err := Save(t.Context(), s, c[0], Options{Metrics: []string{"loss", "acc"}}, path)
+		svg, readErr := os.ReadFile(path)
+		resultstest.Check(t, errors.Join(err, readErr))
+		if shown := strings.Join(strings.Fields(strings.Join(texts(t, svg), " ")), " "); !strings.Contains(shown, c[1]) {
+			t.Errorf("%s shows %q", c[0], shown)
+		}
+	}
+}
+
 func TestOddValuesStillDraw(t *testing.T) {
 	odd := []float64{0, 1, 1 + 1e-15, -1, 1e-320, 1e-30, 1e30, 1e308, -1e308, math.NaN(), math.Inf(1)}
 	random := rand.New(rand.NewPCG(5, 6))
