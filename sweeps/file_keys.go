@@ -72,7 +72,7 @@ func (r *reader) checkUnknownKeys() {
 		switch {
 		case key.text == "seed" && r.top["seeds"] == nil:
 			r.object(key.place, `unknown key "seed"; did you mean seeds (of the trials) or search_seed (of a search's draws)?`)
-		case slip && r.top[meant] == nil && !(slices.Contains(laterKeys, meant) && value.holdsAnchor()):
+		case slip && r.top[meant] == nil && (!slices.Contains(laterKeys, meant) || !value.holdsAnchor()):
 			r.object(key.place, "unknown key %.80q; did you mean %s?", key.text, meant)
 		case notTrainers == nil && !r.Command:
 			r.object(key.place, misplaced, key.text)
