@@ -12,8 +12,10 @@ import (
 	"os"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
+	"go.temporal.io/api/serviceerror"
 	"go.temporal.io/sdk/client"
 
 	"ablate/internal/checkpoints"
@@ -61,6 +63,7 @@ type Coordinator struct {
 	trouble      trouble
 	fatal        chan error
 	stop         context.CancelFunc
+	closing      atomic.Bool // nothing is tried again
 	chores       sync.WaitGroup
 }
 
@@ -118,6 +121,7 @@ func exitIfOusted(lock *home.Lock) {
 
 // close gives the home up. Trials on other workers go on, and wait for the next coordinator.
 func (c *Coordinator) close() error {
+	c.closing.Store(true)
 	c.stop()
 	c.chores.Wait()
 	if c.Relay != nil {
@@ -156,7 +160,8 @@ type trouble struct {
 }
 
 func (c *Coordinator) complain(doing string, err error) {
-	if err == nil || errors.Is(err, context.Canceled) {
+	// Temporal's client has an error of its own for a call that was cancelled.
+	if err == nil || errors.Is(err, context.Canceled) || errors.As(err, new(*serviceerror.Canceled)) || c.closing.Load() {
 		return
 	}
 	c.trouble.mu.Lock()

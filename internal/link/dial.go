@@ -9,6 +9,7 @@ import (
 	"io"
 	"log/slog"
 	"net"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -65,7 +66,25 @@ func Open(options client.Options, log io.Writer) (client.Client, error) {
 		Backoff:           backoff.Config{BaseDelay: 100 * time.Millisecond, Multiplier: 1.6, Jitter: 0.2, MaxDelay: time.Second},
 		MinConnectTimeout: 10 * time.Second,
 	}))
+	options.ConnectionOptions.DialOptions = append(options.ConnectionOptions.DialOptions, grpc.WithChainUnaryInterceptor(awaitHealth))
+	options.ConnectionOptions.GetSystemInfoTimeout = time.Minute // the default of 5 s is too short for a busy machine
 	return client.NewLazyClient(options)
+}
+
+// awaitHealth repeats a call that the server turned away because it is still starting. A server listens before it
+// serves, and the SDK does not repeat its first call. Only the text tells this from a server that is away.
+func awaitHealth(ctx context.Context, method string, request, reply any, conn *grpc.ClientConn, invoke grpc.UnaryInvoker, options ...grpc.CallOption) error {
+	for {
+		err := invoke(ctx, method, request, reply, conn, options...)
+		if err == nil || !strings.Contains(err.Error(), "Frontend is not healthy yet") {
+			return err
+		}
+		select {
+		case <-ctx.Done():
+			return err
+		case <-time.After(10 * time.Millisecond):
+		}
+	}
 }
 
 // Embedded gives the options for the server inside the home's coordinator. Each connection asks the

@@ -127,7 +127,9 @@ func (w *worker) poll(ctx context.Context, s *served, sweep *activities.Sweep) {
 	ctx, giveUp := context.WithCancel(ctx)
 	defer giveUp()
 	complain := func(err error) {
-		w.Notify(fmt.Sprintf("asking Temporal for trials of %s: %v; trying again", s.offer.Sweep, err))
+		if ctx.Err() == nil {
+			w.Notify(fmt.Sprintf("asking Temporal for trials of %s: %v; trying again", s.offer.Sweep, err))
+		}
 		giveUp()
 	}
 	poller := sdk.New(w.temporal, s.offer.Queue, sdk.Options{
