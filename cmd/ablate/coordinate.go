@@ -13,6 +13,7 @@ import (
 	"ablate/internal/link"
 	"ablate/internal/server"
 	"ablate/internal/usage"
+	"ablate/results/grid"
 )
 
 // addCoordinatorFlags adds what run and serve share.
@@ -50,8 +51,12 @@ func openHome(cmd *cobra.Command, options *coordinator.Options) (err error) {
 		return err
 	}
 	options.Embed, options.Relay = server.Start, &link.Relay{Home: string(options.Home), Commands: relayable}
-	options.DB, err = options.Home.WriteResults()
-	return err
+	if options.DB, err = options.Home.WriteResults(); err != nil {
+		return err
+	}
+	options.Home.Reserve()
+	coordinator.Separate(cmd.Context(), *options, func(text string) { cmd.PrintErrln(grid.Visible(text)) })
+	return nil
 }
 
 // interval is a flag for a positive length of time. A bare number is in seconds.

@@ -13,12 +13,15 @@ func init() {
 	root.AddCommand(&cobra.Command{
 		Use:   "rm SWEEP...",
 		Short: "Delete a sweep, and free what no other sweep uses",
-		Long: `Delete a stored sweep for good, with the results, logs and checkpoints of the trials that no other
-sweep has, including those of its earlier versions. Its file is left alone.`,
+		Long: `Delete a stored sweep for good, with the results, logs, files and checkpoints of the trials that no other
+sweep has, including those of its earlier versions. Its file is left alone. It works on a full disk.`,
 		Example: `  ablate rm quickstart`,
 		Args:    cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return editResults(func(h home.Home, db *store.DB) error {
+				if err := coordinator.FinishRemoval(cmd.Context(), h, db); err != nil {
+					cmd.PrintErrln("Part of a sweep that was removed earlier is still there:", grid.Visible(err.Error()))
+				}
 				doomed, err := chooseSweeps(cmd, db, args)
 				if err != nil {
 					return err

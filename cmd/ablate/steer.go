@@ -58,6 +58,7 @@ func editResults(edit func(home.Home, *store.DB) error) error {
 	if err != nil {
 		return err
 	}
+	defer h.FreeReserve()() // a full disk is when a sweep most needs cancelling and removing
 	db, err := h.ReadResults()
 	if err != nil {
 		return err

@@ -48,6 +48,19 @@ func pack(w io.Writer, dir string) error {
 	return err
 }
 
+// packedSize estimates what pack will write.
+func packedSize(dir string) (size int64) {
+	_ = fs.WalkDir(os.DirFS(dir), ".", func(_ string, entry fs.DirEntry, err error) error { // pack tells of what fails
+		if err == nil {
+			if info, err := entry.Info(); err == nil {
+				size += info.Size() + 2048 // with its headers and padding
+			}
+		}
+		return nil
+	})
+	return size
+}
+
 // vanished reports whether a file went while it was being copied, so that another try may succeed.
 func vanished(failure *fs.PathError, dir string) bool {
 	_, err := os.Stat(dir)

@@ -15,25 +15,24 @@ type folder string
 
 func (f folder) path(key string) string { return filepath.Join(string(f), filepath.FromSlash(key)) }
 
-func (f folder) put(_ context.Context, key string, fill func(io.Writer) error) error {
+func (f folder) put(_ context.Context, key string, _ int64, fill func(io.Writer) error) error {
 	final := f.path(key)
-	partial := final + ".partial"
-	if err := os.MkdirAll(filepath.Dir(final), 0o777); err != nil {
+	if err := os.MkdirAll(filepath.Dir(final), 0o700); err != nil {
 		return err
 	}
-	err := writeSynced(partial, fill)
+	err := writeSynced(final+partial, fill)
 	if err == nil {
-		err = os.Rename(partial, final)
+		err = os.Rename(final+partial, final)
 	}
 	if err != nil {
-		_ = f.remove(context.Background(), key+".partial") // else the coordinator does
+		_ = f.remove(context.Background(), key+partial) // else the coordinator does
 		return err
 	}
 	return errors.Join(syncFolder(filepath.Dir(final)), syncFolder(string(f)))
 }
 
 func writeSynced(name string, fill func(io.Writer) error) error {
-	file, err := os.Create(name)
+	file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
 	if err != nil {
 		return err
 	}
@@ -55,8 +54,13 @@ func syncFolder(name string) error {
 	return errors.Join(dir.Sync(), dir.Close())
 }
 
-func (f folder) get(_ context.Context, key string) (io.ReadCloser, error) {
-	return os.Open(f.path(key))
+func (f folder) get(_ context.Context, key string) (io.ReadCloser, int64, error) {
+	info, err := os.Stat(f.path(key))
+	if err != nil {
+		return nil, 0, err
+	}
+	file, err := os.Open(f.path(key))
+	return file, info.Size(), err
 }
 
 func (f folder) list(_ context.Context, under string) ([]string, error) {
@@ -76,8 +80,9 @@ func (f folder) remove(_ context.Context, key string) error {
 	return nil
 }
 
+// reach looks for the whole store. Whether the home's folder is in it is for Mounted to say.
 func (f folder) reach(context.Context) error {
-	_, err := os.Stat(string(f))
+	_, err := os.Stat(homeFolder.ReplaceAllString(string(f), "/"))
 	return err
 }
 

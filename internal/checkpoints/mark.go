@@ -14,7 +14,7 @@ const markKey = ".ablate-coordinator"
 
 // Mark leaves a coordinator's id in the store, in place of any other.
 func (s *Store) Mark(ctx context.Context, id string) error {
-	err := s.shelf.put(ctx, markKey, func(w io.Writer) error {
+	err := s.shelf.put(ctx, markKey, 0, func(w io.Writer) error {
 		_, err := io.WriteString(w, id)
 		return err
 	})
@@ -26,9 +26,6 @@ func (s *Store) Mark(ctx context.Context, id string) error {
 
 // CheckMark fails unless this is the store that was marked with id.
 func (s *Store) CheckMark(ctx context.Context, id string) error {
-	if err := s.Reach(ctx); err != nil {
-		return err
-	}
 	found, err := s.Marked(ctx)
 	if err == nil && found != id {
 		err = fmt.Errorf("%s is not where the coordinator keeps its checkpoints", s.location)
@@ -48,7 +45,7 @@ func (s *Store) Mounted(ctx context.Context) error {
 // Marked gives the id that the store was last marked with, or "".
 func (s *Store) Marked(ctx context.Context) (string, error) {
 	var found []byte
-	mark, err := s.shelf.get(ctx, markKey)
+	mark, _, err := s.shelf.get(ctx, markKey)
 	if err == nil {
 		found, err = io.ReadAll(io.LimitReader(mark, 256))
 		err = errors.Join(err, mark.Close())

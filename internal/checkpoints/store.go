@@ -21,12 +21,15 @@ var ErrDamaged = errors.New("damaged checkpoint")
 // ErrUnreadable is the cause when the folder to be saved is missing or closed to this process.
 var ErrUnreadable = errors.New("the checkpoint folder cannot be read")
 
+// partial follows the key of what an unfinished write has left.
+const partial = ".partial"
+
 // shelf is where the archives lie.
 type shelf interface {
-	// put stores what fill writes, whole or not at all.
-	put(ctx context.Context, key string, fill func(io.Writer) error) error
+	// put stores what fill writes, whole or not at all. That is about size bytes.
+	put(ctx context.Context, key string, size int64, fill func(io.Writer) error) error
 	// get fails with fs.ErrNotExist if there is no such key.
-	get(ctx context.Context, key string) (io.ReadCloser, error)
+	get(ctx context.Context, key string) (content io.ReadCloser, size int64, err error)
 	// list returns the keys under a folder, or all of them for "", with those of unfinished writes.
 	list(ctx context.Context, folder string) ([]string, error)
 	// remove succeeds if there is no such key.
@@ -78,6 +81,11 @@ func Key(trial string, attempt int, claim string, nth int, step int64) string {
 	return fmt.Sprintf("%s/%d-%d-step%d%s", trial, attempt, nth, step, Suffix(claim))
 }
 
+// FilesKey names the archive of the files that an attempt wrote.
+func FilesKey(trial string, attempt int, claim string) string {
+	return fmt.Sprintf("%s/files-%d%s", trial, attempt, Suffix(claim))
+}
+
 // Suffix ends the keys of the attempt that a claim began.
 func Suffix(claim string) string { return fmt.Sprintf("-%.8s.tar", strings.ToLower(claim)) }
 
@@ -85,12 +93,15 @@ func Suffix(claim string) string { return fmt.Sprintf("-%.8s.tar", strings.ToLow
 func attemptOf(key string) (attempt int, ok bool) {
 	var nth, step int64
 	_, err := fmt.Sscanf(path.Base(key), "%d-%d-step%d", &attempt, &nth, &step)
-	return attempt, err == nil && strings.HasSuffix(strings.TrimSuffix(key, ".partial"), ".tar")
+	if err != nil {
+		_, err = fmt.Sscanf(path.Base(key), "files-%d-", &attempt)
+	}
+	return attempt, err == nil && strings.Count(key, "/") == 1 && strings.HasSuffix(strings.TrimSuffix(key, partial), ".tar")
 }
 
 // Save copies the folder dir into the store.
 func (s *Store) Save(ctx context.Context, key, dir string) error {
-	if err := s.shelf.put(ctx, key, func(w io.Writer) error { return pack(w, dir) }); err != nil {
+	if err := s.shelf.put(ctx, key, packedSize(dir), func(w io.Writer) error { return pack(w, dir) }); err != nil {
 		return fmt.Errorf("saving checkpoint %s: %w", key, err)
 	}
 	return nil
@@ -98,7 +109,7 @@ func (s *Store) Save(ctx context.Context, key, dir string) error {
 
 // Restore makes the folder dir hold a checkpoint and nothing else. If that fails, it leaves dir empty.
 func (s *Store) Restore(ctx context.Context, key, dir string) error {
-	archive, err := s.shelf.get(ctx, key)
+	archive, _, err := s.shelf.get(ctx, key)
 	if errors.Is(err, fs.ErrNotExist) {
 		// An unmounted folder or a wrong bucket must not pass for lost checkpoints.
 		if err = s.Reach(ctx); err == nil {

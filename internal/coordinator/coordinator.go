@@ -53,6 +53,7 @@ type Coordinator struct {
 	temporal    client.Client
 	external    bool
 	checkpoints *checkpoints.Store
+	shelvedAt   string // the location of that
 
 	open   map[string]*sweep // by name; used only within updates, which take turns
 	roster roster
@@ -91,11 +92,7 @@ func start(ctx context.Context, options Options, standing bool) (c *Coordinator,
 	c.self = lock.Owner
 	background, stop := context.WithCancel(context.WithoutCancel(ctx))
 	c.stop = stop
-	if err = c.checkpoints.Mark(ctx, c.self.ID); err == nil {
-		lock.Owner.Mark, lock.Owner.Bare = c.self.ID, false
-		err = c.recover(ctx, lock.Starved)
-	}
-	if err == nil {
+	if err = c.recover(ctx, lock.Starved); err == nil {
 		err = c.listen(background)
 	}
 	if err == nil {

@@ -107,34 +107,3 @@ func Steer(h home.Home, db *store.DB, verb Verb, t Target) (string, error) {
 	}
 	return said, err
 }
-
-// Remove deletes a sweep, with the results and checkpoints that no other sweep uses, and counts those trials.
-func Remove(ctx context.Context, h home.Home, db *store.DB, sweep store.Sweep) (trials int, err error) {
-	owner, coordinated, err := h.Owner()
-	if err != nil {
-		return 0, err
-	}
-	if coordinated && sweep.State == store.SweepActive && (owner.Standing || sweep.Coordinator == owner.ID) {
-		return 0, usage.Errorf("%s is running; pause or cancel it first", sweep.Name)
-	}
-	shelf, err := h.OpenCheckpoints(ctx)
-	if err != nil {
-		return 0, err
-	}
-	defer func() { err = errors.Join(err, shelf.Close()) }()
-	if err := db.Update(func(tx *store.Tx) (err error) {
-		if trials, err = tx.Remove(sweep.Key); err == nil {
-			err = tx.Shrink()
-		}
-		return err
-	}); err != nil {
-		return 0, err
-	}
-	if owner.Mark != "" && shelf.Mounted(ctx) != nil {
-		return trials, nil // the next coordinator removes its checkpoints, if they come back
-	}
-	if err := Tidy(ctx, db, shelf); err != nil {
-		return trials, fmt.Errorf("%s is removed, but its checkpoints stay until the next run: %w", sweep.Name, err)
-	}
-	return trials, nil
-}

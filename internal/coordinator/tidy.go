@@ -35,6 +35,9 @@ func (c *Coordinator) tidy(ctx context.Context, revisit bool) error {
 	if err != nil || !revisit {
 		return err
 	}
+	if err := FinishRemoval(ctx, c.Home, c.DB); err != nil {
+		return err
+	}
 	litter, err = c.DB.LitterOfLost(ctx, revisited)
 	for _, l := range litter {
 		if err == nil {

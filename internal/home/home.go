@@ -2,11 +2,8 @@
 package home
 
 import (
-	"cmp"
-	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -14,14 +11,13 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"ablate/internal/checkpoints"
 	"ablate/internal/usage"
 	"ablate/results/store"
 )
 
 const defaultName = ".ablate"
 
-// Home is the absolute path of a folder of state. Nothing in it names that path, so it can be moved.
+// Home is the absolute path of a folder of state. Nothing in it names that path, so it can be moved or copied.
 type Home string
 
 // Find resolves the --home flag: that folder, else ABLATE_HOME, else the nearest .ablate in the
@@ -57,22 +53,6 @@ func (h Home) Exists() bool {
 	return err == nil
 }
 
-// Create makes the folder if it is missing, and then says so to notices.
-func (h Home) Create(notices io.Writer) error {
-	if h.Exists() {
-		return nil
-	}
-	if err := os.MkdirAll(string(h), 0o700); err != nil {
-		return usage.Errorf("creating the home: %w", err)
-	}
-	// The folder is often inside a repository, where nobody means to commit it.
-	if err := os.WriteFile(h.path(".gitignore"), []byte("*\n"), 0o644); err != nil {
-		return err
-	}
-	_, err := fmt.Fprintf(notices, "Keeping results and checkpoints in a new home, %s\n", h)
-	return err
-}
-
 func (h Home) path(name string) string { return filepath.Join(string(h), name) }
 
 func (h Home) results() string { return h.path("results.db") }
@@ -96,6 +76,9 @@ func (h Home) ReadResults() (*store.DB, error) {
 		_ = h.migrate() // or else it is read through a copy
 	}
 	db, err := store.OpenReadOnly(h.results())
+	if err != nil && h.spareForReader() {
+		db, err = store.OpenReadOnly(h.results())
+	}
 	if err == nil {
 		db.Killed = h.killed
 	}
@@ -174,13 +157,4 @@ func (h Home) checkHost() error {
 		return err
 	}
 	return &ElsewhereError{h, owner}
-}
-
-// OpenCheckpoints opens the store that the home's coordinator uses, or last used.
-func (h Home) OpenCheckpoints(ctx context.Context) (*checkpoints.Store, error) {
-	owner, err := h.lastOwner()
-	if err != nil && !errors.Is(err, os.ErrNotExist) {
-		return nil, err
-	}
-	return checkpoints.Open(ctx, cmp.Or(owner.Checkpoints, h.Checkpoints()))
 }

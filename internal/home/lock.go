@@ -33,7 +33,7 @@ type Owner struct {
 	Namespace   string `json:"namespace,omitempty"`   // of an external server
 	Token       string `json:"token,omitempty"`       // the embedded server's; empty with an external one
 	Checkpoints string `json:"checkpoints,omitempty"` // the store's folder or URL, if it is not in the home
-	Mark        string `json:"mark,omitempty"`        // what that store was last marked with
+	Mark        string `json:"mark,omitempty"`        // what the home last marked that store with
 	Bare        bool   `json:"bare,omitempty"`        // the home's own folder of them was missing, and no store has been marked since
 	Dashboard   string `json:"dashboard,omitempty"`
 	OOMKills    int    `json:"oom_kills"` // the host's count at the start

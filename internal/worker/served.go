@@ -1,7 +1,6 @@
 package worker
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -36,7 +35,7 @@ type standing struct {
 // reconcile starts to serve new offers, and stops serving those that are gone. Running trials are not
 // touched: the ledger's verdicts steer them.
 func (w *worker) reconcile(ctx context.Context, board ledger.Board) error {
-	location := cmp.Or(w.Checkpoints, board.Checkpoints)
+	location := checkpoints.Through(w.Checkpoints, board.Checkpoints)
 	for name, s := range w.sweeps {
 		if !slices.Contains(board.Offers, s.offer) || s.location != location {
 			s.withdraw()

@@ -24,9 +24,10 @@ func (db *DB) LitterOfLost(ctx context.Context, limit int) ([]Litter, error) {
 		GROUP BY a.trial ORDER BY max(a.ending) DESC LIMIT ?`, limit)
 }
 
-// ObjectsInUse lists the keys that start with prefix and are some trial's checkpoint.
+// ObjectsInUse lists the keys that start with prefix and are some trial's checkpoint, or the archive of its files.
 func (db *DB) ObjectsInUse(ctx context.Context, prefix string) ([]string, error) {
-	return all(db.query(ctx), one[string], `SELECT object FROM checkpoints WHERE object >= ?1 AND object < ?1 || '~' ORDER BY object`, prefix)
+	return all(db.query(ctx), one[string], `SELECT object FROM checkpoints WHERE object >= ?1 AND object < ?1 || '~'
+		UNION SELECT archive FROM trials WHERE archive != '' AND archive >= ?1 AND archive < ?1 || '~' ORDER BY 1`, prefix)
 }
 
 // Discard marks a key in the checkpoint store for removal, unless it is in use.

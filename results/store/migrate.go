@@ -39,6 +39,9 @@ func migrate(conn *sqlite3.SQLiteConn) error {
 			return fmt.Errorf("%s: %w", migrations[version], err)
 		}
 	}
+	if err := digestAll(conn); err != nil {
+		return err
+	}
 	_, err = conn.Exec(fmt.Sprintf("PRAGMA application_id = %d; PRAGMA user_version = %d; COMMIT; PRAGMA foreign_keys = ON", applicationID, version), nil)
 	return err
 }

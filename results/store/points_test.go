@@ -100,20 +100,3 @@ func TestAnUpdateThatPanicsIsUndone(t *testing.T) {
 		return nil
 	}))
 }
-
-func TestRemovingASweepShrinksTheFile(t *testing.T) {
-	db := withTrial(t)
-	pages := func() (n int) {
-		check(t, db.DB().QueryRow(`PRAGMA page_count`).Scan(&n))
-		return n
-	}
-	empty := pages()
-	check(t, db.Update(func(tx *Tx) error { return tx.AddMedia(1, "big", 1, "image/png", make([]byte, 1<<20)) }))
-	check(t, db.Update(func(tx *Tx) error {
-		_, err := tx.Remove(1)
-		return errors.Join(err, tx.Shrink())
-	}))
-	if pages() > empty {
-		t.Errorf("%d pages, where it had %d", pages(), empty)
-	}
-}

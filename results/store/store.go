@@ -42,7 +42,7 @@ func openOn(network bool, path string) (*DB, error) {
 		return nil, err
 	}
 	// EXTRA is FULL with WAL. A rollback journal commits by being deleted, and only EXTRA syncs that.
-	w, err := openWriter(source(path, "_synchronous=EXTRA&_foreign_keys=1&_txlock=immediate&_cache_size=-16000"))
+	w, err := openWriter(filepath.Dir(path), source(path, "_synchronous=EXTRA&_foreign_keys=1&_txlock=immediate&_cache_size=-16000"))
 	if err != nil {
 		return nil, fmt.Errorf("opening %s: %w", path, err)
 	}

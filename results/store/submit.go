@@ -153,24 +153,3 @@ func (tx *Tx) dropTrial(sweep, trial int64, label string) error {
 	}
 	return tx.exec(`DELETE FROM trials WHERE key = ? AND `+unused, trial)
 }
-
-// unused is the condition that no sweep has a row of trials.
-const unused = `NOT EXISTS (SELECT 1 FROM sweep_trials WHERE trial = key)
-	AND NOT EXISTS (SELECT 1 FROM replaced_trials WHERE trial = key)`
-
-// Remove deletes a sweep and the trials that no other sweep has, and counts those.
-func (tx *Tx) Remove(sweep int64) (trials int, err error) {
-	if err := tx.exec(`DELETE FROM sweeps WHERE key = ?`, sweep); err != nil {
-		return 0, err
-	}
-	if err := tx.exec(`INSERT INTO litter (trial, attempt) SELECT id, attempts FROM trials WHERE attempts > 0 AND ` + unused); err != nil {
-		return 0, err
-	}
-	return tx.change(`DELETE FROM trials WHERE ` + unused)
-}
-
-// Shrink gives the space of deleted rows back to the file system.
-func (tx *Tx) Shrink() error {
-	_, err := all(tx.query, func(*struct{}) []any { return nil }, `PRAGMA incremental_vacuum`) // a page for each row read
-	return err
-}

@@ -14,6 +14,7 @@ const timeLayout = "2006-01-02 15:04:05.000"
 // writer owns the one connection that writes. Updates that arrive while a transaction is being
 // synced share the next one, so the cost of a sync is divided among them.
 type writer struct {
+	dir        string
 	pool       *sql.DB
 	conn       *sql.Conn
 	statements map[string]*sql.Stmt
@@ -31,7 +32,7 @@ type update struct {
 	err   error
 }
 
-func openWriter(source string) (*writer, error) {
+func openWriter(dir, source string) (*writer, error) {
 	pool, err := sql.Open("sqlite3", source)
 	if err != nil {
 		return nil, err
@@ -40,7 +41,7 @@ func openWriter(source string) (*writer, error) {
 	if err != nil {
 		return nil, errors.Join(err, pool.Close())
 	}
-	return &writer{pool: pool, conn: conn, statements: map[string]*sql.Stmt{}, fence: func() {}}, nil
+	return &writer{dir: dir, pool: pool, conn: conn, statements: map[string]*sql.Stmt{}, fence: func() {}}, nil
 }
 
 // Update runs apply, and returns once its changes are on disk. If it returns an error, none of them

@@ -176,5 +176,6 @@ func (m memory) save(findings []finding) {
 	sound := slices.DeleteFunc(slices.Clone(findings), func(f finding) bool { return f.Damage != "" || f.Hash == "" })
 	if os.MkdirAll(filepath.Dir(string(m)), 0o700) == nil {
 		_ = durable.Write(string(m), func(w io.Writer) error { return gob.NewEncoder(w).Encode(sound) })
+		_ = os.Chmod(string(m), 0o600) // the folder may be an open one of the user's
 	}
 }

@@ -1,0 +1,136 @@
+package store
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"github.com/mattn/go-sqlite3"
+)
+
+// A sweep is removed in transactions that are as small as the disk demands, since each needs room in the journal.
+// Its trials first lose their ids, so that no sweep can take up one that is half deleted.
+const removed = `id >= '-' AND id < '.'`
+
+// unused is the condition that no sweep has a row of trials.
+const unused = `NOT EXISTS (SELECT 1 FROM sweep_trials WHERE trial = key)
+	AND NOT EXISTS (SELECT 1 FROM replaced_trials WHERE trial = key)`
+
+const mostRows = 1 << 20 // in one transaction
+
+// Detach takes as many trials out of a sweep as there is room for, and deletes the sweep with its last one. It counts
+// those that no other sweep has, and leaves them to Purge.
+func (db *DB) Detach(sweep int64) (trials int, gone bool, err error) {
+	// This adds litter, so the database must have room to grow beside the journal.
+	most := int(min(mostRows, max(1, Room(db.writer.dir)>>14)))
+	err = db.squeeze(&most, func(tx *Tx) error {
+		keys, err := all(tx.query, one[int64], `SELECT trial FROM sweep_trials WHERE sweep = ?1
+			UNION ALL SELECT trial FROM replaced_trials WHERE sweep = ?1 LIMIT ?2`, sweep, most)
+		if err != nil {
+			return err
+		}
+		if trials, err = tx.detach(sweep, keys); err != nil {
+			return err
+		}
+		if gone = len(keys) < most; gone {
+			return tx.exec(`DELETE FROM sweeps WHERE key = ?`, sweep)
+		}
+		return tx.exec(`UPDATE sweeps SET state = 'cancelled', reason = 'it is partly removed', edits = edits + 1 WHERE key = ?`, sweep)
+	})
+	return trials, gone, err
+}
+
+func (tx *Tx) detach(sweep int64, keys []int64) (trials int, err error) {
+	list, _ := json.Marshal(keys) // numbers always encode
+	const listed = ` IN (SELECT value FROM json_each(?2))`
+	const doomed = ` FROM trials WHERE key` + listed + ` AND ` + unused
+	for _, query := range []string{
+		`DELETE FROM sweep_trials WHERE sweep = ?1 AND trial` + listed,
+		`DELETE FROM replaced_trials WHERE sweep = ?1 AND trial` + listed,
+		`INSERT INTO litter (trial, attempt) SELECT id, attempts` + doomed + ` AND attempts > 0`,
+		`INSERT INTO litter (object) SELECT archive` + doomed + ` AND archive != ''`,
+		`DELETE FROM checkpoints WHERE trial IN (SELECT key` + doomed + `)`,
+		`DELETE FROM attempts WHERE trial IN (SELECT key` + doomed + `)`,
+		`UPDATE trials SET id = '-' || key, lineage = NULL, archive = '', state = 'failed' WHERE key IN (SELECT key` + doomed + `)`,
+	} {
+		if trials, err = tx.change(query, sweep, string(list)); err != nil {
+			return 0, err
+		}
+	}
+	return trials, nil
+}
+
+// Detached lists the folders of the trials that await Purge. It has "" for one without a folder of its own.
+func (db *DB) Detached(ctx context.Context) ([]string, error) {
+	return all(db.query(ctx), one[string], `SELECT DISTINCT iif(folder IN (SELECT folder FROM trials WHERE NOT (`+removed+`)), '', folder)
+		FROM trials WHERE `+removed)
+}
+
+// Purge deletes the trials that Detach left, and the code that nothing names. It gives their room back to the file system.
+func (db *DB) Purge(ctx context.Context) error {
+	queries, err := all(db.query(ctx), one[string], `SELECT format('DELETE FROM %s WHERE (%s) IN (SELECT %s FROM %s WHERE trial IN (SELECT key FROM trials WHERE %s) LIMIT ?)',
+			name, keys, keys, name, ?)
+		FROM (SELECT t.name, group_concat(c.name) AS keys FROM sqlite_schema t, pragma_foreign_key_list(t.name) f, pragma_table_info(t.name) c
+			WHERE t.type = 'table' AND f."table" = 'trials' AND f."from" = 'trial' AND c.pk GROUP BY t.name)`, removed)
+	if err != nil {
+		return err
+	}
+	for _, query := range append(queries,
+		`DELETE FROM trials WHERE key IN (SELECT key FROM trials WHERE `+removed+` LIMIT ?)`,
+		`DELETE FROM snapshots WHERE id IN (SELECT id FROM snapshots EXCEPT SELECT snapshot FROM sweeps EXCEPT SELECT snapshot FROM attempts LIMIT ?)`,
+		`DELETE FROM contents WHERE hash IN (SELECT hash FROM contents
+			EXCEPT SELECT f.value ->> 'Hash' FROM snapshots, json_each(manifest, '$.Files') f LIMIT ?)`,
+	) {
+		if err := db.repeat(ctx, func(tx *Tx, most int) (int, error) { return tx.change(query, most) }); err != nil {
+			return err
+		}
+	}
+	err = db.repeat(ctx, func(tx *Tx, most int) (int, error) {
+		pages, err := all(tx.query, func(*struct{}) []any { return nil }, fmt.Sprintf(`PRAGMA incremental_vacuum(%d)`, most)) // a row for each
+		return len(pages), err
+	})
+	db.writer.emptyLog()
+	return err
+}
+
+// repeat runs step until it does less than it may.
+func (db *DB) repeat(ctx context.Context, step func(tx *Tx, most int) (int, error)) error {
+	for most := mostRows; ctx.Err() == nil; {
+		var done int
+		err := db.squeeze(&most, func(tx *Tx) (err error) {
+			done, err = step(tx, most)
+			return err
+		})
+		if err != nil || done < most {
+			return err
+		}
+		most = min(mostRows, most+most/8+1)
+	}
+	return ctx.Err()
+}
+
+// squeeze runs an update, and again with a smaller most for as long as the disk has no room for it.
+func (db *DB) squeeze(most *int, apply func(*Tx) error) error {
+	for ; ; *most = max(1, *most/4) {
+		db.writer.emptyLog()
+		err := db.Update(apply)
+		// A quota, or no room for the log's index, is an I/O error to SQLite.
+		failure, _ := errors.AsType[sqlite3.Error](err)
+		if *most == 1 || failure.Code != sqlite3.ErrFull && failure.Code != sqlite3.ErrIoErr {
+			return err
+		}
+	}
+}
+
+// emptyLog moves the write-ahead log into the database. Only if room is short does it wait for readers, to give the log's back too.
+func (w *writer) emptyLog() {
+	w.turn.Lock()
+	defer w.turn.Unlock()
+	mode := "PASSIVE"
+	if Room(w.dir) < 64<<20 {
+		mode = "TRUNCATE"
+	}
+	w.fence()
+	_, _ = w.conn.ExecContext(context.Background(), "PRAGMA wal_checkpoint("+mode+")") // the next update tells of a fault
+}
