@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -12,6 +13,7 @@ import (
 
 	"ablate/activities/keeper"
 	"ablate/activities/ledger"
+	"ablate/activities/report"
 	"ablate/internal/checkpoints"
 	"ablate/internal/slots"
 )
@@ -40,11 +42,16 @@ type attempt struct {
 	held    atomic.Bool   // the program is waiting for the worker, so its clocks stand still
 	talking atomic.Bool   // the current process has reported
 
-	mu       sync.Mutex // for the rest, which both of the program's streams write
-	step     int64
-	saved    int // checkpoints so far
-	log      log
-	reported map[string]string // metrics' names, each kept once
+	began time.Duration // awake when the program was last started from a checkpoint or its beginning
+
+	// While a process runs, the rest is its reader's.
+	counters   report.Counters
+	saved      int // checkpoints so far
+	log        log
+	reported   map[string]string // the names of metrics and texts, with the one copy of each that is stored
+	scored     bool              // the sweep's metric is among the numbers
+	passedOver string            // the first thing in the output that was of no use
+	executed   bool
 }
 
 // errStopped is the cause when the ledger wants no more of an attempt.
@@ -69,18 +76,39 @@ func (a *attempt) run() {
 	var delivery sync.WaitGroup
 	delivery.Go(a.deliver)
 	end := a.sweep.program.run(a)
-	end.Awake = a.awake
+	a.log.setSecrets(a.secrets)
+	end.Awake, end.Error = a.awake, a.log.hide(end.Error)
 	a.log.close()
 	a.outbox.end(end)
 	delivery.Wait()
 }
 
+// execute runs the program to its end, from its newest checkpoint or its beginning. It may be called again.
 func (a *attempt) execute() ledger.End {
+	for furthest, round := int64(-1), 1; ; round++ {
+		end, selfSignalled := a.runOnce(furthest)
+		if !selfSignalled {
+			return end
+		} else if round == mostRounds {
+			return a.failure(ledger.Failed, fmt.Sprintf("it signalled its own process group and left, %d times in a row", round))
+		}
+		furthest = max(furthest, a.counters.Step)
+		a.log.note("the program signalled its own process group and left at step %d; running it again, to see if it had finished", a.counters.Step)
+	}
+}
+
+// mostRounds is how often an attempt runs a program that keeps signalling its own process group, each time further on.
+const mostRounds = 20
+
+// runOnce is given the furthest step at which the program has left after signalling its own group, or -1. It
+// returns true if the program did so again, and it is not yet known whether that is how it finishes.
+func (a *attempt) runOnce(furthest int64) (end ledger.End, selfSignalled bool) {
 	if err := a.restore(); err != nil {
-		return ledger.End{Outcome: ledger.HandedBack, Error: err.Error()}
+		return ledger.End{Outcome: ledger.HandedBack, Error: err.Error()}, false
 	}
 	for a.suspended.Err() == nil {
 		program, err := a.launch()
+		a.log.setSecrets(a.secrets)
 		var process *keeper.Process
 		if err == nil {
 			if process, err = a.keeper.Run(program); err != nil {
@@ -88,15 +116,15 @@ func (a *attempt) execute() ledger.End {
 			}
 		}
 		if err != nil {
-			return ledger.End{Outcome: startOutcome(err), Error: err.Error()}
+			return ledger.End{Outcome: startOutcome(err), Error: err.Error()}, false
 		}
 		if ending := a.watch(process); !ending.resized() {
-			return a.judge(ending)
+			return a.judge(ending, furthest)
 		}
 		a.threads = a.lease.Threads(0)
-		a.log.note("going on from step %d with %d thread(s)", a.step, a.threads)
+		a.log.note("going on from step %d with %d thread(s)", a.counters.Step, a.threads)
 	}
-	return ledger.End{Outcome: ledger.HandedBack}
+	return ledger.End{Outcome: ledger.HandedBack}, false
 }
 
 // startHint is for a program that was found and still could not be started.
@@ -123,6 +151,7 @@ func startOutcome(err error) ledger.Outcome {
 // restore fills the checkpoint folder from the newest sound checkpoint.
 func (a *attempt) restore() error {
 	var start ledger.Start
+	a.counters, a.began = report.Counters{}, a.awake
 	for _, checkpoint := range a.Checkpoints {
 		var damage error
 		err := a.sweep.runner.persist(a.suspended, func() error {
@@ -136,14 +165,22 @@ func (a *attempt) restore() error {
 			return err
 		}
 		if damage == nil {
-			start.From, a.step = checkpoint, checkpoint.Step
-			a.log.note("resuming from the checkpoint of step %d", a.step)
+			start.From, a.counters = checkpoint, report.Resume(checkpoint.Counters, checkpoint.Step)
+			a.log.note("resuming from the checkpoint of step %d", checkpoint.Step)
 			break
 		}
 		start.Damaged = append(start.Damaged, checkpoint.Key)
 		a.log.note("%v", damage)
 		a.sweep.runner.Notify(damage.Error() + "; going back to what came before it")
 	}
+	if a.executed && start.From.Key == "" {
+		clear(a.reported)
+		a.scored = false
+		if err := errors.Join(os.RemoveAll(a.scratch.checkpoint()), os.Mkdir(a.scratch.checkpoint(), 0o777)); err != nil {
+			return err
+		}
+	}
+	a.executed = true
 	a.outbox.start(start)
 	return nil
 }
@@ -157,7 +194,7 @@ func (a *attempt) checkpoint(best bool, p *keeper.Process) {
 	a.held.Store(true)
 	defer a.held.Store(false)
 	a.saved++
-	key := checkpoints.Key(a.Trial, a.Attempt, a.Claim, a.saved, a.step)
+	key := checkpoints.Key(a.Trial, a.Attempt, a.Claim, a.saved, a.counters.Step)
 	err := a.sweep.runner.persist(a.suspended, func() error {
 		if err := a.sweep.checkpoints.Mounted(a.stopped); err != nil {
 			return err
@@ -171,7 +208,12 @@ func (a *attempt) checkpoint(best bool, p *keeper.Process) {
 	if err != nil {
 		a.log.note("%v", err)
 	} else {
-		a.outbox.addCheckpoint(ledger.Checkpoint{Key: key, Step: a.step, Best: best}, commitWait)
+		checkpoint := ledger.Checkpoint{Key: key, Step: a.counters.Step, Best: best}
+		if !a.builtIn {
+			checkpoint.Counters = a.counters.Save()
+		}
+		a.Checkpoints = append([]ledger.Checkpoint{checkpoint}, a.Checkpoints[:min(1, len(a.Checkpoints))]...)
+		a.outbox.addCheckpoint(checkpoint, commitWait)
 		if err := a.sweep.checkpoints.Delete(a.stopped, a.outbox.thin()...); err != nil {
 			a.log.note("%v", err)
 		}

@@ -66,14 +66,17 @@ func TestMedia(t *testing.T) {
 
 func TestFailuresNameTheirCause(t *testing.T) {
 	for script, want := range map[string]ledger.End{
-		`echo ValueError >&2; exit 3`:                {Outcome: ledger.Failed, Error: "exit status 3: ValueError"},
-		`echo last words; kill -9 $$`:                {Outcome: ledger.Failed, Error: "lack of memory\nlast words"},
-		`kill -SEGV $$`:                              {Outcome: ledger.Failed, Error: "SIGSEGV"},
-		`echo "ablate: {'loss': 1}"; sleep 600`:      {Outcome: ledger.Incurable, Error: "json.dumps(...)\nablate: {'loss': 1}"},
-		`echo 'ablate: {"los": 1}'`:                  {Outcome: ledger.Incurable, Error: "never reported the sweep's metric loss: it reported los"},
-		`true`:                                       {Outcome: ledger.Incurable, Error: "print lines such as"},
-		`kill -9 $PPID; sleep 600`:                   {Outcome: ledger.Lost, Error: "watched the trial was killed"},
-		`rmdir $ABLATE_CHECKPOINT_DIR; ` + handshake: {Outcome: ledger.Incurable, Error: "cannot be read"},
+		`echo ValueError >&2; exit 3`:                  {Outcome: ledger.Failed, Error: "exit status 3: ValueError"},
+		`echo last words; kill -9 $$`:                  {Outcome: ledger.Failed, Error: "lack of memory\nlast words"},
+		`echo KeyError: 3 >&2; echo bye; exit 3`:       {Outcome: ledger.Failed, Error: "exit status 3: KeyError: 3"},
+		`printf 'ablate: {"loss": 1}\nablate: {"loss'`: {Outcome: ledger.Incurable, Error: "breaks off"},
+		`echo 'ablate: {"loss": "0.3"}'`:               {Outcome: ledger.Incurable, Error: "loss is reported as a text"},
+		`kill -SEGV $$`:                                {Outcome: ledger.Failed, Error: "SIGSEGV"},
+		`echo "ablate: {'loss': 1}"; sleep 600`:        {Outcome: ledger.Incurable, Error: "json.dumps(...)\nablate: {'loss': 1}"},
+		`echo 'ablate: {"los": 1}'`:                    {Outcome: ledger.Incurable, Error: "never reported the sweep's metric loss: it reported los"},
+		`true`:                                         {Outcome: ledger.Incurable, Error: "print lines such as"},
+		`kill -9 $PPID; sleep 600`:                     {Outcome: ledger.Lost, Error: "watched the trial was killed"},
+		`rmdir $ABLATE_CHECKPOINT_DIR; ` + handshake:   {Outcome: ledger.Incurable, Error: "cannot be read"},
 	} {
 		t.Run(script, func(t *testing.T) {
 			r := newRig(t, script)

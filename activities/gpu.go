@@ -47,7 +47,7 @@ func CheckGPU(ctx context.Context, id string) error {
 // for ever: either the worker changes what it offers, or the trial's next fault here counts against its retries.
 func (a *attempt) gpuFault(full bool) ledger.End {
 	r, slot := a.sweep.runner, a.lease.Slots[0]
-	end := ledger.End{Outcome: ledger.HandedBack, Error: strings.TrimPrefix(a.log.lastComplaint, "ablate: ")}
+	end := ledger.End{Outcome: ledger.HandedBack, Error: a.log.trainersError()}
 	r.Notify(fmt.Sprintf("trial %s on %s: %s", a.Trial, slot.Device, end.Error))
 	if full && a.lease.Retire() {
 		r.Notify(slot.Device + " has no room for all its slots, and gives one up")

@@ -3,7 +3,13 @@ package activities
 import (
 	"bytes"
 	"fmt"
+	"maps"
+	"net/url"
+	"regexp"
+	"slices"
+	"strconv"
 	"strings"
+	"sync"
 )
 
 // An attempt's log is its first logHead bytes, sent as they come, and its last logTail, sent at the end.
@@ -14,16 +20,47 @@ const (
 
 // log is a program's output without its reports.
 type log struct {
-	keep          func([]byte)
-	size          int64
-	sent          int64
-	recent        []byte
-	lastComplaint string // the last line on stderr
+	keep    func([]byte)
+	size    int64
+	sent    int64
+	recent  []byte
+	began   int64             // the size at which the latest process started
+	secrets *strings.Replacer // nil if there are none
 }
 
-func (l *log) add(line []byte, stderr bool) {
-	if stderr && len(bytes.TrimSpace(line)) > 0 {
-		l.lastComplaint = shorten(bytes.TrimSpace(line))
+// shortestSecret is the length below which a value is no secret, and would be found all over the output.
+const shortestSecret = 4
+
+// setSecrets takes the macro to store in place of each value.
+func (l *log) setSecrets(macros map[string]string) {
+	forms := map[string]string{}
+	for value, macro := range macros {
+		quoted := strconv.Quote(value)
+		for _, form := range append(strings.Split(value, "\n"), value, quoted[1:len(quoted)-1], url.QueryEscape(value)) {
+			if form = strings.TrimSpace(form); min(len(form), len(value)) >= shortestSecret {
+				forms[form], forms[macro] = macro, macro // what is hidden twice stays as it is
+			}
+		}
+	}
+	var pairs []string
+	for _, form := range slices.SortedFunc(maps.Keys(forms), func(a, b string) int { return len(b) - len(a) }) {
+		pairs = append(pairs, form, forms[form])
+	}
+	if pairs != nil {
+		l.secrets = strings.NewReplacer(pairs...)
+	}
+}
+
+func (l *log) hide(text string) string {
+	if l.secrets == nil {
+		return text
+	}
+	return l.secrets.Replace(text)
+}
+
+func (l *log) add(line []byte) {
+	if l.secrets != nil {
+		line = []byte(l.hide(string(line)))
 	}
 	if len(l.recent) > 2*logTail {
 		l.recent = append(l.recent[:0], l.recent[len(l.recent)-logTail:]...)
@@ -41,7 +78,7 @@ func (l *log) add(line []byte, stderr bool) {
 
 // note adds a line of the worker's own.
 func (l *log) note(format string, args ...any) {
-	l.add(fmt.Appendf(nil, "[ablate] "+format, args...), false)
+	l.add(fmt.Appendf(nil, "[ablate] "+format, args...))
 }
 
 func (l *log) close() {
@@ -56,20 +93,41 @@ func (l *log) close() {
 	l.keep(tail)
 }
 
-// lastLines is the end of the output, short enough for an error message.
-func (l *log) lastLines() string {
-	lines := bytes.Split(bytes.TrimSpace(l.recent), []byte("\n"))
-	var short []string
+// lastLines is the end of the latest process's output, short enough for an error message.
+func (l *log) lastLines() (short []string) {
+	own := l.recent[max(0, int64(len(l.recent))-(l.size-l.began)):]
+	lines := bytes.Split(bytes.TrimSpace(own), []byte("\n"))
 	for _, line := range lines[max(0, len(lines)-10):] {
-		short = append(short, shorten(line))
+		short = append(short, shorten(string(line)))
 	}
-	return strings.Join(short, "\n")
+	return short
 }
 
-func shorten(line []byte) string {
+// complaint is the last of those lines that tells of an error, and else the very last.
+func (l *log) complaint() (line string, isError bool) {
+	lines := l.lastLines()
+	for _, line := range slices.Backward(lines) {
+		if errorWords().MatchString(line) {
+			return strings.TrimSpace(line), true
+		}
+	}
+	return strings.TrimSpace(lines[len(lines)-1]), false
+}
+
+var errorWords = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(\w(Error|Exception)|^\W*(?i:error|exception|fatal|panic))($|: *($|\d+$|[^\s\d.-]))|: error:|Segmentation fault|^Killed$`)
+})
+
+// trainersError is what `ablate train` said as it failed.
+func (l *log) trainersError() string {
+	lines := l.lastLines()
+	return strings.TrimPrefix(lines[len(lines)-1], "ablate: ")
+}
+
+func shorten(line string) string {
 	const longest = 500
 	if len(line) > longest {
-		return strings.ToValidUTF8(string(line[:longest]), "") + "…"
+		return strings.ToValidUTF8(line[:longest], "") + "…"
 	}
-	return strings.ToValidUTF8(string(line), "\uFFFD")
+	return strings.ToValidUTF8(line, "\uFFFD")
 }

@@ -24,6 +24,7 @@ type outbox struct {
 	parcels []*parcel // oldest first
 	size    int
 	step    int64
+	started bool
 	away    bool // the last commit failed
 }
 
@@ -31,6 +32,7 @@ type parcel struct {
 	ledger.Batch
 	size   int
 	sealed bool          // it is on its way, and must not change
+	closed bool          // nothing may be added
 	sent   chan struct{} // closed once it has been answered or dropped
 }
 
@@ -45,7 +47,7 @@ func (o *outbox) hurry() {
 
 // open returns the parcel that so many more bytes go into. The caller holds the lock.
 func (o *outbox) open(size int) *parcel {
-	if n := len(o.parcels); n == 0 || o.parcels[n-1].sealed || o.parcels[n-1].size+size > batchSize {
+	if n := len(o.parcels); n == 0 || o.parcels[n-1].sealed || o.parcels[n-1].closed || o.parcels[n-1].size+size > batchSize {
 		o.parcels = append(o.parcels, &parcel{sent: make(chan struct{})})
 		if n > 0 && !o.parcels[n-1].sealed {
 			o.hurry()
@@ -54,6 +56,14 @@ func (o *outbox) open(size int) *parcel {
 	p := o.parcels[len(o.parcels)-1]
 	p.Step, p.size, o.size = o.step, p.size+size, o.size+size
 	return p
+}
+
+// divide keeps what follows out of the last parcel, within which the ledger goes by kind and not by order.
+// The caller holds the lock.
+func (o *outbox) divide() {
+	if n := len(o.parcels); n > 0 {
+		o.parcels[n-1].closed = true
+	}
 }
 
 func (o *outbox) full() bool {
@@ -65,8 +75,28 @@ func (o *outbox) full() bool {
 func (o *outbox) start(start ledger.Start) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	o.step = start.From.Step
+	if o.started {
+		o.divide()
+	}
+	o.started, o.step, start.From.Counters = true, start.From.Step, ""
 	o.open(0).Start = &start
+}
+
+func (o *outbox) addMoves(moves []report.Move) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.divide()
+	for _, move := range moves {
+		p := o.open(80 + 6*len(move.Name))
+		p.Moves = append(p.Moves, ledger.Move(move))
+	}
+}
+
+func (o *outbox) addText(text ledger.Text) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	p := o.open(60 + 6*(len(text.Name)+len(text.Value)))
+	p.Texts = append(p.Texts, text)
 }
 
 func (o *outbox) addPoints(step int64, metrics []report.Metric) {
@@ -96,8 +126,9 @@ func (o *outbox) addLog(text []byte) {
 // addCheckpoint waits a while for the commit, unless the ledger is known to be away.
 func (o *outbox) addCheckpoint(checkpoint ledger.Checkpoint, wait time.Duration) {
 	o.mu.Lock()
-	p := o.open(100 + len(checkpoint.Key))
+	p := o.open(100 + len(checkpoint.Key) + 2*len(checkpoint.Counters))
 	p.Checkpoints = append(p.Checkpoints, checkpoint)
+	o.divide()
 	o.mu.Unlock()
 	o.hurry()
 	if o.isAway() {

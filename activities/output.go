@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"net/http"
 	"os"
@@ -21,7 +20,7 @@ import (
 const (
 	longestLine  = 1 << 20 // bytes; a longer line is read in pieces
 	largestMedia = 1 << 20 // bytes; in base64 it must fit a batch
-	mostMetrics  = 10_000  // names in an attempt
+	mostNames    = 10_000  // of metrics and texts, in an attempt
 )
 
 // splitLines also ends a line at a carriage return, as progress bars do. The line keeps its end.
@@ -35,94 +34,159 @@ func splitLines(data []byte, atEOF bool) (int, []byte, error) {
 	return 0, nil, nil
 }
 
-// read takes the reports from a stream, and logs the rest. Of a line that is drawn over and over, the log
-// gets the last state.
-func (a *attempt) read(output io.Reader, stdout bool, p *keeper.Process) {
-	lines := bufio.NewScanner(output)
+// reader takes the reports from a process's output, and logs the rest.
+type reader struct {
+	*attempt
+	process  *keeper.Process
+	finder   report.Finder
+	drawn    []byte // the last state of a line that is drawn over and over
+	redrawn  bool   // the line at hand follows a carriage return
+	consumed bool   // it held only reports, so its end is not for the log
+	warned   bool
+}
+
+// read returns when the output has ended, with an error if that was in the middle of a report.
+func (a *attempt) read(p *keeper.Process) error {
+	r := reader{attempt: a, process: p}
+	r.finder.Known = func(name string) bool { return name == a.sweep.definition.Metric || a.reported[name] != "" }
+	lines := bufio.NewScanner(p)
 	lines.Buffer(make([]byte, 16<<10), longestLine)
 	lines.Split(splitLines)
-	var drawn []byte
-	wasReport := false
 	for lines.Scan() {
-		line := bytes.TrimRight(lines.Bytes(), "\r\n")
-		a.mu.Lock()
-		if len(line) > 0 {
-			if wasReport = a.interpret(line, stdout, p); !wasReport {
-				drawn = append(drawn[:0], line...)
-			}
-		}
-		if !bytes.HasSuffix(lines.Bytes(), []byte("\r")) {
-			if !wasReport {
-				a.log.add(drawn, !stdout)
-				drawn = drawn[:0]
-			}
-			wasReport = false
-		}
-		a.mu.Unlock()
+		r.take(lines.Bytes())
 	}
-	if len(drawn) > 0 {
-		a.mu.Lock()
-		defer a.mu.Unlock()
-		a.log.add(drawn, !stdout)
+	if len(r.drawn) > 0 {
+		a.log.add(r.drawn)
+	}
+	return r.finder.Close()
+}
+
+func (r *reader) take(whole []byte) {
+	line := bytes.TrimRight(whole, "\r\n")
+	if len(line) > 0 {
+		line, r.consumed = r.interpret(line, len(line) < len(whole))
+	}
+	if len(line) > 0 {
+		r.drawn = append(r.drawn[:0], line...)
+	}
+	if r.redrawn = bytes.HasSuffix(whole, []byte("\r")); r.redrawn {
+		return
+	}
+	if !r.consumed {
+		r.log.add(r.drawn)
+		r.drawn = r.drawn[:0]
+	}
+	r.consumed = false
+}
+
+// interpret acts on a line, and returns what is left of it for the log.
+func (r *reader) interpret(line []byte, ended bool) (left []byte, consumed bool) {
+	plain := report.Plain(line)
+	reports, rest, err := r.finder.Line(plain, ended)
+	if r.stopped.Err() != nil {
+		reports = nil
+	} else if err != nil {
+		defer r.stop(fmt.Errorf("malformed report: %w\n%s", err, shorten(r.log.hide(string(plain)))))
+		rest = plain
+	} else if len(r.sweep.patterns) > 0 {
+		r.pick(rest)
+	}
+	for _, found := range reports {
+		r.record(found)
+	}
+	switch {
+	case len(rest) == len(plain):
+		return line, false
+	case r.redrawn && len(bytes.TrimSpace(rest)) > 0:
+		return rest, true // a progress bar, which will be drawn again
+	case len(bytes.TrimSpace(rest)) == 0, bytes.HasSuffix(rest, []byte(" ")), bytes.HasSuffix(rest, []byte("]:")):
+		return nil, true // at most a label, such as a rank
+	}
+	return rest, false
+}
+
+// pick records what the sweep's patterns find in a line.
+func (r *reader) pick(line []byte) {
+	for _, part := range report.AfterBars(line) {
+		picked, found, err := r.sweep.patterns.Pick(part, r.counters.Given)
+		if err != nil {
+			r.warn(err.Error())
+		}
+		if found {
+			r.record(picked)
+		}
 	}
 }
 
-// interpret acts on a line, and returns whether it was a report and nothing else.
-func (a *attempt) interpret(line []byte, stdout bool, p *keeper.Process) bool {
-	line = report.Plain(line)
-	object, isReport := report.Find(line, stdout)
-	if a.stopped.Err() != nil {
-		return isReport
+// warn notes the first thing that is passed over, of which there may be millions.
+func (r *reader) warn(text string) {
+	if !r.warned {
+		r.warned, r.passedOver = true, text
+		r.log.note("%s", text)
 	}
-	var r report.Report
-	var err error
-	found := isReport
-	if isReport {
-		r, err = report.Parse(object)
-	} else {
-		r, found, err = a.sweep.patterns.Pick(line, a.step)
-	}
-	if err == nil && found {
-		err = a.record(r, p)
-	}
-	if err != nil {
-		a.stop(fmt.Errorf("malformed report: %w\n%s", err, shorten(line)))
-	}
-	return isReport && err == nil
 }
 
-func (a *attempt) record(r report.Report, p *keeper.Process) error {
-	a.talking.Store(true)
-	if r.Step != report.NoStep {
-		a.step = r.Step
-	} else if len(r.Metrics) > 0 {
-		a.step++
-	}
-	for i, metric := range r.Metrics {
-		name, known := a.reported[metric.Name]
-		if !known && len(a.reported) == mostMetrics {
-			return fmt.Errorf("a trial may have %d metrics, and %q is one more", mostMetrics, metric.Name)
-		} else if !known {
-			name, a.reported[metric.Name] = metric.Name, metric.Name
+func (r *reader) record(found report.Report) {
+	r.talking.Store(true)
+	if r.builtIn && found.Step != report.NoStep {
+		r.counters.Step = found.Step // the trainer's steps are stored as they are
+	} else if moves := r.counters.Place(found); moves != nil {
+		for i := range moves {
+			moves[i].Name = r.log.hide(moves[i].Name)
 		}
-		r.Metrics[i].Name = name
+		r.outbox.addMoves(moves)
 	}
-	if a.outbox.full() {
-		a.held.Store(true)
-		for a.outbox.full() && sleep(a.suspended, tick) {
+	step := r.counters.Step
+	if r.outbox.full() {
+		r.held.Store(true)
+		for r.outbox.full() && sleep(r.suspended, tick) {
 		}
-		a.held.Store(false)
+		r.held.Store(false)
 	}
-	a.outbox.addPoints(a.step, r.Metrics)
-	for _, name := range slices.Sorted(maps.Keys(r.Media)) {
-		if err := a.attach(name, r.Media[name]); err != nil {
-			a.log.note("%s of step %d is left out: %v", name, a.step, err)
+	r.outbox.addPoints(step, r.admit(found.Metrics))
+	for _, text := range found.Texts {
+		if text.Name == r.sweep.definition.Metric {
+			r.warn(text.Name + " is reported as a text or a list, not as a number")
+		}
+		if name := r.name(text.Name); name != "" {
+			r.outbox.addText(ledger.Text{Step: step, Name: name, Value: text.JSON(r.log.hide)})
 		}
 	}
-	if r.Checkpoint {
-		a.checkpoint(r.Best, p)
+	for _, name := range slices.Sorted(maps.Keys(found.Media)) {
+		if err := r.attach(r.log.hide(name), found.Media[name]); err != nil {
+			r.log.note("%s of step %d is left out: %v", name, step, err)
+		}
 	}
-	return nil
+	if found.Checkpoint {
+		r.checkpoint(found.Best, r.process)
+	}
+}
+
+// admit returns the metrics that there is room for, under the names to store.
+func (r *reader) admit(metrics []report.Metric) []report.Metric {
+	if len(metrics) > mostNames { // an object with a field for each class must not crowd out the rest
+		slices.SortStableFunc(metrics, func(a, b report.Metric) int { return strings.Count(a.Name, ".") - strings.Count(b.Name, ".") })
+	}
+	admitted := metrics[:0]
+	for _, metric := range metrics {
+		r.scored = r.scored || metric.Name == r.sweep.definition.Metric
+		if metric.Name = r.name(metric.Name); metric.Name != "" {
+			admitted = append(admitted, metric)
+		}
+	}
+	return admitted
+}
+
+// name returns the one copy of a name that is kept, or "" if there are too many.
+func (r *reader) name(name string) string {
+	if r.reported[name] == "" {
+		if len(r.reported) >= mostNames && name != r.sweep.definition.Metric {
+			r.warn(fmt.Sprintf("a trial may report %d names, so %q and further ones are passed over", mostNames, name))
+			return ""
+		}
+		r.reported[name] = r.log.hide(name)
+	}
+	return r.reported[name]
 }
 
 // attach stores a picture or a sound, and removes it from the scratch folder, which must not grow.
@@ -152,6 +216,6 @@ func (a *attempt) attach(name, path string) error {
 	default:
 		return errors.New("it must be PNG, JPEG, GIF, WebP, WAV, MP3 or Ogg")
 	}
-	a.outbox.addMedia(ledger.Media{Step: a.step, Name: name, MIME: mime, Data: data})
+	a.outbox.addMedia(ledger.Media{Step: a.counters.Step, Name: name, MIME: mime, Data: data})
 	return nil
 }

@@ -1,20 +1,10 @@
 package activities
 
 import (
-	"context"
-	"errors"
-	"fmt"
-	"maps"
-	"slices"
-	"strings"
 	"sync"
-	"syscall"
 	"time"
 
-	"golang.org/x/sys/unix"
-
 	"ablate/activities/keeper"
-	"ablate/activities/ledger"
 )
 
 const (
@@ -22,7 +12,7 @@ const (
 	// longestTick is the most that counts between two ticks. A longer gap means that the machine slept.
 	longestTick = time.Second
 	// A program that has been sent SIGTERM is killed after its grace, not counting the copying of a checkpoint.
-	suspendGrace = 20 * time.Second
+	suspendGrace = keeper.Grace
 	timeoutGrace = 5 * time.Second
 	// settling is how long the trainer's share of the cores must have changed before it is restarted.
 	settling = time.Second
@@ -40,35 +30,36 @@ const (
 
 // ending is how a process ended.
 type ending struct {
-	status syscall.WaitStatus
-	err    error
-	asked  request
+	keeper.Exit
+	err     error
+	asked   request
+	catches bool  // it has a handler for SIGTERM
+	cutOff  error // its output ended in the middle of a report
 }
 
 func (e ending) resized() bool {
-	return e.asked == toResize && e.status.ExitStatus() == statusTerminated
+	return e.asked == toResize && e.Status.ExitStatus() == statusTerminated
 }
 
 // watch follows a process until it and its output have ended.
 func (a *attempt) watch(process *keeper.Process) (e ending) {
 	a.talking.Store(false)
 	defer process.Close()
-	var readers sync.WaitGroup
-	readers.Go(func() { a.read(process.Stdout, true, process) })
-	readers.Go(func() { a.read(process.Stderr, false, process) })
+	a.log.began, a.passedOver = a.log.size, ""
+	var reading sync.WaitGroup
+	reading.Go(func() { e.cutOff = a.read(process) })
 	exited := make(chan struct{})
 	go func() {
-		e.status, e.err = process.Wait()
+		e.Exit, e.err = process.Wait()
 		close(exited)
 	}()
-	asked := a.supervise(process, exited)
-	readers.Wait()
-	e.asked = asked
+	e.asked, e.catches = a.supervise(process, exited)
+	reading.Wait()
 	return e
 }
 
 // supervise keeps the clocks and signals the process, until it has exited.
-func (a *attempt) supervise(process *keeper.Process, exited <-chan struct{}) (asked request) {
+func (a *attempt) supervise(process *keeper.Process, exited <-chan struct{}) (asked request, catches bool) {
 	var killAt, settledAt time.Duration // on the attempt's clock
 	ask := func(why request, grace time.Duration) {
 		if asked == unasked {
@@ -81,7 +72,7 @@ func (a *attempt) supervise(process *keeper.Process, exited <-chan struct{}) (as
 		select {
 		case <-exited:
 			a.awake += min(time.Since(last), longestTick)
-			return asked
+			return asked, catches
 		case <-suspended:
 			suspended = nil
 			ask(toSuspend, suspendGrace)
@@ -92,7 +83,7 @@ func (a *attempt) supervise(process *keeper.Process, exited <-chan struct{}) (as
 			if !a.held.Load() {
 				a.awake += min(time.Since(last), longestTick)
 			}
-			last = time.Now()
+			last, catches = time.Now(), catches || process.CatchesTerm()
 		}
 		switch limit := a.sweep.definition.Timeout; {
 		case asked == toResize:
@@ -101,7 +92,7 @@ func (a *attempt) supervise(process *keeper.Process, exited <-chan struct{}) (as
 			if a.awake > killAt {
 				process.Kill()
 			}
-		case limit > 0 && a.awake > limit:
+		case limit > 0 && a.awake-a.began > limit:
 			ask(toTimeOut, timeoutGrace)
 		case !a.misfits():
 			settledAt = a.awake
@@ -116,76 +107,4 @@ func (a *attempt) supervise(process *keeper.Process, exited <-chan struct{}) (as
 func (a *attempt) misfits() bool {
 	share := a.lease.Threads(0)
 	return a.builtIn && a.talking.Load() && (share < a.threads || 2*share >= 3*a.threads)
-}
-
-// judge says what the end of the process means for the trial.
-func (a *attempt) judge(e ending) ledger.End {
-	status := e.status.ExitStatus() // -1 after a signal
-	if e.asked == unasked && (signalled(e.status) || e.err != nil) {
-		// What signalled the program may be about to signal the worker, as at the end of a cluster job.
-		sleep(a.suspended, time.Second)
-	}
-	switch cause := context.Cause(a.stopped); {
-	case errors.Is(cause, errStopped):
-		return ledger.End{Outcome: ledger.Stopped}
-	case cause != nil:
-		return ledger.End{Outcome: ledger.Incurable, Error: cause.Error()}
-	case e.err != nil:
-		return ledger.End{Outcome: ledger.Lost, Error: e.err.Error()}
-	case e.asked == toTimeOut:
-		return a.failure(ledger.Failed, fmt.Sprintf("timed out after %v", a.sweep.definition.Timeout))
-	case a.builtIn && status == 0:
-		return a.success()
-	case a.builtIn && (status == statusBadInput || status == statusDiverged):
-		return ledger.End{Outcome: ledger.Incurable, Error: strings.TrimPrefix(a.log.lastComplaint, "ablate: ")}
-	case a.builtIn && (status == statusGPUFull || status == statusGPUFailed):
-		return a.gpuFault(status == statusGPUFull)
-	case a.suspended.Err() != nil, a.builtIn && status == statusTerminated:
-		// Not done even with status 0, which is how many programs leave after SIGTERM.
-		return ledger.End{Outcome: ledger.HandedBack}
-	case status == 0:
-		return a.success()
-	}
-	if err := a.scratch.checkRoom(); err != nil {
-		return ledger.End{Outcome: ledger.Lost, Error: err.Error()}
-	}
-	return a.failure(ledger.Failed, a.describe(e.status))
-}
-
-// signalled reports whether a process, or the child of a shell, was ended from outside.
-func signalled(status syscall.WaitStatus) bool {
-	signal := status.Signal()
-	if status.Exited() {
-		signal = syscall.Signal(status.ExitStatus() - 128)
-	}
-	return slices.Contains([]syscall.Signal{syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP, syscall.SIGKILL}, signal)
-}
-
-func (a *attempt) describe(status syscall.WaitStatus) string {
-	switch {
-	case status.Signal() == syscall.SIGKILL:
-		return "killed by SIGKILL, perhaps for lack of memory"
-	case status.Signaled():
-		return "killed by " + unix.SignalName(status.Signal())
-	case a.log.lastComplaint != "":
-		return fmt.Sprintf("exit status %d: %s", status.ExitStatus(), a.log.lastComplaint)
-	}
-	return fmt.Sprintf("exit status %d", status.ExitStatus())
-}
-
-func (a *attempt) failure(outcome ledger.Outcome, cause string) ledger.End {
-	return ledger.End{Outcome: outcome, Error: strings.TrimSpace(cause + "\n" + a.log.lastLines())}
-}
-
-// success is the end of a program that exited with 0. It must have reported the sweep's metric.
-func (a *attempt) success() ledger.End {
-	metric := a.sweep.definition.Metric
-	if _, reported := a.reported[metric]; reported || metric == "" || a.Reported {
-		return ledger.End{Outcome: ledger.Done}
-	}
-	hint := fmt.Sprintf(`print lines such as ablate: {"step": 1, %q: 0.5}, or give the sweep a pattern that finds it in the output`, metric)
-	if names := slices.Sorted(maps.Keys(a.reported)); len(names) > 0 {
-		hint = "it reported " + strings.Join(names[:min(len(names), 20)], ", ")
-	}
-	return a.failure(ledger.Incurable, fmt.Sprintf("the trial never reported the sweep's metric %s: %s", metric, hint))
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"net"
 	"os"
-	"os/signal"
 	"syscall"
 	"time"
 )
@@ -17,6 +16,9 @@ const scratchVariable = "KEEPER_SCRATCH"
 
 // linger is how long processes may go on after the program, so that a tee behind it can finish.
 const linger = 500 * time.Millisecond
+
+// Grace is how long a program has to checkpoint and leave after SIGTERM.
+const Grace = 20 * time.Second
 
 // A keeper is this same binary. Taking over in init spares it the start-up of most other packages, and
 // keeps it on the main thread, whose life the programs are tied to.
@@ -30,8 +32,8 @@ func init() {
 }
 
 func keep(scratch string) error {
-	// Schedulers signal every process of a job. Ignoring the signals would pass that on to the programs.
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
+	catchSignals()
+	leaveTerminal()
 	socket, err := adoptSocket(3)
 	if err != nil {
 		return err
@@ -58,10 +60,13 @@ func keep(scratch string) error {
 		if o.Start == nil {
 			continue // a signal for a program that had just ended
 		}
+		forgetSignals()
 		pid, err := spawn(o.Start, files)
+		joinGroup(pid)
 		aimTripwire(pid)
 		if tell(event{PID: pid}, err); err == nil {
-			tell(event{Status: watch(pid, orders)}, nil)
+			status := watch(pid, orders)
+			tell(event{Exit: Exit{status, signalSeen()}}, nil)
 		}
 	}
 	return os.RemoveAll(scratch)
@@ -83,7 +88,7 @@ func readOrders(socket *net.UnixConn) <-chan order {
 }
 
 func spawn(program *Program, files *net.UnixConn) (pid int, err error) {
-	control := make([]byte, syscall.CmsgSpace(3*4))
+	control := make([]byte, syscall.CmsgSpace(2*4))
 	_, n, _, _, err := files.ReadMsgUnix(make([]byte, 1), control)
 	if err != nil {
 		return 0, err
@@ -101,6 +106,7 @@ func spawn(program *Program, files *net.UnixConn) (pid int, err error) {
 		attributes.Files = append(attributes.Files, uintptr(descriptor))
 		defer func() { _ = syscall.Close(descriptor) }()
 	}
+	attributes.Files = append(attributes.Files, attributes.Files[len(attributes.Files)-1]) // stderr is stdout
 	defer volunteerForOOM()()
 	return syscall.ForkExec(program.Path, program.Args, attributes)
 }
@@ -138,6 +144,7 @@ func watch(program int, orders <-chan order) (status syscall.WaitStatus) {
 		select {
 		case e, more := <-exits:
 			if !more {
+				joinGroup(0)
 				killUnadopted(program)
 				return status
 			}
@@ -150,6 +157,7 @@ func watch(program int, orders <-chan order) (status syscall.WaitStatus) {
 			}
 			if o.Signal != syscall.SIGTERM {
 				killing = true
+				joinGroup(0)
 				_ = syscall.Kill(-program, syscall.SIGKILL)
 				rounds = time.Tick(20 * time.Millisecond)
 			} else if terminated == nil && ended.IsZero() {
@@ -157,8 +165,12 @@ func watch(program int, orders <-chan order) (status syscall.WaitStatus) {
 				_ = syscall.Kill(program, syscall.SIGTERM)
 			}
 		case <-rounds:
+			patience := linger
+			if signalSeen() != NoSignal {
+				patience = Grace // a shell dies at once, while the script that it started checkpoints
+			}
 			for _, child := range children() {
-				if killing || terminated == nil && time.Since(ended) > linger {
+				if killing || terminated == nil && time.Since(ended) > patience {
 					_ = syscall.Kill(child, syscall.SIGKILL)
 				} else if terminated != nil && !terminated[child] {
 					terminated[child] = true

@@ -25,7 +25,7 @@ type Program struct {
 	Dir       string
 }
 
-// order goes to the keeper. One to start a program comes with its three standard files.
+// order goes to the keeper. One to start a program comes with its input and its output.
 type order struct {
 	Start  *Program
 	Signal syscall.Signal // TERM or KILL
@@ -34,10 +34,26 @@ type order struct {
 // event comes from the keeper: when it is ready, when a program has started or could not, and when the
 // last of its processes has ended.
 type event struct {
-	PID    int
-	Errno  syscall.Errno
-	Status syscall.WaitStatus
+	PID   int
+	Errno syscall.Errno
+	Exit  Exit
 }
+
+// Exit is how a program ended.
+type Exit struct {
+	Status syscall.WaitStatus
+	Signal Origin // of a SIGTERM, SIGINT or SIGHUP that reached its whole process group, or the keeper
+}
+
+// Origin is where a signal came from.
+type Origin int
+
+// The origins. Of several, the later in this list counts.
+const (
+	NoSignal   Origin = iota
+	FromWithin        // the program's own process group
+	FromOutside
+)
 
 // Keeper is the worker's end. It runs one program at a time.
 type Keeper struct {
@@ -69,10 +85,10 @@ func Start() (*Keeper, error) {
 		return nil, errors.Join(err, k.socket.Close(), theirs[0].Close())
 	}
 	k.orders, k.events = gob.NewEncoder(k.socket), gob.NewDecoder(k.socket)
-	// A session of its own keeps Ctrl-C, and a signal to the worker's process group, away from it.
+	// A process group of its own keeps Ctrl-C, and a signal to the worker's, away from it.
 	k.process = &exec.Cmd{
 		Path: self, Args: []string{name}, Env: []string{scratchVariable + "=" + k.Scratch, "GOMAXPROCS=2"}, Dir: "/",
-		ExtraFiles: theirs[:], SysProcAttr: &syscall.SysProcAttr{Setsid: true},
+		ExtraFiles: theirs[:], SysProcAttr: &syscall.SysProcAttr{Setpgid: true},
 	}
 	if err = errors.Join(k.process.Start(), theirs[0].Close(), theirs[1].Close()); err == nil {
 		_, err = k.next()

@@ -20,7 +20,7 @@ func TestAProgramNeedNotReadItsInput(t *testing.T) {
 	p, err := k.Run(Program{Path: "/bin/sh", Args: []string{"sh", "-c", "echo said; exec /bin/sleep 600"}})
 	check(t, err)
 	defer p.Close()
-	_, err = p.Stdout.Read(make([]byte, 1))
+	_, err = p.Read(make([]byte, 1))
 	check(t, err)
 	for range 100_000 { // more than a pipe holds
 		p.Tell("ok\n")
@@ -28,7 +28,7 @@ func TestAProgramNeedNotReadItsInput(t *testing.T) {
 	p.Kill()
 	_, err = p.Wait()
 	check(t, err)
-	if rest, err := io.ReadAll(p.Stdout); string(rest) != "aid\n" || err != nil {
+	if rest, err := io.ReadAll(p); string(rest) != "aid\n" || err != nil {
 		t.Errorf("after its end, its output is %q, %v", rest, err)
 	}
 }

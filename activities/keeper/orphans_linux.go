@@ -62,6 +62,15 @@ func children() []int {
 	})
 }
 
+// CatchesTerm reports whether the program is known to have a handler for SIGTERM.
+func (p *Process) CatchesTerm() bool {
+	status, _ := os.ReadFile("/proc/" + strconv.Itoa(p.pid) + "/status")
+	_, field, _ := bytes.Cut(status, []byte("SigCgt:"))
+	field, _, _ = bytes.Cut(field, []byte("\n"))
+	caught, _ := strconv.ParseUint(string(bytes.TrimSpace(field)), 16, 64)
+	return caught&(1<<(syscall.SIGTERM-1)) != 0
+}
+
 // killStrays ends the processes that a killed keeper left outside its program's group. Their environment
 // names a path in its scratch folder.
 func killStrays(scratch string) {

@@ -5,6 +5,7 @@ package keeper
 import (
 	"os"
 	"syscall"
+	"time"
 )
 
 // Only Linux lets a process adopt orphans. Elsewhere a trial is its process group.
@@ -25,3 +26,9 @@ func killStrays(string) {}
 func children() []int { return nil }
 
 func killUnadopted(group int) { _ = syscall.Kill(-group, syscall.SIGKILL) }
+
+// CatchesTerm reports whether the program is known to have a handler for SIGTERM.
+func (*Process) CatchesTerm() bool { return false }
+
+// look cannot see here what a program waits for.
+func (*Process) look() time.Duration { return time.Hour }

@@ -4,44 +4,43 @@ import (
 	"errors"
 	"io"
 	"os"
+	"sync/atomic"
 	"syscall"
 	"time"
 )
 
-// Process is a running program, with all that it starts.
+// Process is a running program, with all that it starts. Its stdout and stderr are one pipe, as nothing else
+// keeps them in order. Read, Tell and Close are for one goroutine at a time.
 type Process struct {
-	Stdout, Stderr io.Reader // they end when the program has
-
-	pipes  [3]*os.File
-	keeper *Keeper
-	pid    int
+	input, output *os.File
+	keeper        *Keeper
+	pid           int
+	ended         atomic.Bool
+	prompts       prompts
 }
 
 // Run starts a program. The caller must wait for it before it runs another.
 func (k *Keeper) Run(program Program) (*Process, error) {
-	var ours, theirs [3]*os.File
-	var errs [3]error
-	theirs[0], ours[0], errs[0] = os.Pipe()
-	ours[1], theirs[1], errs[1] = os.Pipe()
-	ours[2], theirs[2], errs[2] = os.Pipe()
-	defer closeAll(theirs)
+	stdin, input, inputErr := os.Pipe()
+	output, stdout, outputErr := os.Pipe()
+	defer closeAll(stdin, stdout)
 	var started event
-	err := errors.Join(errs[:]...)
+	err := errors.Join(inputErr, outputErr)
 	if err == nil {
 		// A failed write shows as ErrLost in the read that follows.
-		rights := syscall.UnixRights(int(theirs[0].Fd()), int(theirs[1].Fd()), int(theirs[2].Fd()))
-		_, _, _ = k.files.WriteMsgUnix([]byte{0}, rights, nil)
+		_, _, _ = k.files.WriteMsgUnix([]byte{0}, syscall.UnixRights(int(stdin.Fd()), int(stdout.Fd())), nil)
 		_ = k.orders.Encode(order{Start: &program})
 		started, err = k.next()
 	}
 	if err != nil {
-		closeAll(ours)
+		closeAll(input, output)
 		return nil, err
 	}
-	return &Process{output{ours[1]}, output{ours[2]}, ours, k, started.PID}, nil
+	_ = output.SetReadDeadline(time.Now().Add(firstLook))
+	return &Process{input: input, output: output, keeper: k, pid: started.PID}, nil
 }
 
-func closeAll(files [3]*os.File) {
+func closeAll(files ...*os.File) {
 	for _, file := range files {
 		_ = file.Close()
 	}
@@ -52,38 +51,66 @@ func closeAll(files [3]*os.File) {
 func (p *Process) Terminate() { _ = p.keeper.orders.Encode(order{Signal: syscall.SIGTERM}) }
 
 // Kill ends the program and all that it started.
-func (p *Process) Kill() { _ = p.keeper.orders.Encode(order{Signal: syscall.SIGKILL}) }
+func (p *Process) Kill() {
+	_ = p.keeper.process.Process.Signal(syscall.SIGCONT) // a SIGSTOP to the program's group stops the keeper too
+	_ = p.keeper.orders.Encode(order{Signal: syscall.SIGKILL})
+}
 
 // Wait returns how the program ended, once none of its processes is left.
-func (p *Process) Wait() (syscall.WaitStatus, error) {
+func (p *Process) Wait() (Exit, error) {
 	ended, err := p.keeper.next()
 	if err != nil {
 		_ = syscall.Kill(-p.pid, syscall.SIGKILL)
 	}
-	_, _ = p.pipes[1].SetReadDeadline(time.Now()), p.pipes[2].SetReadDeadline(time.Now())
-	return ended.Status, err
+	p.ended.Store(true)
+	_ = p.output.SetReadDeadline(time.Now())
+	return ended.Exit, err
 }
 
 // Close releases the pipes.
-func (p *Process) Close() { closeAll(p.pipes) }
+func (p *Process) Close() { closeAll(p.input, p.output) }
 
 // Tell writes to the program's input. It never waits, since a program may have ended or may never read.
 func (p *Process) Tell(line string) {
-	once(p.pipes[0], func(pipe int) { _, _ = syscall.Write(pipe, []byte(line)) })
+	p.prompts.waiting, p.prompts.told = 0, true
+	once(p.input, func(pipe int) { _, _ = syscall.Write(pipe, []byte(line)) })
 }
 
-// output is a pipe whose deadline is set when the program has ended. What is in it by then is all, even if
-// a process outside the trial was handed the other end.
-type output struct{ pipe *os.File }
+// firstLook is when Read first looks whether the program waits for input.
+const firstLook = time.Second
 
-func (o output) Read(buffer []byte) (n int, err error) {
-	if n, err = o.pipe.Read(buffer); !errors.Is(err, os.ErrDeadlineExceeded) {
-		return n, err
+// prompts is what is known of a program's waiting for input.
+type prompts struct {
+	waiting int // the thread that waited at the last look
+	told    bool
+	pause   time.Duration // between looks
+	spoke   time.Time
+	held    []byte // output that was taken from the pipe during a look
+}
+
+// Read reads the program's output. The caller must have told the program all that its output so far asked for,
+// since one that still waits for input gets an end of file.
+//
+// What is in the pipe when the program has ended is all, even if a process outside the trial was handed the other end.
+func (p *Process) Read(buffer []byte) (n int, err error) {
+	for len(p.prompts.held) == 0 {
+		if p.ended.Load() {
+			if once(p.output, func(pipe int) { n, _ = syscall.Read(pipe, buffer) }); n > 0 {
+				return n, nil
+			}
+			return 0, io.EOF
+		}
+		if n, err = p.output.Read(buffer); !errors.Is(err, os.ErrDeadlineExceeded) {
+			p.prompts.spoke = time.Now()
+			return n, err
+		}
+		if !p.ended.Load() {
+			_ = p.output.SetReadDeadline(time.Now().Add(p.look()))
+		}
 	}
-	if once(o.pipe, func(pipe int) { n, _ = syscall.Read(pipe, buffer) }); n > 0 {
-		return n, nil
-	}
-	return 0, io.EOF
+	n = copy(buffer, p.prompts.held)
+	p.prompts.held = p.prompts.held[n:]
+	return n, nil
 }
 
 // once makes a system call on a pipe, which is in non-blocking mode.

@@ -16,19 +16,35 @@ type Batch struct {
 	Seq     int64  // from 1; a batch is repeated unchanged until it is answered
 
 	Start       *Start       `json:",omitempty"` // in the first batch after the checkpoint has been restored, which can take long
+	Moves       []Move       `json:",omitempty"`
 	Points      []Point      `json:",omitempty"` // in the order reported; of one step and name, the last counts
 	Step        int64        // the step that the attempt is at
 	Media       []Media      `json:",omitempty"`
+	Texts       []Text       `json:",omitempty"`
 	Log         []byte       `json:",omitempty"` // to append to the attempt's output; the worker caps the total
-	Checkpoints []Checkpoint `json:",omitempty"` // oldest first
+	Checkpoints []Checkpoint `json:",omitempty"` // oldest first; they come after all else that the batch reports
 	End         *End         `json:",omitempty"` // in the last batch
 }
 
-// Start says where an attempt began. The ledger forgets the metrics, media and checkpoints past that.
+// Start says where an attempt began. The ledger forgets what was reported after that.
 // An attempt that ends before it has restored a checkpoint has no Start, and the ledger forgets nothing.
+// One that runs its program again has another.
 type Start struct {
 	From    Checkpoint // the zero value for the very beginning, where not even step 0 is kept
 	Damaged []string   `json:",omitempty"` // keys of the newer checkpoints that failed their check
+}
+
+// Move says that what is stored under a name after a step belongs so many steps earlier.
+type Move struct {
+	Name      string
+	After, By int64
+}
+
+// Text is a reported string or list.
+type Text struct {
+	Step  int64
+	Name  string
+	Value string // JSON
 }
 
 // Point is one value of a metric.
@@ -85,7 +101,7 @@ const (
 	Incurable   Outcome = "incurable"   // failed, and a retry would too
 	Unstartable Outcome = "unstartable" // the program is missing, so the sweep's other trials would fail too
 	HandedBack  Outcome = "handed back" // no fault of the trial: it was suspended, or its worker left
-	Lost        Outcome = "lost"        // its keeper was killed or its disk filled: no fault of the trial, unless that happens each time
+	Lost        Outcome = "lost"        // it was interrupted from outside, its keeper was killed or its disk filled: no fault of the trial, unless that happens each time
 	// Stopped answers the verdict Stop. The batch lists the checkpoints that were written and never
 	// committed, so that the coordinator can remove them.
 	Stopped Outcome = "stopped"

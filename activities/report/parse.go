@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"math"
 	"regexp"
@@ -18,43 +17,14 @@ import (
 // maxName is the longest name of a metric or medium, in bytes.
 const maxName = 256
 
-// Find returns the report in a line of output, without its prefix, if the line is meant as one.
-//
-// On stdout a report may follow other text, such as a progress bar or a rank. On stderr it must start
-// the line, since tracebacks and `set -x` quote the source there, and error messages start like reports.
-func Find(line []byte, stdout bool) (object []byte, found bool) {
-	before, object, found := bytes.Cut(line, []byte(strings.TrimSpace(Prefix)))
-	if !found {
-		return nil, false
-	}
-	object = bytes.TrimSpace(object)
-	if len(bytes.TrimSpace(before)) == 0 {
-		return object, stdout || bytes.HasPrefix(object, []byte("{"))
-	}
-	return object, stdout && (bytes.HasPrefix(object, []byte(`{"`)) || bytes.HasPrefix(object, []byte(`{'`)))
-}
-
-// Plain is output without its colours and cursor movements.
-func Plain(text []byte) []byte {
-	if bytes.IndexByte(text, '\x1b') < 0 {
-		return text
-	}
-	return escapes().ReplaceAll(text, nil)
-}
-
-var escapes = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\x1b(\[[0-?]*[ -/]*[@-~]|\(B)`) })
-
-// Parse reads what Find returned. Nested objects give dotted names, true and false count as 1 and 0,
-// and null as no value.
+// Parse reads a report's object. Nested objects give dotted names, true and false count as 1 and 0,
+// null as no value, and strings and lists as texts.
 func Parse(object []byte) (Report, error) {
 	var fields map[string]any
 	decoder := json.NewDecoder(bytes.NewReader(quoteNonFinite(object)))
 	decoder.UseNumber()
 	if err := decoder.Decode(&fields); err != nil || fields == nil {
 		return Report{}, errors.New(`it is not a JSON object such as {"step": 10, "loss": 0.3}; in Python, print json.dumps(...)`)
-	}
-	if _, err := decoder.Token(); !errors.Is(err, io.EOF) {
-		return Report{}, errors.New("there is text after the JSON object; each report needs a line of its own")
 	}
 	r := Report{Step: NoStep}
 	for _, name := range slices.Sorted(maps.Keys(fields)) {
@@ -67,6 +37,7 @@ func Parse(object []byte) (Report, error) {
 
 func (r *Report) set(name string, value any) error {
 	flag, isFlag := value.(bool)
+	word, isWord := value.(string)
 	switch {
 	case value == nil:
 	case name == "step":
@@ -74,6 +45,8 @@ func (r *Report) set(name string, value any) error {
 		return r.setStep(string(text))
 	case name == "media":
 		return r.setMedia(value)
+	case name == "checkpoint" && isWord && !strings.EqualFold(word, "true") && !strings.EqualFold(word, "yes"): // a path, say
+		return r.addMetric(name, value)
 	case name == "checkpoint" && !isFlag:
 		return errors.New(`"checkpoint" must be true or false`)
 	case name == "checkpoint":
@@ -132,9 +105,14 @@ func (r *Report) addMetric(name string, value any) error {
 		}
 	case json.Number:
 		text = string(value)
+	case []any:
+		r.Texts = append(r.Texts, Text{name, value})
+		return nil
 	case string:
-		if word, marked := strings.CutPrefix(value, "\x00"); marked {
-			text = word
+		var marked bool
+		if text, marked = strings.CutPrefix(value, "\x00"); !marked {
+			r.Texts = append(r.Texts, Text{name, value})
+			return nil
 		}
 	}
 	number, ok := parseNumber(text)
@@ -143,6 +121,39 @@ func (r *Report) addMetric(name string, value any) error {
 	}
 	r.Metrics = append(r.Metrics, Metric{name, number})
 	return nil
+}
+
+// JSON spells a text, with each of its strings passed through edit. NaN and the infinities in a list become strings.
+func (t Text) JSON(edit func(string) string) string {
+	var walk func(any) any
+	walk = func(value any) any {
+		switch value := value.(type) {
+		case string:
+			return edit(strings.TrimPrefix(value, "\x00"))
+		case json.Number:
+			if edited := edit(string(value)); edited != string(value) {
+				return edited
+			}
+		case []any:
+			list := make([]any, len(value))
+			for i, item := range value {
+				list[i] = walk(item)
+			}
+			return list
+		case map[string]any:
+			fields := map[string]any{}
+			for name, item := range value {
+				fields[edit(name)] = walk(item)
+			}
+			return fields
+		}
+		return value
+	}
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(walk(t.Value)) // it came from JSON
+	return strings.TrimSpace(text.String())
 }
 
 // parseNumber also takes what overflows, as an infinity, and C's -nan.

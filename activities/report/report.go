@@ -29,12 +29,19 @@ type Report struct {
 	Media      map[string]string // paths by name; the worker reads the files some time after the line
 	Checkpoint bool              // the checkpoint folder is whole, and is to be copied now
 	Best       bool              // this checkpoint is the best so far
+	Texts      []Text            // a Writer leaves them out
 }
 
 // Metric is a named value.
 type Metric struct {
 	Name  string
 	Value float64
+}
+
+// Text is a named string or list.
+type Text struct {
+	Name  string
+	Value any
 }
 
 // Writer is a program's side of the exchange. It is not safe for concurrent use.

@@ -17,13 +17,12 @@ func TestWrittenValuesAreReadBackToTheBit(t *testing.T) {
 	}
 	for step, value := range values {
 		var line bytes.Buffer
-		want := Report{int64(step), []Metric{{`val/"NaN" é`, value}}, map[string]string{"cover": "/a\\inf.wav"}, true, step%2 == 0}
+		want := Report{int64(step), []Metric{{`val/"NaN" é`, value}}, map[string]string{"cover": "/a\\inf.wav"}, true, step%2 == 0, nil}
 		if err := NewWriter(&line, strings.NewReader("")).Write(want); err != nil {
 			t.Fatal(err)
 		}
-		object, found := Find(line.Bytes(), true)
-		got, err := Parse(object)
-		if !found || err != nil || fmt.Sprintf("%#v", got) != fmt.Sprintf("%#v", want) {
+		got, _, err := new(Finder).Line(line.Bytes(), true)
+		if err != nil || fmt.Sprintf("%#v", got) != fmt.Sprintf("%#v", []Report{want}) {
 			t.Fatalf("%s read as %v, %v", &line, got, err)
 		}
 	}
@@ -39,9 +38,8 @@ func TestParse(t *testing.T) {
 		`{'loss': 1}`:                                 "json.dumps",
 		`{"loss": 1`:                                  "not a JSON object",
 		`null`:                                        "not a JSON object",
-		`{"a": 1} {"a": 2}`:                           "text after",
-		`{"loss": "0.3"}`:                             `"loss" is not a number`,
-		`{"loss": [1]}`:                               `"loss" is not a number`,
+		`{"a": {"b": "0.3"}, "c": [[1, NaN], "<"]}`:   `-1 [] a.b="0.3" c=[[1,"NaN"],"<"]`,
+		`{"checkpoint": "last.pt"}`:                   `checkpoint="last.pt"`,
 		`{"step": 1.5}`:                               "whole number",
 		`{"step": -1}`:                                "whole number",
 		`{"step": NaN}`:                               "whole number",
@@ -51,34 +49,14 @@ func TestParse(t *testing.T) {
 	} {
 		r, err := Parse([]byte(object))
 		got := fmt.Sprint(r.Step, r.Metrics)
+		for _, text := range r.Texts {
+			got += " " + text.Name + "=" + text.JSON(strings.Clone)
+		}
 		if err != nil {
 			got = err.Error()
 		}
 		if !strings.Contains(got, want) {
 			t.Errorf("%s gave %s, not %s", object, got, want)
-		}
-	}
-}
-
-func TestFind(t *testing.T) {
-	for line, want := range map[string][2]bool{ // on stdout, on stderr
-		`ablate: {"a": 1}`:                    {true, true},
-		`  ablate:{"a": 1`:                    {true, true},
-		`ablate: loss=1`:                      {true, false},
-		` 50%|##  | 5/10 ablate: {"a": 1}`:    {true, false},
-		`[rank0]: ablate: {"a": 1,`:           {true, false},
-		`[rank0]: ablate: {'a': 1} 50%`:       {true, false},
-		`+ echo ablate: {"a": 1}`:             {true, false},
-		`    print(f"ablate: {dumps(a)}")`:    {false, false},
-		`the layers that we ablate: 1, 2, 3`:  {false, false},
-		`layers to ablate: {1, 2, 3}`:         {false, false},
-		`Namespace(lr=0.1), loss {"a": 1}`:    {false, false},
-		`[rank0]: ablate: {"checkpoint": no}`: {true, false},
-	} {
-		_, onStdout := Find([]byte(line), true)
-		_, onStderr := Find([]byte(line), false)
-		if got := [2]bool{onStdout, onStderr}; got != want {
-			t.Errorf("%s: %v, not %v", line, got, want)
 		}
 	}
 }
@@ -92,7 +70,12 @@ func TestPatterns(t *testing.T) {
 		"Epoch 3/9 loss=1e-3, val nan": "3 [{loss 0.001} {val NaN}] true <nil>",
 		"loss: 0.5.":                   "7 [{loss 0.5}] true <nil>",
 		"nothing":                      "7 [] false <nil>",
-		"loss=tensor(1)":               `found "tensor(1)", which is not a number`,
+		"Epoch 2: 50%|# | [00:01<00:01, 2it/s, loss=0.9]": "2 [{loss 0.9}] true <nil>",
+		"loss=-1e-3loader: fetched":                       "7 [{loss -0.001}] true <nil>",
+		"loss=tensor(0.25, grad_fn=<Mean>)":               "7 [{loss 0.25}] true <nil>",
+		"loss: improved to loss=2":                        `7 [{loss 2}] true the pattern of loss found "improved", which is passed over`,
+		"loss=1,234":                                      `7 [] false the pattern of loss found "1,234", which is passed over`,
+		"loss=info":                                       `7 [] false the pattern of loss found "info", which is passed over`,
 	} {
 		r, found, err := patterns.Pick([]byte(line), 7)
 		if got := fmt.Sprint(r.Step, r.Metrics, found, err); !strings.HasSuffix(got, want) {

@@ -24,12 +24,13 @@ var root = &cobra.Command{
 
 func main() {
 	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
-	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGTERM) // a scheduler sends it to a job's script too, which passes it on
+	if !signal.Ignored(syscall.SIGHUP) {                    // as it is under nohup
 		signals = append(signals, syscall.SIGHUP)
 		signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP) // a terminal that closes sends it twice
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), signals...)
-	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+	context.AfterFunc(ctx, stop) // a Ctrl-C after that ends the process at once
 	os.Exit(execute(ctx))
 }
 

@@ -15,6 +15,11 @@ func record(tx *store.Tx, attempt store.Attempt, batch ledger.Batch) (map[string
 	if batch.Start == nil && batch.Step == 0 { // its worker may still be restoring a checkpoint
 		batch.Step = attempt.Step
 	}
+	for _, m := range batch.Moves {
+		if err := tx.MoveBack(attempt.Trial, m.Name, m.After, m.By); err != nil {
+			return nil, err
+		}
+	}
 	curves := map[string][]store.Point{}
 	for _, p := range batch.Points {
 		curves[p.Name] = append(curves[p.Name], store.Point{Step: p.Step, Value: float64(p.Value)})
@@ -29,17 +34,22 @@ func record(tx *store.Tx, attempt store.Attempt, batch ledger.Batch) (map[string
 			return nil, err
 		}
 	}
+	for _, t := range batch.Texts {
+		if err := tx.AddText(attempt.Trial, t.Name, t.Step, t.Value); err != nil {
+			return nil, err
+		}
+	}
 	if len(batch.Log) > 0 {
 		if err := tx.AddLog(attempt, batch.Seq, batch.Log); err != nil {
 			return nil, err
 		}
 	}
 	for _, c := range batch.Checkpoints {
-		if err := tx.AddCheckpoint(attempt.Trial, store.Checkpoint{Key: c.Key, Step: c.Step, Best: c.Best}); err != nil {
+		if err := tx.AddCheckpoint(attempt.Trial, store.Checkpoint{Key: c.Key, Step: c.Step, Best: c.Best, Counters: c.Counters}); err != nil {
 			return nil, err
 		}
 	}
-	if batch.Start == nil && batch.Step == attempt.Step && len(batch.Points)+len(batch.Media)+len(batch.Log)+len(batch.Checkpoints) == 0 {
+	if batch.Start == nil && batch.Step == attempt.Step && len(batch.Moves)+len(batch.Points)+len(batch.Texts)+len(batch.Media)+len(batch.Log)+len(batch.Checkpoints) == 0 {
 		return curves, nil
 	}
 	return curves, tx.Advance(attempt, batch.Seq, batch.Step)

@@ -2,7 +2,6 @@ package store
 
 import (
 	"database/sql"
-	"errors"
 	"fmt"
 	"math"
 	"strings"
@@ -131,9 +130,14 @@ func (tx *Tx) summarise(trial int64, name string) error {
 	return tx.saveSummary(trial, name, s)
 }
 
-// Retract forgets what a trial has reported under a name after a step.
-func (tx *Tx) Retract(trial int64, name string, step int64) error {
-	return errors.Join(tx.dropAfter("points", trial, name, step), tx.dropAfter("media", trial, name, step), tx.dropAfter("texts", trial, name, step))
+// MoveBack takes what a trial has reported under a name after a step to so many steps earlier.
+func (tx *Tx) MoveBack(trial int64, name string, after, by int64) error {
+	for _, table := range []string{"points", "media", "texts"} {
+		if err := tx.exec(`UPDATE OR REPLACE `+table+` SET step = step - ? WHERE trial = ? AND name = ? AND step > ?`, by, trial, name, after); err != nil {
+			return err
+		}
+	}
+	return tx.summarise(trial, name)
 }
 
 func (tx *Tx) dropAfter(table string, trial int64, name string, step int64) error {

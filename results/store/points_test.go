@@ -61,6 +61,48 @@ func TestCurvesAndSummariesFollowAnyOrderOfReportsAndRewinds(t *testing.T) {
 	}))
 }
 
+func TestEachCounterRewindsToItsOwnStep(t *testing.T) {
+	for _, step := range []int64{2, 200} { // the checkpoint goes by the epoch, or by the batch
+		check(t, withTrial(t).Update(func(tx *Tx) error {
+			add := func(name string, steps ...int64) {
+				for _, step := range steps {
+					check(t, errors.Join(tx.AddPoints(1, name, []Point{{step, 1}}), tx.AddText(1, name+" text", step, "[]")))
+				}
+			}
+			add("batch", 100, 200)
+			add("epoch", 1)
+			checkpoint := Checkpoint{Key: "some", Step: step, Counters: "{}"}
+			check(t, tx.AddCheckpoint(1, checkpoint))
+			add("epoch", 2, 3, 4)
+			add("batch", 300, 400)
+			add("test", 400)
+			check(t, tx.Rewind(1, checkpoint))
+			for _, table := range []string{"points", "texts"} {
+				steps, err := all(tx.query, one[int64], `SELECT step FROM `+table+` ORDER BY name, step`)
+				if fmt.Sprint(steps) != "[100 200 1 2]" || err != nil {
+					t.Errorf("from step %d, %s keeps %v, %v", step, table, steps, err)
+				}
+			}
+			return nil
+		}))
+	}
+}
+
+func TestMovedPointsReplaceOthersAndOldTextsGo(t *testing.T) {
+	check(t, withTrial(t).Update(func(tx *Tx) error {
+		check(t, errors.Join(tx.AddPoints(1, "loss", []Point{{1, 1}, {2, 2}, {3, 9}}), tx.MoveBack(1, "loss", 2, 2)))
+		for step := range int64(3 * textsKept) {
+			check(t, tx.AddText(1, "class", step, `"cat"`))
+		}
+		curve, err := tx.Curve(1, "loss")
+		steps, textErr := all(tx.query, one[int64], `SELECT step FROM texts ORDER BY step`)
+		if fmt.Sprint(curve) != "[{1 9} {2 2}]" || len(steps) != textsKept || steps[0] != 2*textsKept {
+			t.Errorf("points %v, texts at %v", curve, steps)
+		}
+		return errors.Join(err, textErr)
+	}))
+}
+
 func TestAFailedUpdateLeavesItsGroupAlone(t *testing.T) {
 	db := withTrial(t)
 	refused := errors.New("refused")

@@ -1,0 +1,138 @@
+package activities
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"ablate/activities/keeper"
+	"ablate/activities/ledger"
+)
+
+// habit is what a worker has seen of how a sweep's program finishes.
+type habit struct {
+	steps   atomic.Int64 // 1 more than the step at which the latest trial finished
+	cleanUp atomic.Int64 // likewise, for one that was found to finish by signalling its own process group
+}
+
+var habits sync.Map // by sweep
+
+func (a *attempt) habit() *habit {
+	h, _ := habits.LoadOrStore([3]string{a.sweep.offer.Sweep, a.sweep.offer.Revision, a.sweep.definition.Dir}, &habit{})
+	return h.(*habit)
+}
+
+// judge says what the end of the process means for the trial.
+//
+// A program that signals its own process group may be cleaning up at its end, or be stopping early as if a scheduler
+// had asked. It is run again to find out, and has finished if it gets no further than it did before.
+func (a *attempt) judge(e ending, furthest int64) (end ledger.End, again bool) {
+	h, step := a.habit(), a.counters.Step
+	// What signalled the program may be about to signal the worker, as at the end of a cluster job.
+	switch {
+	case e.asked != unasked:
+	case e.err != nil, e.Signal == keeper.FromOutside, e.Signal == keeper.NoSignal && signalled(e.Status):
+		sleep(a.suspended, time.Second)
+	case e.Status == 0 && e.catches && !a.builtIn && step+1 != h.steps.Load():
+		sleep(a.suspended, min(time.Second, a.awake))
+	}
+	if end, decided := a.overrule(e); decided {
+		return end, false
+	}
+	if e.Signal == keeper.FromWithin {
+		if _, crashed := a.log.complaint(); !crashed && signalled(e.Status) && e.Status.Signal() != syscall.SIGKILL {
+			e.Status = 0 // it died of its own signal
+		}
+		if known := h.cleanUp.Load(); e.Status == 0 && step > furthest && (known == 0 || step+1 < known) {
+			return ledger.End{}, true
+		} else if e.Status == 0 && step <= furthest {
+			h.cleanUp.Store(step + 1)
+		}
+	}
+	if e.Status == 0 && e.cutOff != nil {
+		return a.failure(ledger.Incurable, "malformed report: "+e.cutOff.Error()), false
+	} else if e.Status == 0 {
+		h.steps.Store(step + 1)
+		return a.success(), false
+	}
+	if err := a.scratch.checkRoom(); err != nil {
+		return ledger.End{Outcome: ledger.Lost, Error: err.Error()}, false
+	}
+	return a.failure(ledger.Failed, a.describe(e.Status)), false
+}
+
+// overrule returns the end of an attempt for which more is known than a user's program says by its exit status.
+func (a *attempt) overrule(e ending) (end ledger.End, decided bool) {
+	status := e.Status.ExitStatus() // -1 after a signal
+	switch cause := context.Cause(a.stopped); {
+	case errors.Is(cause, errStopped):
+		end.Outcome = ledger.Stopped
+	case cause != nil:
+		end = ledger.End{Outcome: ledger.Incurable, Error: cause.Error()}
+	case e.err != nil:
+		end = ledger.End{Outcome: ledger.Lost, Error: e.err.Error()}
+	case e.asked == toTimeOut:
+		end = a.failure(ledger.Failed, fmt.Sprintf("timed out after %v", a.sweep.definition.Timeout))
+	case a.builtIn && status == 0:
+		end = a.success()
+	case a.builtIn && (status == statusBadInput || status == statusDiverged):
+		end = ledger.End{Outcome: ledger.Incurable, Error: a.log.trainersError()}
+	case a.builtIn && (status == statusGPUFull || status == statusGPUFailed):
+		end = a.gpuFault(status == statusGPUFull)
+	case a.suspended.Err() != nil, a.builtIn && status == statusTerminated:
+		end.Outcome = ledger.HandedBack // not done even with status 0, which is how many programs leave after SIGTERM
+	case e.Signal == keeper.FromOutside:
+		end = ledger.End{Outcome: ledger.Lost, Error: "a signal from outside interrupted it"}
+	}
+	return end, end.Outcome != ""
+}
+
+// signalled reports whether a process, or the child of a shell, was ended from outside.
+func signalled(status syscall.WaitStatus) bool {
+	signal := status.Signal()
+	if status.Exited() {
+		signal = syscall.Signal(status.ExitStatus() - 128)
+	}
+	return slices.Contains([]syscall.Signal{syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP, syscall.SIGKILL}, signal)
+}
+
+func (a *attempt) describe(status syscall.WaitStatus) string {
+	switch complaint, isError := a.log.complaint(); {
+	case status.Signaled() && isError && status.Signal() == syscall.SIGTERM:
+		return "killed by SIGTERM, after " + complaint
+	case status.Signal() == syscall.SIGKILL:
+		return "killed by SIGKILL, perhaps for lack of memory"
+	case status.Signaled():
+		return "killed by " + unix.SignalName(status.Signal())
+	case complaint != "":
+		return fmt.Sprintf("exit status %d: %s", status.ExitStatus(), complaint)
+	}
+	return fmt.Sprintf("exit status %d", status.ExitStatus())
+}
+
+func (a *attempt) failure(outcome ledger.Outcome, cause string) ledger.End {
+	return ledger.End{Outcome: outcome, Error: strings.TrimSpace(cause + "\n" + strings.Join(a.log.lastLines(), "\n"))}
+}
+
+// success is the end of a program that exited with 0. It must have reported the sweep's metric.
+func (a *attempt) success() ledger.End {
+	metric := a.sweep.definition.Metric
+	if a.scored || metric == "" || a.Reported {
+		return ledger.End{Outcome: ledger.Done}
+	}
+	hint := fmt.Sprintf(`print lines such as ablate: {"step": 1, %q: 0.5}, or give the sweep a pattern that finds it in the output`, metric)
+	if names := slices.Sorted(maps.Keys(a.reported)); len(names) > 0 {
+		hint = "it reported " + strings.Join(names[:min(len(names), 20)], ", ")
+	}
+	return a.failure(ledger.Incurable, fmt.Sprintf("the trial never reported the sweep's metric %s: %s", metric, cmp.Or(a.passedOver, hint)))
+}

@@ -1,0 +1,144 @@
+package report
+
+import (
+	"bytes"
+	"errors"
+	"regexp"
+	"sync"
+)
+
+// Finder takes reports out of output that threads, ranks and progress bars share.
+//
+// Python prints the prefix and the object in two writes, and anything can come between them. So a prefix
+// without an object is owed one, which the next object that reads as a report pays.
+type Finder struct {
+	Known func(metric string) bool // whether the trial is known to report it
+
+	owed     int
+	doubtful int     // prefixes that may be mere words, which only a familiar report pays
+	open     *object // goes on in the next line
+	last     []byte  // the latest report
+}
+
+var mark = []byte("ablate:")
+
+// Line returns the reports in a line of plain output, and the rest of it. A very long line may come in pieces,
+// of which only the last has ended. The error is for what is meant as a report and cannot be read.
+func (f *Finder) Line(line []byte, ended bool) (reports []Report, rest []byte, err error) {
+	if f.open != nil && bytes.Contains(line, []byte(Prefix+"{")) {
+		err = f.Close()
+	}
+	for err == nil {
+		if f.open == nil {
+			skip := f.seek(line, &rest)
+			if line = line[skip:]; f.open == nil {
+				break
+			}
+		}
+		o := f.open
+		n, closed := o.scan(line)
+		if !closed && o.goesOn(ended) {
+			break
+		}
+		f.open = nil
+		r, fault := Parse(o.text)
+		switch {
+		case fault == nil && f.accept(r, o):
+			reports, line = append(reports, r), line[n:]
+		case fault != nil && o.prefixed:
+			err = fault
+		case len(line) > 0:
+			rest, line = append(rest, line[0]), line[1:]
+		}
+	}
+	return reports, rest, err
+}
+
+// Close ends the output. Its error says that this was in the middle of a report.
+func (f *Finder) Close() error {
+	o := f.open
+	if f.open = nil; o != nil && o.prefixed {
+		return errors.New("a report breaks off before its closing brace")
+	}
+	return nil
+}
+
+// seek opens the next object that may be a report, and returns where that starts. What is before it goes to rest.
+func (f *Finder) seek(line []byte, rest *[]byte) (start int) {
+	for {
+		before, after, found := bytes.Cut(line[start:], mark)
+		if f.owed+f.doubtful > 0 {
+			if at := bytes.Index(before, []byte(`{"`)); at >= 0 {
+				*rest, f.open = append(*rest, before[:at]...), &object{}
+				return start + at
+			}
+		}
+		if *rest = append(*rest, before...); !found {
+			return len(line)
+		}
+		value := bytes.TrimLeft(after, " \t")
+		prefix := line[start+len(before) : len(line)-len(value)]
+		start = len(line) - len(value)
+		switch lead := (*rest)[max(0, len(*rest)-500):]; {
+		case len(lead) > 0 && wording().quotes.Match(lead), wording().setting.Match(value[:min(len(value), 8)]):
+			*rest = append(*rest, line[start-len(prefix):min(start+1, len(line))]...)
+			start = min(start+1, len(line))
+		case bytes.HasPrefix(value, []byte(`{"`)) || wording().label.Match(lead) && wording().fields.Match(value):
+			f.open = &object{prefixed: true}
+			return start
+		case len(after) > 0 && (len(after) == len(value) || len(value) == 0 || bytes.HasPrefix(value, mark)):
+			f.owed++
+		case wording().prose.Match(lead) || wording().value.Match(value):
+			f.doubtful++
+			*rest = append(*rest, prefix...)
+		default:
+			f.owed++
+			*rest = append(*rest, prefix...)
+		}
+	}
+}
+
+// wording tells the prefix of a report from other uses of the word, by what is before it and after it.
+var wording = sync.OnceValue(func() (w struct{ quotes, label, prose, setting, fields, value *regexp.Regexp }) {
+	// Before it: an open quote as in a traceback, a shell's trace, or the start of a longer name.
+	w.quotes = regexp.MustCompile("(^|[\\s(=,\\[:+$])[fFrRbB]{0,2}['\"`][^'\"`]*$" + `|(^\++ |\b(echo|printf) )(.*[ ='"])?$|\w_$`)
+	w.label = regexp.MustCompile(`^(\[.*\]:? *)?$`) // nothing, or a rank
+	w.prose = regexp.MustCompile(`(\w[ .-]|^\s+)$`)
+	// After it:
+	w.setting = regexp.MustCompile(`^(?i)(true|false|none|null|yes|no)($|[,})])`)
+	w.fields = regexp.MustCompile(`^\{(\s*$|[^}]*[:=])`)
+	w.value = regexp.MustCompile(`^([-\d\[({'"]|\S*$)`)
+	return w
+})
+
+// accept decides whether an object is a report, and keeps count of the prefixes that are owed one.
+func (f *Finder) accept(r Report, o *object) bool {
+	familiar := r.Step != NoStep || r.Checkpoint || len(r.Media) > 0
+	for _, metric := range r.Metrics {
+		familiar = familiar || f.Known(metric.Name)
+	}
+	switch {
+	case o.prefixed:
+		f.doubtful = 0
+	case f.owed > 0 && (familiar || len(r.Metrics) > 0):
+		f.owed--
+	case f.doubtful > 0 && familiar && !bytes.Equal(o.text, f.last):
+		f.doubtful--
+	default:
+		return false
+	}
+	if f.last = o.text; !familiar && len(r.Texts) > 0 {
+		f.doubtful++ // a logger that writes JSON may have got in first
+	}
+	return true
+}
+
+// Plain is output without its colours and cursor movements.
+func Plain(text []byte) []byte {
+	if bytes.IndexByte(text, '\x1b') < 0 {
+		return text
+	}
+	return escapes().ReplaceAll(text, nil)
+}
+
+var escapes = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\x1b(\[[0-?]*[ -/]*[@-~]|\(B)`) })
