@@ -59,8 +59,8 @@ func (a *attempt) judge(e ending, furthest int64) (end ledger.End, again bool) {
 			h.cleanUp.Store(step + 1)
 		}
 	}
-	if e.Status == 0 && e.cutOff != nil {
-		return a.failure(ledger.Incurable, "malformed report: "+e.cutOff.Error()), false
+	if e.Status == 0 && e.malformed != nil {
+		return a.failure(ledger.Incurable, "malformed report: "+e.malformed.Error()), false
 	} else if e.Status == 0 {
 		h.steps.Store(step + 1)
 		return a.success(), false

@@ -45,7 +45,7 @@ type reader struct {
 	warned   bool
 }
 
-// read returns when the output has ended, with an error if that was in the middle of a report.
+// read returns when the output has ended, with an error if a report has turned out unreadable.
 func (a *attempt) read(p *keeper.Process) error {
 	r := reader{attempt: a, process: p}
 	r.finder.Known = func(name string) bool { return name == a.sweep.definition.Metric || a.reported[name] != "" }

@@ -31,10 +31,10 @@ const (
 // ending is how a process ended.
 type ending struct {
 	keeper.Exit
-	err     error
-	asked   request
-	catches bool  // it has a handler for SIGTERM
-	cutOff  error // its output ended in the middle of a report
+	err       error
+	asked     request
+	catches   bool  // it has a handler for SIGTERM
+	malformed error // a report turned out unreadable when the output ended
 }
 
 func (e ending) resized() bool {
@@ -47,7 +47,7 @@ func (a *attempt) watch(process *keeper.Process) (e ending) {
 	defer process.Close()
 	a.log.began, a.passedOver = a.log.size, ""
 	var reading sync.WaitGroup
-	reading.Go(func() { e.cutOff = a.read(process) })
+	reading.Go(func() { e.malformed = a.read(process) })
 	exited := make(chan struct{})
 	go func() {
 		e.Exit, e.err = process.Wait()

@@ -2,8 +2,11 @@ package report
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"regexp"
+	"slices"
+	"strings"
 	"sync"
 )
 
@@ -16,9 +19,15 @@ type Finder struct {
 
 	owed     int
 	doubtful int     // prefixes that may be mere words, which only a familiar report pays
+	intact   int     // reports since the last of those
+	mixed    bool    // a prefix has been parted from its object, so doubts do not lapse
+	suspect  error   // for what followed one, if that was like a report and no report has explained it
 	open     *object // goes on in the next line
 	last     []byte  // the latest report
 }
+
+// doubtLasts is for how many intact reports of other ranks a doubtful prefix waits.
+const doubtLasts = 8
 
 var mark = []byte("ablate:")
 
@@ -26,7 +35,7 @@ var mark = []byte("ablate:")
 // of which only the last has ended. The error is for what is meant as a report and cannot be read.
 func (f *Finder) Line(line []byte, ended bool) (reports []Report, rest []byte, err error) {
 	if f.open != nil && bytes.Contains(line, []byte(Prefix+"{")) {
-		err = f.Close()
+		err = f.breakOff()
 	}
 	for err == nil {
 		if f.open == nil {
@@ -54,8 +63,10 @@ func (f *Finder) Line(line []byte, ended bool) (reports []Report, rest []byte, e
 	return reports, rest, err
 }
 
-// Close ends the output. Its error says that this was in the middle of a report.
-func (f *Finder) Close() error {
+// Close ends the output. Its error is for a report that has turned out unreadable.
+func (f *Finder) Close() error { return cmp.Or(f.breakOff(), f.suspect) }
+
+func (f *Finder) breakOff() error {
 	o := f.open
 	if f.open = nil; o != nil && o.prefixed {
 		return errors.New("a report breaks off before its closing brace")
@@ -83,19 +94,32 @@ func (f *Finder) seek(line []byte, rest *[]byte) (start int) {
 		case len(lead) > 0 && wording().quotes.Match(lead), wording().setting.Match(value[:min(len(value), 8)]):
 			*rest = append(*rest, line[start-len(prefix):min(start+1, len(line))]...)
 			start = min(start+1, len(line))
-		case bytes.HasPrefix(value, []byte(`{"`)) || wording().label.Match(lead) && wording().fields.Match(value):
+		case bytes.HasPrefix(value, []byte(`{"`)) || bytes.HasPrefix(value, []byte(`{ "`)):
 			f.open = &object{prefixed: true}
 			return start
 		case len(after) > 0 && (len(after) == len(value) || len(value) == 0 || bytes.HasPrefix(value, mark)):
 			f.owed++
+		case wording().label.Match(lead) && wording().fields.Match(value):
+			// Not JSON: a mistake, a setting, or another thread's dict. Only a first report can be told at once.
+			if f.last == nil && f.owed == 0 && f.namesMetric(value) {
+				f.open = &object{prefixed: true}
+				return start
+			}
+			f.suspect = errNotJSON
+			fallthrough
 		case wording().prose.Match(lead) || wording().value.Match(value):
-			f.doubtful++
+			f.doubtful, f.intact = f.doubtful+1, 0
 			*rest = append(*rest, prefix...)
 		default:
 			f.owed++
 			*rest = append(*rest, prefix...)
 		}
 	}
+}
+
+func (f *Finder) namesMetric(fields []byte) bool {
+	return slices.ContainsFunc(strings.FieldsFunc(string(fields), func(r rune) bool { return strings.ContainsRune("{}':=, ", r) }),
+		func(word string) bool { return word == "step" || f.Known(word) })
 }
 
 // wording tells the prefix of a report from other uses of the word, by what is before it and after it.
@@ -119,16 +143,21 @@ func (f *Finder) accept(r Report, o *object) bool {
 	}
 	switch {
 	case o.prefixed:
-		f.doubtful = 0
+		if f.intact++; f.intact > doubtLasts && !f.mixed {
+			f.doubtful = 0
+		}
 	case f.owed > 0 && (familiar || len(r.Metrics) > 0):
 		f.owed--
-	case f.doubtful > 0 && familiar && !bytes.Equal(o.text, f.last):
+	case f.doubtful > 0 && familiar && (f.intact == 0 || r.Step != NoStep) && !bytes.Equal(o.text, f.last):
 		f.doubtful--
 	default:
 		return false
 	}
+	if f.mixed = f.mixed || !o.prefixed; !o.prefixed || f.last == nil {
+		f.suspect = nil
+	}
 	if f.last = o.text; !familiar && len(r.Texts) > 0 {
-		f.doubtful++ // a logger that writes JSON may have got in first
+		f.doubtful, f.intact = f.doubtful+1, 0 // a logger that writes JSON may have got in first
 	}
 	return true
 }

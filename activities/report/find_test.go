@@ -23,20 +23,22 @@ func find(output string) (reports []Report, rest string, err error) {
 
 func TestFind(t *testing.T) {
 	for output, want := range map[string]string{
-		`  ablate:{"a": 1}`:                                   "[{a 1}]",
-		` 50%|##  | 5/10 ablate: {"a": 1} 60%`:                "[{a 1}]",
-		`[rank0]: ablate: {"a": 1}[rank1]: ablate: {"b": 2}`:  "[{a 1} {b 2}]",
-		`ablate:ablate:  {"a": 1}{"b": 2}`:                    "[{a 1} {b 2}]",
-		`can't open 'x'ablate: {"a": 1}`:                      "[{a 1}]",
-		"ablate: fetched a batch\n{\"a\": 1}\n{\"b\": 2}":     "[{a 1}]",
-		"ablate: tick\n{\"lr\": 1}\n{\"loss\": 2}":            "[{loss 2}]",
-		"ablate: {\"event\": \"read\"}\n{\"loss\": 2}":        "[{loss 2}]",
-		"ablate: {\"a\": 1}\n{\"a\": 1}":                      "[{a 1}]",
-		`ablate: {"a": 1`:                                     "not a JSON object",
-		`ablate: {loss: 1}`:                                   "not a JSON object",
-		"ablate: {\n\"a\": 1\n}":                              "not a JSON object",
-		`[rank0]: ablate: {'a': 1} 50%`:                       "json.dumps",
-		`ablate: {"a": [` + strings.Repeat("1,", atomicWrite): "breaks off",
+		`  ablate:{"a": 1}`:                                          "[{a 1}]",
+		` 50%|##  | 5/10 ablate: {"a": 1} 60%`:                       "[{a 1}]",
+		`[rank0]: ablate: {"a": 1}[rank1]: ablate: {"b": 2}`:         "[{a 1} {b 2}]",
+		`ablate:ablate:  {"a": 1}{"b": 2}`:                           "[{a 1} {b 2}]",
+		`can't open 'x'ablate: {"a": 1}`:                             "[{a 1}]",
+		"ablate: fetched a batch\n{\"a\": 1}\n{\"b\": 2}":            "[{a 1}]",
+		"ablate: tick\n{\"lr\": 1}\n{\"loss\": 2}":                   "[{loss 2}]",
+		"ablate: {\"event\": \"read\"}\n{\"loss\": 2}":               "[{loss 2}]",
+		"ablate: {\"a\": 1}\n{\"a\": 1}":                             "[{a 1}]",
+		"ablate: {'heads': 2}\nablate: {\"loss\": 1}\n{\"loss\": 0}": "[{loss 1}] <nil>",
+		"ablate: {\"a\": 1}\nablate: {'b': 2}":                       "json.dumps",
+		`ablate: {"a": 1`:                                            "not a JSON object",
+		`ablate: {loss: 1}`:                                          "not a JSON object",
+		"ablate: {\n\"a\": 1\n}":                                     "not a JSON object",
+		`[rank0]: ablate: {'a': 1} 50%`:                              "json.dumps",
+		`ablate: {"a": [` + strings.Repeat("1,", atomicWrite):        "breaks off",
 	} {
 		reports, _, err := find(output)
 		var metrics []Metric

@@ -17,6 +17,8 @@ import (
 // maxName is the longest name of a metric or medium, in bytes.
 const maxName = 256
 
+var errNotJSON = errors.New(`it is not a JSON object such as {"step": 10, "loss": 0.3}; in Python, print json.dumps(...)`)
+
 // Parse reads a report's object. Nested objects give dotted names, true and false count as 1 and 0,
 // null as no value, and strings and lists as texts.
 func Parse(object []byte) (Report, error) {
@@ -24,7 +26,7 @@ func Parse(object []byte) (Report, error) {
 	decoder := json.NewDecoder(bytes.NewReader(quoteNonFinite(object)))
 	decoder.UseNumber()
 	if err := decoder.Decode(&fields); err != nil || fields == nil {
-		return Report{}, errors.New(`it is not a JSON object such as {"step": 10, "loss": 0.3}; in Python, print json.dumps(...)`)
+		return Report{}, errNotJSON
 	}
 	r := Report{Step: NoStep}
 	for _, name := range slices.Sorted(maps.Keys(fields)) {
