@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"testing"
 )
 
@@ -67,4 +68,22 @@ func TestAnOldHomeIsReadInAnArchive(t *testing.T) {
 	mustContain(t, p.run("table", "finished"), "0.25")
 	mustContain(t, p.run("status"), "killed")
 	p.run("export", p.trials("trained")[0].ID, "-o", "weights.safetensors")
+}
+
+func TestRmWorksInAnOldHomeOnAFullDisk(t *testing.T) {
+	t.Parallel()
+	p, disk := newProject(t).onSmallDisk("16m")
+	check(t, os.CopyFS(filepath.Join(disk, "home"), os.DirFS(filepath.Join(fixture, "home"))))
+	_ = p.command("sh", "-c", `cat /dev/zero >>"$0/../ballast"`, p.home).Run()
+	files := func() int {
+		found, _ := filepath.Glob(filepath.Join(disk, "home", "checkpoints", "*", "*"))
+		return len(found)
+	}
+	if p.try("rm", "trained", "a-slip"); files() != 8 {
+		t.Errorf("a refused command left %d checkpoints of 8", files())
+	}
+	p.run("rm", "trained")
+	if status := p.run("status"); strings.Contains(status, "trained") || !strings.Contains(status, "killed") || files() != 6 { // one was litter already
+		t.Errorf("%d checkpoints are left, and\n%s", files(), status)
+	}
 }

@@ -7,6 +7,7 @@ import (
 	"ablate/internal/home"
 	"ablate/results/grid"
 	"ablate/results/store"
+	"ablate/sweeps"
 )
 
 func init() {
@@ -18,6 +19,15 @@ sweep has, including those of its earlier versions. Its file is left alone. It w
 		Example: `  ablate rm quickstart`,
 		Args:    cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if h, err := findHome(); err == nil {
+				names := make([]string, len(args))
+				for i, arg := range args {
+					if names[i], err = sweeps.NameOf(arg); err != nil {
+						return err
+					}
+				}
+				h.MakeRoomToRemove(cmd.Context(), names)
+			}
 			return editResults(func(h home.Home, db *store.DB) error {
 				if err := coordinator.FinishRemoval(cmd.Context(), h, db); err != nil {
 					cmd.PrintErrln("Part of a sweep that was removed earlier is still there:", grid.Visible(err.Error()))

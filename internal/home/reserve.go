@@ -1,12 +1,14 @@
 package home
 
 import (
+	"context"
 	"io"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"regexp"
 
+	"ablate/internal/checkpoints"
 	"ablate/results/store"
 )
 
@@ -40,20 +42,31 @@ func (h Home) reserveUpTo(size int64) {
 // FreeReserve gives the room to the file system, until restore is called.
 func (h Home) FreeReserve() (restore func()) {
 	size := h.reserved()
-	if size > 0 && os.Truncate(h.reserve(), 0) == nil {
-		return func() { h.reserveUpTo(size) }
+	if size == 0 || os.Truncate(h.reserve(), 0) != nil {
+		return func() {}
 	}
-	// An earlier release's home has none, but its cache can be made again.
-	if _, err := os.Stat(h.results()); err == nil && store.Room(string(h)) < 1<<20 {
-		_ = os.Truncate(h.TemporalLog(), 0)
-		cached, _ := os.ReadDir(h.Cache())
-		for _, entry := range cached {
-			if cacheFile.MatchString(entry.Name()) {
-				_ = os.Remove(filepath.Join(h.Cache(), entry.Name()))
-			}
+	return func() { h.reserveUpTo(size) }
+}
+
+// MakeRoomToRemove stands in for the reserve on a full disk, where an earlier release left none. It deletes what can
+// be made again, and the checkpoints that are to go with these sweeps.
+func (h Home) MakeRoomToRemove(ctx context.Context, sweeps []string) {
+	if _, err := os.Stat(h.results()); err != nil || store.Room(string(h))+h.reserved() > 1<<20 {
+		return
+	}
+	_ = os.Truncate(h.TemporalLog(), 0)
+	cached, _ := os.ReadDir(h.Cache())
+	for _, entry := range cached {
+		if cacheFile.MatchString(entry.Name()) {
+			_ = os.Remove(filepath.Join(h.Cache(), entry.Name()))
 		}
 	}
-	return func() {}
+	if _, running, err := h.Owner(); err == nil && !running && h.Contains(h.Checkpoints()) {
+		keys, _ := store.SoleCheckpoints(h.results(), sweeps)
+		if shelf, err := checkpoints.Open(ctx, h.Checkpoints()); err == nil {
+			_ = shelf.Delete(ctx, keys...)
+		}
+	}
 }
 
 // cacheFile tells ablate's from the user's, in a folder that was there before the home.

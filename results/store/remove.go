@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"database/sql"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -133,4 +134,19 @@ func (w *writer) emptyLog() {
 	}
 	w.fence()
 	_, _ = w.conn.ExecContext(context.Background(), "PRAGMA wal_checkpoint("+mode+")") // the next update tells of a fault
+}
+
+// SoleCheckpoints lists the checkpoints that only the named sweeps use, or none if a name is unknown. It reads
+// any format and needs no room on the disk, but it waits until nobody else has the database open.
+func SoleCheckpoints(path string, sweeps []string) ([]string, error) {
+	pool, err := sql.Open("sqlite3", source(path, "mode=rw&_locking_mode=EXCLUSIVE")) // the log's index is then in memory
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = pool.Close() }() // it only read
+	names, _ := json.Marshal(sweeps)    // strings always encode
+	return all(pool.Query, one[string], `SELECT object FROM checkpoints
+		JOIN (SELECT sweep, trial FROM sweep_trials UNION SELECT sweep, trial FROM replaced_trials) USING (trial) JOIN sweeps ON key = sweep
+		WHERE NOT EXISTS (SELECT value FROM json_each(?1) EXCEPT SELECT name FROM sweeps)
+		GROUP BY object HAVING min(name IN (SELECT value FROM json_each(?1)))`, string(names))
 }
