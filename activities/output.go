@@ -131,9 +131,6 @@ func (r *reader) record(found report.Report) {
 	if r.builtIn && found.Step != report.NoStep {
 		r.counters.Step = found.Step // the trainer's steps are stored as they are
 	} else if moves := r.counters.Place(found); moves != nil {
-		for i := range moves {
-			moves[i].Name = r.log.hide(moves[i].Name)
-		}
 		r.outbox.addMoves(moves)
 	}
 	step := r.counters.Step
@@ -153,7 +150,7 @@ func (r *reader) record(found report.Report) {
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(found.Media)) {
-		if err := r.attach(r.log.hide(name), found.Media[name]); err != nil {
+		if err := r.attach(name, found.Media[name]); err != nil {
 			r.log.note("%s of step %d is left out: %v", name, step, err)
 		}
 	}
@@ -162,7 +159,7 @@ func (r *reader) record(found report.Report) {
 	}
 }
 
-// admit returns the metrics that there is room for, under the names to store.
+// admit returns the metrics that there is room for.
 func (r *reader) admit(metrics []report.Metric) []report.Metric {
 	if len(metrics) > mostNames { // an object with a field for each class must not crowd out the rest
 		slices.SortStableFunc(metrics, func(a, b report.Metric) int { return strings.Count(a.Name, ".") - strings.Count(b.Name, ".") })
@@ -184,7 +181,7 @@ func (r *reader) name(name string) string {
 			r.warn(fmt.Sprintf("a trial may report %d names, so %q and further ones are passed over", mostNames, name))
 			return ""
 		}
-		r.reported[name] = r.log.hide(name)
+		r.reported[name] = name
 	}
 	return r.reported[name]
 }

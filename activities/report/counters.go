@@ -1,10 +1,6 @@
 package report
 
-import (
-	"encoding/json"
-	"maps"
-	"slices"
-)
+import "encoding/json"
 
 // mostSeries keeps Counters small enough to go with each checkpoint. Further names follow those beside them.
 const mostSeries = 500
@@ -47,7 +43,10 @@ func (c *Counters) Save() string {
 
 // Place sets Step to that of a report. The moves must be made before it is stored.
 func (c *Counters) Place(r Report) (moves []Move) {
-	names := slices.Collect(maps.Keys(r.Media))
+	names := make([]string, 0, 16)
+	for name := range r.Media {
+		names = append(names, name)
+	}
 	for _, metric := range r.Metrics {
 		names = append(names, metric.Name)
 	}

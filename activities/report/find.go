@@ -91,7 +91,7 @@ func (f *Finder) seek(line []byte, rest *[]byte) (start int) {
 		prefix := line[start+len(before) : len(line)-len(value)]
 		start = len(line) - len(value)
 		switch lead := (*rest)[max(0, len(*rest)-500):]; {
-		case len(lead) > 0 && wording().quotes.Match(lead), wording().setting.Match(value[:min(len(value), 8)]):
+		case len(lead) > 0 && wording().quotes.Match(lead), !bytes.HasPrefix(value, []byte("{")) && wording().setting.Match(value):
 			*rest = append(*rest, line[start-len(prefix):min(start+1, len(line))]...)
 			start = min(start+1, len(line))
 		case bytes.HasPrefix(value, []byte(`{"`)) || bytes.HasPrefix(value, []byte(`{ "`)):

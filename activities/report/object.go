@@ -3,6 +3,7 @@ package report
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 )
 
 // Sizes are in bytes.
@@ -31,6 +32,7 @@ func (o *object) inValue() bool { return o.inString || o.brackets > 0 }
 
 // scan takes data up to the object's end, and returns how much that was.
 func (o *object) scan(data []byte) (n int, closed bool) {
+	o.text = slices.Grow(o.text, min(len(data), atomicWrite))
 	for i, c := range data {
 		inValue := o.inValue()
 		if !inValue {
