@@ -1,28 +1,13 @@
 package e2e
 
 import (
-	"os"
-	"os/exec"
-	"path/filepath"
 	"strings"
 	"testing"
 )
 
-// sameSeed is a project whose script takes --seed, and whose sweep does not pass it.
-func sameSeed(t *testing.T) *project {
-	p := newProject(t)
-	if _, err := exec.LookPath("python"); err != nil {
-		needProgram(t, "python3")
-		python := p.write("bin/python", "#!/bin/sh\nexec python3 \"$@\"")
-		p.env = append(p.env, "PATH="+filepath.Dir(python)+":"+os.Getenv("PATH"))
-	}
-	check(t, os.CopyFS(p.dir, os.DirFS("testdata/cases/same-seed")))
-	return p
-}
-
 func TestCopiesOfOneRunGiveNoVerdict(t *testing.T) {
 	t.Parallel()
-	p := sameSeed(t)
+	p := pythonCase(t, "same-seed")
 	for _, output := range []string{p.run("run", "sweep.yaml"), p.run("best", "sweep"), p.run("effects", "sweep")} {
 		mustContain(t, output, "one sample", "--seed=${seed}")
 		for _, claim := range []string{"±", "lead is clear", "[+", "[-"} {
@@ -47,7 +32,7 @@ func TestCopiesOfOneRunGiveNoVerdict(t *testing.T) {
 
 func TestALongerSweepOfCopiesStopsAndGoesOn(t *testing.T) {
 	t.Parallel()
-	p := sameSeed(t)
+	p := pythonCase(t, "same-seed")
 	run := []string{"run", "sweep.yaml", "--slots", "1", "--set", "width=[1,2,3,4,5,6]"}
 	o := p.try(run...)
 	if rows := p.trials("sweep"); o.status != 1 || rows[8].State != "done" || rows[9].State != "queued" {
