@@ -1,9 +1,9 @@
 package activities
 
 import (
+	"context"
 	"errors"
 	"fmt"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -12,32 +12,53 @@ import (
 	"strings"
 	"sync"
 
-	"ablate/activities/code"
+	"ablate/activities/folder"
 	"ablate/activities/keeper"
 	"ablate/activities/ledger"
 	"ablate/internal/slots"
 	"ablate/sweeps/command"
+	"ablate/sweeps/command/snapshot"
 )
 
-// userCommand runs a user's program in the sweep file's folder.
+// userCommand runs a user's program from the sweep's snapshot.
 type userCommand struct {
-	*ledger.Command
-	dir     string
-	watcher *code.Watcher
+	command.Program
+	project *folder.Project
+	inHome  bool     // trials' files stay in the coordinator's home, and need no copying
+	folders sync.Map // of the running attempts
 }
 
 // unstartable is an error that every trial of the sweep would meet.
 type unstartable struct{ error }
 
-func acceptCommand(r *Runner, dir string, command *ledger.Command) (*userCommand, error) {
-	c := &userCommand{command, dir, code.NewWatcher(dir, command)}
+func acceptCommand(ctx context.Context, r *Runner, definition ledger.Definition) (*userCommand, error) {
+	given := definition.Command
+	code, err := snapshot.Parse(given.Manifest)
+	if err != nil {
+		return nil, err
+	}
+	code.Contents = given.Contents
+	c := &userCommand{Program: given.Program, inHome: r.Local || r.SeesHome != nil && r.SeesHome(definition.Home, definition.Mark)}
+	options := folder.Options{
+		Snapshot: code, Root: r.locate(given.Root), Shared: c.Shared, Settings: given.Settings, Base: definition.Home, Notify: r.Notify,
+	}
+	if !c.inHome {
+		options.Base = r.Cache
+	}
+	if _, err := os.Stat(options.Root); err != nil && !r.Local {
+		return nil, fmt.Errorf("the project's folder, with its data, is not here (--data-root says where a worker has it): %w", err)
+	}
+	if c.project, err = folder.Open(options); err != nil {
+		return nil, err
+	}
+	r.closeAfter(ctx, c.project.Close)
 	if r.Local {
 		return c, nil // what is missing here stops the sweep at its first trial, with the cause
 	}
-	if _, err := os.Stat(dir); err != nil {
-		return nil, fmt.Errorf("the sweep file's folder is not here (--data-root says where a worker's copy is): %w", err)
-	}
-	_, _, err := c.resolve([]byte("{}"), "")
+	_, err = c.resolve(command.Trial{Params: []byte("{}")}, func(name string) (string, bool) {
+		value, set := os.LookupEnv(name)
+		return value, set || strings.HasPrefix(name, "ABLATE_") || name == "MASTER_PORT" || name == "CUDA_VISIBLE_DEVICES"
+	})
 	return c, err
 }
 
@@ -48,16 +69,6 @@ func (*userCommand) device(lease *slots.Lease) string {
 	}
 	return device
 }
-
-func (c *userCommand) code() (digest, changes string, err error) {
-	now, err := c.watcher.Take()
-	if err == nil && now.Digest != c.Code.Digest {
-		changes = code.Describe(c.Code, now)
-	}
-	return now.Digest, changes, err
-}
-
-func (*userCommand) run(a *attempt) ledger.End { return a.execute() }
 
 func (c *userCommand) launch(a *attempt, variables map[string]string) (keeper.Program, error) {
 	jsonFile, jsonErr := a.scratch.write("params.json", a.Params)
@@ -75,92 +86,77 @@ func (c *userCommand) launch(a *attempt, variables map[string]string) (keeper.Pr
 	variables["MASTER_PORT"] = strconv.Itoa(port)
 	variables["WANDB_SWEEP_PARAM_PATH"] = configFile
 	variables["PYTHONUNBUFFERED"] = "1"
-	variables["PWD"] = c.dir
+	f := c.folderOf(a)
+	f.Variables(variables)
 	for _, name := range []string{"OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"} {
 		// A lower limit of the user's stands. A higher one, as a cluster sets for a whole job, is shared.
 		if limit, err := strconv.Atoi(os.Getenv(name)); err != nil || limit > a.threads {
 			variables[name] = strconv.Itoa(a.threads)
 		}
 	}
-	path, argv, err := c.resolve(a.Params, jsonFile)
+	a.secrets = map[string]string{}
+	argv, err := c.resolve(command.Trial{ID: a.Trial, Seed: a.Seed, Params: a.Params, JSONFile: jsonFile}, func(name string) (string, bool) {
+		if value, ours := variables[name]; ours {
+			return value, true
+		}
+		value, set := os.LookupEnv(name)
+		a.secrets[value] = "${envvar:" + name + "}"
+		return value, set
+	})
 	if err != nil {
 		return keeper.Program{}, unstartable{err}
 	}
-	return keeper.Program{Path: path, Args: argv, Dir: c.dir}, nil
+	for i, word := range argv {
+		argv[i] = f.Argument(word)
+	}
+	path := argv[0]
+	if !strings.Contains(path, "/") {
+		path, err = exec.LookPath(path)
+	}
+	return keeper.Program{Path: path, Args: argv, Dir: a.dir}, err
 }
 
 // resolve expands the command, and checks that what it runs is there.
-func (c *userCommand) resolve(params []byte, jsonFile string) (path string, argv []string, err error) {
-	if argv, err = c.Argv(command.Trial{Params: params, JSONFile: jsonFile}, os.LookupEnv); err != nil {
-		return "", nil, err
-	} else if len(argv) == 0 {
-		return "", nil, errors.New("the command is empty")
-	}
-	if len(argv) > 1 && argv[0] == "/usr/bin/env" && !strings.HasPrefix(argv[1], "-") && !strings.Contains(argv[1], "=") {
-		argv = argv[1:] // env would only search PATH, and hide why that failed
-	}
-	if path, err = c.find(argv[0]); err != nil {
-		return "", nil, err
+func (c *userCommand) resolve(trial command.Trial, lookupEnv func(string) (string, bool)) (argv []string, err error) {
+	if argv, err = c.Argv(trial, lookupEnv); err != nil {
+		return nil, err
+	} else if argv = command.WithoutEnv(argv); len(argv) == 0 {
+		return nil, errors.New("the command is empty")
 	}
 	if i := slices.Index(c.Template, "${program}"); i > 0 && c.Template[i-1] == "${interpreter}" {
-		if _, err := os.Stat(c.inDir(c.Program.Program)); err != nil {
-			return "", nil, fmt.Errorf("the program %s is not in %s", c.Program.Program, c.dir)
+		if path, stored, _ := c.project.Find(c.Program.Program); !stored && !exists(path) {
+			return nil, fmt.Errorf("the program %s is not in %s", c.Program.Program, strings.TrimSuffix(path, "/"+filepath.Clean(c.Program.Program)))
 		}
 	}
-	return path, argv, nil
+	return argv, c.check(argv[0])
 }
 
-func (c *userCommand) inDir(path string) string {
-	if filepath.IsAbs(path) {
-		return path
-	}
-	return filepath.Join(c.dir, path)
-}
-
-// find looks for a program as a shell in the working directory would.
-func (c *userCommand) find(name string) (string, error) {
+// check looks for a program as a shell in the working folder would.
+func (c *userCommand) check(name string) error {
+	path, stored, executable := c.project.Find(name)
 	if strings.Contains(name, "/") {
-		path, err := exec.LookPath(c.inDir(name))
-		if errors.Is(err, os.ErrPermission) {
-			return "", fmt.Errorf("the program %s is not executable: chmod +x it, or name its interpreter in the command", name)
-		} else if err != nil {
-			return "", fmt.Errorf("the program %s is not there: %w", name, errors.Unwrap(err))
+		_, err := exec.LookPath(path)
+		switch {
+		case stored && executable, !stored && err == nil:
+			return nil
+		case stored, errors.Is(err, os.ErrPermission):
+			return fmt.Errorf("the program %s is not executable: chmod +x it, or name its interpreter in the command", name)
 		}
-		return path, nil
+		return fmt.Errorf("the program %s is not there: %w", name, errors.Unwrap(err))
 	}
-	path, err := exec.LookPath(name)
-	if err == nil {
-		return path, nil
+	if _, err := exec.LookPath(name); err == nil {
+		return nil
 	}
 	hint := ""
-	if _, err := os.Stat(c.inDir(name)); err == nil {
+	if stored || exists(path) {
 		hint = "; for the file beside the sweep, write ./" + name
 	} else if name == "python" {
 		hint = "; activate its environment first, or name python3 in the sweep's command"
 	}
-	return "", fmt.Errorf("the program %s is not on PATH%s", name, hint)
+	return fmt.Errorf("the program %s is not on PATH%s", name, hint)
 }
 
-// recentPorts are those last handed out, which their trials may not have bound yet.
-var recentPorts struct {
-	sync.Mutex
-	ports [1024]int
-	next  int
-}
-
-func freePort() (int, error) {
-	recentPorts.Lock()
-	defer recentPorts.Unlock()
-	for tries := 0; ; tries++ {
-		listener, err := net.Listen("tcp", "127.0.0.1:0")
-		if err != nil {
-			return 0, fmt.Errorf("finding a free port: %w", err)
-		}
-		port := listener.Addr().(*net.TCPAddr).Port
-		if err := listener.Close(); tries == 20 || !slices.Contains(recentPorts.ports[:], port) {
-			recentPorts.ports[recentPorts.next] = port
-			recentPorts.next = (recentPorts.next + 1) % len(recentPorts.ports)
-			return port, err
-		}
-	}
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
 }

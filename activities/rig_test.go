@@ -39,9 +39,9 @@ func newRig(t *testing.T, script string) *rig {
 	t.Parallel()
 	return &rig{
 		t: t, store: t.TempDir(), slots: []slots.Slot{{Device: "cpu"}},
-		assignment: ledger.Assignment{Trial: "trial", Attempt: 1, Params: json.RawMessage(`{"lr":1e-05}`), Seed: 7},
-		definition: ledger.Definition{Dir: t.TempDir(), Command: &ledger.Command{
-			Program: command.Program{Template: []string{"sh", "-c", script}},
+		assignment: ledger.Assignment{Trial: "trial", Attempt: 1, Folder: "trial", Params: json.RawMessage(`{"lr":1e-05}`), Seed: 7},
+		definition: ledger.Definition{Dir: t.TempDir(), Home: t.TempDir(), Command: &ledger.Command{
+			Program: command.Program{Template: []string{"sh", "-c", script}, Shared: []string{"."}}, Manifest: []byte("{}"),
 		}},
 	}
 }
@@ -84,6 +84,7 @@ func (r *rig) run(outcome ledger.Outcome, errorParts ...string) {
 	store, err := checkpoints.Open(draining, r.store)
 	check(r.t, err)
 	check(r.t, store.Mark(draining, "coordinator"))
+	r.definition.Command.Root = r.definition.Dir
 	sweep, err := runner.Accept(draining, ledger.Offer{Sweep: "sweep"}, r.definition, store)
 	check(r.t, err)
 	sweep.runTrial(draining)

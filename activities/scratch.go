@@ -72,11 +72,15 @@ func (s scratch) create() error {
 }
 
 func (s scratch) checkRoom() error {
-	var disk syscall.Statfs_t
-	if syscall.Statfs(string(s), &disk) == nil && disk.Blocks > 0 && disk.Bavail*uint64(disk.Bsize) < leastRoom {
+	if isFull(string(s)) {
 		return fmt.Errorf("the disk of %s is full: free some space, or set TMPDIR", os.TempDir())
 	}
 	return nil
+}
+
+func isFull(dir string) bool {
+	var disk syscall.Statfs_t
+	return syscall.Statfs(dir, &disk) == nil && disk.Blocks > 0 && disk.Bavail*uint64(disk.Bsize) < leastRoom
 }
 
 func (s scratch) write(name string, content []byte) (path string, err error) {

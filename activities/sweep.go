@@ -25,14 +25,14 @@ type Sweep struct {
 	definition  ledger.Definition
 	checkpoints *checkpoints.Store
 	program     program
-	dir         string          // a command's working directory
-	patterns    report.Patterns // pick metrics from ordinary output
+	execute     func(*attempt) ledger.End // runs the program's process
+	dir         string                    // a command's working directory
+	patterns    report.Patterns           // pick metrics from ordinary output
 }
 
 // program is what differs between the built-in trainer and a user's command.
 type program interface {
 	device(*slots.Lease) string
-	code() (digest, changes string, err error)
 	// run executes the attempt, within whatever the program needs around it.
 	run(a *attempt) ledger.End
 	// launch adds what is its own to the variables that every trial gets.
@@ -45,7 +45,7 @@ func (r *Runner) Accept(ctx context.Context, offer ledger.Offer, definition ledg
 	if definition.GPUOnly {
 		definition.GPUs = max(definition.GPUs, 1)
 	}
-	s := &Sweep{runner: r, offered: ctx, offer: offer, definition: definition, checkpoints: store}
+	s := &Sweep{runner: r, offered: ctx, offer: offer, definition: definition, checkpoints: store, execute: (*attempt).execute}
 	if s.Capacity() == 0 {
 		return nil, fmt.Errorf("a trial needs %d GPU(s), and this worker's slots are on %s", definition.GPUs, strings.Join(slices.Compact(r.Slots.Devices()), ", "))
 	}
@@ -60,9 +60,8 @@ func (r *Runner) Accept(ctx context.Context, offer ledger.Offer, definition ledg
 		s.program, err = acceptTrainer(ctx, r, definition)
 		return s, err
 	}
-	s.dir = r.locate(definition.Dir)
 	if s.patterns, err = report.Compile(definition.Command.Patterns); err == nil {
-		s.program, err = acceptCommand(r, s.dir, definition.Command)
+		s.program, err = acceptCommand(ctx, r, definition)
 	}
 	return s, err
 }

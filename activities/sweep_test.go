@@ -26,7 +26,7 @@ func TestAWorkerSaysWhyItRefuses(t *testing.T) {
 			Version: version, Manifest: manifest, Inits: map[string]string{"/home/ana/study/start.safetensors": init},
 		}}
 	}
-	runner := &Runner{Slots: slots.NewPool([]slots.Slot{{Device: "cpu"}}, 1), DataRoot: root, Cache: t.TempDir()}
+	runner := &Runner{Slots: slots.NewPool([]slots.Slot{{Device: "cpu"}}, 1), DataRoot: root, Cache: t.TempDir(), Draining: t.Context()}
 	accept := func(definition ledger.Definition, location string) (*Sweep, error) {
 		store, err := checkpoints.Open(t.Context(), location)
 		check(t, err)
@@ -41,7 +41,7 @@ func TestAWorkerSaysWhyItRefuses(t *testing.T) {
 
 	_, err = accept(builtIn(Version(), hashOfNothing), filepath.Join(root, "unmounted"))
 	contains(t, fmt.Sprint(err), "a shared folder or an s3:// URL")
-	missing := &ledger.Command{Program: command.Program{Template: []string{"no-such-program"}}}
+	missing := &ledger.Command{Program: command.Program{Template: []string{"no-such-program"}}, Manifest: []byte("{}"), Root: "/home/ana/study"}
 	for want, definition := range map[string]ledger.Definition{
 		"needs trainer version 0":        builtIn("0", hashOfNothing),
 		"differs from the sweep's file":  builtIn(Version(), "other"),

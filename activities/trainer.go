@@ -95,9 +95,7 @@ func (t *trainer) device(lease *slots.Lease) string {
 	return "cpu"
 }
 
-func (*trainer) code() (digest, changes string, err error) { return "", "", nil }
-
-func (*trainer) run(a *attempt) ledger.End { return a.execute() }
+func (*trainer) run(a *attempt) ledger.End { return a.sweep.execute(a) }
 
 func (t *trainer) launch(a *attempt, variables map[string]string) (keeper.Program, error) {
 	self, selfErr := keeper.Self()

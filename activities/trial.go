@@ -22,10 +22,13 @@ type Runner struct {
 	PID        int
 	Ledger     ledger.Ledger
 	Local      bool // the ledger is in this process, so calls are cheap
-	Slots      *slots.Pool
-	DataRoot   string // where this host has its copy of the data; "" for the coordinator's paths
-	Cache      string // a folder for what is known of the data
-	Notify     func(string)
+	InRun      bool // this process is a `run` that follows another coordinator
+	// SeesHome reports whether a path on this host is the home of the coordinator with that mark.
+	SeesHome func(path, mark string) bool
+	Slots    *slots.Pool
+	DataRoot string // where this host has its copy of the data; "" for the coordinator's paths
+	Cache    string // a folder for what is known of the data
+	Notify   func(string)
 	// Draining ends when the worker is to checkpoint its trials and hand them back.
 	Draining context.Context
 	// TrainsOnGPUs says that the slots' GPUs have passed CheckGPU. LostGPU is called when one no longer does, and must end Draining.
@@ -36,6 +39,7 @@ type Runner struct {
 	gpuFaults sync.Map   // the trials that have had one
 	mu        sync.Mutex // orders the start of an attempt against Wait
 	attempts  sync.WaitGroup
+	closers   sync.WaitGroup
 }
 
 // Wait returns once Draining has ended and every trial has been handed back.
@@ -45,6 +49,20 @@ func (r *Runner) Wait() {
 	defer r.mu.Unlock()
 	r.attempts.Wait()
 	r.keepers.close()
+	r.closers.Wait()
+}
+
+// closeAfter calls release once ctx or Draining ends. Wait waits for that.
+func (r *Runner) closeAfter(ctx context.Context, release func()) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.closers.Go(func() {
+		select {
+		case <-ctx.Done():
+		case <-r.Draining.Done():
+		}
+		release()
+	})
 }
 
 // RunTrial is the activity. It waits for a slot, claims a trial of the sweep, and returns when the attempt
@@ -117,11 +135,11 @@ func (s *Sweep) claim(ctx context.Context, lease *slots.Lease) (assignment ledge
 	r := s.runner
 	claim := ledger.Claim{
 		Key: rand.Text(), Sweep: s.offer.Sweep, Revision: s.offer.Revision,
-		Worker: r.Name, Host: r.Host, PID: r.PID, Device: s.program.device(lease),
+		Worker: r.Name, Host: r.Host, PID: r.PID, Device: s.program.device(lease), InRun: r.InRun,
 	}
-	_ = r.persist(ctx, func() (err error) { // it fails only once no trial is wanted
-		if claim.Code, claim.Changes, err = s.program.code(); err != nil || ctx.Err() != nil {
-			return err
+	_ = r.persist(ctx, func() error { // it fails only once no trial is wanted
+		if ctx.Err() != nil {
+			return nil
 		}
 		// Cancelling the call could leave a trial claimed by nobody.
 		call, cancel := context.WithTimeout(context.Background(), callLimit)

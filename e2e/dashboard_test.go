@@ -50,6 +50,7 @@ func TestDashboardDuringARunningSweep(t *testing.T) {
 	p.write("train", gatedProgram)
 	p.write("live.yaml", `
 command: [./train, "${args}"]
+shared: [.]
 metric: {name: loss}
 seeds: [1, 2]
 rows:

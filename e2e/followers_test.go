@@ -119,7 +119,7 @@ func TestAHostWithoutTheHomeWorksAndSteersOverTLS(t *testing.T) {
 	p.serve()
 	other.env = append(other.env, p.behindTLS()...)
 	other.write("trial.sh", "#!/bin/sh\necho said $1\necho 'ablate: {\"loss\": 0.5}'\ntest $1 = x=1")
-	other.write("s.yaml", scriptSweep+"retries: 0\nparameters: {x: 1}")
+	other.write("s.yaml", sharingSweep+"retries: 0\nparameters: {x: 1}")
 	other.start("worker", "--slots", "1")
 	mustContain(t, other.start("run", "s.yaml", "--set", "x=[1,2]").mustExit(1).stdout, "0.5", "failed")
 	mustContain(t, other.run("logs", other.trials("s")[0].ID), "said x=1")

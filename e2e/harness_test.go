@@ -73,14 +73,15 @@ func newProject(t *testing.T) *project {
 	}
 	p := &project{t: t, dir: t.TempDir(), tmp: t.TempDir()}
 	p.home = filepath.Join(p.dir, ".ablate")
-	// The developer's own servers, credentials and GPUs stay out of the tests.
+	// The developer's own servers, credentials, settings and GPUs stay out of the tests.
 	p.env = slices.DeleteFunc(os.Environ(), func(variable string) bool {
-		return slices.ContainsFunc([]string{"ABLATE_", "TEMPORAL_", "AWS_"}, func(prefix string) bool {
+		return slices.ContainsFunc([]string{"ABLATE_", "TEMPORAL_", "AWS_", "GIT_", "SLURM_", "PYTHON", "OMP_", "MKL_", "OPENBLAS_NUM"}, func(prefix string) bool {
 			return strings.HasPrefix(variable, prefix)
 		})
 	})
 	p.env = append(p.env, "ABLATE_HOME="+p.home, "TMPDIR="+p.tmp, "CUDA_VISIBLE_DEVICES=",
-		"TEMPORAL_CONFIG_FILE="+os.DevNull, "AWS_EC2_METADATA_DISABLED=true")
+		"TEMPORAL_CONFIG_FILE="+os.DevNull, "AWS_EC2_METADATA_DISABLED=true", "LC_ALL=C",
+		"GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1", "XDG_CONFIG_HOME="+p.tmp)
 	return p
 }
 

@@ -17,7 +17,7 @@ func newKillerProject(t *testing.T) *project {
 	t.Parallel()
 	p := newProject(t)
 	p.write("trial.sh", killer)
-	p.write("s.yaml", scriptSweep+"retries: 0\nparameters: {x: [1, 2, 3]}")
+	p.write("s.yaml", sharingSweep+"retries: 0\nparameters: {x: [1, 2, 3]}")
 	return p
 }
 
@@ -67,7 +67,7 @@ func TestATrialThatStarvesItsRunFailsAlone(t *testing.T) {
 func TestMemoryIsTakenFromATrialBeforeItsWorker(t *testing.T) {
 	p := newProject(t)
 	p.write("trial.sh", "#!/bin/sh\necho 'ablate: {\"checkpoint\": true}'; read ok; cat /proc/self/oom_score_adj /proc/$PPID/oom_score_adj >scores")
-	p.write("s.yaml", scriptSweep+"parameters: {x: 1}")
+	p.write("s.yaml", sharingSweep+"parameters: {x: 1}")
 	p.run("run", "s.yaml")
 	own, err := os.ReadFile("/proc/self/oom_score_adj")
 	check(t, err)

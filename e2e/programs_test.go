@@ -16,6 +16,9 @@ program: ./trial.sh
 command: ["${env}", "${program}", "${args_no_hyphens}"]
 `
 
+// sharingSweep starts the script in the project itself, where the test and the trials leave each other files.
+const sharingSweep = scriptSweep + "shared: [.]\n"
+
 func TestEachProgramFailsAlone(t *testing.T) {
 	p := newProject(t)
 	p.write("study/trial.sh", `#!/bin/sh
@@ -68,7 +71,7 @@ func TestNoGrandchildOutlivesAKilledWorker(t *testing.T) {
 	needProgram(t, "setsid")
 	p := newProject(t)
 	p.write("trial.sh", "#!/bin/sh\ntrap '' TERM HUP\nsetsid sh -c 'sleep 601 &'\nsleep 602 &\necho >started\nwait")
-	p.write("s.yaml", scriptSweep+"parameters: {x: 1}")
+	p.write("s.yaml", sharingSweep+"parameters: {x: 1}")
 	run := p.start("run", "s.yaml")
 	eventually(t, "the trial to start", func() bool { return p.read("started") != "" })
 	if family := p.processes(); len(family) < 5 {
@@ -82,7 +85,7 @@ func TestNoGrandchildOutlivesAWorkerKilledWithItsKeeper(t *testing.T) {
 	needProgram(t, "setsid")
 	p := newProject(t)
 	p.write("trial.sh", "#!/bin/sh\n[ -e keeper ] && exit\nsetsid sh -c 'sleep 601 &'\nsleep 602 &\necho $PPID >keeper\nwait")
-	p.write("s.yaml", scriptSweep+"parameters: {x: 1}")
+	p.write("s.yaml", sharingSweep+"parameters: {x: 1}")
 	t.Cleanup(func() {
 		for pid := range p.processes() {
 			_ = syscall.Kill(pid, syscall.SIGKILL)
@@ -98,44 +101,6 @@ func TestNoGrandchildOutlivesAWorkerKilledWithItsKeeper(t *testing.T) {
 	eventually(t, "the program's group to go", func() bool { return !strings.Contains(fmt.Sprint(p.processes()), "sleep 602") })
 	p.run("run", "s.yaml")
 	p.awaitNothingLeft()
-}
-
-func TestChangedCodePausesTheSweep(t *testing.T) {
-	p := newProject(t)
-	p.write("trial.sh", "#!/bin/sh\n. ./model.sh\n[ $1 != x=2 ] || echo loss=2 >model.sh\necho \"ablate: {\\\"loss\\\": $loss}\"")
-	p.write("model.sh", "loss=1\n")
-	p.write("s.yaml", scriptSweep+"inputs: ['*.sh']\nparameters: {x: [1, 2, 3]}")
-	o := p.try("run", "s.yaml", "--slots", "1")
-	mustContain(t, o.stderr, "model.sh", "--rerun", "--keep")
-	if _, attempts, open := p.progress("s"); o.status == 0 || attempts != 2 || open != 1 {
-		t.Errorf("status %d, %d attempts, %d trials open", o.status, attempts, open)
-	}
-	losses := func() (values []any) {
-		for _, trial := range p.trials("s") {
-			values = append(values, trial.Metrics["loss"])
-		}
-		return values
-	}
-	if p.run("run", "s.yaml", "--keep"); !reflect.DeepEqual(losses(), []any{1.0, 1.0, 2.0}) {
-		t.Errorf("after --keep: %v", losses())
-	}
-	if p.run("run", "s.yaml", "--rerun", "--slots", "1"); !reflect.DeepEqual(losses(), []any{2.0, 2.0, 2.0}) {
-		t.Errorf("after --rerun: %v", losses())
-	}
-}
-
-func TestAWorkerNamesWhatDiffersInALargeCopy(t *testing.T) {
-	p := newProject(t)
-	deep := strings.Repeat(strings.Repeat("d", 200)+"/", 3)
-	for i := range 4000 { // their names are more than Temporal takes in one call
-		p.write(fmt.Sprintf("study/src/%s%d.py", deep, i), "")
-	}
-	p.write("study/trial.sh", "#!/bin/sh\n")
-	p.write("study/s.yaml", scriptSweep+"inputs: [src]\nparameters: {x: 1}")
-	p.write("copy/study/trial.sh", "#!/bin/sh\nexit 1")
-	check(t, os.Symlink(filepath.Join(p.dir, "study/src"), filepath.Join(p.dir, "copy/study/src")))
-	p.start("worker", "--slots", "1", "--data-root", "copy")
-	mustContain(t, p.start("run", "study/s.yaml", "--slots", "0").mustExit(2).stderr, "the code has changed: trial.sh\n")
 }
 
 // example copies one of the repository's examples into a new project.

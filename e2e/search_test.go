@@ -14,6 +14,7 @@ awk -v x="${1#--x=}" -v seed="$ABLATE_SEED" 'BEGIN { print "ablate: {\"loss\": "
 `
 
 const bowlSearch = `command: [./bowl.sh, "${args}"]
+shared: [runs.txt]
 method: bayes
 metric: {name: loss}
 parameters:

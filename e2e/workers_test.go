@@ -31,7 +31,7 @@ func newTickingProject(t *testing.T) *project {
 	t.Parallel() // these tests mostly wait
 	p := newProject(t)
 	p.write("trial.sh", ticking)
-	p.write("s.yaml", scriptSweep+"retries: 0\nparameters: {x: 1}")
+	p.write("s.yaml", sharingSweep+"retries: 0\nparameters: {x: 1}")
 	return p
 }
 

@@ -25,14 +25,7 @@ type Claim struct {
 	Host     string
 	PID      int
 	Device   string // cpu, or cuda:N,M for the GPUs reserved
-	Code     string // the digest of a command's code
-	Changes  string // names a few of the files in which that differs from the definition's
-}
-
-// Code is the fingerprint of a command's code.
-type Code struct {
-	Digest string
-	Files  map[string]string // the paths that went into the digest, with their hashes
+	InRun    bool   // the worker is in a `run`, which its user may kill any number of times
 }
 
 // Assignment is an attempt at a trial. The zero value says that there is nothing to run now.
@@ -42,6 +35,9 @@ type Assignment struct {
 	Claim   string // the claim's key, which tells attempts apart even then
 	Params  json.RawMessage
 	Seed    int64
+	Folder  string // names the files of a program's trial; no other trial's has that name
+	Archive string // the key of those files, if they are in the checkpoint store and not in the home
+
 	// Checkpoints are those to resume from, newest first. They may belong to a shorter trial.
 	Checkpoints []Checkpoint
 	// Reported says that the trial has reported the sweep's metric before.
@@ -53,9 +49,17 @@ type Assignment struct {
 
 // Checkpoint names a copy of a trial's checkpoint folder.
 type Checkpoint struct {
-	Key  string // in the checkpoint store
-	Step int64
-	Best bool `json:",omitempty"`
-
+	Key      string // in the checkpoint store
+	Step     int64
+	Best     bool   `json:",omitempty"`
 	Counters string `json:",omitempty"` // where a program's steps stood, which only workers read; "" for the trainer
+}
+
+// Files says where the files are that a trial has written so far.
+type Files struct {
+	Trial   string
+	Attempt int
+	Folder  string
+	Bytes   int64
+	Archive string // "" if they are in the home
 }

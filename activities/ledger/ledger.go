@@ -14,7 +14,7 @@ import (
 )
 
 // Protocol changes whenever workers and coordinators of different releases could misread each other.
-const Protocol = 2
+const Protocol = 3
 
 // A worker announces itself, and commits for each attempt, at least this often, even with nothing to say.
 const Silence = 3 * time.Second
@@ -26,6 +26,8 @@ type Ledger interface {
 	Define(context.Context, Offer) (Definition, error)
 	Claim(context.Context, Claim) (Assignment, error)
 	Commit(context.Context, Batch) (Verdict, error)
+	// Keep records a trial's files, before the last batch of an attempt that has any.
+	Keep(context.Context, Files) error
 }
 
 // Worker describes one worker process.
@@ -70,6 +72,7 @@ type Definition struct {
 
 	// Mark is what the coordinator has just now marked its checkpoint store with.
 	Mark string
+	Home string // on the coordinator's host
 
 	// One of these is set.
 	Trainer *Trainer `json:",omitempty"`
@@ -87,5 +90,8 @@ type Trainer struct {
 // Command is what the trials of a user's program need.
 type Command struct {
 	command.Program
-	Code Code // what the coordinator expects
+	Manifest json.RawMessage   // of the snapshot to run
+	Contents map[string][]byte // of its files, by hash
+	Root     string            // the project, on the coordinator's host
+	Settings string            // the sweep file and its --set values
 }

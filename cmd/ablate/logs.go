@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"regexp"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
@@ -55,6 +56,12 @@ func printLogs(cmd *cobra.Command, trial string, logs []store.Log, only int) err
 		}
 		shown = true
 		cmd.PrintErrf("--- attempt %d on %s: %s\n", log.Attempt, log.Worker, cmp.Or(log.Outcome, "running"))
+		if log.Commit != "" {
+			cmd.PrintErrf("--- commit %s\n", strings.Replace(log.Commit, "+", ", with changes", 1))
+		}
+		if log.Command != "" {
+			cmd.PrintErrln("--- $", grid.Visible(log.Command))
+		}
 		text := string(log.Text)
 		if file, ok := cmd.OutOrStdout().(*os.File); ok && term.IsTerminal(int(file.Fd())) {
 			text = harmless(text)

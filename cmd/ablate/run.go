@@ -40,7 +40,7 @@ If the home already has a coordinator, the sweep goes to that one, and Ctrl-C on
 	flags, format := cmd.Flags(), formatFlag(cmd)
 	flags.BoolVar(&detach, "detach", false, "submit the sweep and return at once")
 	flags.BoolVar(&submission.Replace, "replace", false, "let this version drop finished trials from the stored sweep's table")
-	flags.BoolVar(&submission.Rerun, "rerun", false, "forget your program's results, checkpoints and search history, and start over")
+	flags.BoolVar(&submission.Rerun, "rerun", false, "run all trials again with your program as it is now; the old results stay in the database")
 	flags.BoolVar(&submission.Keep, "keep", false, "keep the results of your program's earlier code, and go on with the new")
 	flags.Var((*interval)(&submission.CheckpointEvery), "checkpoint-every", "checkpoint the built-in trainer after this `time`; the sweep remembers it (default 30s)")
 	cmd.MarkFlagsMutuallyExclusive("rerun", "keep")
@@ -56,10 +56,12 @@ If the home already has a coordinator, the sweep goes to that one, and Ctrl-C on
 			return err
 		}
 		defer func() { err = errors.Join(err, run.DB.Close()) }()
-		sweep, err := coordinator.Submit(run.DB, submission)
+		submission.Notify = func(text string) { planning.Notify(cmd.ErrOrStderr(), text) }
+		sweep, err := coordinator.Submit(cmd.Context(), run.DB, submission)
 		if err != nil {
 			return err
 		}
+		run.Definition = submission.Plan.Sweep.Definition()
 		submission.Plan = nil // it can be large, and the run long
 		run.Display = progress.NewDisplay(cmd.ErrOrStderr())
 		run.Sweep, run.Notify = sweep.Name, run.Display.Notify
@@ -71,7 +73,7 @@ If the home already has a coordinator, the sweep goes to that one, and Ctrl-C on
 			if err := table.Print(cmd.Context(), cmd.OutOrStdout(), run.DB, sweep.Name, *format); err != nil {
 				return err
 			}
-			return coordinator.Outcome(cmd.Context(), run.DB, sweep, run.Notify)
+			return coordinator.Outcome(cmd.Context(), run.Home, run.DB, sweep, run.Notify)
 		})
 	}
 	root.AddCommand(cmd)

@@ -14,8 +14,9 @@ import (
 )
 
 // addSteering adds pause, resume, cancel or retry, which differ only in their verb.
-func addSteering(verb coordinator.Verb, short, long string) {
-	cmd := &cobra.Command{
+func addSteering(verb coordinator.Verb, short, long string) (cmd *cobra.Command, options *coordinator.RetryOptions) {
+	options = &coordinator.RetryOptions{}
+	cmd = &cobra.Command{
 		Use:   string(verb) + " SWEEP|TRIAL...",
 		Short: short,
 		Long:  long + "\nIt works whether or not a coordinator is running.",
@@ -40,7 +41,8 @@ func addSteering(verb coordinator.Verb, short, long string) {
 				targets = append(targets, found...)
 			}
 			for _, target := range targets {
-				said, err := coordinator.Steer(h, db, verb, target)
+				target.RetryOptions = *options
+				said, err := coordinator.Steer(cmd.Context(), h, db, verb, target)
 				if err != nil {
 					return err
 				}
@@ -50,6 +52,7 @@ func addSteering(verb coordinator.Verb, short, long string) {
 		})
 	}
 	root.AddCommand(cmd)
+	return cmd, options
 }
 
 // editResults opens the home's database for writing, if it has one.

@@ -12,7 +12,7 @@ import (
 )
 
 // release is the first heading of CHANGELOG.md.
-const release = "0.2.0"
+const release = "0.3.0"
 
 func init() {
 	root.Version = fmt.Sprintf("%s (%s%s %s/%s; trainer version %d, results.db format %d)",

@@ -2,6 +2,8 @@
 # Gradient descent on (x - 3)^2, with reports and checkpoints. Arguments: rate=R steps=N.
 set -eu
 
+export LC_ALL=C # or some awks print 0,5
+
 for argument; do
 	case $argument in
 	rate=*) rate=${argument#*=} ;;

@@ -1,13 +1,16 @@
 package coordinator
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"ablate/activities/ledger"
 	"ablate/results/store"
+	"ablate/sweeps/command"
 	"ablate/trainer/params"
 )
 
@@ -76,20 +79,16 @@ func (c *Coordinator) begin(tx *store.Tx, s *sweep, claim ledger.Claim, resident
 	if !ok || err != nil {
 		return m.Trial, false, err
 	}
-	if s.Command && claim.Code != s.Code {
-		change := codeChanged + claim.Changes
-		if claim.Host != c.self.Host {
-			change += fmt.Sprintf(" (in the copy on %s)", claim.Host)
-		}
-		return m.Trial, false, tx.PauseForCode(s.Key, claim.Code, change+"\n"+codeChoice)
-	}
 	m.Attempts++
 	attempt := store.Attempt{
 		Trial: m.Key, Number: m.Attempts, Sweep: s.Name, Claim: claim.Key,
-		Worker: claim.Worker, Host: claim.Host, PID: claim.PID, Device: claim.Device, Code: claim.Code,
-		Resident: resident,
+		Worker: claim.Worker, Host: claim.Host, PID: claim.PID, Device: claim.Device,
+		Resident: resident, InRun: claim.InRun, Code: s.Code, Snapshot: s.Snapshot, Commit: s.commit,
 	}
-	if !s.Command {
+	if s.Command {
+		m.Folder = cmp.Or(m.Folder, fmt.Sprintf("%s-%.4s", m.ID, strings.ToLower(claim.Key)))
+		attempt.Folder, attempt.Command = m.Folder, s.file.Program.Line(command.Trial{ID: m.ID, Seed: m.Seed, Params: m.Params})
+	} else {
 		attempt.Version = strconv.Itoa(s.file.TrainerVersion)
 		if err := s.inherit(tx, m); err != nil {
 			return m.Trial, false, err
@@ -112,7 +111,7 @@ func (s *sweep) inherit(tx *store.Tx, m store.Member) error {
 }
 
 func assign(tx *store.Tx, s *sweep, trial store.Trial) (ledger.Assignment, error) {
-	assignment := ledger.Assignment{Trial: trial.ID, Attempt: trial.Attempts, Params: trial.Params, Seed: trial.Seed}
+	assignment := ledger.Assignment{Trial: trial.ID, Attempt: trial.Attempts, Params: trial.Params, Seed: trial.Seed, Folder: trial.Folder, Archive: trial.Archive}
 	checkpoints, err := tx.Checkpoints(trial.Key)
 	if err != nil || len(checkpoints) == 0 {
 		return assignment, err
@@ -122,4 +121,9 @@ func assign(tx *store.Tx, s *sweep, trial store.Trial) (ledger.Assignment, error
 	}
 	assignment.Reported, err = tx.Reported(trial.Key, s.Metric)
 	return assignment, err
+}
+
+// Keep implements ledger.Ledger.
+func (c *Coordinator) Keep(_ context.Context, f ledger.Files) error {
+	return c.DB.Update(func(tx *store.Tx) error { return tx.KeepFiles(f.Trial, f.Folder, f.Attempt, f.Bytes, f.Archive) })
 }

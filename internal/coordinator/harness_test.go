@@ -69,7 +69,8 @@ func (b *bench) trySubmit(name, text string, s Submission) (store.Sweep, error) 
 	path := filepath.Join(b.dir, name+".yaml")
 	b.check(os.WriteFile(path, []byte(text), 0o600))
 	s.Plan = must(sweeps.Prepare(b.t.Context(), sweeps.Request{Sweep: path, Home: string(b.Home)}, planning.Sources(b.t.Context(), b.Home, io.Discard)))
-	return Submit(b.DB, s)
+	s.Notify = b.Notify
+	return Submit(b.t.Context(), b.DB, s)
 }
 
 func (b *bench) submit(name, text string) store.Sweep {
@@ -80,7 +81,7 @@ func (b *bench) row(name string) store.Sweep { return must(b.DB.FindSweep(b.t.Co
 
 func (b *bench) steer(verb Verb, name, within string) {
 	for _, target := range must(FindTargets(b.t.Context(), b.DB, name, within)) {
-		must(Steer(b.Home, b.DB, verb, target))
+		must(Steer(b.t.Context(), b.Home, b.DB, verb, target))
 	}
 }
 
@@ -107,7 +108,7 @@ func (b *bench) files() []string {
 
 func (b *bench) claimFor(sweep, worker string) ledger.Claim {
 	row := b.row(sweep)
-	return ledger.Claim{Key: rand.Text(), Sweep: sweep, Revision: offerOf(row).Revision, Worker: worker, Code: row.Code}
+	return ledger.Claim{Key: rand.Text(), Sweep: sweep, Revision: offerOf(row).Revision, Worker: worker}
 }
 
 // attempt is a worker's side of one.

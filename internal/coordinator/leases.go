@@ -3,7 +3,6 @@ package coordinator
 import (
 	"context"
 	"errors"
-	"strings"
 	"sync"
 	"syscall"
 	"time"
@@ -53,7 +52,7 @@ func (l *leases) age(running []store.Attempt) []time.Duration {
 // recover gives up on the attempts that ended with the last coordinator. Those of other workers
 // get a whole lease in which to be heard from again.
 func (c *Coordinator) recover(ctx context.Context, starved bool) error {
-	why, limit := coordinatorKilled, lossLimit
+	why, limit := "its coordinator was killed", excused
 	if starved {
 		why, limit = why+", and the kernel has been killing for lack of memory", starvedLimit
 	}
@@ -98,11 +97,11 @@ func (c *Coordinator) expire(ctx context.Context) error {
 		if !c.gone(a.Host, a.PID, silences[i]) {
 			continue
 		}
-		why := "its worker fell silent"
-		if a.Resident || strings.HasSuffix(a.Worker, lent) {
-			why = runSilent
+		why, limit := "its worker fell silent", lossLimit
+		if a.Resident || a.InRun {
+			why, limit = "its run fell silent", excused
 		}
-		if err := c.DB.Update(func(tx *store.Tx) error { return c.lose(tx, a, why, lossLimit) }); err != nil {
+		if err := c.DB.Update(func(tx *store.Tx) error { return c.lose(tx, a, why, limit) }); err != nil {
 			return err
 		}
 		poke(c.lanes.wake)

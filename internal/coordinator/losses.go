@@ -3,7 +3,6 @@ package coordinator
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"ablate/activities/ledger"
 	"ablate/results/store"
@@ -17,15 +16,8 @@ const (
 	lossLimit    = 10 // it fails
 )
 
-// A user may kill a run any number of times, so losses for these reasons count towards neither limit.
-const (
-	coordinatorKilled = "its coordinator was killed"
-	runSilent         = "its run fell silent"
-)
-
-func excused(cause string) bool {
-	return strings.HasPrefix(cause, coordinatorKilled+" (") || strings.HasPrefix(cause, runSilent+" (")
-}
+// excused stands for the limit when a `run` or `serve` was killed, which a user may do any number of times.
+const excused = 0
 
 // lose queues an attempt's trial again, unless that makes limit losses that are not excused.
 func (c *Coordinator) lose(tx *store.Tx, a store.Attempt, why string, limit int) error {
@@ -39,13 +31,13 @@ func (c *Coordinator) lose(tx *store.Tx, a store.Attempt, why string, limit int)
 	}
 	why = fmt.Sprintf("%s (%s)", why, a.Worker)
 	losses := len(earlier) + 1
-	blamed := len(slices.DeleteFunc(earlier, excused)) + 1
+	blamed := len(slices.DeleteFunc(earlier, func(l store.Loss) bool { return l.Excused })) + 1
 	streak := fmt.Sprintf("lost %d times in a row without getting further", losses)
 	patrons, err := c.patrons(tx, a.Trial)
 	switch {
 	case err != nil:
 		return err
-	case !excused(why) && blamed >= limit && len(patrons) > 0:
+	case limit != excused && blamed >= limit && len(patrons) > 0:
 		cause := streak + ", so it may be the cause, as by taking all the memory; the last time, " + why
 		if err := end(tx, a, ledger.End{Outcome: ledger.Incurable, Error: cause}, patrons); err != nil {
 			return err
@@ -54,7 +46,7 @@ func (c *Coordinator) lose(tx *store.Tx, a store.Attempt, why string, limit int)
 	case losses >= suspectAfter && len(patrons) > 0:
 		c.Notify(fmt.Sprintf("Trial %s was %s, and now goes last; if it is the cause, `ablate cancel %[1]s` gives it up", a.ID, streak))
 	}
-	return tx.End(a, store.Ending{Outcome: store.AttemptLost, Error: why, Trial: store.Queued})
+	return tx.End(a, store.Ending{Outcome: store.AttemptLost, Error: why, Excused: limit == excused, Trial: store.Queued})
 }
 
 // suspects are the queued trials that a claim has passed over.
@@ -69,8 +61,8 @@ func (s *suspects) pass(tx *store.Tx, m store.Member) (bool, error) {
 	if m.Attempts < suspectAfter {
 		return false, nil
 	}
-	causes, err := tx.Losses(m.Key)
-	losses := len(causes)
+	lost, err := tx.Losses(m.Key)
+	losses := len(lost)
 	if losses < suspectAfter {
 		return false, err
 	}
@@ -87,7 +79,7 @@ func (s *suspects) admitted(tx *store.Tx, host string) (bool, error) {
 	}
 	running, err := tx.RunningOn(host)
 	for _, a := range running {
-		if causes, err := tx.Losses(a.Trial); len(causes) >= suspectAfter || err != nil {
+		if lost, err := tx.Losses(a.Trial); len(lost) >= suspectAfter || err != nil {
 			return false, err
 		}
 	}

@@ -84,7 +84,7 @@ func TestAKilledRunIsBlamedOnNoTrialUnlessMemoryRanOut(t *testing.T) {
 		b.restart()
 		a := b.start("s")
 		b.check(b.DB.Update(func(tx *store.Tx) error {
-			return b.lose(tx, store.Attempt{ID: a.Trial, Number: a.Attempt}, runSilent, lossLimit)
+			return b.lose(tx, store.Attempt{ID: a.Trial, Number: a.Attempt}, "silent", excused)
 		}))
 	}
 	b.expect("state and failures", b.query(`SELECT state || failures FROM trials`), "queued0")

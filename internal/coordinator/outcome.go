@@ -6,20 +6,25 @@ import (
 	"fmt"
 	"strings"
 
-	"ablate/internal/usage"
+	"ablate/activities/folder"
+	"ablate/internal/home"
+	"ablate/internal/progress"
 	"ablate/results/store"
 )
 
 // Outcome is the error, if any, with which a run of a sweep that has gone as far as it can should end.
-func Outcome(ctx context.Context, db *store.DB, sweep store.Sweep, notify func(string)) error {
+func Outcome(ctx context.Context, h home.Home, db *store.DB, sweep store.Sweep, notify func(string)) error {
 	switch {
-	case sweep.ChangedCode != "":
-		return usage.Errorf("%s is paused because %s", sweep.Name, sweep.Reason)
 	case sweep.State == store.SweepAborted:
-		return fmt.Errorf("%s was stopped early, because %s\nPut that right and run it again, or go on past those trials with `ablate resume %[1]s`",
+		return fmt.Errorf("%s was stopped early, because %s\nPut that right and run it again, or go on with `ablate resume %[1]s`",
 			sweep.Name, sweep.Reason)
 	case sweep.State == store.SweepCancelled:
 		return fmt.Errorf("%s was cancelled; `ablate retry %[1]s` queues its trials again", sweep.Name)
+	}
+	if bytes, err := db.FileBytes(ctx, sweep.Key); err != nil {
+		return err
+	} else if bytes > 0 {
+		notify(fmt.Sprintf("The trials' files (%s) are kept in %s; `ablate files TRIAL` lists or fetches them", progress.Size(bytes), folder.Files(string(h), "")))
 	}
 	counts, _, err := db.Counts(ctx, sweep.Key)
 	if err != nil {

@@ -36,9 +36,6 @@ func (c *Coordinator) work() *ownWorker {
 	})
 }
 
-// lent ends the name of a worker in a run that follows.
-const lent = "-run"
-
 // lend offers them to a coordinator in another process.
 func (o Options) lend() *ownWorker {
 	return startWorker(func(ctx context.Context) error {
@@ -47,7 +44,7 @@ func (o Options) lend() *ownWorker {
 			return err
 		}
 		defer temporal.Close()
-		o.Worker.NameSuffix = lent
+		o.Worker.InRun = true
 		return worker.Run(ctx, temporal, link.Ledger{Temporal: temporal}, o.workerOptions())
 	})
 }

@@ -1,6 +1,7 @@
 package coordinator
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"ablate/internal/home"
 	"ablate/internal/usage"
 	"ablate/results/store"
+	"ablate/sweeps"
 )
 
 // Verb is a way to steer sweeps and trials.
@@ -26,6 +28,14 @@ const (
 type Target struct {
 	Sweep store.Sweep
 	Trial store.Trial // the zero value for the whole sweep
+	RetryOptions
+}
+
+// RetryOptions are the flags of retry.
+type RetryOptions struct {
+	Fresh bool // start from the beginning, even if finished
+	Keep  bool // keep the other results although the code has changed
+	Rerun bool // start the whole sweep from the beginning
 }
 
 // FindTargets resolves a sweep's name, else a trial's id or prefix. A trial is a target in each sweep
@@ -56,15 +66,47 @@ func FindTargets(ctx context.Context, db *store.DB, name, within string) (target
 		if sweep, err = db.FindSweep(ctx, name); err != nil {
 			return nil, err
 		}
-		targets = append(targets, Target{sweep, trial})
+		targets = append(targets, Target{Sweep: sweep, Trial: trial})
 	}
 	return targets, nil
 }
 
+// retry gives the update that queues trials again. A program's then run its project as it is now.
+func retry(ctx context.Context, h home.Home, db *store.DB, t Target) (func(*store.Tx, store.Target) (int, error), error) {
+	queue := (*store.Tx).Retry
+	if t.Fresh || t.Rerun {
+		queue = (*store.Tx).Restart
+	}
+	if !t.Sweep.Command {
+		return queue, nil
+	}
+	definition, _, err := db.Definition(ctx, t.Sweep.Key)
+	if err != nil {
+		return nil, err
+	}
+	file, err := sweeps.OpenIn(string(h), definition)
+	if err != nil {
+		return nil, err
+	}
+	code, err := compareCode(ctx, db, t.Sweep, file)
+	return func(tx *store.Tx, target store.Target) (int, error) {
+		trials, err := queue(tx, target)
+		if trials == 0 || err != nil {
+			return trials, err
+		}
+		results, err := tx.HasResults(target.Sweep)
+		work, workErr := tx.Work(target.Sweep)
+		if err = cmp.Or(err, workErr); err == nil && code.changes != nil && !t.Keep && (results || work.Running > 0) {
+			err = code.choose(t.Sweep.Name)
+		}
+		return trials, cmp.Or(err, code.adopt(tx, t.Sweep))
+	}, err
+}
+
 // Steer applies a verb, whether or not a coordinator is running, and says what it did.
-func Steer(h home.Home, db *store.DB, verb Verb, t Target) (string, error) {
-	if verb == Resume && t.Trial.Key == 0 && t.Sweep.ChangedCode != "" {
-		return "", usage.Errorf("%s is paused because %s", t.Sweep.Name, t.Sweep.Reason)
+func Steer(ctx context.Context, h home.Home, db *store.DB, verb Verb, t Target) (string, error) {
+	if t.Rerun {
+		t.Trial = store.Trial{}
 	}
 	apply, done, needs := (*store.Tx).Pause, "paused", "queued or running"
 	switch verb {
@@ -73,7 +115,11 @@ func Steer(h home.Home, db *store.DB, verb Verb, t Target) (string, error) {
 	case Cancel:
 		apply, done = (*store.Tx).Cancel, "cancelled"
 	case Retry:
-		apply, done, needs = (*store.Tx).Retry, "queued again", "failed or cancelled"
+		done, needs = "queued again", "failed or cancelled; --fresh runs a finished one again"
+		var err error
+		if apply, err = retry(ctx, h, db, t); err != nil {
+			return "", err
+		}
 	}
 	owner, coordinated, err := h.Owner()
 	if err != nil {

@@ -3,24 +3,20 @@ package coordinator
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"time"
 
-	"ablate/activities/code"
-	"ablate/activities/ledger"
 	"ablate/internal/usage"
 	"ablate/results/store"
 	"ablate/sweeps"
+	"ablate/sweeps/command/snapshot"
 )
 
 // DefaultCheckpointEvery bounds the training that a crash can cost.
 const DefaultCheckpointEvery = 30 * time.Second
-
-const codeChanged = "the code has changed: "
-
-const codeChoice = "Undo the change and run it again, or run it with --rerun to forget its results, checkpoints and search history, " +
-	"or with --keep to keep them (the table then shows which code made each row)"
 
 // Submission is a plan, and what the user allows it to do to the stored sweep.
 type Submission struct {
@@ -28,10 +24,11 @@ type Submission struct {
 	Replace         bool
 	Rerun, Keep     bool
 	CheckpointEvery time.Duration // 0 keeps the stored sweep's
+	Notify          func(string)
 }
 
 // Submit stores a sweep and makes it active, whether or not a coordinator is running.
-func Submit(db *store.DB, s Submission) (row store.Sweep, err error) {
+func Submit(ctx context.Context, db *store.DB, s Submission) (row store.Sweep, err error) {
 	file := s.Plan.Sweep
 	if err := s.Plan.Dropped(); err != nil && !s.Replace {
 		return row, err
@@ -40,10 +37,12 @@ func Submit(db *store.DB, s Submission) (row store.Sweep, err error) {
 		Name: file.Name, Command: file.Command, Method: file.Method, Metric: file.Metric.Name, Goal: file.Metric.Goal, Cap: file.RunCap,
 	}
 	var manifest []byte
-	var current ledger.Code
+	var code comparison
 	switch {
 	case file.Command:
-		current, err = code.Take(file.Dir, &ledger.Command{Program: *file.Program})
+		if row, err = db.FindSweep(ctx, file.Name); err == nil || errors.Is(err, store.ErrNoSweep) {
+			code, err = compareCode(ctx, db, row, file)
+		}
 	case s.Rerun || s.Keep:
 		err = usage.Errorf("--rerun and --keep are for a sweep of your own program; the built-in trainer's version is part of each trial's identity")
 	default:
@@ -54,13 +53,13 @@ func Submit(db *store.DB, s Submission) (row store.Sweep, err error) {
 		return row, err
 	}
 	err = db.Update(func(tx *store.Tx) (err error) {
-		row, err = s.store(tx, description, manifest, current)
+		row, err = s.store(tx, description, manifest, code)
 		return err
 	})
 	return row, err
 }
 
-func (s Submission) store(tx *store.Tx, row store.Sweep, manifest []byte, current ledger.Code) (store.Sweep, error) {
+func (s Submission) store(tx *store.Tx, row store.Sweep, manifest []byte, code comparison) (store.Sweep, error) {
 	file := s.Plan.Sweep
 	old, err := tx.FindSweep(file.Name)
 	if err != nil && !errors.Is(err, store.ErrNoSweep) {
@@ -68,6 +67,10 @@ func (s Submission) store(tx *store.Tx, row store.Sweep, manifest []byte, curren
 	}
 	oldDefinition, err := tx.Definition(old.Key)
 	if err != nil {
+		return row, err
+	}
+	before, err := tx.Work(old.Key)
+	if err = cmp.Or(err, s.Plan.Stale(oldDefinition)); err != nil {
 		return row, err
 	}
 	row.CheckpointEvery = cmp.Or(s.CheckpointEvery.Seconds(), old.CheckpointEvery, DefaultCheckpointEvery.Seconds())
@@ -80,7 +83,7 @@ func (s Submission) store(tx *store.Tx, row store.Sweep, manifest []byte, curren
 		return row, err
 	}
 	if s.Rerun && old.Command {
-		if err := tx.Forget(row.Key); err != nil {
+		if _, err := tx.Restart(store.Target{Sweep: row.Key}); err != nil {
 			return row, err
 		}
 	}
@@ -95,18 +98,19 @@ func (s Submission) store(tx *store.Tx, row store.Sweep, manifest []byte, curren
 			return row, err
 		}
 	}
-	if err := s.adoptCode(tx, old, row, current); err != nil {
-		return row, err
-	}
 	// The rule that stopped trials may be gone. If it is not, it stops those that never started again.
 	if edited {
 		if _, err := tx.RetryStopped(row.Key, !file.StopsEarly()); err != nil {
 			return row, err
 		}
 	}
-	// What made those trials fail may have been put right.
-	if old.State == store.SweepAborted || old.Code != current.Digest {
+	if old.State == store.SweepAborted { // what made its trials fail may have been put right
 		if _, err := tx.RetryFailed(row.Key); err != nil {
+			return row, err
+		}
+	}
+	if row.Command {
+		if err := s.chooseCode(tx, old, row, before, code); err != nil {
 			return row, err
 		}
 	}
@@ -116,30 +120,46 @@ func (s Submission) store(tx *store.Tx, row store.Sweep, manifest []byte, curren
 	return tx.FindSweep(row.Name)
 }
 
-// adoptCode makes the code as it is now the sweep's, unless that would mix results unasked.
-func (s Submission) adoptCode(tx *store.Tx, old, row store.Sweep, current ledger.Code) error {
-	if old.Code == current.Digest {
+// chooseCode settles which code a program's sweep runs from now on. Merely resuming keeps the stored code.
+// Any other work takes the project as it is now, unless that would mix results unasked.
+func (s Submission) chooseCode(tx *store.Tx, old, row store.Sweep, before store.Work, code comparison) error {
+	after, err := tx.Work(row.Key)
+	if err != nil {
+		return err
+	}
+	results, err := tx.HasResults(row.Key)
+	if err != nil {
+		return err
+	}
+	adds := after.Newest > before.Newest || after.Pending > before.Pending || old.State == store.SweepAborted ||
+		row.Drawing && row.Cap != old.Cap && (row.Cap == 0 || old.Cap > 0 && row.Cap > old.Cap)
+	// To run a sweep that has only failures, or nothing else left to do, after editing its code is to try them again.
+	retries := code.changes != nil && after.Failed > 0 && (!results || old.State == store.SweepDone)
+	switch {
+	case !old.Command, s.Rerun, s.Keep:
+	case old.Snapshot == "" && code.changes == nil:
+	case !adds && !retries && !code.newCommand && (old.Snapshot != "" || old.State == store.SweepDone):
+		if code.changes != nil {
+			s.Notify(fmt.Sprintf("%s uses its stored code, although these have changed since: %s. --rerun starts over with them, and --keep goes on with them",
+				row.Name, snapshot.Some(code.changes)))
+		} else if old.State != store.SweepDone {
+			s.Notify(row.Name + " goes on with its stored code")
+		}
 		return nil
-	}
-	if old.Command && row.Command && !s.Keep {
-		mixing, err := tx.HasResults(row.Key)
-		if err != nil {
-			return err
-		}
-		if mixing {
-			files, err := tx.CodeFiles(old.Code)
-			return cmp.Or(err, usage.Errorf("%s: %s%s\n%s", row.Name, codeChanged, code.Describe(ledger.Code{Files: files}, current), codeChoice))
-		}
-		if err := tx.Interrupt(row.Key); err != nil { // they would be the first results, and of the old code
+	case code.changes == nil:
+	case results || after.Running > 0:
+		return code.choose(row.Name)
+	default: // nothing has come of the old code but failures and their files
+		if _, err := tx.Restart(store.Target{Sweep: row.Key}); err != nil {
 			return err
 		}
 	}
-	if row.Command {
-		if err := tx.SaveCode(current.Digest, current.Files); err != nil {
+	if code.changes != nil {
+		if _, err := tx.RetryFailed(row.Key); err != nil {
 			return err
 		}
 	}
-	return tx.ExpectCode(row.Key, current.Digest)
+	return code.adopt(tx, row)
 }
 
 // settleSubmitted finds out now whether anything is left to run, so that a finished sweep needs no coordinator.

@@ -1,14 +1,17 @@
 package coordinator
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"strconv"
+	"strings"
 	"time"
 
 	"ablate/activities/ledger"
 	"ablate/results/store"
 	"ablate/sweeps"
+	"ablate/sweeps/command/snapshot"
 )
 
 // sweep is a stored sweep as an update sees it. All but its row is kept between updates.
@@ -17,6 +20,7 @@ type sweep struct {
 	file      *sweeps.Sweep
 	pilot     *sweeps.Pilot // nil unless what runs depends on results
 	size      int           // its trials, if it has a pilot
+	commit    string        // of its snapshot
 	rollbacks int
 }
 
@@ -47,6 +51,9 @@ func openSweep(tx *store.Tx, row store.Sweep) (*sweep, error) {
 		return nil, err
 	}
 	s := &sweep{Sweep: row, rollbacks: tx.Rollbacks()}
+	if s.commit, err = tx.Commit(row.Snapshot); err != nil {
+		return nil, err
+	}
 	if s.file, err = sweeps.Open(definition); err != nil || !s.file.Steered() {
 		return s, err
 	}
@@ -171,15 +178,33 @@ func (c *Coordinator) Define(ctx context.Context, offer ledger.Offer) (ledger.De
 	if err != nil {
 		return ledger.Definition{}, err
 	}
-	definition := ledger.Definition{Dir: file.Dir, GPUs: file.GPUs, GPUOnly: file.GPUOnly, Timeout: file.Timeout, Metric: row.Metric, Mark: c.self.ID}
+	var code *snapshot.Snapshot
 	if file.Program != nil {
-		definition.Command = &ledger.Command{Program: *file.Program, Code: ledger.Code{Digest: row.Code}}
-		definition.Command.Code.Files, err = c.DB.CodeFiles(ctx, row.Code)
-	} else {
-		definition.Trainer = &ledger.Trainer{
-			Version: strconv.Itoa(file.TrainerVersion), Manifest: manifest, Inits: file.Inits,
-			CheckpointEvery: time.Duration(row.CheckpointEvery * float64(time.Second)),
+		if row.Snapshot == "" {
+			return ledger.Definition{}, cmp.Or(c.snapshotOldSweep(ctx, row, file), errors.New("the sweep has changed"))
+		}
+		if code, err = storedSnapshot(ctx, c.DB, row); err == nil {
+			code.Contents, err = c.DB.Contents(ctx, row.Snapshot)
+		}
+		if err != nil {
+			return ledger.Definition{}, err
 		}
 	}
-	return definition, err
+	definition := Describe(file, code, manifest, time.Duration(row.CheckpointEvery*float64(time.Second)))
+	definition.Mark, definition.Home = c.self.ID, string(c.Home)
+	return definition, nil
+}
+
+// Describe is what a worker needs to run a sweep: from a snapshot for a program, else on the data that manifest lists.
+func Describe(file *sweeps.Sweep, code *snapshot.Snapshot, manifest []byte, checkpointEvery time.Duration) ledger.Definition {
+	definition := ledger.Definition{Dir: file.Dir, GPUs: file.GPUs, GPUOnly: file.GPUOnly, Timeout: file.Timeout, Metric: file.Metric.Name}
+	if code == nil {
+		definition.Trainer = &ledger.Trainer{Version: strconv.Itoa(file.TrainerVersion), Manifest: manifest, Inits: file.Inits, CheckpointEvery: checkpointEvery}
+	} else {
+		definition.Command = &ledger.Command{
+			Program: *file.Program, Manifest: code.Manifest(), Contents: code.Contents, Root: code.Root(file.Dir),
+			Settings: file.Text() + "\n" + strings.Join(file.Set, "\n"),
+		}
+	}
+	return definition
 }

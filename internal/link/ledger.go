@@ -30,6 +30,12 @@ func (l Ledger) Commit(ctx context.Context, batch ledger.Batch) (ledger.Verdict,
 	return call[ledger.Verdict](ctx, l.Temporal, "Commit", batch)
 }
 
+// Keep implements ledger.Ledger.
+func (l Ledger) Keep(ctx context.Context, files ledger.Files) error {
+	_, err := call[struct{}](ctx, l.Temporal, "Keep", files)
+	return err
+}
+
 // pieceSize keeps a piece, in base64, under Temporal's limit of 2 MiB for a payload.
 const pieceSize = 1 << 20
 
@@ -43,7 +49,7 @@ type piece struct {
 	Last  bool
 }
 
-// Define implements ledger.Ledger. A definition lists every data file, so it comes in pieces.
+// Define implements ledger.Ledger. A definition lists every data file, or holds the code, so it comes in pieces.
 func (l Ledger) Define(ctx context.Context, offer ledger.Offer) (definition ledger.Definition, err error) {
 	var encoded []byte
 	for next := (piece{}); !next.Last; encoded = append(encoded, next.Bytes...) {
@@ -60,6 +66,9 @@ func AnswerLedger(w worker.ActivityRegistry, local ledger.Ledger) {
 	answer(w, "Announce", local.Announce)
 	answer(w, "Claim", local.Claim)
 	answer(w, "Commit", local.Commit)
+	answer(w, "Keep", func(ctx context.Context, files ledger.Files) (struct{}, error) {
+		return struct{}{}, local.Keep(ctx, files)
+	})
 
 	var mu sync.Mutex
 	var offer ledger.Offer // the last one asked about

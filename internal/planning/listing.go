@@ -10,8 +10,6 @@ import (
 	"strconv"
 	"strings"
 
-	"ablate/activities/code"
-	"ablate/activities/ledger"
 	"ablate/results/grid"
 	"ablate/results/store"
 	"ablate/sweeps"
@@ -26,7 +24,6 @@ type Listing struct {
 	Plan   *sweeps.Plan
 	states map[string]store.State   // by id; a trial that is not there is queued
 	saved  map[string][]store.Saved // by lineage
-	code   string                   // the fingerprint of the program that has run for the stored sweep, if any
 }
 
 func (l Listing) trials() []sweeps.Trial { return slices.Concat(l.Plan.Trials, l.Plan.Preview) }
@@ -34,17 +31,7 @@ func (l Listing) trials() []sweeps.Trial { return slices.Concat(l.Plan.Trials, l
 func (l Listing) state(t sweeps.Trial) store.State { return cmp.Or(l.states[t.ID], store.Queued) }
 
 // Refusal is why run would not take the plan as it is, or nil.
-func (l Listing) Refusal() error {
-	s := l.Plan.Sweep
-	if err := errors.Join(s.Runnable(), l.Plan.Dropped()); err != nil || !s.Command || l.code == "" {
-		return err
-	}
-	now, err := code.Take(s.Dir, &ledger.Command{Program: *s.Program})
-	if err == nil && now.Digest != l.code {
-		err = errors.New("the code has changed since the sweep's trials ran; it takes --rerun or --keep")
-	}
-	return err
-}
+func (l Listing) Refusal() error { return errors.Join(l.Plan.Sweep.Runnable(), l.Plan.Dropped()) }
 
 // Write lists the trials, with a column for each parameter that varies.
 func (l Listing) Write(w io.Writer, format grid.Format, notes ...string) error {

@@ -7,8 +7,6 @@ import (
 	"strings"
 	"testing"
 
-	"ablate/activities/code"
-	"ablate/activities/ledger"
 	"ablate/internal/home"
 	"ablate/internal/usage"
 	"ablate/results"
@@ -100,24 +98,17 @@ func TestTotalsLeaveOutWhatWillNotRun(t *testing.T) {
 	}
 }
 
-func TestPlanForeseesAChangeOfCode(t *testing.T) {
+func TestAParameterNamedLikeAColumnKeepsItsOwn(t *testing.T) {
 	t.Chdir(t.TempDir())
 	check(t, os.WriteFile("t.py", nil, 0o600))
 	const text = "program: t.py\nparameters: {state: [a, b]}"
 	db := resultstest.OpenAt(t, ".")
-	stored := resultstest.Add(t, db, text, func(*results.Trial) resultstest.Run { return resultstest.Run{} }, "name=s")
+	resultstest.Add(t, db, text, func(*results.Trial) resultstest.Run { return resultstest.Run{} }, "name=s")
 	plan, err := prepare(t, text)
 	check(t, err)
-	ran, err := code.Take(".", &ledger.Command{Program: *plan.Sweep.Program})
-	check(t, err)
-	check(t, db.Update(func(tx *store.Tx) error { return tx.ExpectCode(stored.Key, ran.Digest) }))
 	listing, err := List(t.Context(), home.Home("."), plan)
 	check(t, errors.Join(err, listing.Refusal()))
 
-	check(t, os.WriteFile("t.py", []byte("pass"), 0o600))
-	if err := listing.Refusal(); err == nil || !strings.Contains(err.Error(), "--rerun") {
-		t.Errorf("got %v", err)
-	}
 	var csv strings.Builder
 	check(t, listing.Write(&csv, grid.CSV))
 	if !strings.HasPrefix(csv.String(), "trial,params.state,state") {

@@ -102,9 +102,6 @@ func List(ctx context.Context, h home.Home, plan *sweeps.Plan) (Listing, error) 
 	if l.states, err = db.States(ctx, plan.Sweep.Name); err != nil {
 		return l, err
 	}
-	if l.code, err = db.CodeOfResults(ctx, plan.Sweep.Name); err != nil {
-		return l, err
-	}
 	l.saved, err = db.SavedSteps(ctx)
 	return l, err
 }

@@ -34,6 +34,7 @@ type sweepStatus struct {
 	Counts      map[store.State]int `json:"counts"`
 	Paused      int                 `json:"paused"`
 	SecondsLeft float64             `json:"seconds_left,omitempty"`
+	FileBytes   int64               `json:"file_bytes"` // of what its trials wrote
 	Running     []trial             `json:"running"`
 }
 
@@ -76,7 +77,11 @@ func ReadStatus(ctx context.Context, h home.Home, db *store.DB, sweeps []store.S
 		if err != nil {
 			return status, err
 		}
-		status.Sweeps = append(status.Sweeps, describe(s, running && (owner.Standing || s.Coordinator == owner.ID)))
+		row := describe(s, running && (owner.Standing || s.Coordinator == owner.ID))
+		if row.FileBytes, err = db.FileBytes(ctx, sweep.Key); err != nil {
+			return status, err
+		}
+		status.Sweeps = append(status.Sweeps, row)
 	}
 	if !running {
 		return status, nil

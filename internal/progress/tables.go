@@ -72,6 +72,9 @@ func (s Status) sweepsGrid() *grid.Grid {
 		if sweep.Synthetic {
 			synthetic = append(synthetic, sweep.Name)
 		}
+		if sweep.FileBytes > 0 {
+			g.Notes = append(g.Notes, fmt.Sprintf("%s: its trials' files take %s", sweep.Name, Size(sweep.FileBytes)))
+		}
 		if sweep.Paused > 0 {
 			g.Notes = append(g.Notes, fmt.Sprintf("%s: %d trial(s) paused", sweep.Name, sweep.Paused))
 		}

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize"
+
 	"ablate/results/store"
 )
 
@@ -105,3 +107,6 @@ func join(cells ...string) string {
 	}
 	return line.String()
 }
+
+// Size spells a number of bytes.
+func Size(bytes int64) string { return humanize.IBytes(uint64(bytes)) }

@@ -14,10 +14,12 @@ import (
 	"time"
 
 	"go.temporal.io/sdk/client"
+	"golang.org/x/sys/unix"
 
 	"ablate/activities"
 	"ablate/activities/ledger"
 	"ablate/internal/checkpoints"
+	"ablate/internal/home"
 	"ablate/internal/slots"
 	"ablate/trainer/device"
 )
@@ -30,7 +32,7 @@ type Options struct {
 	Checkpoints  string // where this host finds the checkpoints; "" for where the coordinator says
 	Cache        string // a folder for what is known of the data
 	ExitWhenIdle bool
-	NameSuffix   string
+	InRun        bool // this process is a `run` that follows another coordinator
 
 	Local   bool            // the ledger is in this process
 	Changed <-chan struct{} // if set, says when to look at the board at once
@@ -85,8 +87,8 @@ func (o Options) work(ctx context.Context, temporal client.Client, l ledger.Ledg
 		Options: o, temporal: temporal,
 		sweeps: map[string]*served{}, stores: map[string]*checkpoints.Store{}, vetted: make(chan struct{}, 1),
 		runner: &activities.Runner{
-			Name: fmt.Sprintf("%s-%d-%s%s", host, os.Getpid(), strings.ToLower(rand.Text()[:4]), o.NameSuffix), Host: host, PID: os.Getpid(),
-			Ledger: l, Local: o.Local, Slots: slots.OfMachine(o.Slots, gpus),
+			Name: fmt.Sprintf("%s-%d-%s", host, os.Getpid(), strings.ToLower(rand.Text()[:4])), Host: host, PID: os.Getpid(),
+			Ledger: l, Local: o.Local, InRun: o.InRun, SeesHome: seesHome, Slots: slots.OfMachine(o.Slots, gpus),
 			TrainsOnGPUs: trains, LostGPU: func() { drain(errLostGPU) },
 			DataRoot: o.DataRoot, Cache: o.Cache, Notify: o.Notify, Draining: ctx,
 		},
@@ -177,4 +179,22 @@ func (w *worker) leave() (err error) {
 		err = errors.Join(err, store.Close())
 	}
 	return err
+}
+
+func seesHome(path, mark string) bool {
+	owner, _, _ := home.Home(path).Owner()
+	return owner.ID == mark && unix.Access(path, unix.W_OK) == nil
+}
+
+// Try runs one trial in the foreground, on the slot that a worker would give it, and returns its exit status.
+func Try(ctx context.Context, o Options, definition ledger.Definition, assignment ledger.Assignment) (status int, err error) {
+	gpus, trains, err := o.chooseGPUs(ctx)
+	if err != nil {
+		return 0, err
+	}
+	draining, drain := context.WithCancel(context.WithoutCancel(ctx)) // Ctrl-C is the program's
+	runner := &activities.Runner{Slots: slots.OfMachine(max(1, len(gpus)), gpus), TrainsOnGPUs: trains, Cache: o.Cache, Notify: o.Notify, Draining: draining}
+	defer runner.Wait()
+	defer drain()
+	return runner.Try(draining, definition, assignment)
 }

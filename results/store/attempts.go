@@ -27,20 +27,25 @@ type Attempt struct {
 	Host     string
 	PID      int
 	Resident bool
+	InRun    bool
 	Device   string
 	Version  string
 	Code     string
+	Snapshot string
+	Commit   string
+	Command  string
+	Folder   string // the trial's
 	Claim    string
 	Commits  int64
 	Step     int64
 	Failures int // the trial's
 }
 
-const selectRunning = `SELECT a.trial, t.id, a.number, a.sweep, a.worker, a.host, a.pid, a.resident, a.claim, a.commits,
+const selectRunning = `SELECT a.trial, t.id, a.number, a.sweep, a.worker, a.host, a.pid, a.resident, a.in_run, a.claim, a.commits,
 	a.last_step, t.failures FROM attempts a JOIN trials t ON t.key = a.trial WHERE a.outcome IS NULL `
 
 func (a *Attempt) fields() []any {
-	return []any{&a.Trial, &a.ID, &a.Number, &a.Sweep, &a.Worker, &a.Host, &a.PID, &a.Resident, &a.Claim, &a.Commits,
+	return []any{&a.Trial, &a.ID, &a.Number, &a.Sweep, &a.Worker, &a.Host, &a.PID, &a.Resident, &a.InRun, &a.Claim, &a.Commits,
 		&a.Step, &a.Failures}
 }
 
@@ -68,12 +73,14 @@ func (tx *Tx) Claimed(worker, claim string) (Trial, bool, error) {
 // Begin starts an attempt at a queued trial.
 func (tx *Tx) Begin(a Attempt) error {
 	if err := tx.exec(`INSERT INTO attempts (trial, number, sweep, worker, host, pid, resident, device, version, code,
-		claim, first_step, last_step, started) SELECT key, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, step, step, ?12
+		claim, first_step, last_step, started, in_run, snapshot, git_commit, command)
+		SELECT key, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, step, step, ?12, ?13, ?14, ?15, ?16
 		FROM trials WHERE key = ?1`,
-		a.Trial, a.Number, a.Sweep, a.Worker, a.Host, a.PID, a.Resident, a.Device, a.Version, a.Code, a.Claim, tx.now); err != nil {
+		a.Trial, a.Number, a.Sweep, a.Worker, a.Host, a.PID, a.Resident, a.Device, a.Version, a.Code, a.Claim, tx.now,
+		a.InRun, a.Snapshot, a.Commit, a.Command); err != nil {
 		return err
 	}
-	if err := tx.exec(`UPDATE trials SET attempts = ? WHERE key = ?`, a.Number, a.Trial); err != nil {
+	if err := tx.exec(`UPDATE trials SET attempts = ?, folder = ? WHERE key = ?`, a.Number, a.Folder, a.Trial); err != nil {
 		return err
 	}
 	return tx.setTrialState(a.Trial, Running, "")
@@ -101,14 +108,15 @@ type Ending struct {
 	Outcome Outcome
 	Error   string
 	Awake   time.Duration // 0 if unknown
+	Excused bool          // see Loss
 	Trial   State
 }
 
 // End ends an attempt. A failure counts against the trial's retries.
 func (tx *Tx) End(a Attempt, e Ending) error {
-	if err := tx.exec(`UPDATE attempts SET outcome = ?1, error = ?2, ended = ?3, seconds = iif(?4 > 0, ?4, seconds),
+	if err := tx.exec(`UPDATE attempts SET outcome = ?1, error = ?2, ended = ?3, seconds = iif(?4 > 0, ?4, seconds), excused = ?7,
 		ending = 1 + coalesce((SELECT max(ending) FROM attempts WHERE ending IS NOT NULL), 0) WHERE trial = ?5 AND number = ?6`,
-		e.Outcome, e.Error, tx.now, e.Awake.Seconds(), a.Trial, a.Number); err != nil {
+		e.Outcome, e.Error, tx.now, e.Awake.Seconds(), a.Trial, a.Number, e.Excused); err != nil {
 		return err
 	}
 	if e.Outcome == AttemptFailed {
@@ -126,15 +134,4 @@ func (tx *Tx) End(a Attempt, e Ending) error {
 		e.Error = ""
 	}
 	return tx.setTrialState(a.Trial, e.Trial, e.Error)
-}
-
-// Interrupt gives up on the attempts that are running for a sweep's trials, and queues those again.
-func (tx *Tx) Interrupt(sweep int64) error {
-	running, err := all(tx.query, (*Attempt).fields, selectRunning+`AND a.trial IN (SELECT trial FROM sweep_trials WHERE sweep = ?)`, sweep)
-	for _, a := range running {
-		if err == nil {
-			err = tx.End(a, Ending{Outcome: AttemptStopped, Trial: Queued})
-		}
-	}
-	return err
 }

@@ -2,68 +2,64 @@ package store
 
 import (
 	"context"
-	"encoding/json"
+	"maps"
+	"slices"
 )
 
-// SaveCode records which files, with which hashes, a code fingerprint covers.
-func (tx *Tx) SaveCode(fingerprint string, files map[string]string) error {
-	encoded, err := json.Marshal(files)
+// Code is a snapshot of a program's project.
+type Code struct {
+	Snapshot    string // its id
+	Fingerprint string // equal for snapshots with the same code
+	Manifest    []byte
+	Contents    map[string][]byte // by hash
+}
+
+// SetCode stores a snapshot, and has a sweep's next attempts run it.
+func (tx *Tx) SetCode(sweep int64, code Code) error {
+	fresh, err := tx.change(`INSERT OR IGNORE INTO snapshots VALUES (?, ?)`, code.Snapshot, string(code.Manifest))
+	for _, hash := range slices.Sorted(maps.Keys(code.Contents)) {
+		if err == nil && fresh > 0 {
+			err = tx.exec(`INSERT OR IGNORE INTO contents VALUES (?, coalesce(?, x''))`, hash, code.Contents[hash])
+		}
+	}
 	if err != nil {
 		return err
 	}
-	return tx.exec(`INSERT OR IGNORE INTO code VALUES (?, ?)`, fingerprint, string(encoded))
+	return tx.exec(`UPDATE sweeps SET snapshot = ?2, code = ?3, revision = revision + 1, edits = edits + 1 WHERE key = ?1 AND snapshot != ?2`,
+		sweep, code.Snapshot, code.Fingerprint)
 }
 
-// CodeFiles is the inverse of SaveCode.
-func (db *DB) CodeFiles(ctx context.Context, fingerprint string) (map[string]string, error) {
-	return codeFiles(db.query(ctx), fingerprint)
+const selectManifest = `SELECT manifest FROM snapshots WHERE id = ?`
+
+// Manifest lists the files of a snapshot, as JSON.
+func (db *DB) Manifest(ctx context.Context, snapshot string) ([]byte, error) {
+	manifest, _, err := first(db.query(ctx), one[[]byte], selectManifest, snapshot)
+	return manifest, err
 }
 
-// CodeFiles is DB.CodeFiles within an update.
-func (tx *Tx) CodeFiles(fingerprint string) (map[string]string, error) {
-	return codeFiles(tx.query, fingerprint)
+// Commit is git's commit at the time of a snapshot.
+func (tx *Tx) Commit(snapshot string) (string, error) {
+	commit, _, err := first(tx.query, one[string], `SELECT manifest ->> 'Commit' FROM snapshots WHERE id = ?`, snapshot)
+	return commit, err
 }
 
-func codeFiles(query querier, fingerprint string) (files map[string]string, err error) {
-	encoded, found, err := first(query, one[[]byte], `SELECT files FROM code WHERE fingerprint = ?`, fingerprint)
-	if found {
-		err = json.Unmarshal(encoded, &files)
+// Contents gives those of a snapshot's files, by hash.
+func (db *DB) Contents(ctx context.Context, snapshot string) (map[string][]byte, error) {
+	type file struct {
+		hash    string
+		content []byte
 	}
-	return files, err
-}
-
-// ExpectCode makes a fingerprint the one that a sweep's attempts must have from now on.
-func (tx *Tx) ExpectCode(sweep int64, fingerprint string) error {
-	return tx.exec(`UPDATE sweeps SET code = ?2, revision = revision + 1 WHERE key = ?1 AND code != ?2`, sweep, fingerprint)
-}
-
-// PauseForCode pauses a sweep because a worker found other code. Its running attempts go on.
-func (tx *Tx) PauseForCode(sweep int64, fingerprint, reason string) error {
-	return tx.exec(`UPDATE sweeps SET state = 'paused', changed_code = ?, reason = ?, updated = ? WHERE key = ?`,
-		fingerprint, reason, tx.now, sweep)
-}
-
-// Forget discards the results and checkpoints of a command's sweep, those of its earlier versions too,
-// and leaves it with no trials. Their attempts go on being numbered, so that older ones stay fenced.
-func (tx *Tx) Forget(sweep int64) error {
-	if err := tx.exec(`INSERT OR IGNORE INTO replaced_trials SELECT sweep, trial, label FROM sweep_trials WHERE sweep = ?`, sweep); err != nil {
-		return err
+	files, err := all(db.query(ctx), func(f *file) []any { return []any{&f.hash, &f.content} }, `SELECT hash, content FROM contents
+		WHERE hash IN (SELECT f.value ->> 'Hash' FROM snapshots, json_each(manifest, '$.Files') f WHERE snapshots.id = ?)`, snapshot)
+	contents := make(map[string][]byte, len(files))
+	for _, f := range files {
+		contents[f.hash] = f.content
 	}
-	const its = ` IN (SELECT trial FROM replaced_trials WHERE sweep = ?)`
-	for _, query := range []string{
-		`DELETE FROM sweep_trials WHERE sweep = ?`,
-		`INSERT INTO litter (trial, attempt) SELECT id, attempts FROM trials WHERE attempts > 0 AND key` + its,
-		`UPDATE trials SET state = 'queued', step = 0, failures = 0, error = '' WHERE key` + its,
-		`DELETE FROM attempts WHERE trial` + its,
-		`DELETE FROM points WHERE trial` + its,
-		`DELETE FROM summaries WHERE trial` + its,
-		`DELETE FROM checkpoints WHERE trial` + its,
-		`DELETE FROM logs WHERE trial` + its,
-		`DELETE FROM media WHERE trial` + its,
-	} {
-		if err := tx.exec(query, sweep); err != nil {
-			return err
-		}
-	}
-	return nil
+	return contents, err
+}
+
+// CodeHashes gives the hashes by path behind the fingerprint of a sweep that was stored without a snapshot.
+func (db *DB) CodeHashes(ctx context.Context, fingerprint string) (hashes map[string]string, err error) {
+	hashes, _, err = first(db.query(ctx), func(m *map[string]string) []any { return []any{decoded{m}} }, `SELECT files FROM code WHERE fingerprint = ?`, fingerprint)
+	return hashes, err
 }

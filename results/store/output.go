@@ -6,14 +6,16 @@ import "context"
 type Log struct {
 	Attempt int
 	Worker  string
+	Commit  string
+	Command string
 	Outcome string // empty while it runs
 	Text    []byte
 }
 
 // Logs gives the output of each of a trial's attempts, the oldest first.
 func (db *DB) Logs(ctx context.Context, trial int64) ([]Log, error) {
-	return all(db.query(ctx), func(l *Log) []any { return []any{&l.Attempt, &l.Worker, &l.Outcome, &l.Text} },
-		`SELECT number, worker, coalesce(outcome, ''),
+	return all(db.query(ctx), func(l *Log) []any { return []any{&l.Attempt, &l.Worker, &l.Commit, &l.Command, &l.Outcome, &l.Text} },
+		`SELECT number, worker, git_commit, command, coalesce(outcome, ''),
 			(SELECT group_concat(text, '' ORDER BY seq) FROM logs WHERE trial = a.trial AND attempt = a.number)
 		FROM attempts a WHERE trial = ? ORDER BY number`, trial)
 }

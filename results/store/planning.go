@@ -19,10 +19,3 @@ func (db *DB) SavedSteps(ctx context.Context) (map[string][]Saved, error) {
 	}
 	return saved, err
 }
-
-// CodeOfResults is the fingerprint that a sweep expects of its program. It is empty unless the sweep HasResults.
-func (db *DB) CodeOfResults(ctx context.Context, sweep string) (string, error) {
-	code, _, err := first(db.query(ctx), one[string], `SELECT w.code FROM sweeps w JOIN sweep_trials m ON m.sweep = w.key
-		WHERE w.name = ? AND `+hasResult+` LIMIT 1`, sweep)
-	return code, err
-}

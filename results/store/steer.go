@@ -33,7 +33,7 @@ func (tx *Tx) Resume(t Target) (int, error) {
 // Cancel gives up on what is queued or running. Its checkpoints stay, for Retry.
 func (tx *Tx) Cancel(t Target) (int, error) {
 	if t.Trial == 0 {
-		if err := tx.exec(`UPDATE sweeps SET state = 'cancelled', reason = '', changed_code = '', updated = ?
+		if err := tx.exec(`UPDATE sweeps SET state = 'cancelled', reason = '', updated = ?
 			WHERE key = ? AND state != 'done'`, tx.now, t.Sweep); err != nil {
 			return 0, err
 		}
@@ -100,7 +100,7 @@ func (tx *Tx) requeue(trial int64) error {
 }
 
 func (tx *Tx) activate(sweep int64, from, orFrom SweepState) error {
-	return tx.exec(`UPDATE sweeps SET state = 'active', reason = '', changed_code = '', updated = ?
+	return tx.exec(`UPDATE sweeps SET state = 'active', reason = '', updated = ?
 		WHERE key = ? AND state IN (?, ?)`, tx.now, sweep, from, orFrom)
 }
 

@@ -29,7 +29,7 @@ func (tx *Tx) SaveSweep(s Sweep, sets []string, definition, manifest []byte) (Sw
 	key, _, err := first(tx.query, one[int64], `INSERT INTO sweeps
 		(name, state, command, method, metric, goal, sets, data, synthetic, checkpoint_every, created, updated, cap)
 		VALUES (?1, 'active', ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?10, ?11)
-		ON CONFLICT (name) DO UPDATE SET state = 'active', reason = '', changed_code = '', command = ?2, method = ?3,
+		ON CONFLICT (name) DO UPDATE SET state = 'active', reason = '', command = ?2, method = ?3,
 			metric = ?4, goal = ?5, sets = ?6, data = ?7, synthetic = ?8, checkpoint_every = ?9, updated = ?10,
 			cap = ?11, edits = edits + 1, revision = revision + (checkpoint_every != ?9)
 		RETURNING key`,

@@ -36,7 +36,7 @@ type Sweep struct {
 	Data            string
 	Synthetic       bool
 	Code            string
-	ChangedCode     string
+	Snapshot        string
 	Drawing         bool
 	Cap             int
 	CheckpointEvery float64 // seconds
@@ -48,13 +48,13 @@ type Sweep struct {
 }
 
 const sweepColumns = `key, name, state, reason, command, method, metric, goal, data, synthetic,
-	code, changed_code, drawing, cap, checkpoint_every, revision, edits, coordinator, created, updated`
+	code, snapshot, drawing, cap, checkpoint_every, revision, edits, coordinator, created, updated`
 
 const selectSweeps = `SELECT ` + sweepColumns + ` FROM sweeps `
 
 func (s *Sweep) fields() []any {
 	return []any{&s.Key, &s.Name, &s.State, &s.Reason, &s.Command, &s.Method, &s.Metric, &s.Goal, &s.Data, &s.Synthetic,
-		&s.Code, &s.ChangedCode, &s.Drawing, &s.Cap, &s.CheckpointEvery, &s.Revision, &s.Edits, &s.Coordinator,
+		&s.Code, &s.Snapshot, &s.Drawing, &s.Cap, &s.CheckpointEvery, &s.Revision, &s.Edits, &s.Coordinator,
 		&s.Created, &s.Updated}
 }
 
@@ -123,6 +123,6 @@ func (tx *Tx) Settle(sweep int64) error {
 	if pending {
 		return tx.exec(`UPDATE sweeps SET state = 'active', updated = ? WHERE key = ? AND state = 'done'`, tx.now, sweep)
 	}
-	return tx.exec(`UPDATE sweeps SET state = 'done', reason = '', changed_code = '', updated = ?
+	return tx.exec(`UPDATE sweeps SET state = 'done', reason = '', updated = ?
 		WHERE key = ? AND state IN ('active', 'paused') AND NOT drawing`, tx.now, sweep)
 }

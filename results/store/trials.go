@@ -37,12 +37,14 @@ type Trial struct {
 	Attempts int
 	Failures int
 	Error    string
+	Folder   string // names the files that a program's trial wrote; "" before its first attempt
+	Archive  string // their key in the checkpoint store, if they are not in the home
 }
 
-const trialColumns = `t.key, t.id, t.params, t.seed, t.steps, t.state, t.step, t.attempts, t.failures, t.error`
+const trialColumns = `t.key, t.id, t.params, t.seed, t.steps, t.state, t.step, t.attempts, t.failures, t.error, t.folder, t.archive`
 
 func (t *Trial) fields() []any {
-	return []any{&t.Key, &t.ID, (*[]byte)(&t.Params), &t.Seed, &t.Steps, &t.State, &t.Step, &t.Attempts, &t.Failures, &t.Error}
+	return []any{&t.Key, &t.ID, (*[]byte)(&t.Params), &t.Seed, &t.Steps, &t.State, &t.Step, &t.Attempts, &t.Failures, &t.Error, &t.Folder, &t.Archive}
 }
 
 // FindTrial resolves an id, or a prefix of exactly one. Any other gets a usage error.

@@ -1,0 +1,52 @@
+package main
+
+import (
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"ablate/internal/files"
+	"ablate/internal/progress"
+	"ablate/results/grid"
+)
+
+func init() {
+	cmd := &cobra.Command{
+		Use:   "files TRIAL",
+		Short: "List or fetch the files that a trial wrote, and its checkpoints",
+		Long: `List the files that a trial wrote, under the relative paths that it used, or copy them into a folder.
+Its newest checkpoint is under ` + files.Checkpoint + `/, and its best under ` + files.BestCheckpoint + `/. What it wrote above its working folder is under _parent/.`,
+		Example: `  ablate files 3f9a
+  ablate files 3f9a -o best-run`,
+		Args: cobra.ExactArgs(1),
+	}
+	output, format := cmd.Flags().StringP("output", "o", "", "copy them into this `DIR`, which must not have other files of those names"), formatFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		h, err := findHome()
+		if err != nil {
+			return err
+		}
+		found, release, err := files.Find(cmd.Context(), h, args[0])
+		if err != nil {
+			return err
+		}
+		defer release()
+		if *output != "" {
+			if err := files.Copy(found, *output); err != nil {
+				return err
+			}
+		}
+		if len(found) == 0 {
+			cmd.PrintErrln("The trial has no files.")
+		}
+		list := grid.Grid{Keys: 1, Columns: grid.Columns("path", "size")}
+		for _, file := range found {
+			list.Add(filepath.Join(*output, file.Name), grid.Cell{Value: file.Size, Text: progress.Size(file.Size)})
+		}
+		if len(found) == 0 && !format.ForPrograms() {
+			return nil
+		}
+		return list.Write(cmd.OutOrStdout(), *format)
+	}
+	root.AddCommand(cmd)
+}

@@ -1,0 +1,87 @@
+package main
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"ablate/activities/ledger"
+	"ablate/internal/coordinator"
+	"ablate/internal/planning"
+	"ablate/internal/usage"
+	"ablate/internal/worker"
+	"ablate/results/grid"
+	"ablate/results/store"
+	"ablate/sweeps"
+	"ablate/sweeps/command"
+	"ablate/sweeps/command/snapshot"
+)
+
+func init() {
+	var request sweeps.Request
+	var options worker.Options
+	cmd := &cobra.Command{
+		Use:   "try SWEEP|TRIAL",
+		Short: "Run one trial in the foreground, storing nothing",
+		Long: `Run a sweep's first trial, or the trial of that id, from its start and on this terminal, so that a debugger works.
+It runs your code as it is now, with the arguments, environment and folder that 'ablate run' would give it. Nothing is stored.`,
+		Example: `  ablate try sweep.yaml
+  ablate try sweep.yaml --set epochs=1
+  ablate try 3f9a                      # one that failed`,
+		Args: cobra.ExactArgs(1),
+	}
+	addPlanFlags(cmd, &request)
+	addDeviceFlag(cmd, &options.Device)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		request.Sweep = args[0]
+		plan, trial, err := chooseTrial(cmd, request)
+		if err != nil {
+			return err
+		}
+		var code *snapshot.Snapshot
+		var manifest []byte
+		if file := plan.Sweep; file.Program == nil {
+			manifest, err = json.Marshal(plan.Data)
+		} else if code, err = snapshot.Take(file.Dir, file.Program); err == nil {
+			cmd.PrintErrln("$", grid.Visible(file.Program.Line(command.Trial{ID: trial.Trial, Seed: trial.Seed, Params: trial.Params})))
+		}
+		h, homeErr := findHome()
+		if err = cmp.Or(err, homeErr); err != nil {
+			return err
+		}
+		options.Cache, options.Notify = workerCache(h), func(text string) { planning.Notify(cmd.ErrOrStderr(), text) }
+		status, err := worker.Try(cmd.Context(), options, coordinator.Describe(plan.Sweep, code, manifest, coordinator.DefaultCheckpointEvery), trial)
+		if err == nil && status == 130 {
+			os.Exit(status)
+		} else if err == nil && status != 0 {
+			err = fmt.Errorf("the trial ended with status %d", status)
+		}
+		return err
+	}
+	root.AddCommand(cmd)
+}
+
+// chooseTrial plans the sweep that a request names, or else that of the trial whose id it starts.
+func chooseTrial(cmd *cobra.Command, request sweeps.Request) (*sweeps.Plan, ledger.Assignment, error) {
+	var stored store.Trial
+	if db, err := readResults(); err == nil {
+		defer func() { _ = db.Close() }()
+		name, _ := sweeps.NameOf(request.Sweep) // planning reports a bad file
+		if targets, err := coordinator.FindTargets(cmd.Context(), db, name, ""); err == nil && len(targets) > 0 && targets[0].Trial.Key != 0 {
+			if stored, request.Sweep = targets[0].Trial, targets[0].Sweep.Name; len(request.Set) > 0 {
+				return nil, ledger.Assignment{}, usage.Errorf("a trial has its own parameters: for --set, name the sweep %s", request.Sweep)
+			}
+		}
+	}
+	plan, err := planRun(cmd, request, false)
+	if err != nil {
+		return nil, ledger.Assignment{}, err
+	}
+	if first := plan.Trials[0]; stored.Key == 0 {
+		stored = store.Trial{ID: first.ID, Params: first.Params, Seed: first.Seed}
+	}
+	return plan, ledger.Assignment{Trial: stored.ID, Params: stored.Params, Seed: stored.Seed}, nil
+}

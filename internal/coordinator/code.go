@@ -1,0 +1,85 @@
+package coordinator
+
+import (
+	"cmp"
+	"context"
+
+	"ablate/internal/usage"
+	"ablate/results/store"
+	"ablate/sweeps"
+	"ablate/sweeps/command/snapshot"
+)
+
+// comparison is how a project differs from the code that its stored sweep runs.
+type comparison struct {
+	now        *snapshot.Snapshot
+	err        error // why there is no snapshot of the project as it is now
+	changes    []string
+	newCommand bool // or the sweep file has moved within the project, so the stored code may not fit
+}
+
+// compareCode takes a snapshot of a program's project. stored is the zero value for a new sweep.
+func compareCode(ctx context.Context, db *store.DB, stored store.Sweep, file *sweeps.Sweep) (c comparison, err error) {
+	c.now, c.err = snapshot.Take(file.Dir, file.Program)
+	switch {
+	case !stored.Command:
+	case stored.Snapshot == "":
+		hashes, err := db.CodeHashes(ctx, stored.Code)
+		c.changes = snapshot.ChangesSince(hashes, file.Dir, file.Program)
+		return c, err
+	default:
+		before, err := storedSnapshot(ctx, db, stored)
+		if err != nil {
+			return c, err
+		}
+		if c.newCommand = before.Command != snapshot.CommandDigest(file.Program); c.err != nil {
+			c.changes = []string{c.err.Error()}
+		} else {
+			c.changes, c.newCommand = c.now.Changes(before), c.newCommand || before.Dir != c.now.Dir
+		}
+	}
+	return c, nil
+}
+
+func storedSnapshot(ctx context.Context, db *store.DB, sweep store.Sweep) (*snapshot.Snapshot, error) {
+	manifest, err := db.Manifest(ctx, sweep.Snapshot)
+	if err != nil {
+		return nil, err
+	}
+	return snapshot.Parse(manifest)
+}
+
+// adopt has a sweep run the project as it is now. Unchanged code keeps its fingerprint.
+func (c comparison) adopt(tx *store.Tx, sweep store.Sweep) error {
+	if c.err != nil {
+		return c.err
+	}
+	code := store.Code{Snapshot: c.now.ID(), Fingerprint: sweep.Code, Manifest: c.now.Manifest(), Contents: c.now.Contents}
+	if sweep.Code == "" || c.changes != nil {
+		code.Fingerprint = c.now.Fingerprint()
+	}
+	return tx.SetCode(sweep.Key, code)
+}
+
+// choose asks the user what becomes of the results of the earlier code.
+func (c comparison) choose(sweep string) error {
+	return cmp.Or(c.err, usage.Errorf("the code of %s has changed: %s\nAdd --rerun to run all its trials again with the new code (the old results stay in the database), "+
+		"or --keep to keep them in the table, which then shows which code made each row", sweep, snapshot.Some(c.changes)))
+}
+
+// snapshotOldSweep gives a snapshot to a sweep that was stored without one, or stops it if its code has changed since.
+func (c *Coordinator) snapshotOldSweep(ctx context.Context, row store.Sweep, file *sweeps.Sweep) error {
+	code, err := compareCode(ctx, c.DB, row, file)
+	if err != nil {
+		return err
+	}
+	return c.DB.Update(func(tx *store.Tx) error {
+		if now, err := tx.FindSweep(row.Name); err != nil || now.Snapshot != "" {
+			return err
+		}
+		if code.changes != nil || code.err != nil {
+			return tx.SetState(row.Key, store.SweepAborted, code.choose(row.Name).Error())
+		}
+		return code.adopt(tx, row)
+	})
+}

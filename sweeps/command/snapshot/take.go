@@ -1,0 +1,255 @@
+package snapshot
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"ablate/internal/usage"
+	"ablate/sweeps/command"
+)
+
+// The limits of a snapshot. Sizes are in bytes.
+const (
+	mostFiles     = 100_000
+	largestTotal  = 256 << 20
+	largestSource = 16 << 20
+	largestOther  = 1 << 20 // a larger file that is not source is data
+	// Small tracked files that are not code, such as a list of prompts, are stored up to these totals.
+	mostOthers  = 2000
+	othersTotal = 16 << 20
+)
+
+// reason is why a file is offered to a snapshot. A stronger one is higher.
+type reason int
+
+const (
+	tracked reason = iota // it is not code, but switching branch would change it
+	found                 // it looks like code
+	named                 // the sweep names it, as its program or under inputs
+)
+
+// Take copies the project of a program whose sweep file is in dir.
+func Take(dir string, p *command.Program) (*Snapshot, error) {
+	dir = resolved(dir)
+	workdir, plain := resolved(within(dir, p.Workdir)), dir
+	if filepath.IsLocal(relative(workdir, dir)) {
+		plain = workdir
+	}
+	home := findProject(dir, plain)
+	programs := scripts(p, workdir, dir)
+	if !filepath.IsLocal(relative(home.root, workdir)) && slices.ContainsFunc(programs, func(path string) bool { return filepath.IsLocal(relative(workdir, path)) }) {
+		home = findProject(workdir, workdir) // the sweep file is kept apart from the project
+	}
+	t := &taker{
+		Snapshot: &Snapshot{
+			Dir: relative(home.root, dir), Back: relative(dir, home.root), Workdir: relative(home.root, workdir),
+			Command: CommandDigest(p), Contents: map[string][]byte{},
+		},
+		root: home.root, sweepFile: filepath.Join(dir, p.File), offers: map[string]reason{},
+	}
+	var err error
+	if len(p.Inputs) > 0 {
+		t.Live, err = []string{"."}, t.offerInputs(p.Inputs, dir, workdir)
+	} else {
+		err = t.offerProject(home)
+	}
+	for _, script := range programs {
+		if t.offer(script, named); err == nil && len(p.Inputs) == 0 && !filepath.IsLocal(relative(home.root, script)) {
+			err = t.offerNeighbours(script)
+		}
+	}
+	if err == nil {
+		err = t.read()
+	}
+	if err != nil {
+		return nil, usage.Errorf("storing the code: %w", err)
+	}
+	slices.Sort(t.Live)
+	t.Commit = home.commit(t.Snapshot)
+	return t.Snapshot, nil
+}
+
+type taker struct {
+	*Snapshot
+	root, sweepFile string
+	offers          map[string]reason // by absolute path
+}
+
+func (t *taker) offer(path string, why reason) { t.offers[path] = max(t.offers[path], why) }
+
+// scripts lists the files that a command runs. Its other arguments may be outputs, and an interpreter belongs to its environment.
+func scripts(p *command.Program, dirs ...string) (paths []string) {
+	for i, word := range append([]string{p.Program}, p.Template...) {
+		runs := i <= 1 || i == 2 && p.Template[0] == "${env}"
+		if !IsSource(word) && (!runs || i > 0 && (filepath.IsAbs(word) || !strings.Contains(word, "/"))) {
+			continue
+		}
+		for _, dir := range dirs {
+			path := within(dir, word)
+			if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
+				if folder := filepath.Dir(path); filepath.Base(folder) != "bin" || !IsEnvironment(filepath.Dir(folder)) {
+					paths = append(paths, filepath.Join(resolved(folder), filepath.Base(path)))
+				}
+				break
+			}
+		}
+	}
+	return paths
+}
+
+func (t *taker) offerProject(p project) error {
+	known, err := p.tracked()
+	if err != nil {
+		return err
+	}
+	for _, path := range known {
+		name := filepath.Base(path)
+		if IsCode(path) && !Under(path, func(folder string) bool { return folder == ".hydra" }) {
+			t.offer(filepath.Join(p.root, path), found)
+		} else if !isDocument(name) && !IsWeights(name) && !IsResumePoint(name) {
+			t.offer(filepath.Join(p.root, path), tracked)
+		}
+	}
+	code, _, _ := p.search(".")
+	code = slices.DeleteFunc(code, func(path string) bool {
+		_, known := t.offers[filepath.Join(p.root, path)]
+		if known {
+			t.offer(filepath.Join(p.root, path), found)
+		}
+		return known
+	})
+	for _, path := range code {
+		t.offer(filepath.Join(p.root, path), found)
+	}
+	ignored, err := p.ignored(code)
+	for _, path := range ignored {
+		delete(t.offers, filepath.Join(p.root, path))
+		t.Live = append(t.Live, relative(t.root, filepath.Join(p.root, path)))
+	}
+	return err
+}
+
+// offerNeighbours takes in the code around a script that lies outside the project: its repository, or else the sources beside it.
+func (t *taker) offerNeighbours(script string) error {
+	dir := filepath.Dir(script)
+	if p := findProject(dir, dir); p.git {
+		return t.offerProject(p)
+	}
+	entries, _ := List(dir, dataAfter)
+	for _, entry := range entries {
+		if IsSource(entry.Name()) {
+			t.offer(filepath.Join(dir, entry.Name()), found)
+		}
+	}
+	return nil
+}
+
+// offerInputs expands globs from the first of dirs where they match. A folder stands for all that is in it, apart from
+// what is hidden or what Python writes as it runs.
+func (t *taker) offerInputs(globs []string, dirs ...string) error {
+	for _, glob := range globs {
+		var matches []string
+		for _, dir := range dirs {
+			base, pattern := doublestar.SplitPattern(filepath.Clean(glob))
+			if info, err := os.Stat(within(dir, glob)); err == nil && info.IsDir() {
+				base, pattern = glob, "**"
+			}
+			var err error
+			if matches, err = doublestar.Glob(os.DirFS(within(dir, base)), pattern, doublestar.WithFilesOnly()); err != nil {
+				return fmt.Errorf("inputs: %s: %w", glob, err)
+			}
+			matches = slices.DeleteFunc(matches, func(match string) bool {
+				return strings.Contains(match, "__pycache__/") || strings.Contains("/"+match, "/.") && !strings.Contains("/"+pattern, "/.")
+			})
+			for _, match := range matches {
+				t.offer(filepath.Join(within(dir, base), match), named)
+			}
+			if len(matches) > 0 {
+				break
+			}
+		}
+		if len(matches) == 0 {
+			return fmt.Errorf("inputs: %s matches no file", glob)
+		}
+	}
+	return nil
+}
+
+// read stores the offered files that are within the limits.
+func (t *taker) read() error {
+	var stored, others struct{ files, bytes int64 }
+	for _, path := range slices.Sorted(maps.Keys(t.offers)) {
+		why, name := t.offers[path], filepath.Base(path)
+		if why == tracked && others.files >= mostOthers {
+			continue
+		}
+		info, err := os.Stat(path)
+		if err != nil || !info.Mode().IsRegular() { // a tracked file may have been deleted
+			continue
+		}
+		if why == tracked && others.bytes+info.Size() > othersTotal {
+			continue
+		}
+		f := File{Path: relative(t.root, path), Executable: info.Mode()&0o100 != 0, Code: why != tracked && path != t.sweepFile}
+		var content []byte
+		f.Unstored = IsSecret(name) || info.Size() > largestSource || info.Size() > largestOther && !IsSource(name) && (why != named || !f.Executable) ||
+			why == named && !IsCode(f.Path) && !f.Executable && (Under(f.Path, IsDataFolder) || others.files >= mostOthers || others.bytes > othersTotal)
+		if !f.Unstored {
+			if content, err = os.ReadFile(path); err != nil && why == named {
+				return err
+			}
+			f.Unstored = err != nil || !IsSource(name) && bytes.Contains(content, []byte("PRIVATE KEY-----"))
+		}
+		switch {
+		case f.Unstored && why == named:
+			if f.Hash, err = hashFile(path); err != nil {
+				return err
+			}
+		case f.Unstored:
+			t.Live = append(t.Live, f.Path)
+			continue
+		default:
+			sum := sha256.Sum256(content)
+			f.Hash, f.Code = hex.EncodeToString(sum[:]), f.Code && !isSweepFile(name, content)
+			t.Contents[f.Hash] = content
+			if !IsCode(f.Path) {
+				others.files, others.bytes = others.files+1, others.bytes+info.Size()
+			}
+			if stored.files, stored.bytes = stored.files+1, stored.bytes+info.Size(); stored.files > mostFiles || stored.bytes > largestTotal {
+				return fmt.Errorf("%s has more than the %d files or %d MiB of code that a sweep can store; list what the program needs under `inputs:`",
+					t.root, mostFiles, largestTotal>>20)
+			}
+		}
+		t.Files = append(t.Files, f)
+	}
+	slices.SortFunc(t.Files, func(a, b File) int { return strings.Compare(a.Path, b.Path) })
+	return nil
+}
+
+func hashFile(path string) (string, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	hash := sha256.New()
+	_, err = io.Copy(hash, file)
+	return hex.EncodeToString(hash.Sum(nil)), errors.Join(err, file.Close())
+}
+
+// SameContent reports whether two files can be read, and are equal.
+func SameContent(a, b string) bool {
+	first, err := hashFile(a)
+	second, _ := hashFile(b)
+	return err == nil && first == second
+}
