@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -29,6 +28,8 @@ type record struct {
 	path  string
 	lock  *os.File
 	stale bool // Layout is no longer the view's
+	// unchanged lists the files and folders in each folder that held nothing but the layout's, and was then dated settled.
+	unchanged map[string][]string
 }
 
 func (r *record) create(path, workdir string) (err error) {
@@ -131,58 +132,6 @@ func removeAbandoned(work string) {
 			}
 		}
 	}
-}
-
-// written lists what is in the folder and was not put there. Of a new folder it lists only the top. It also
-// drops from the layout what is no longer as it was put.
-func (r *record) written() (paths []string) {
-	intact := make(layout, len(r.Layout))
-	var scan func(dir string)
-	scan = func(dir string) {
-		folder, err := os.OpenRoot(filepath.Join(r.path, dir))
-		if err != nil {
-			return
-		}
-		defer func() { _ = folder.Close() }()
-		listing, err := folder.Open(".")
-		if err != nil {
-			return
-		}
-		names, _ := listing.Readdirnames(-1)
-		_ = listing.Close()
-		for _, name := range names {
-			path := filepath.Join(dir, name)
-			info, err := folder.Lstat(name)
-			switch e := r.Layout[path]; {
-			case err != nil, path == recordName, name == "__pycache__": // which saves the next trial compiling again
-			case !e.matches(info) || e.Kind == link && !linksTo(folder, name, e.Source):
-				paths = append(paths, path)
-			case e.Kind == directory:
-				intact[path] = e
-				scan(path)
-			default:
-				intact[path] = e
-			}
-		}
-	}
-	scan(".")
-	r.stale, r.Layout = r.stale || len(intact) < len(r.Layout), intact
-	return paths
-}
-
-func (e entry) matches(info fs.FileInfo) bool {
-	switch e.Kind {
-	case directory:
-		return info.IsDir()
-	case link:
-		return info.Mode().Type() == fs.ModeSymlink
-	}
-	return e.Kind != 0 && info.Mode().IsRegular() && info.Size() == e.Size && info.ModTime().UnixNano() == e.Time*1e9
-}
-
-func linksTo(folder *os.Root, name, source string) bool {
-	target, _ := folder.Readlink(name)
-	return target == source
 }
 
 // parentName stands for ".." among a trial's files.
