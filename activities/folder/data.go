@@ -18,11 +18,15 @@ import (
 // shareData moves a finished trial's downloads to the project, and drops any trial's copy of what is there already.
 func (p *Project) shareData(r *record, written []string, files string, done bool) {
 	downloads := slices.DeleteFunc(written, func(path string) bool {
-		inProject := relative(p.Root, filepath.Join(p.top, path))
-		if isFolder(filepath.Join(files, r.kept(path))) {
-			inProject += "/."
+		from := filepath.Dir(path)
+		for !p.holdsProgram[from] {
+			from = filepath.Dir(from)
 		}
-		return !snapshot.Under(inProject, snapshot.IsDataFolder) || snapshot.Under(inProject, snapshot.IsOutputFolder) || p.stored[path].Kind == stored
+		below := relative(from, path)
+		if isFolder(filepath.Join(files, r.kept(path))) {
+			below += "/."
+		}
+		return !snapshot.Under(below, snapshot.IsDataFolder) || snapshot.Under(below, snapshot.IsOutputFolder) || p.stored[path].Kind == stored
 	})
 	if len(downloads) == 0 {
 		return

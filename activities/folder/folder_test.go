@@ -6,6 +6,7 @@ import (
 	"maps"
 	"math/rand/v2"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -27,9 +28,9 @@ func put(t testing.TB, path, content string) {
 	check(t, os.WriteFile(path, []byte(content), 0o644))
 }
 
-func open(t testing.TB, root, base string) *Project {
+func open(t testing.TB, root, base string, script ...string) *Project {
 	t.Helper()
-	code, err := snapshot.Take(root, &command.Program{})
+	code, err := snapshot.Take(root, &command.Program{Template: script})
 	check(t, err)
 	p, err := Open(Options{Snapshot: code, Root: root, Base: base, Notify: func(string) {}})
 	check(t, err)
@@ -118,5 +119,75 @@ func TestADataFolderIsWholeToAWalk(t *testing.T) {
 		if got := len(Walk(f.Workdir() + "/data/")); got != files {
 			t.Errorf("a walk finds %d of %d files", got, files)
 		}
+	}
+}
+
+func enter(t testing.TB, p *Project, trial string) *Folder {
+	t.Helper()
+	f, err := p.Enter(trial, 1)
+	check(t, err)
+	return f
+}
+
+func TestTheNameOfAProgramsFolderMeansNothing(t *testing.T) {
+	for _, dir := range []string{"examples/mnist", "data_augmentation", "experiments/2024-01-05", "runs/first"} {
+		root, base := filepath.Join(t.TempDir(), "a/b/study"), t.TempDir()
+		want := map[string]string{"train.py": "", "net.py": "stored", "params.json": "stored", "data/shard0.pt": ""}
+		for name, content := range want {
+			put(t, filepath.Join(root, dir, name), content)
+		}
+		put(t, filepath.Join(root, dir, "last.ckpt"), "stale")
+		p := open(t, root, base, dir+"/train.py")
+		put(t, filepath.Join(root, dir, "net.py"), "edited")
+		put(t, filepath.Join(root, dir, "params.json"), "edited")
+		f := enter(t, p, "trial")
+		if got := contents(filepath.Join(f.Workdir(), dir)); !maps.Equal(got, want) {
+			t.Errorf("%s: the trial sees %v", dir, got)
+		}
+		put(t, filepath.Join(f.Workdir(), dir, "cnn.pt"), "own")
+		put(t, filepath.Join(f.Workdir(), dir, "data/shard1.pt"), "download")
+		check(t, f.Leave(true))
+		if got := contents(Files(base, "trial")); !maps.Equal(got, map[string]string{dir + "/cnn.pt": "own"}) || !exists(filepath.Join(root, dir, "data/shard1.pt")) {
+			t.Errorf("%s: the trial keeps %v", dir, got)
+		}
+	}
+}
+
+func TestCodeBehindALinkIsThere(t *testing.T) {
+	root, elsewhere := filepath.Join(t.TempDir(), "a/b/study"), t.TempDir()
+	put(t, filepath.Join(root, "train.py"), "")
+	if git, err := exec.LookPath("git"); err == nil {
+		check(t, exec.Command(git, "init", "-q", root).Run())
+	}
+	put(t, filepath.Join(elsewhere, "common/__init__.py"), "stored")
+	check(t, os.Symlink(filepath.Join(elsewhere, "common"), filepath.Join(root, "common")))
+	check(t, os.Symlink(elsewhere, filepath.Join(root, "vendor")))
+	p := open(t, root, t.TempDir())
+	put(t, filepath.Join(elsewhere, "common/__init__.py"), "edited")
+	if got := contents(enter(t, p, "trial").Workdir()); got["common/__init__.py"] != "stored" || got["vendor/common/__init__.py"] == "" {
+		t.Errorf("the trial sees %v", got)
+	}
+}
+
+func TestADataFileThatChangedIsStillThere(t *testing.T) {
+	root := filepath.Join(t.TempDir(), "a/b/study")
+	put(t, filepath.Join(root, "data/part1.csv"), "1")
+	p := open(t, root, t.TempDir())
+	first := enter(t, p, "first")
+	put(t, filepath.Join(root, "data/part1.csv"), "1,2")
+	if changed, got := first.Overwritten(), contents(enter(t, p, "second").Workdir()); len(changed) != 1 || got["data/part1.csv"] != "1,2" {
+		t.Errorf("after %v changed, a trial sees %v", changed, got)
+	}
+}
+
+func TestAFolderFullOfCheckpointsIsNotShared(t *testing.T) {
+	root := filepath.Join(t.TempDir(), "a/b/study")
+	for i := range 2 * smallFolder {
+		put(t, filepath.Join(root, fmt.Sprintf("models/epoch_%d.pt", i)), "by hand")
+	}
+	f := enter(t, open(t, root, t.TempDir()), "trial")
+	put(t, filepath.Join(f.Workdir(), "models/epoch_0.pt"), "own")
+	if got, kept := contents(f.Workdir()), contents(root)["models/epoch_0.pt"]; len(got) != 1 || kept != "by hand" {
+		t.Errorf("the trial sees %d files, and the project's has become %q", len(got), kept)
 	}
 }

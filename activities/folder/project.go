@@ -36,6 +36,7 @@ type Project struct {
 	stored        layout          // the snapshot's files and their folders
 	storedIn      map[string]int  // how many of those each folder has
 	holdsCode     map[string]bool // the folders above a file that counts as code
+	holdsProgram  map[string]bool // the working folder, the program's, and those above them
 	live          map[string]bool // Snapshot.Live
 	mentions      mentions
 
@@ -96,6 +97,7 @@ func Open(o Options) (_ *Project, err error) {
 		}
 	}
 	p.addSnapshot()
+	p.findProgram()
 	removeAbandoned(filepath.Join(o.Base, "work"))
 	return p, nil
 }
@@ -125,6 +127,20 @@ func (p *Project) addSnapshot() {
 	}
 	for path := range p.shared {
 		p.addStored(path, entry{Kind: link, Source: filepath.Join(p.top, path)}, true)
+	}
+}
+
+// findProgram marks the folders whose names say nothing of what is written in them, as with examples/mnist/train.py.
+func (p *Project) findProgram() {
+	dirs := []string{p.root, p.inside(p.liveWorkdir())}
+	for _, dir := range p.Snapshot.Programs {
+		dirs = append(dirs, filepath.Join(p.root, dir))
+	}
+	p.holdsProgram = map[string]bool{".": true}
+	for _, dir := range dirs {
+		for ; !p.holdsProgram[dir]; dir = filepath.Dir(dir) {
+			p.holdsProgram[dir] = true
+		}
 	}
 }
 

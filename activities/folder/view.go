@@ -5,8 +5,10 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"ablate/sweeps/command/snapshot"
@@ -111,7 +113,7 @@ const (
 
 func (r role) of(name string) role {
 	switch {
-	case r == outputs && strings.Contains(name, "pretrain"):
+	case r == outputs && (strings.Contains(name, "pretrain") || slices.Contains([]string{"data", "dataset", "datasets"}, name)):
 		return data
 	case r != plain:
 		return r
@@ -168,6 +170,10 @@ func (v *view) addSubfolder(path string, outer role, above bool) {
 	switch {
 	case p.holdsCode[path] && !v.inProject(path): // on the way to the project
 		r, remake = plain, true
+	case p.holdsProgram[path]:
+		if r, remake = plain, true; snapshot.IsOutputFolder(name) {
+			r = outputs
+		}
 	case p.holdsCode[path]:
 		remake = r != data && !v.crowded(path) || v.small(live) || v.runsCodeIn(path)
 	case above && r == plain, snapshot.IsEnvironment(live):
@@ -181,7 +187,9 @@ func (v *view) addSubfolder(path string, outer role, above bool) {
 			return
 		}
 	default:
-		remake = v.small(live)
+		if remake = v.small(live); !remake && r == plain && !v.named(name) && holdsCheckpoints(live) {
+			r, remake = outputs, true
+		}
 	}
 	if remake && v.inProject(path) && path != p.workdir && (r == plain || outer == outputs && v.named(name)) && holdsModel(live) {
 		r = data
@@ -195,6 +203,16 @@ func (v *view) addSubfolder(path string, outer role, above bool) {
 		v.addFolder(path, r)
 	}
 }
+
+// holdsCheckpoints knows a folder that runs have filled, whatever its name.
+func holdsCheckpoints(dir string) bool {
+	entries, _ := snapshot.List(dir, smallFolder)
+	return slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return checkpointName().MatchString(e.Name()) })
+}
+
+var checkpointName = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)\.ckpt$|^(.*[._-])?(epoch|checkpoint|ckpt|best|last)[^a-z](.*\.)?(pt|pth|h5|keras)$`)
+})
 
 // holdsModel knows a pretrained model of Hugging Face's, whose files have the names that outputs have.
 func holdsModel(dir string) bool {
@@ -237,7 +255,7 @@ func (v *view) runsCodeIn(dir string) bool {
 			}
 		}
 	}
-	return dir == v.p.workdir || strings.HasPrefix(v.p.workdir, dir+"/")
+	return false
 }
 
 func (v *view) addFile(path string, info fs.FileInfo, r role) {
@@ -248,6 +266,8 @@ func (v *view) addFile(path string, info fs.FileInfo, r role) {
 	case (r == plain || p.holdsCode[filepath.Dir(path)] && snapshot.IsSource(name)) && v.isNewCode(path):
 	case snapshot.IsSecret(name):
 		v.layout[path] = entry{Kind: link, Source: filepath.Join(p.top, path)}
+	case p.written[path] && r == data: // a program that lists the folder would not notice that it is missing
+		v.layout[path] = p.fileEntry(copied, path, info)
 	case p.written[path], v.leftByARun(path, info.Size(), r), r == outputs && !fits && !v.named(name) && p.mentions.of(name) == unmentioned:
 		v.hidden = append(v.hidden, path)
 	case fits && r != data && !strings.Contains(name, ".so") && info.Mode()&0o400 != 0:
@@ -259,8 +279,9 @@ func (v *view) addFile(path string, info fs.FileInfo, r role) {
 
 // isNewCode reports whether a file that is not in the snapshot would be in one taken now.
 func (v *view) isNewCode(path string) bool {
-	p := v.p
-	return v.inProject(path) && !p.live[path] && !p.live[p.root] && snapshot.IsCode(relative(p.Root, filepath.Join(p.top, path)))
+	p, live := v.p, filepath.Join(v.p.top, path)
+	return v.inProject(path) && !p.live[path] && !p.live[p.root] && snapshot.IsCode(relative(p.Root, live)) &&
+		(p.holdsCode[filepath.Dir(path)] || !snapshot.BeyondLink(live))
 }
 
 func (p *Project) fileEntry(k kind, path string, info fs.FileInfo) entry {

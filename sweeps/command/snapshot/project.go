@@ -112,7 +112,7 @@ func (p project) search(dir string) (code []string, sources, seen int) {
 		if sources == 0 && seen > dataAfter && dir != "." {
 			break
 		}
-		if entry.IsDir() && !IsEnvironment(filepath.Join(p.root, path)) && !holdsRuns(path) {
+		if (entry.IsDir() || entry.Type() == fs.ModeSymlink && isLinkedCode(filepath.Join(p.root, path))) && !IsEnvironment(filepath.Join(p.root, path)) && !holdsRuns(path) {
 			inner, innerSources, innerSeen := p.search(path)
 			code, sources, seen = append(code, inner...), sources+innerSources, seen+innerSeen
 		}
@@ -122,6 +122,19 @@ func (p project) search(dir string) (code []string, sources, seen int) {
 	}
 	return code, sources, seen
 }
+
+// isLinkedCode reports whether a link leads to a folder of source files, as one that projects share. No link in there is followed.
+func isLinkedCode(link string) bool {
+	name := filepath.Base(link)
+	if IsDataFolder(name) || IsOutputFolder(name) || BeyondLink(link) || filepath.IsLocal(relative(resolved(link), link)) {
+		return false
+	}
+	entries, _ := List(link+"/", dataAfter)
+	return slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return IsSource(e.Name()) })
+}
+
+// BeyondLink reports whether one of the folders on an absolute path is a link.
+func BeyondLink(path string) bool { return resolved(filepath.Dir(path)) != filepath.Dir(path) }
 
 // holdsRuns reports whether a folder is a tool's own, or one run's in a folder of outputs. Those hold copies of code.
 func holdsRuns(path string) bool {

@@ -23,6 +23,8 @@ type Snapshot struct {
 	Commit  string // git's, ending in + if the code differed from it; "" without one
 	Command string // a digest of the command
 	Files   []File // sorted by path
+	// Programs lists the folders of the scripts that the command runs.
+	Programs []string `json:",omitempty"`
 	// Live lists the source files that are read from the project itself: those that git ignores, and secrets.
 	// It is just "." if the sweep names its inputs.
 	Live []string

@@ -58,6 +58,9 @@ func Take(dir string, p *command.Program) (*Snapshot, error) {
 		},
 		root: home.root, sweepFile: filepath.Join(dir, p.File), offers: map[string]reason{},
 	}
+	for _, script := range programs {
+		t.Programs = append(t.Programs, relative(home.root, filepath.Dir(script)))
+	}
 	var err error
 	if len(p.Inputs) > 0 {
 		t.Live, err = []string{"."}, t.offerInputs(p.Inputs, dir, workdir)
@@ -122,6 +125,17 @@ func (t *taker) offerProject(p project) error {
 		}
 	}
 	code, _, _ := p.search(".")
+	// A program may lie in a folder that is named like one of runs or data.
+	for _, dir := range t.Programs {
+		if dir = relative(p.root, filepath.Join(t.root, dir)); dir != "." && filepath.IsLocal(dir) {
+			beside, _, _ := project{root: filepath.Join(p.root, dir)}.search(".")
+			for _, path := range beside {
+				code = append(code, filepath.Join(dir, path))
+			}
+		}
+	}
+	slices.Sort(code)
+	code = slices.Compact(code)
 	code = slices.DeleteFunc(code, func(path string) bool {
 		_, known := t.offers[filepath.Join(p.root, path)]
 		if known {
@@ -132,7 +146,8 @@ func (t *taker) offerProject(p project) error {
 	for _, path := range code {
 		t.offer(filepath.Join(p.root, path), found)
 	}
-	ignored, err := p.ignored(code)
+	// git refuses to say anything of a path through a link.
+	ignored, err := p.ignored(slices.DeleteFunc(code, func(path string) bool { return BeyondLink(filepath.Join(p.root, path)) }))
 	for _, path := range ignored {
 		delete(t.offers, filepath.Join(p.root, path))
 		t.Live = append(t.Live, relative(t.root, filepath.Join(p.root, path)))
