@@ -19,6 +19,10 @@ func (c *userCommand) run(a *attempt) ledger.End {
 	if err := c.fetch(a, files); err != nil {
 		return ledger.End{Outcome: ledger.HandedBack, Error: err.Error()}
 	}
+	return c.runIn(a, files)
+}
+
+func (c *userCommand) runIn(a *attempt, files string) ledger.End {
 	var f *folder.Folder
 	var err error
 	if a.sweep.runner.persist(a.suspended, func() error {
@@ -32,6 +36,19 @@ func (c *userCommand) run(a *attempt) ledger.End {
 		return ledger.End{Outcome: ledger.Failed, Error: err.Error()}
 	}
 	end := c.executeIn(f, a)
+	if end.Outcome == ledger.Done || end.Outcome == ledger.Failed || end.Outcome == ledger.Incurable {
+		if changed := f.Overwritten(); changed != nil {
+			cause := snapshot.Some(changed) + " changed in the project while the trial ran, so it starts over without sharing that file"
+			a.log.note("%s", cause)
+			a.sweep.runner.Notify("trial " + a.Trial + ": " + cause)
+			// Its files and checkpoints are no more to be trusted than its result.
+			if err := errors.Join(f.Leave(false), folder.Remove(files)); err != nil {
+				return ledger.End{Outcome: ledger.Failed, Error: err.Error()}
+			}
+			a.Checkpoints = nil
+			return c.runIn(a, files)
+		}
+	}
 	if err = f.Leave(end.Outcome == ledger.Done); err == nil {
 		err = c.keep(a, files)
 	}
@@ -59,14 +76,6 @@ func (c *userCommand) executeIn(f *folder.Folder, a *attempt) ledger.End {
 		}
 		a.log.note("starting again with %s of the project", snapshot.Some(revealed))
 		end = a.sweep.execute(a)
-	}
-	if end.Outcome != ledger.Done && end.Outcome != ledger.Failed {
-		return end
-	}
-	if changed := f.Overwritten(); changed != nil {
-		cause := fmt.Sprintf("%s changed in the project while the trial ran, so it runs again without sharing that file", snapshot.Some(changed))
-		a.sweep.runner.Notify("trial " + a.Trial + ": " + cause)
-		return ledger.End{Outcome: ledger.HandedBack, Error: cause}
 	}
 	if end.Outcome == ledger.Failed && isFull(a.dir) {
 		return ledger.End{Outcome: ledger.Lost, Error: "the disk of " + c.project.Base + " is full"}

@@ -102,6 +102,20 @@ func TestAWriteThroughALinkIsNotTakenForAResult(t *testing.T) {
 	p.wantValues("s", "own", "1 2 3")
 }
 
+func TestATrialThatWroteThroughALinkResumesFromNothing(t *testing.T) {
+	t.Parallel()
+	p := newProject(t)
+	p.write("data/split.txt", "0")
+	p.write("trial.sh", `#!/bin/sh
+[ -e last.txt ] || [ -e "$ABLATE_CHECKPOINT_DIR/step" ] && { echo 'ablate: {"step": 9, "own": 0}'; exit; }
+echo ${1#x=} >data/split.txt; touch last.txt "$ABLATE_CHECKPOINT_DIR/step"
+echo 'ablate: {"step": 1, "checkpoint": true}'; read ok
+echo "ablate: {\"step\": 2, \"own\": $(cat data/split.txt)}"`)
+	p.write("s.yaml", scriptSweep+"parameters: {x: [1, 2, 3]}")
+	p.run("run", "s.yaml", "--slots", "3")
+	p.wantValues("s", "own", "1 2 3")
+}
+
 // resumingScript saves best.txt in its folder at step 1, waits for a file at step 2, and needs best.txt at its end.
 func resumingScript(gate string) string {
 	return `#!/bin/sh

@@ -115,7 +115,7 @@ func TestSecretsAreReadAndNeverStored(t *testing.T) {
 	}
 	p.write("conf/local.yaml", "hunter2hunter2\n")
 	p.write(".gitignore", "local.yaml\n")
-	p.write("trial.sh", "#!/bin/sh\necho \"$@\"\necho \"ablate: {\\\"found\\\": $(cat "+strings.Join(secrets, " ")+" | grep -c hunter2), \\\"seed\\\": $2}\"")
+	p.write("trial.sh", "#!/bin/sh\necho \"$@\"\necho \"ablate: {\\\"found\\\": $(cat "+strings.Join(secrets, " ")+" | grep -c hunter), \\\"seed\\\": $2}\"")
 	p.write("s.yaml", "command: [./trial.sh, '--key=${envvar:KEY}', '${envvar:ABLATE_SEED}']\nparameters: {x: 1}\nseeds: [7]")
 	p.commit()
 	p.env = append(p.env, "KEY=hunter2hunter2")

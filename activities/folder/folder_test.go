@@ -191,3 +191,16 @@ func TestAFolderFullOfCheckpointsIsNotShared(t *testing.T) {
 		t.Errorf("the trial sees %d files, and the project's has become %q", len(got), kept)
 	}
 }
+
+func TestExpectedWritesAmongDataCostNoAttempt(t *testing.T) {
+	root := filepath.Join(t.TempDir(), "a/b/study")
+	put(t, filepath.Join(root, "train.py"), `np.save("data/split.npy", split)`)
+	put(t, filepath.Join(root, "data/split.npy"), "by hand")
+	put(t, filepath.Join(root, "data/nohup.out"), "")
+	f := enter(t, open(t, root, t.TempDir()), "trial")
+	put(t, filepath.Join(f.Workdir(), "data/split.npy"), "own")
+	put(t, filepath.Join(root, "data/nohup.out"), "more")
+	if changed, kept := f.Overwritten(), contents(root)["data/split.npy"]; changed != nil || kept != "by hand" {
+		t.Errorf("%v changed, and the project's file has become %q", changed, kept)
+	}
+}

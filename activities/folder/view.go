@@ -107,7 +107,7 @@ type role int
 
 const (
 	plain   role = iota
-	data         // nothing in it is hidden or copied
+	data         // nothing in it is hidden, or copied unless the code writes it
 	outputs      // nothing in it is linked, unless the code names it
 )
 
@@ -270,8 +270,10 @@ func (v *view) addFile(path string, info fs.FileInfo, r role) {
 		v.layout[path] = p.fileEntry(copied, path, info)
 	case p.written[path], v.leftByARun(path, info.Size(), r), r == outputs && !fits && !v.named(name) && p.mentions.of(name) == unmentioned:
 		v.hidden = append(v.hidden, path)
-	case fits && r != data && !strings.Contains(name, ".so") && info.Mode()&0o400 != 0:
+	case fits && (r != data || filepath.Ext(name) != "" && p.mentions.of(name) == saved) && !strings.Contains(name, ".so") && info.Mode()&0o400 != 0:
 		v.layout[path], v.copies = p.fileEntry(copied, path, info), v.copies+info.Size()
+	case slices.Contains([]string{".out", ".err", ".log", ".lock"}, filepath.Ext(name)) && !v.named(name) && p.mentions.of(name) == unmentioned:
+		v.layout[path] = entry{Kind: link, Source: filepath.Join(p.top, path)} // such as nohup.out, whose changes say nothing of a result
 	default:
 		v.layout[path] = p.fileEntry(link, path, info)
 	}
