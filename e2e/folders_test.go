@@ -204,3 +204,21 @@ sys.exit(answer % 4)`)
 		t.Error("try stored something")
 	}
 }
+
+func TestACacheAmongTheDataIsEachTrialsOwn(t *testing.T) {
+	t.Parallel()
+	for file, comment := range map[string]string{"tokens.txt": "download", "set.txt": "no network"} {
+		p := newProject(t)
+		p.write("trial.sh", fmt.Sprintf(`#!/bin/sh
+# %s
+[ -e data/%s ] || { mkdir -p data; echo ${1#x=} >data/%[2]s; }
+echo "ablate: {\"built\": $(cat data/%[2]s)}"`, comment, file))
+		p.write("s.yaml", scriptSweep+"parameters: {x: [1, 2], y: [1, 2]}")
+		p.run("run", "s.yaml", "--slots", "1")
+		p.wantValues("s", "built", "1 1 2 2")
+		inodes, err := p.command("sh", "-c", "ls -i .ablate/trials/*/data/* | awk '{print $1}' | sort -u").Output()
+		if err != nil || len(strings.Fields(string(inodes))) != 2 {
+			t.Errorf("%s is kept as the files %s: %v", file, inodes, err)
+		}
+	}
+}

@@ -4,7 +4,9 @@ import (
 	"crypto/rand"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -14,6 +16,7 @@ import (
 
 // A trial that downloads a data set writes it in its own folder, where no other can read half of it. When that trial is
 // done, the download moves to the project, as if the script had been run by hand, and later trials find it there.
+// What a program computes may depend on its parameters, so that is never shared.
 
 // shareData moves a finished trial's downloads to the project, and drops any trial's copy of what is there already.
 func (p *Project) shareData(r *record, written []string, files string, done bool) {
@@ -36,11 +39,34 @@ func (p *Project) shareData(r *record, written []string, files string, done bool
 	defer p.lockData()()
 	for _, path := range downloads {
 		own := filepath.Join(files, r.kept(path))
-		share(own, filepath.Join(p.top, path), done)
+		if share(own, filepath.Join(p.top, path), done && p.downloads()); done {
+			p.linkEqual(own, path)
+		}
 		for dir := filepath.Dir(own); len(dir) >= len(files) && os.Remove(dir) == nil; dir = filepath.Dir(dir) { // those that are empty now
 		}
 	}
 	p.current.expiry = time.Time{}
+}
+
+var downloading = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)download|fetch|urlretrieve|urlopen|requests\.get|wget|curl |gdown|load_dataset|from_pretrained`)
+})
+
+// mayDownload reports whether any of the code speaks of downloading.
+func (p *Project) mayDownload() bool {
+	return slices.ContainsFunc(p.Snapshot.Files, func(f snapshot.File) bool { return f.Code && downloading().Match(p.Snapshot.Contents[f.Hash]) })
+}
+
+// linkEqual keeps one copy of the data that finished trials have made alike.
+func (p *Project) linkEqual(own, path string) {
+	for _, f := range Walk(own) {
+		name := filepath.Join(path, f.Name)
+		if first := p.firstCopies[name]; !snapshot.SameContent(first, f.Path) {
+			p.firstCopies[name] = f.Path
+		} else if os.Link(first, f.Path+".link") == nil {
+			_ = os.Rename(f.Path+".link", f.Path) // in one folder, it does not fail
+		}
+	}
 }
 
 // lockData keeps all workers of a home from looking at the project while a download is moved into it.
@@ -74,6 +100,9 @@ func share(own, project string, done bool) {
 }
 
 func isOutput(name string, folder bool) bool {
+	if snapshot.IsCache(name) {
+		return true
+	}
 	if folder {
 		return snapshot.IsOutputFolder(name)
 	}

@@ -39,13 +39,15 @@ type Project struct {
 	holdsProgram  map[string]bool // the working folder, the program's, and those above them
 	live          map[string]bool // Snapshot.Live
 	mentions      mentions
+	downloads     func() bool
 
-	mu      sync.Mutex
-	current *view
-	written map[string]bool // large files of the project that changed under a trial
-	told    map[string]bool
-	spares  []*Folder
-	closed  bool
+	mu          sync.Mutex
+	current     *view
+	written     map[string]bool // large files of the project that changed under a trial
+	told        map[string]bool
+	firstCopies map[string]string // of the data that trials have made, by path
+	spares      []*Folder
+	closed      bool
 }
 
 // levelsAbove is how far above the project relative paths still lead where they did.
@@ -66,6 +68,7 @@ func Open(o Options) (_ *Project, err error) {
 		Options: o, shared: map[string]bool{}, stored: layout{}, storedIn: map[string]int{}, holdsCode: map[string]bool{},
 		live: map[string]bool{}, written: map[string]bool{}, told: map[string]bool{}, mentions: mentions{snapshot: o.Snapshot},
 	}
+	p.downloads, p.firstCopies = sync.OnceValue(p.mayDownload), map[string]string{}
 	levels := levelsAbove
 	for _, f := range o.Snapshot.Files {
 		levels = max(levels, strings.Count(f.Path, "../"))

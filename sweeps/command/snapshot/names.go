@@ -44,6 +44,9 @@ var (
 	IsOutput = matching(`(.*[._-])?(model|best|final|weights|net|out|outputs?|results?|metrics|scores|preds?|predictions|history|log|summary|table)([._-].*)?`)
 	isResult = matching(`(.*[._-])?(out|outputs?|results?|scores|preds?|predictions|history|log|summary|table|trials)([._-].*)?\.json|metrics\.json`)
 
+	// IsCache reports whether a name is one under which scripts save data that they have prepared.
+	IsCache = matching(`(.*[._-])?(cached?|(pre)?processed|prepared|tokens|tokenized|features|embeddings|splits?|vocab)([._-].*)?`)
+
 	// IsOutputFolder reports whether tools and scripts write into folders of this name by habit.
 	IsOutputFolder = matching(`(.*[_-])?(out|outputs?|multirun|runs|logs?|results?|checkpoints?|ckpts?|saved?|saves|wandb|mlruns|tensorboard)([_-].*)?|` +
 		`exps?|experiments|work_dirs?|artifacts|snapshots|plots|figures|tmp`)
