@@ -11,25 +11,25 @@ import (
 	"syscall"
 	"time"
 
-	"ablate/activities/keeper"
-	"ablate/activities/ledger"
 	"ablate/activities/report"
+	"ablate/activities/supervisor"
 	"ablate/internal/checkpoints"
+	"ablate/internal/protocol"
 	"ablate/internal/slots"
 )
 
 // attempt is one try at a trial, from its claim to its last commit.
 type attempt struct {
-	ledger.Assignment
-	sweep   *Sweep
-	builtIn bool
-	lease   *slots.Lease
-	keeper  *keeper.Keeper
-	scratch scratch
-	dir     string            // where a user's program starts
-	secrets map[string]string // the macro to store in place of each value of an ${envvar:…}; set by launch
-	threads int
-	outbox  *outbox
+	protocol.Assignment
+	sweep       *Sweep
+	builtIn     bool
+	reservation *slots.Reservation
+	supervisor  *supervisor.Supervisor
+	scratch     scratch
+	dir         string            // where a user's program starts
+	secrets     map[string]string // the macro to store in place of each value of an ${envvar:…}; set by launch
+	threads     int
+	outbox      *outbox
 
 	// stopped ends when the program is to be killed, with the reason as its cause.
 	stopped context.Context
@@ -54,19 +54,19 @@ type attempt struct {
 	executed   bool
 }
 
-// errStopped is the cause when the ledger wants no more of an attempt.
+// errStopped is the cause when the scheduler wants no more of an attempt.
 var errStopped = errors.New("stopped")
 
-func newAttempt(s *Sweep, assignment ledger.Assignment, lease *slots.Lease, k *keeper.Keeper) *attempt {
+func newAttempt(s *Sweep, assignment protocol.Assignment, reservation *slots.Reservation, k *supervisor.Supervisor) *attempt {
 	a := &attempt{
-		Assignment: assignment, sweep: s, builtIn: s.definition.Command == nil, lease: lease, keeper: k,
+		Assignment: assignment, sweep: s, builtIn: s.definition.Command == nil, reservation: reservation, supervisor: k,
 		dir: s.dir, scratch: scratchOf(k), outbox: newOutbox(), reported: map[string]string{},
 	}
 	a.log.keep = a.outbox.addLog
 	a.stopped, a.stop = context.WithCancelCause(context.Background())
 	a.suspended, a.suspend = context.WithCancel(a.stopped)
-	lease.Start(a.builtIn && s.program.device(lease) == "cpu")
-	a.threads = lease.Threads(a.Waiting)
+	reservation.Start(a.builtIn && s.program.device(reservation) == "cpu")
+	a.threads = reservation.Threads(a.Waiting)
 	return a
 }
 
@@ -84,13 +84,13 @@ func (a *attempt) run() {
 }
 
 // execute runs the program to its end, from its newest checkpoint or its beginning. It may be called again.
-func (a *attempt) execute() ledger.End {
+func (a *attempt) execute() protocol.End {
 	for furthest, round := int64(-1), 1; ; round++ {
 		end, selfSignalled := a.runOnce(furthest)
 		if !selfSignalled {
 			return end
 		} else if round == mostRounds {
-			return a.failure(ledger.Failed, fmt.Sprintf("it signalled its own process group and left, %d times in a row", round))
+			return a.failure(protocol.Failed, fmt.Sprintf("it signalled its own process group and left, %d times in a row", round))
 		}
 		furthest = max(furthest, a.counters.Step)
 		a.log.note("the program signalled its own process group and left at step %d; running it again, to see if it had finished", a.counters.Step)
@@ -102,29 +102,29 @@ const mostRounds = 20
 
 // runOnce is given the furthest step at which the program has left after signalling its own group, or -1. It
 // returns true if the program did so again, and it is not yet known whether that is how it finishes.
-func (a *attempt) runOnce(furthest int64) (end ledger.End, selfSignalled bool) {
+func (a *attempt) runOnce(furthest int64) (end protocol.End, selfSignalled bool) {
 	if err := a.restore(); err != nil {
-		return ledger.End{Outcome: ledger.HandedBack, Error: err.Error()}, false
+		return protocol.End{Outcome: protocol.HandedBack, Error: err.Error()}, false
 	}
 	for a.suspended.Err() == nil {
 		program, err := a.launch()
 		a.log.setSecrets(a.secrets)
-		var process *keeper.Process
+		var process *supervisor.Process
 		if err == nil {
-			if process, err = a.keeper.Run(program); err != nil {
+			if process, err = a.supervisor.Run(program); err != nil {
 				err = fmt.Errorf("starting %s: %w%s", program.Args[0], err, startHint(err))
 			}
 		}
 		if err != nil {
-			return ledger.End{Outcome: startOutcome(err), Error: err.Error()}, false
+			return protocol.End{Outcome: startOutcome(err), Error: err.Error()}, false
 		}
 		if ending := a.watch(process); !ending.resized() {
 			return a.judge(ending, furthest)
 		}
-		a.threads = a.lease.Threads(0)
+		a.threads = a.reservation.Threads(0)
 		a.log.note("going on from step %d with %d thread(s)", a.counters.Step, a.threads)
 	}
-	return ledger.End{Outcome: ledger.HandedBack}, false
+	return protocol.End{Outcome: protocol.HandedBack}, false
 }
 
 // startHint is for a program that was found and still could not be started.
@@ -138,19 +138,19 @@ func startHint(err error) string {
 	return ""
 }
 
-func startOutcome(err error) ledger.Outcome {
+func startOutcome(err error) protocol.Outcome {
 	switch {
-	case errors.Is(err, keeper.ErrLost), errors.Is(err, syscall.ENOSPC):
-		return ledger.Lost
+	case errors.Is(err, supervisor.ErrLost), errors.Is(err, syscall.ENOSPC):
+		return protocol.Lost
 	case errors.As(err, new(unstartable)), errors.Is(err, fs.ErrNotExist), errors.Is(err, fs.ErrPermission), errors.Is(err, syscall.ENOEXEC):
-		return ledger.Unstartable
+		return protocol.Unstartable
 	}
-	return ledger.Failed
+	return protocol.Failed
 }
 
 // restore fills the checkpoint folder from the newest sound checkpoint.
 func (a *attempt) restore() error {
-	var start ledger.Start
+	var start protocol.Start
 	a.counters, a.began = report.Counters{}, a.awake
 	for _, checkpoint := range a.Checkpoints {
 		var damage error
@@ -185,12 +185,12 @@ func (a *attempt) restore() error {
 	return nil
 }
 
-// commitWait is how long a program waits for its checkpoint to be in the ledger, once it is in the store.
+// commitWait is how long a program waits for its checkpoint to be in the scheduler, once it is in the store.
 const commitWait = 2 * time.Second
 
 // checkpoint copies the folder and lets the program go on. While the store fails the program waits, since
 // work past here could be lost.
-func (a *attempt) checkpoint(best bool, p *keeper.Process) {
+func (a *attempt) checkpoint(best bool, p *supervisor.Process) {
 	a.held.Store(true)
 	defer a.held.Store(false)
 	a.saved++
@@ -208,11 +208,11 @@ func (a *attempt) checkpoint(best bool, p *keeper.Process) {
 	if err != nil {
 		a.log.note("%v", err)
 	} else {
-		checkpoint := ledger.Checkpoint{Key: key, Step: a.counters.Step, Best: best}
+		checkpoint := protocol.Checkpoint{Key: key, Step: a.counters.Step, Best: best}
 		if !a.builtIn {
 			checkpoint.Counters = a.counters.Save()
 		}
-		a.Checkpoints = append([]ledger.Checkpoint{checkpoint}, a.Checkpoints[:min(1, len(a.Checkpoints))]...)
+		a.Checkpoints = append([]protocol.Checkpoint{checkpoint}, a.Checkpoints[:min(1, len(a.Checkpoints))]...)
 		a.outbox.addCheckpoint(checkpoint, commitWait)
 		if err := a.sweep.checkpoints.Delete(a.stopped, a.outbox.thin()...); err != nil {
 			a.log.note("%v", err)

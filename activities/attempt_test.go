@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"ablate/activities/ledger"
+	"ablate/internal/protocol"
 	"ablate/internal/slots"
 )
 
@@ -20,7 +20,7 @@ func TestEnvironment(t *testing.T) {
 	r.definition.Command.Template = append(r.definition.Command.Template, "${args_json_file}")
 	r.assignment.Params = []byte(`{"lr":1e-05,"on":"no","net":{"sizes":[1,2.0,null,true]}}`)
 	r.definition.GPUs, r.slots = 2, []slots.Slot{{Device: "cuda:0", GPU: "3"}, {Device: "cuda:1", GPU: "5"}, {Device: "cuda:2", GPU: "6"}}
-	r.run(ledger.Done)
+	r.run(protocol.Done)
 	contains(t, string(r.all.Log), string(r.assignment.Params)+" trial 7 3,5 2 1\n", `wandb_version: 1
 "lr": {value: 1.0e-05}
 "on": {value: "no"}
@@ -33,7 +33,7 @@ func TestReportsAndLog(t *testing.T) {
 	r := newRig(t, `echo 'ablate: {"a": 1}'; printf ' 1%%\r50%%\r99%%\rdone\r\n\nablate: {"a": NaN}\r\n'
 		echo 'ablate: {"step": 10, "a": -Infinity}'; echo 'ablate: {"checkpoint": true}'; read ok
 		printf 'ablate: {"a": 4}\nthe end'`)
-	r.run(ledger.Done)
+	r.run(protocol.Done)
 	r.wantPoints("[{1 a 1} {2 a NaN} {10 a -Inf} {11 a 4}]")
 	if log := string(r.all.Log); log != "done\n\nthe end\n" || r.all.Checkpoints[0].Step != 10 || r.all.Step != 11 {
 		t.Errorf("log %q, checkpoints %v, step %d", log, r.all.Checkpoints, r.all.Step)
@@ -43,7 +43,7 @@ func TestReportsAndLog(t *testing.T) {
 func TestPatternsReadBothStreams(t *testing.T) {
 	r := newRig(t, `echo 'INFO Epoch 4' >&2; echo 'INFO loss=0.5' >&2`)
 	r.definition.Command.Patterns = map[string]string{"step": `Epoch (\d+)`, "loss": `loss=(\S+)`}
-	r.run(ledger.Done)
+	r.run(protocol.Done)
 	r.wantPoints("[{4 loss 0.5}]")
 	contains(t, string(r.all.Log), "loss=0.5")
 }
@@ -51,13 +51,13 @@ func TestPatternsReadBothStreams(t *testing.T) {
 func TestColoursAreLookedThrough(t *testing.T) {
 	r := newRig(t, `printf '\033[32mablate: {"a": 1, "checkpoint": true}\033(B\033[m\n'; read ok; printf 'loss: \033[1;36m0.5\033[0m\n'`)
 	r.definition.Command.Patterns = map[string]string{"loss": `loss: (\S+)`}
-	r.run(ledger.Done)
+	r.run(protocol.Done)
 	r.wantPoints("[{1 a 1} {2 loss 0.5}]")
 }
 
 func TestMedia(t *testing.T) {
 	r := newRig(t, `printf '\211PNG\r\n\032\n' >a.png; echo '<svg/>' >b.png; echo 'ablate: {"step": 2, "media": {"a": "a.png", "b": "b.png"}}'`)
-	r.run(ledger.Done)
+	r.run(protocol.Done)
 	if m := r.all.Media; len(m) != 1 || m[0].MIME != "image/png" || m[0].Step != 2 || r.read("a.png") == "" {
 		t.Errorf("media: %v", m)
 	}
@@ -65,18 +65,18 @@ func TestMedia(t *testing.T) {
 }
 
 func TestFailuresNameTheirCause(t *testing.T) {
-	for script, want := range map[string]ledger.End{
-		`echo ValueError >&2; exit 3`:                  {Outcome: ledger.Failed, Error: "exit status 3: ValueError"},
-		`echo last words; kill -9 $$`:                  {Outcome: ledger.Failed, Error: "lack of memory\nlast words"},
-		`echo KeyError: 3 >&2; echo bye; exit 3`:       {Outcome: ledger.Failed, Error: "exit status 3: KeyError: 3"},
-		`printf 'ablate: {"loss": 1}\nablate: {"loss'`: {Outcome: ledger.Incurable, Error: "breaks off"},
-		`echo 'ablate: {"loss": "0.3"}'`:               {Outcome: ledger.Incurable, Error: "loss is reported as a text"},
-		`kill -SEGV $$`:                                {Outcome: ledger.Failed, Error: "SIGSEGV"},
-		`echo "ablate: {'loss': 1}"; sleep 600`:        {Outcome: ledger.Incurable, Error: "json.dumps(...)\nablate: {'loss': 1}"},
-		`echo 'ablate: {"los": 1}'`:                    {Outcome: ledger.Incurable, Error: "never reported the sweep's metric loss: it reported los"},
-		`true`:                                         {Outcome: ledger.Incurable, Error: "print lines such as"},
-		`kill -9 $PPID; sleep 600`:                     {Outcome: ledger.Lost, Error: "watched the trial was killed"},
-		`rmdir $ABLATE_CHECKPOINT_DIR; ` + handshake:   {Outcome: ledger.Incurable, Error: "cannot be read"},
+	for script, want := range map[string]protocol.End{
+		`echo ValueError >&2; exit 3`:                  {Outcome: protocol.Failed, Error: "exit status 3: ValueError"},
+		`echo last words; kill -9 $$`:                  {Outcome: protocol.Failed, Error: "lack of memory\nlast words"},
+		`echo KeyError: 3 >&2; echo bye; exit 3`:       {Outcome: protocol.Failed, Error: "exit status 3: KeyError: 3"},
+		`printf 'ablate: {"loss": 1}\nablate: {"loss'`: {Outcome: protocol.Incurable, Error: "breaks off"},
+		`echo 'ablate: {"loss": "0.3"}'`:               {Outcome: protocol.Incurable, Error: "loss is reported as a text"},
+		`kill -SEGV $$`:                                {Outcome: protocol.Failed, Error: "SIGSEGV"},
+		`echo "ablate: {'loss': 1}"; sleep 600`:        {Outcome: protocol.Incurable, Error: "json.dumps(...)\nablate: {'loss': 1}"},
+		`echo 'ablate: {"los": 1}'`:                    {Outcome: protocol.Incurable, Error: "never reported the sweep's metric loss: it reported los"},
+		`true`:                                         {Outcome: protocol.Incurable, Error: "print lines such as"},
+		`kill -9 $PPID; sleep 600`:                     {Outcome: protocol.Lost, Error: "watched the trial was killed"},
+		`rmdir $ABLATE_CHECKPOINT_DIR; ` + handshake:   {Outcome: protocol.Incurable, Error: "cannot be read"},
 	} {
 		t.Run(script, func(t *testing.T) {
 			r := newRig(t, script)
@@ -105,7 +105,7 @@ func TestMissingPrograms(t *testing.T) {
 				os.WriteFile(filepath.Join(r.definition.Dir, "windows.sh"), []byte("#!/bin/sh\r\n"), 0o755))
 			syscall.ForkLock.RUnlock()
 			check(t, err)
-			r.run(ledger.Unstartable, want)
+			r.run(protocol.Unstartable, want)
 		})
 	}
 }
@@ -113,7 +113,7 @@ func TestMissingPrograms(t *testing.T) {
 func TestTimeout(t *testing.T) {
 	r := newRig(t, `sleep 600`)
 	r.definition.Timeout = 300 * time.Millisecond
-	r.run(ledger.Failed, "timed out after 300ms")
+	r.run(protocol.Failed, "timed out after 300ms")
 }
 
 const handshake = `echo 'ablate: {"checkpoint": true}'; read ok;`
@@ -124,27 +124,27 @@ const counter = `cd "$ABLATE_CHECKPOINT_DIR"; n=$(cat n 2>/dev/null); for i in 1
 
 func TestResumeFromTheNewestSoundCheckpoint(t *testing.T) {
 	r := newRig(t, counter)
-	r.run(ledger.Done)
+	r.run(protocol.Done)
 	r.next()
 	newest := r.assignment.Checkpoints[0].Key
 	check(t, os.Truncate(filepath.Join(r.store, newest), 1000))
-	r.run(ledger.Done)
+	r.run(protocol.Done)
 	r.wantPoints("[{3 n 3} {4 n 4} {5 n 5}]")
 	if start := r.all.Start; start.From.Step != 2 || len(start.Damaged) != 1 || start.Damaged[0] != newest {
 		t.Errorf("started from %+v", start)
 	}
 }
 
-func TestTrainingGoesOnWhileTheLedgerIsAway(t *testing.T) {
+func TestTrainingGoesOnWhileTheSchedulerIsAway(t *testing.T) {
 	r := newRig(t, `echo 'ablate: {"checkpoint": true}'; read ok; echo 'ablate: {"step": 0, "checkpoint": true, "best": true}'; read ok
 		(`+counter+`); echo >finished`)
-	r.answer = func(ledger.Batch) (ledger.Verdict, error) {
+	r.answer = func(protocol.Batch) (protocol.Verdict, error) {
 		if r.read("finished") == "" {
 			return "", errors.New("away")
 		}
-		return ledger.Continue, nil
+		return protocol.Continue, nil
 	}
-	r.run(ledger.Done)
+	r.run(protocol.Done)
 	r.wantPoints("[{1 n 1} {2 n 2} {3 n 3}]")
 	files, _ := os.ReadDir(filepath.Join(r.store, "trial"))
 	if kept := r.all.Checkpoints; len(files) != 4 || len(kept) != 4 || !kept[1].Best || kept[2].Step != 2 {
@@ -156,8 +156,8 @@ func TestAProgramInAShellCanCheckpointWhenSuspended(t *testing.T) {
 	r := newRig(t, `sh -c "$0"; true`)
 	r.definition.Command.Template = append(r.definition.Command.Template,
 		`leave() { sleep 1; `+handshake+` exit 0; }; trap leave TERM; echo 'ablate: {"a": 1}'; while sleep 0.1; do :; done`)
-	r.onceReported(ledger.Suspend)
-	r.run(ledger.HandedBack)
+	r.onceReported(protocol.Suspend)
+	r.run(protocol.HandedBack)
 	if len(r.all.Checkpoints) != 1 {
 		t.Errorf("checkpoints: %v", r.all.Checkpoints)
 	}
@@ -165,23 +165,23 @@ func TestAProgramInAShellCanCheckpointWhenSuspended(t *testing.T) {
 
 func TestLeavingWithZeroWhenDrainedIsNotDone(t *testing.T) {
 	r := newRig(t, `trap 'exit 0' TERM; echo 'ablate: {"a": 1}'; while sleep 0.1; do :; done`)
-	r.answer = func(b ledger.Batch) (ledger.Verdict, error) {
+	r.answer = func(b protocol.Batch) (protocol.Verdict, error) {
 		if len(b.Points) > 0 {
 			r.drain()
 		}
-		return ledger.Continue, nil
+		return protocol.Continue, nil
 	}
-	r.run(ledger.HandedBack)
+	r.run(protocol.HandedBack)
 }
 
 func TestNoProcessOutlivesItsTrial(t *testing.T) {
 	const family = `trap '' TERM; sleep 600 & echo $! >>pids; (sleep 600 & echo $! >>pids)
 		if command -v setsid; then setsid sh -c 'sleep 600 & echo $! >>pids'; fi; echo 'ablate: {"a": 1}';`
-	for outcome, rest := range map[ledger.Outcome]string{ledger.Done: "", ledger.Stopped: "wait"} {
+	for outcome, rest := range map[protocol.Outcome]string{protocol.Done: "", protocol.Stopped: "wait"} {
 		t.Run(string(outcome), func(t *testing.T) {
 			r := newRig(t, family+rest)
-			if outcome == ledger.Stopped {
-				r.onceReported(ledger.Stop)
+			if outcome == protocol.Stopped {
+				r.onceReported(protocol.Stop)
 			}
 			r.run(outcome)
 			pids := strings.Fields(r.read("pids"))
@@ -199,7 +199,7 @@ func TestNoProcessOutlivesItsTrial(t *testing.T) {
 
 func TestFloodsAreBatchedAndCapped(t *testing.T) {
 	r := newRig(t, `yes 'ablate: {"a": 1}' | head -n 50000; echo first; head -c 3000000 /dev/zero; yes 0123456789 | head -n 200000; echo last`)
-	r.run(ledger.Done)
+	r.run(protocol.Done)
 	log := string(r.all.Log)
 	if len(r.all.Points) != 50000 || len(log) > logHead+logTail+200 || !strings.HasPrefix(log, "first\n") || !strings.HasSuffix(log, "9\nlast\n") {
 		t.Errorf("%d points, and %d bytes of log that end in %q", len(r.all.Points), len(log), log[len(log)-20:])

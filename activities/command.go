@@ -12,12 +12,12 @@ import (
 	"strings"
 	"sync"
 
-	"ablate/activities/folder"
-	"ablate/activities/keeper"
-	"ablate/activities/ledger"
+	"ablate/activities/supervisor"
+	"ablate/internal/protocol"
 	"ablate/internal/slots"
 	"ablate/sweeps/command"
-	"ablate/sweeps/command/snapshot"
+	"ablate/sweeps/command/folder"
+	"ablate/sweeps/snapshot"
 )
 
 // userCommand runs a user's program from the sweep's snapshot.
@@ -31,7 +31,7 @@ type userCommand struct {
 // unstartable is an error that every trial of the sweep would meet.
 type unstartable struct{ error }
 
-func acceptCommand(ctx context.Context, r *Runner, definition ledger.Definition) (*userCommand, error) {
+func acceptCommand(ctx context.Context, r *Runner, definition protocol.Definition) (*userCommand, error) {
 	given := definition.Command
 	code, err := snapshot.Parse(given.Manifest)
 	if err != nil {
@@ -62,24 +62,24 @@ func acceptCommand(ctx context.Context, r *Runner, definition ledger.Definition)
 	return c, err
 }
 
-func (*userCommand) device(lease *slots.Lease) string {
-	device := lease.Slots[0].Device
-	for _, slot := range lease.Slots[1:] {
+func (*userCommand) device(reservation *slots.Reservation) string {
+	device := reservation.Slots[0].Device
+	for _, slot := range reservation.Slots[1:] {
 		device += "," + strings.TrimPrefix(slot.Device, "cuda:")
 	}
 	return device
 }
 
-func (c *userCommand) launch(a *attempt, variables map[string]string) (keeper.Program, error) {
+func (c *userCommand) launch(a *attempt, variables map[string]string) (supervisor.Program, error) {
 	jsonFile, jsonErr := a.scratch.write("params.json", a.Params)
 	config, configErr := wandbConfig(a.Params)
 	configFile, writeErr := a.scratch.write("config.yaml", config)
 	port, portErr := freePort()
 	if err := errors.Join(jsonErr, configErr, writeErr, portErr); err != nil {
-		return keeper.Program{}, err
+		return supervisor.Program{}, err
 	}
 	var gpus []string
-	for _, slot := range a.lease.Slots {
+	for _, slot := range a.reservation.Slots {
 		gpus = append(gpus, slot.GPU)
 	}
 	variables["CUDA_VISIBLE_DEVICES"] = strings.Join(gpus, ",")
@@ -104,7 +104,7 @@ func (c *userCommand) launch(a *attempt, variables map[string]string) (keeper.Pr
 		return value, set
 	})
 	if err != nil {
-		return keeper.Program{}, unstartable{err}
+		return supervisor.Program{}, unstartable{err}
 	}
 	for i, word := range argv {
 		argv[i] = f.Argument(word)
@@ -113,7 +113,7 @@ func (c *userCommand) launch(a *attempt, variables map[string]string) (keeper.Pr
 	if !strings.Contains(path, "/") {
 		path, err = exec.LookPath(path)
 	}
-	return keeper.Program{Path: path, Args: argv, Dir: a.dir}, err
+	return supervisor.Program{Path: path, Args: argv, Dir: a.dir}, err
 }
 
 // resolve expands the command, and checks that what it runs is there.

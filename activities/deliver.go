@@ -4,21 +4,21 @@ import (
 	"context"
 	"time"
 
-	"ablate/activities/ledger"
+	"ablate/internal/protocol"
 )
 
-// farewell is how long a draining worker tries to reach a ledger that is away.
+// farewell is how long a draining worker tries to reach a scheduler that is away.
 const farewell = 5 * time.Second
 
 // deliver commits the outbox, in order and until its end, and acts on the verdicts.
 func (a *attempt) deliver() {
 	r := a.sweep.runner
-	gather, silence := time.Second, ledger.Silence
+	gather, silence := time.Second, protocol.Silence
 	if r.Local {
 		gather, silence = 100*time.Millisecond, time.Second
 	}
 	var seq int64
-	var orphans []ledger.Checkpoint // written after the ledger stopped listening
+	var orphans []protocol.Checkpoint // written after the scheduler stopped listening
 	for last, stopped := time.Now(), false; ; {
 		select {
 		case <-a.outbox.urgent:
@@ -34,7 +34,7 @@ func (a *attempt) deliver() {
 				a.outbox.settle(true)
 				continue
 			}
-			batch = ledger.Batch{Step: p.Step, Log: p.Log, Checkpoints: orphans, End: &ledger.End{Outcome: ledger.Stopped, Awake: p.End.Awake}}
+			batch = protocol.Batch{Step: p.Step, Log: p.Log, Checkpoints: orphans, End: &protocol.End{Outcome: protocol.Stopped, Awake: p.End.Awake}}
 		}
 		seq++
 		batch.Sweep, batch.Trial, batch.Attempt, batch.Claim, batch.Seq = a.sweep.offer.Sweep, a.Trial, a.Attempt, a.Claim, seq
@@ -44,9 +44,9 @@ func (a *attempt) deliver() {
 		}
 		last = time.Now()
 		switch verdict {
-		case ledger.Suspend:
+		case protocol.Suspend:
 			a.suspend()
-		case ledger.Stop:
+		case protocol.Stop:
 			stopped, orphans = true, batch.Checkpoints
 			a.stop(errStopped)
 		}
@@ -55,11 +55,11 @@ func (a *attempt) deliver() {
 }
 
 // commit repeats a batch until it is answered, or until a draining worker has waited long enough.
-func (a *attempt) commit(batch ledger.Batch) (verdict ledger.Verdict, answered bool) {
+func (a *attempt) commit(batch protocol.Batch) (verdict protocol.Verdict, answered bool) {
 	r := a.sweep.runner
 	for since := time.Now(); r.Draining.Err() == nil || time.Since(since) < farewell; time.Sleep(500 * time.Millisecond) {
 		call, cancel := context.WithTimeout(context.Background(), callLimit)
-		verdict, err := r.Ledger.Commit(call, batch)
+		verdict, err := r.Scheduler.Commit(call, batch)
 		if cancel(); err == nil {
 			return verdict, true
 		}

@@ -7,22 +7,22 @@ import (
 	"fmt"
 	"syscall"
 
-	"ablate/activities/folder"
-	"ablate/activities/ledger"
 	"ablate/internal/checkpoints"
-	"ablate/sweeps/command/snapshot"
+	"ablate/internal/protocol"
+	"ablate/sweeps/command/folder"
+	"ablate/sweeps/snapshot"
 )
 
 // run makes the attempt in a folder of its own, and keeps what it writes there.
-func (c *userCommand) run(a *attempt) ledger.End {
+func (c *userCommand) run(a *attempt) protocol.End {
 	files := folder.Files(c.project.Base, a.Folder)
 	if err := c.fetch(a, files); err != nil {
-		return ledger.End{Outcome: ledger.HandedBack, Error: err.Error()}
+		return protocol.End{Outcome: protocol.HandedBack, Error: err.Error()}
 	}
 	return c.runIn(a, files)
 }
 
-func (c *userCommand) runIn(a *attempt, files string) ledger.End {
+func (c *userCommand) runIn(a *attempt, files string) protocol.End {
 	var f *folder.Folder
 	var err error
 	if a.sweep.runner.persist(a.suspended, func() error {
@@ -31,25 +31,25 @@ func (c *userCommand) runIn(a *attempt, files string) ledger.End {
 		}
 		return nil
 	}) != nil {
-		return ledger.End{Outcome: ledger.HandedBack, Error: err.Error()}
+		return protocol.End{Outcome: protocol.HandedBack, Error: err.Error()}
 	} else if err != nil {
-		return ledger.End{Outcome: ledger.Failed, Error: err.Error()}
+		return protocol.End{Outcome: protocol.Failed, Error: err.Error()}
 	}
 	end := c.executeIn(f, a)
-	if end.Outcome == ledger.Done || end.Outcome == ledger.Failed || end.Outcome == ledger.Incurable {
+	if end.Outcome == protocol.Done || end.Outcome == protocol.Failed || end.Outcome == protocol.Incurable {
 		if changed := f.Overwritten(); changed != nil {
 			cause := snapshot.Some(changed) + " changed in the project while the trial ran, so it starts over without sharing that file"
 			a.log.note("%s", cause)
 			a.sweep.runner.Notify("trial " + a.Trial + ": " + cause)
 			// Its files and checkpoints are no more to be trusted than its result.
 			if err := errors.Join(f.Leave(false), folder.Remove(files)); err != nil {
-				return ledger.End{Outcome: ledger.Failed, Error: err.Error()}
+				return protocol.End{Outcome: protocol.Failed, Error: err.Error()}
 			}
 			a.Checkpoints = nil
 			return c.runIn(a, files)
 		}
 	}
-	if err = f.Leave(end.Outcome == ledger.Done); err == nil {
+	if err = f.Leave(end.Outcome == protocol.Done); err == nil {
 		err = c.keep(a, files)
 	}
 	if err != nil {
@@ -64,12 +64,12 @@ func (c *userCommand) folderOf(a *attempt) *folder.Folder {
 	return f.(*folder.Folder)
 }
 
-func (c *userCommand) executeIn(f *folder.Folder, a *attempt) ledger.End {
+func (c *userCommand) executeIn(f *folder.Folder, a *attempt) protocol.End {
 	c.folders.Store(a, f)
 	defer c.folders.Delete(a)
 	a.dir = f.Workdir()
 	end := a.sweep.execute(a)
-	for end.Outcome == ledger.Failed {
+	for end.Outcome == protocol.Failed {
 		revealed, err := f.Reveal(end.Error)
 		if err != nil || len(revealed) == 0 {
 			break
@@ -77,8 +77,8 @@ func (c *userCommand) executeIn(f *folder.Folder, a *attempt) ledger.End {
 		a.log.note("starting again with %s of the project", snapshot.Some(revealed))
 		end = a.sweep.execute(a)
 	}
-	if end.Outcome == ledger.Failed && isFull(a.dir) {
-		return ledger.End{Outcome: ledger.Lost, Error: "the disk of " + c.project.Base + " is full"}
+	if end.Outcome == protocol.Failed && isFull(a.dir) {
+		return protocol.End{Outcome: protocol.Lost, Error: "the disk of " + c.project.Base + " is full"}
 	}
 	return end
 }
@@ -108,7 +108,7 @@ func (c *userCommand) keep(a *attempt, files string) error {
 		return nil
 	}
 	r := a.sweep.runner
-	kept := ledger.Files{Trial: a.Trial, Attempt: a.Attempt, Folder: a.Folder}
+	kept := protocol.Files{Trial: a.Trial, Attempt: a.Attempt, Folder: a.Folder}
 	for _, file := range folder.Walk(files) {
 		kept.Bytes += file.Size
 	}
@@ -128,7 +128,7 @@ func (c *userCommand) keep(a *attempt, files string) error {
 	err := r.persist(r.Draining, func() error {
 		call, cancel := context.WithTimeout(context.Background(), callLimit)
 		defer cancel()
-		return r.Ledger.Keep(call, kept)
+		return r.Scheduler.Keep(call, kept)
 	})
 	if err == nil && !c.inHome {
 		err = folder.Remove(files)

@@ -10,8 +10,8 @@ import (
 	"strings"
 	"time"
 
-	"ablate/activities/keeper"
-	"ablate/activities/ledger"
+	"ablate/activities/supervisor"
+	"ablate/internal/protocol"
 )
 
 // checkLimit allows for the driver to compile the kernels, which it does once on each machine.
@@ -20,7 +20,7 @@ const checkLimit = 3 * time.Minute
 // CheckGPU says why the trainer must not use a GPU, if it must not. The check is a process of its own, since a faulty GPU
 // can hang or crash its caller, and a sound one would keep memory for it.
 func CheckGPU(ctx context.Context, id string) error {
-	self, err := keeper.Self()
+	self, err := supervisor.Self()
 	if err != nil {
 		return err
 	}
@@ -45,11 +45,11 @@ func CheckGPU(ctx context.Context, id string) error {
 
 // gpuFault is the end of a trainer whose GPU was full or failed. The trial is handed back, but never to meet the same fault
 // for ever: either the worker changes what it offers, or the trial's next fault here counts against its retries.
-func (a *attempt) gpuFault(full bool) ledger.End {
-	r, slot := a.sweep.runner, a.lease.Slots[0]
-	end := ledger.End{Outcome: ledger.HandedBack, Error: a.log.trainersError()}
+func (a *attempt) gpuFault(full bool) protocol.End {
+	r, slot := a.sweep.runner, a.reservation.Slots[0]
+	end := protocol.End{Outcome: protocol.HandedBack, Error: a.log.trainersError()}
 	r.Notify(fmt.Sprintf("trial %s on %s: %s", a.Trial, slot.Device, end.Error))
-	if full && a.lease.Retire() {
+	if full && a.reservation.Retire() {
 		r.Notify(slot.Device + " has no room for all its slots, and gives one up")
 		return end
 	}
@@ -61,7 +61,7 @@ func (a *attempt) gpuFault(full bool) ledger.End {
 		r.Notify(fmt.Sprintf("%s no longer passes its check: %v", slot.Device, err))
 		r.LostGPU()
 	} else if _, again := r.gpuFaults.LoadOrStore(a.Trial, true); again {
-		end.Outcome = ledger.Failed
+		end.Outcome = protocol.Failed
 	}
 	return end
 }

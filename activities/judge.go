@@ -15,8 +15,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"ablate/activities/keeper"
-	"ablate/activities/ledger"
+	"ablate/activities/supervisor"
+	"ablate/internal/protocol"
 )
 
 // habit is what a worker has seen of how a sweep's program finishes.
@@ -36,12 +36,12 @@ func (a *attempt) habit() *habit {
 //
 // A program that signals its own process group may be cleaning up at its end, or be stopping early as if a scheduler
 // had asked. It is run again to find out, and has finished if it gets no further than it did before.
-func (a *attempt) judge(e ending, furthest int64) (end ledger.End, again bool) {
+func (a *attempt) judge(e ending, furthest int64) (end protocol.End, again bool) {
 	h, step := a.habit(), a.counters.Step
 	// What signalled the program may be about to signal the worker, as at the end of a cluster job.
 	switch {
 	case e.asked != unasked:
-	case e.err != nil, e.Signal == keeper.FromOutside, e.Signal == keeper.NoSignal && signalled(e.Status):
+	case e.err != nil, e.Signal == supervisor.FromOutside, e.Signal == supervisor.NoSignal && signalled(e.Status):
 		sleep(a.suspended, time.Second)
 	case e.Status == 0 && e.catches && !a.builtIn && step+1 != h.steps.Load():
 		sleep(a.suspended, min(time.Second, a.awake))
@@ -49,50 +49,50 @@ func (a *attempt) judge(e ending, furthest int64) (end ledger.End, again bool) {
 	if end, decided := a.overrule(e); decided {
 		return end, false
 	}
-	if e.Signal == keeper.FromWithin {
+	if e.Signal == supervisor.FromWithin {
 		if _, crashed := a.log.complaint(); !crashed && signalled(e.Status) && e.Status.Signal() != syscall.SIGKILL {
 			e.Status = 0 // it died of its own signal
 		}
 		if known := h.cleanUp.Load(); e.Status == 0 && step > furthest && (known == 0 || step+1 < known) {
-			return ledger.End{}, true
+			return protocol.End{}, true
 		} else if e.Status == 0 && step <= furthest {
 			h.cleanUp.Store(step + 1)
 		}
 	}
 	if e.Status == 0 && e.malformed != nil {
-		return a.failure(ledger.Incurable, "malformed report: "+e.malformed.Error()), false
+		return a.failure(protocol.Incurable, "malformed report: "+e.malformed.Error()), false
 	} else if e.Status == 0 {
 		h.steps.Store(step + 1)
 		return a.success(), false
 	}
 	if err := a.scratch.checkRoom(); err != nil {
-		return ledger.End{Outcome: ledger.Lost, Error: err.Error()}, false
+		return protocol.End{Outcome: protocol.Lost, Error: err.Error()}, false
 	}
-	return a.failure(ledger.Failed, a.describe(e.Status)), false
+	return a.failure(protocol.Failed, a.describe(e.Status)), false
 }
 
 // overrule returns the end of an attempt for which more is known than a user's program says by its exit status.
-func (a *attempt) overrule(e ending) (end ledger.End, decided bool) {
+func (a *attempt) overrule(e ending) (end protocol.End, decided bool) {
 	status := e.Status.ExitStatus() // -1 after a signal
 	switch cause := context.Cause(a.stopped); {
 	case errors.Is(cause, errStopped):
-		end.Outcome = ledger.Stopped
+		end.Outcome = protocol.Stopped
 	case cause != nil:
-		end = ledger.End{Outcome: ledger.Incurable, Error: cause.Error()}
+		end = protocol.End{Outcome: protocol.Incurable, Error: cause.Error()}
 	case e.err != nil:
-		end = ledger.End{Outcome: ledger.Lost, Error: e.err.Error()}
+		end = protocol.End{Outcome: protocol.Lost, Error: e.err.Error()}
 	case e.asked == toTimeOut:
-		end = a.failure(ledger.Failed, fmt.Sprintf("timed out after %v", a.sweep.definition.Timeout))
+		end = a.failure(protocol.Failed, fmt.Sprintf("timed out after %v", a.sweep.definition.Timeout))
 	case a.builtIn && status == 0:
 		end = a.success()
 	case a.builtIn && (status == statusBadInput || status == statusDiverged):
-		end = ledger.End{Outcome: ledger.Incurable, Error: a.log.trainersError()}
+		end = protocol.End{Outcome: protocol.Incurable, Error: a.log.trainersError()}
 	case a.builtIn && (status == statusGPUFull || status == statusGPUFailed):
 		end = a.gpuFault(status == statusGPUFull)
 	case a.suspended.Err() != nil, a.builtIn && status == statusTerminated:
-		end.Outcome = ledger.HandedBack // not done even with status 0, which is how many programs leave after SIGTERM
-	case e.Signal == keeper.FromOutside:
-		end = ledger.End{Outcome: ledger.Lost, Error: "a signal from outside interrupted it"}
+		end.Outcome = protocol.HandedBack // not done even with status 0, which is how many programs leave after SIGTERM
+	case e.Signal == supervisor.FromOutside:
+		end = protocol.End{Outcome: protocol.Lost, Error: "a signal from outside interrupted it"}
 	}
 	return end, end.Outcome != ""
 }
@@ -120,19 +120,19 @@ func (a *attempt) describe(status syscall.WaitStatus) string {
 	return fmt.Sprintf("exit status %d", status.ExitStatus())
 }
 
-func (a *attempt) failure(outcome ledger.Outcome, cause string) ledger.End {
-	return ledger.End{Outcome: outcome, Error: strings.TrimSpace(cause + "\n" + strings.Join(a.log.lastLines(), "\n"))}
+func (a *attempt) failure(outcome protocol.Outcome, cause string) protocol.End {
+	return protocol.End{Outcome: outcome, Error: strings.TrimSpace(cause + "\n" + strings.Join(a.log.lastLines(), "\n"))}
 }
 
 // success is the end of a program that exited with 0. It must have reported the sweep's metric.
-func (a *attempt) success() ledger.End {
+func (a *attempt) success() protocol.End {
 	metric := a.sweep.definition.Metric
 	if a.scored || metric == "" || a.Reported {
-		return ledger.End{Outcome: ledger.Done}
+		return protocol.End{Outcome: protocol.Done}
 	}
 	hint := fmt.Sprintf(`print lines such as ablate: {"step": 1, %q: 0.5}, or give the sweep a pattern that finds it in the output`, metric)
 	if names := slices.Sorted(maps.Keys(a.reported)); len(names) > 0 {
 		hint = "it reported " + strings.Join(names[:min(len(names), 20)], ", ")
 	}
-	return a.failure(ledger.Incurable, fmt.Sprintf("the trial never reported the sweep's metric %s: %s", metric, cmp.Or(a.passedOver, hint)))
+	return a.failure(protocol.Incurable, fmt.Sprintf("the trial never reported the sweep's metric %s: %s", metric, cmp.Or(a.passedOver, hint)))
 }

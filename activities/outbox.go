@@ -5,18 +5,18 @@ import (
 	"sync"
 	"time"
 
-	"ablate/activities/ledger"
 	"ablate/activities/report"
+	"ablate/internal/protocol"
 )
 
 // Sizes are upper bounds of the bytes in JSON.
 const (
 	batchSize = 3 << 19 // leaves room under Temporal's 2 MiB
-	// outboxSize is the backlog at which a program has to wait for the ledger: about five million points.
+	// outboxSize is the backlog at which a program has to wait for the scheduler: about five million points.
 	outboxSize = 1 << 29
 )
 
-// outbox holds what an attempt has reported until the ledger has it. It is safe for concurrent use.
+// outbox holds what an attempt has reported until the scheduler has it. It is safe for concurrent use.
 type outbox struct {
 	urgent chan struct{}
 
@@ -29,7 +29,7 @@ type outbox struct {
 }
 
 type parcel struct {
-	ledger.Batch
+	protocol.Batch
 	size   int
 	sealed bool          // it is on its way, and must not change
 	closed bool          // nothing may be added
@@ -58,7 +58,7 @@ func (o *outbox) open(size int) *parcel {
 	return p
 }
 
-// divide keeps what follows out of the last parcel, within which the ledger goes by kind and not by order.
+// divide keeps what follows out of the last parcel, within which the scheduler goes by kind and not by order.
 // The caller holds the lock.
 func (o *outbox) divide() {
 	if n := len(o.parcels); n > 0 {
@@ -72,7 +72,7 @@ func (o *outbox) full() bool {
 	return o.size > outboxSize
 }
 
-func (o *outbox) start(start ledger.Start) {
+func (o *outbox) start(start protocol.Start) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if o.started {
@@ -88,11 +88,11 @@ func (o *outbox) addMoves(moves []report.Move) {
 	o.divide()
 	for _, move := range moves {
 		p := o.open(80 + 6*len(move.Name))
-		p.Moves = append(p.Moves, ledger.Move(move))
+		p.Moves = append(p.Moves, protocol.Move(move))
 	}
 }
 
-func (o *outbox) addText(text ledger.Text) {
+func (o *outbox) addText(text protocol.Text) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	p := o.open(60 + 6*(len(text.Name)+len(text.Value)))
@@ -105,11 +105,11 @@ func (o *outbox) addPoints(step int64, metrics []report.Metric) {
 	o.step = step
 	for _, metric := range metrics {
 		p := o.open(60 + 6*len(metric.Name))
-		p.Points = append(p.Points, ledger.Point{Step: step, Name: metric.Name, Value: ledger.Number(metric.Value)})
+		p.Points = append(p.Points, protocol.Reading{Step: step, Name: metric.Name, Value: protocol.Number(metric.Value)})
 	}
 }
 
-func (o *outbox) addMedia(media ledger.Media) {
+func (o *outbox) addMedia(media protocol.Media) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	p := o.open(100 + 6*len(media.Name) + len(media.Data)*4/3)
@@ -123,8 +123,8 @@ func (o *outbox) addLog(text []byte) {
 	p.Log = append(p.Log, text...)
 }
 
-// addCheckpoint waits a while for the commit, unless the ledger is known to be away.
-func (o *outbox) addCheckpoint(checkpoint ledger.Checkpoint, wait time.Duration) {
+// addCheckpoint waits a while for the commit, unless the scheduler is known to be away.
+func (o *outbox) addCheckpoint(checkpoint protocol.Checkpoint, wait time.Duration) {
 	o.mu.Lock()
 	p := o.open(100 + len(checkpoint.Key) + 2*len(checkpoint.Counters))
 	p.Checkpoints = append(p.Checkpoints, checkpoint)
@@ -140,8 +140,8 @@ func (o *outbox) addCheckpoint(checkpoint ledger.Checkpoint, wait time.Duration)
 	}
 }
 
-// thin withdraws the unsent checkpoints that the ledger would drop anyway, all but the last two and the
-// best, and returns their keys. So the store does not fill up while the ledger is away.
+// thin withdraws the unsent checkpoints that the scheduler would drop anyway, all but the last two and the
+// best, and returns their keys. So the store does not fill up while the scheduler is away.
 func (o *outbox) thin() (keys []string) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
@@ -164,7 +164,7 @@ func (o *outbox) isAway() bool {
 	return o.away
 }
 
-func (o *outbox) end(end ledger.End) {
+func (o *outbox) end(end protocol.End) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	o.open(6 * len(end.Error)).End = &end

@@ -12,9 +12,9 @@ import (
 	"slices"
 	"strings"
 
-	"ablate/activities/keeper"
-	"ablate/activities/ledger"
 	"ablate/activities/report"
+	"ablate/activities/supervisor"
+	"ablate/internal/protocol"
 )
 
 const (
@@ -37,7 +37,7 @@ func splitLines(data []byte, atEOF bool) (int, []byte, error) {
 // reader takes the reports from a process's output, and logs the rest.
 type reader struct {
 	*attempt
-	process  *keeper.Process
+	process  *supervisor.Process
 	finder   report.Finder
 	drawn    []byte // the last state of a line that is drawn over and over
 	redrawn  bool   // the line at hand follows a carriage return
@@ -46,7 +46,7 @@ type reader struct {
 }
 
 // read returns when the output has ended, with an error if a report has turned out unreadable.
-func (a *attempt) read(p *keeper.Process) error {
+func (a *attempt) read(p *supervisor.Process) error {
 	r := reader{attempt: a, process: p}
 	r.finder.Known = func(name string) bool { return name == a.sweep.definition.Metric || a.reported[name] != "" }
 	lines := bufio.NewScanner(p)
@@ -146,7 +146,7 @@ func (r *reader) record(found report.Report) {
 			r.warn(text.Name + " is reported as a text or a list, not as a number")
 		}
 		if name := r.name(text.Name); name != "" {
-			r.outbox.addText(ledger.Text{Step: step, Name: name, Value: text.JSON(r.log.hide)})
+			r.outbox.addText(protocol.Text{Step: step, Name: name, Value: text.JSON(r.log.hide)})
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(found.Media)) {
@@ -213,6 +213,6 @@ func (a *attempt) attach(name, path string) error {
 	default:
 		return errors.New("it must be PNG, JPEG, GIF, WebP, WAV, MP3 or Ogg")
 	}
-	a.outbox.addMedia(ledger.Media{Step: a.counters.Step, Name: name, MIME: mime, Data: data})
+	a.outbox.addMedia(protocol.Media{Step: a.counters.Step, Name: name, MIME: mime, Data: data})
 	return nil
 }

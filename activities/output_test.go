@@ -8,17 +8,17 @@ import (
 	"syscall"
 	"testing"
 
-	"ablate/activities/ledger"
+	"ablate/internal/protocol"
 )
 
 func TestTheStreamsKeepTheirOrder(t *testing.T) {
 	r := newRig(t, `i=0; while [ $((i+=1)) -le 500 ]; do echo "Epoch $i" >&2; echo "loss=$i"; done`)
 	r.definition.Command.Patterns = map[string]string{"step": `Epoch (\d+)`, "loss": `loss=(\S+)`}
-	r.run(ledger.Done)
+	r.run(protocol.Done)
 	var log string
-	var points []ledger.Point
+	var points []protocol.Reading
 	for i := int64(1); i <= 500; i++ {
-		log, points = log+fmt.Sprintf("Epoch %d\nloss=%[1]d\n", i), append(points, ledger.Point{Step: i, Name: "loss", Value: ledger.Number(i)})
+		log, points = log+fmt.Sprintf("Epoch %d\nloss=%[1]d\n", i), append(points, protocol.Reading{Step: i, Name: "loss", Value: protocol.Number(i)})
 	}
 	r.wantPoints(fmt.Sprint(points))
 	contains(t, string(r.all.Log), log)
@@ -28,7 +28,7 @@ func TestProgressBars(t *testing.T) {
 	r := newRig(t, `bar() { printf '\rEpoch %s: 50%%|# | 1/2 [00:01<00:01, 2it/s, loss=%s]' $1 $2 >&2; }
 		bar 1 0.9; echo 'acc 0.5'; bar 2 n/a; echo 'ablate: {"step": 2, "a": 1}'; bar 2 0.7; echo 'ablate: {"step": 2, "b": 1}'; echo >&2`)
 	r.definition.Command.Patterns = map[string]string{"step": `Epoch (\d+)`, "loss": `loss[=:] *(\S+)`, "acc": `^acc (\S+)`}
-	r.run(ledger.Done)
+	r.run(protocol.Done)
 	r.wantPoints("[{1 loss 0.9} {1 acc 0.5} {2 a 1} {2 loss 0.7} {2 b 1}]")
 	if log := string(r.all.Log); strings.Count(log, "Epoch 2") != 1 || strings.Contains(log, "ablate: ") {
 		t.Errorf("the log:\n%s", log)
@@ -37,19 +37,19 @@ func TestProgressBars(t *testing.T) {
 
 func TestATraceIsNoReport(t *testing.T) {
 	r := newRig(t, `set -x; echo 'ablate: {"a": 1}'; line='ablate: {"a": 2}'; printf 'ablate: {"a": %d}\n' 3; echo ablate: True`)
-	r.run(ledger.Done)
+	r.run(protocol.Done)
 	r.wantPoints("[{1 a 1} {2 a 3}]")
 }
 
 func TestLargeReports(t *testing.T) {
 	r := newRig(t, `printf 'ablate: {"all": [%s0], "loss": 1}\n' "$(yes 0, | head -n 1000000 | tr -d '\n')"
 		printf 'ablate: {"class": {%s"last": 0}, "top": 2}\n' "$(seq -f '"%g": 0,' 20000 | tr -d '\n')"`)
-	var texts []ledger.Text
-	r.answer = func(b ledger.Batch) (ledger.Verdict, error) {
+	var texts []protocol.Text
+	r.answer = func(b protocol.Batch) (protocol.Verdict, error) {
 		texts = append(texts, b.Texts...)
-		return ledger.Continue, nil
+		return protocol.Continue, nil
 	}
-	r.run(ledger.Done)
+	r.run(protocol.Done)
 	if got := fmt.Sprint(r.all.Points[:2], texts); got != `[{1 loss 1} {2 top 2}] [{1 all "(left out: over 64 KiB)"}]` || len(r.all.Points) != mostNames-1 {
 		t.Errorf("%d points: %s", len(r.all.Points), got)
 	}
@@ -72,7 +72,7 @@ func TestWaitingForInputEndsAndCheckpointsStillWait(t *testing.T) {
 	}
 	r := newRig(t, `(while echo chatter; do sleep 0.2; done) & printf 'Password: '; read password && exit 1
 		cat; `+handshake+` [ "$ok" = ok ] && echo 'ablate: {"a": 1}'`)
-	r.run(ledger.Done)
+	r.run(protocol.Done)
 	r.wantPoints("[{1 a 1}]")
 	if log := string(r.all.Log); strings.Contains(log, "\x00") {
 		t.Errorf("the log: %.200q", log)
@@ -90,16 +90,16 @@ func TestASignalToTheGroupInterrupts(t *testing.T) {
 			r := newRig(t, script)
 			r.definition.Command.Template = append(r.definition.Command.Template, leave,
 				`echo "ablate: {\"parent\": $PPID, \"self\": $$}"; while :; do sleep 0.1; done`)
-			r.answer = func(b ledger.Batch) (ledger.Verdict, error) {
+			r.answer = func(b protocol.Batch) (protocol.Verdict, error) {
 				if len(b.Points) == 2 {
 					group, _ := syscall.Getpgid(int(b.Points[1].Value))
 					if group <= 1 || group == syscall.Getpgrp() || syscall.Kill(-group, syscall.SIGTERM) != nil {
 						t.Errorf("the program's group is %d", group)
 					}
 				}
-				return ledger.Continue, nil
+				return protocol.Continue, nil
 			}
-			r.run(ledger.Lost, "signal from outside")
+			r.run(protocol.Lost, "signal from outside")
 			if name == "its shell dies first" && len(r.all.Checkpoints) != 1 {
 				t.Errorf("checkpoints: %v", r.all.Checkpoints)
 			}
@@ -112,12 +112,12 @@ func TestAProgramThatSignalsItsOwnGroup(t *testing.T) {
 		n=$((n+1)); echo $n >n; echo "ablate: {\"n\": $n, \"checkpoint\": true}"; read ok; eval "$0"; done;`
 	for name, c := range map[string]struct {
 		script, each string
-		outcome      ledger.Outcome
+		outcome      protocol.Outcome
 	}{
-		"to clean up":             {`trap 'kill 0' EXIT;` + steps, ":", ledger.Done},
-		"to clean up, unharmed":   {steps + `trap '' TERM; kill 0`, ":", ledger.Done},
-		"to clean up on an error": {`trap 'kill 0' EXIT;` + steps + `echo "KeyError: 'x'"; exit 1`, ":", ledger.Failed},
-		"and stops early":         {steps, `[ $n != 2 -a $n != 4 ] || kill 0`, ledger.Done},
+		"to clean up":             {`trap 'kill 0' EXIT;` + steps, ":", protocol.Done},
+		"to clean up, unharmed":   {steps + `trap '' TERM; kill 0`, ":", protocol.Done},
+		"to clean up on an error": {`trap 'kill 0' EXIT;` + steps + `echo "KeyError: 'x'"; exit 1`, ":", protocol.Failed},
+		"and stops early":         {steps, `[ $n != 2 -a $n != 4 ] || kill 0`, protocol.Done},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t, c.script)
@@ -131,7 +131,7 @@ func TestAProgramThatSignalsItsOwnGroup(t *testing.T) {
 func TestOnlyTheFirstTrialThatCleansUpRunsTwice(t *testing.T) {
 	r := newRig(t, `trap 'kill 0' EXIT; sleep 0.5; echo 'ablate: {"a": 1}'`)
 	for _, runs := range []int{2, 1} {
-		r.run(ledger.Done)
+		r.run(protocol.Done)
 		if len(r.all.Points) != runs {
 			t.Errorf("%d runs, not %d", len(r.all.Points), runs)
 		}

@@ -13,52 +13,52 @@ import (
 	"testing"
 	"time"
 
-	"ablate/activities/ledger"
 	"ablate/internal/checkpoints"
+	"ablate/internal/protocol"
 	"ablate/internal/slots"
 	"ablate/sweeps/command"
 )
 
-// rig runs a shell script as a trial, and is the ledger that records it.
+// rig runs a shell script as a trial, and is the scheduler that records it.
 type rig struct {
-	ledger.Ledger
+	protocol.Scheduler
 	t          *testing.T
-	definition ledger.Definition
-	assignment ledger.Assignment
+	definition protocol.Definition
+	assignment protocol.Assignment
 	slots      []slots.Slot
 	store      string
 	drain      context.CancelFunc
 	// answer may replace the verdict Continue. It is called with the lock held.
-	answer func(ledger.Batch) (ledger.Verdict, error)
+	answer func(protocol.Batch) (protocol.Verdict, error)
 
 	mu  sync.Mutex
-	all ledger.Batch // the sum of the batches
+	all protocol.Batch // the sum of the batches
 }
 
 func newRig(t *testing.T, script string) *rig {
 	t.Parallel()
 	return &rig{
 		t: t, store: t.TempDir(), slots: []slots.Slot{{Device: "cpu"}},
-		assignment: ledger.Assignment{Trial: "trial", Attempt: 1, Folder: "trial", Params: json.RawMessage(`{"lr":1e-05}`), Seed: 7},
-		definition: ledger.Definition{Dir: t.TempDir(), Home: t.TempDir(), Command: &ledger.Command{
+		assignment: protocol.Assignment{Trial: "trial", Attempt: 1, Folder: "trial", Params: json.RawMessage(`{"lr":1e-05}`), Seed: 7},
+		definition: protocol.Definition{Dir: t.TempDir(), Home: t.TempDir(), Command: &protocol.Command{
 			Program: command.Program{Template: []string{"sh", "-c", script}, Shared: []string{"."}}, Manifest: []byte("{}"),
 		}},
 	}
 }
 
-func (r *rig) Claim(context.Context, ledger.Claim) (ledger.Assignment, error) {
+func (r *rig) Claim(context.Context, protocol.Claim) (protocol.Assignment, error) {
 	return r.assignment, nil
 }
 
-func (r *rig) Commit(_ context.Context, sent ledger.Batch) (verdict ledger.Verdict, err error) {
+func (r *rig) Commit(_ context.Context, sent protocol.Batch) (verdict protocol.Verdict, err error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	var b ledger.Batch
+	var b protocol.Batch
 	wire, err := json.Marshal(sent)
 	if err = errors.Join(err, json.Unmarshal(wire, &b)); err != nil || len(wire) > 2<<20 || b.Seq != r.all.Seq+1 {
 		r.t.Errorf("batch %d after %d has %d bytes: %v", b.Seq, r.all.Seq, len(wire), err)
 	}
-	if verdict = ledger.Continue; r.answer != nil {
+	if verdict = protocol.Continue; r.answer != nil {
 		if verdict, err = r.answer(b); err != nil {
 			return "", err
 		}
@@ -73,19 +73,19 @@ func (r *rig) Commit(_ context.Context, sent ledger.Batch) (verdict ledger.Verdi
 }
 
 // run makes one attempt, which must end as given.
-func (r *rig) run(outcome ledger.Outcome, errorParts ...string) {
+func (r *rig) run(outcome protocol.Outcome, errorParts ...string) {
 	r.t.Helper()
-	r.all = ledger.Batch{}
+	r.all = protocol.Batch{}
 	draining, drain := context.WithTimeout(context.Background(), time.Minute)
 	r.drain = drain
-	runner := &Runner{Ledger: r, Local: true, Slots: slots.NewPool(r.slots, 4), Notify: func(text string) { r.t.Log(text) }, Draining: draining}
+	runner := &Runner{Scheduler: r, Local: true, Slots: slots.NewPool(r.slots, 4), Notify: func(text string) { r.t.Log(text) }, Draining: draining}
 	defer runner.Wait()
 	defer drain()
 	store, err := checkpoints.Open(draining, r.store)
 	check(r.t, err)
 	check(r.t, store.Mark(draining, "coordinator"))
 	r.definition.Command.Root = r.definition.Dir
-	sweep, err := runner.Accept(draining, ledger.Offer{Sweep: "sweep"}, r.definition, store)
+	sweep, err := runner.Accept(draining, protocol.Offer{Sweep: "sweep"}, r.definition, store)
 	check(r.t, err)
 	sweep.runTrial(draining)
 	if end := r.all.End; end == nil || end.Outcome != outcome || errors.Is(draining.Err(), context.DeadlineExceeded) {
@@ -102,12 +102,12 @@ func (r *rig) next() {
 }
 
 // onceReported gives a verdict from the first batch with a metric on.
-func (r *rig) onceReported(verdict ledger.Verdict) {
-	r.answer = func(b ledger.Batch) (ledger.Verdict, error) {
+func (r *rig) onceReported(verdict protocol.Verdict) {
+	r.answer = func(b protocol.Batch) (protocol.Verdict, error) {
 		if len(b.Points)+len(r.all.Points) > 0 {
 			return verdict, nil
 		}
-		return ledger.Continue, nil
+		return protocol.Continue, nil
 	}
 }
 

@@ -8,27 +8,27 @@ import (
 	"sync"
 	"syscall"
 
-	"ablate/activities/keeper"
+	"ablate/activities/supervisor"
 )
 
 // leastRoom is the free space below which a disk counts as full.
 const leastRoom = 16 << 20
 
-// keepers are those that run no trial now.
-type keepers struct {
+// supervisors are those that run no trial now.
+type supervisors struct {
 	mu   sync.Mutex
-	idle []*keeper.Keeper
+	idle []*supervisor.Supervisor
 }
 
-// take returns a keeper whose scratch folder is ready for an attempt.
-func (ks *keepers) take() (k *keeper.Keeper, err error) {
+// take returns a supervisor whose scratch folder is ready for an attempt.
+func (ks *supervisors) take() (k *supervisor.Supervisor, err error) {
 	ks.mu.Lock()
 	if last := len(ks.idle) - 1; last >= 0 {
 		k, ks.idle = ks.idle[last], ks.idle[:last]
 	}
 	ks.mu.Unlock()
 	if k == nil {
-		if k, err = keeper.Start(); err != nil {
+		if k, err = supervisor.Start(); err != nil {
 			return nil, err
 		}
 	}
@@ -39,7 +39,7 @@ func (ks *keepers) take() (k *keeper.Keeper, err error) {
 	return k, nil
 }
 
-func (ks *keepers) put(k *keeper.Keeper) {
+func (ks *supervisors) put(k *supervisor.Supervisor) {
 	if os.RemoveAll(string(scratchOf(k))) != nil || k.Lost() {
 		k.Close()
 		return
@@ -49,7 +49,7 @@ func (ks *keepers) put(k *keeper.Keeper) {
 	ks.idle = append(ks.idle, k)
 }
 
-func (ks *keepers) close() {
+func (ks *supervisors) close() {
 	for _, k := range ks.idle {
 		k.Close()
 	}
@@ -59,7 +59,7 @@ func (ks *keepers) close() {
 // scratch is the folder of one attempt.
 type scratch string
 
-func scratchOf(k *keeper.Keeper) scratch { return scratch(filepath.Join(k.Scratch, "trial")) }
+func scratchOf(k *supervisor.Supervisor) scratch { return scratch(filepath.Join(k.Scratch, "trial")) }
 
 func (s scratch) checkpoint() string { return filepath.Join(string(s), "checkpoint") }
 func (s scratch) media() string      { return filepath.Join(string(s), "media") }

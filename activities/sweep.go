@@ -10,10 +10,10 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"ablate/activities/keeper"
-	"ablate/activities/ledger"
 	"ablate/activities/report"
+	"ablate/activities/supervisor"
 	"ablate/internal/checkpoints"
+	"ablate/internal/protocol"
 	"ablate/internal/slots"
 )
 
@@ -21,27 +21,27 @@ import (
 type Sweep struct {
 	runner      *Runner
 	offered     context.Context
-	offer       ledger.Offer
-	definition  ledger.Definition
+	offer       protocol.Offer
+	definition  protocol.Definition
 	checkpoints *checkpoints.Store
 	program     program
-	execute     func(*attempt) ledger.End // runs the program's process
-	dir         string                    // a command's working directory
-	patterns    report.Patterns           // pick metrics from ordinary output
+	execute     func(*attempt) protocol.End // runs the program's process
+	dir         string                      // a command's working directory
+	patterns    report.Patterns             // pick metrics from ordinary output
 }
 
 // program is what differs between the built-in trainer and a user's command.
 type program interface {
-	device(*slots.Lease) string
+	device(*slots.Reservation) string
 	// run executes the attempt, within whatever the program needs around it.
-	run(a *attempt) ledger.End
+	run(a *attempt) protocol.End
 	// launch adds what is its own to the variables that every trial gets.
-	launch(a *attempt, variables map[string]string) (keeper.Program, error)
+	launch(a *attempt, variables map[string]string) (supervisor.Program, error)
 }
 
 // Accept checks that this worker can run a sweep's trials; the error says why not. The sweep takes no more
 // of them once ctx ends.
-func (r *Runner) Accept(ctx context.Context, offer ledger.Offer, definition ledger.Definition, store *checkpoints.Store) (*Sweep, error) {
+func (r *Runner) Accept(ctx context.Context, offer protocol.Offer, definition protocol.Definition, store *checkpoints.Store) (*Sweep, error) {
 	if definition.GPUOnly {
 		definition.GPUs = max(definition.GPUs, 1)
 	}
@@ -70,7 +70,7 @@ func (r *Runner) Accept(ctx context.Context, offer ledger.Offer, definition ledg
 func (s *Sweep) Capacity() int { return s.runner.Slots.Capacity(s.definition.GPUs) }
 
 // launch describes the attempt's process.
-func (a *attempt) launch() (keeper.Program, error) {
+func (a *attempt) launch() (supervisor.Program, error) {
 	variables := map[string]string{
 		"ABLATE_PARAMS":         string(a.Params),
 		"ABLATE_TRIAL":          a.Trial,

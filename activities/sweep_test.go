@@ -7,8 +7,8 @@ import (
 	"path/filepath"
 	"testing"
 
-	"ablate/activities/ledger"
 	"ablate/internal/checkpoints"
+	"ablate/internal/protocol"
 	"ablate/internal/slots"
 	"ablate/sweeps/command"
 	"ablate/trainer/dataset"
@@ -21,16 +21,16 @@ func TestAWorkerSaysWhyItRefuses(t *testing.T) {
 	const hashOfNothing = "e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855"
 	manifest, err := json.Marshal(dataset.Synthetic())
 	check(t, err)
-	builtIn := func(version, init string) ledger.Definition {
-		return ledger.Definition{Trainer: &ledger.Trainer{
+	builtIn := func(version, init string) protocol.Definition {
+		return protocol.Definition{Trainer: &protocol.Trainer{
 			Version: version, Manifest: manifest, Inits: map[string]string{"/home/ana/study/start.safetensors": init},
 		}}
 	}
 	runner := &Runner{Slots: slots.NewPool([]slots.Slot{{Device: "cpu"}}, 1), DataRoot: root, Cache: t.TempDir(), Draining: t.Context()}
-	accept := func(definition ledger.Definition, location string) (*Sweep, error) {
+	accept := func(definition protocol.Definition, location string) (*Sweep, error) {
 		store, err := checkpoints.Open(t.Context(), location)
 		check(t, err)
-		return runner.Accept(t.Context(), ledger.Offer{}, definition, store)
+		return runner.Accept(t.Context(), protocol.Offer{}, definition, store)
 	}
 
 	sweep, err := accept(builtIn(Version(), hashOfNothing), root)
@@ -41,8 +41,8 @@ func TestAWorkerSaysWhyItRefuses(t *testing.T) {
 
 	_, err = accept(builtIn(Version(), hashOfNothing), filepath.Join(root, "unmounted"))
 	contains(t, fmt.Sprint(err), "a shared folder or an s3:// URL")
-	missing := &ledger.Command{Program: command.Program{Template: []string{"no-such-program"}}, Manifest: []byte("{}"), Root: "/home/ana/study"}
-	for want, definition := range map[string]ledger.Definition{
+	missing := &protocol.Command{Program: command.Program{Template: []string{"no-such-program"}}, Manifest: []byte("{}"), Root: "/home/ana/study"}
+	for want, definition := range map[string]protocol.Definition{
 		"needs trainer version 0":        builtIn("0", hashOfNothing),
 		"differs from the sweep's file":  builtIn(Version(), "other"),
 		"needs 2 GPU(s)":                 {GPUs: 2, Command: missing},

@@ -12,14 +12,14 @@ import (
 	"strconv"
 	"strings"
 
-	"ablate/activities/keeper"
-	"ablate/activities/ledger"
+	"ablate/activities/supervisor"
+	"ablate/internal/protocol"
 	"ablate/internal/slots"
 	"ablate/trainer/dataset"
 	"ablate/trainer/params"
 )
 
-// Version is the numerical version of this binary's trainer, as the ledger spells it.
+// Version is the numerical version of this binary's trainer, as the scheduler spells it.
 func Version() string { return strconv.Itoa(params.Version) }
 
 // The exit statuses of `ablate train`, beside 0 and 1.
@@ -38,7 +38,7 @@ type trainer struct {
 	inits    map[string]string // this host's paths, by the coordinator's
 }
 
-func acceptTrainer(ctx context.Context, r *Runner, definition ledger.Definition) (*trainer, error) {
+func acceptTrainer(ctx context.Context, r *Runner, definition protocol.Definition) (*trainer, error) {
 	if wanted := definition.Trainer.Version; wanted != Version() {
 		return nil, fmt.Errorf("the sweep needs trainer version %s, and this worker has %s; run the same ablate everywhere", wanted, Version())
 	}
@@ -88,27 +88,27 @@ func (r *Runner) locate(path string) string {
 	return r.DataRoot
 }
 
-func (t *trainer) device(lease *slots.Lease) string {
+func (t *trainer) device(reservation *slots.Reservation) string {
 	if t.onGPU {
-		return lease.Slots[0].Device
+		return reservation.Slots[0].Device
 	}
 	return "cpu"
 }
 
-func (*trainer) run(a *attempt) ledger.End { return a.sweep.execute(a) }
+func (*trainer) run(a *attempt) protocol.End { return a.sweep.execute(a) }
 
-func (t *trainer) launch(a *attempt, variables map[string]string) (keeper.Program, error) {
-	self, selfErr := keeper.Self()
+func (t *trainer) launch(a *attempt, variables map[string]string) (supervisor.Program, error) {
+	self, selfErr := supervisor.Self()
 	manifest, manifestErr := a.scratch.write("data.json", t.manifest)
 	local, paramsErr := t.withLocalInit(a.Params)
 	variables["ABLATE_PARAMS"] = string(local)
 	variables["ABLATE_DATA"] = manifest
 	if variables["ABLATE_DEVICE"] = "cpu"; t.onGPU {
-		variables["ABLATE_DEVICE"], variables["CUDA_VISIBLE_DEVICES"] = "cuda:0", a.lease.Slots[0].GPU
+		variables["ABLATE_DEVICE"], variables["CUDA_VISIBLE_DEVICES"] = "cuda:0", a.reservation.Slots[0].GPU
 	}
 	variables["ABLATE_CACHE_DIR"] = a.sweep.runner.Cache
 	variables["ABLATE_CHECKPOINT_EVERY"] = strconv.FormatFloat(a.sweep.definition.Trainer.CheckpointEvery.Seconds(), 'f', -1, 64)
-	return keeper.Program{Path: self, Args: []string{"ablate", "train"}, Dir: string(a.scratch)}, errors.Join(selfErr, manifestErr, paramsErr)
+	return supervisor.Program{Path: self, Args: []string{"ablate", "train"}, Dir: string(a.scratch)}, errors.Join(selfErr, manifestErr, paramsErr)
 }
 
 func (t *trainer) withLocalInit(parameters json.RawMessage) (json.RawMessage, error) {

@@ -11,8 +11,8 @@ import (
 
 	"go.temporal.io/sdk/activity"
 
-	"ablate/activities/keeper"
-	"ablate/activities/ledger"
+	"ablate/activities/supervisor"
+	"ablate/internal/protocol"
 	"ablate/internal/slots"
 )
 
@@ -20,8 +20,8 @@ import (
 type Runner struct {
 	Name, Host string
 	PID        int
-	Ledger     ledger.Ledger
-	Local      bool // the ledger is in this process, so calls are cheap
+	Scheduler  protocol.Scheduler
+	Local      bool // the scheduler is in this process, so calls are cheap
 	InRun      bool // this process is a `run` that follows another coordinator
 	// SeesHome reports whether a path on this host is the home of the coordinator with that mark.
 	SeesHome func(path, mark string) bool
@@ -35,11 +35,11 @@ type Runner struct {
 	TrainsOnGPUs bool
 	LostGPU      func()
 
-	keepers   keepers
-	gpuFaults sync.Map   // the trials that have had one
-	mu        sync.Mutex // orders the start of an attempt against Wait
-	attempts  sync.WaitGroup
-	closers   sync.WaitGroup
+	supervisors supervisors
+	gpuFaults   sync.Map   // the trials that have had one
+	mu          sync.Mutex // orders the start of an attempt against Wait
+	attempts    sync.WaitGroup
+	closers     sync.WaitGroup
 }
 
 // Wait returns once Draining has ended and every trial has been handed back.
@@ -48,7 +48,7 @@ func (r *Runner) Wait() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.attempts.Wait()
-	r.keepers.close()
+	r.supervisors.close()
 	r.closers.Wait()
 }
 
@@ -67,20 +67,20 @@ func (r *Runner) closeAfter(ctx context.Context, release func()) {
 
 // RunTrial is the activity. It waits for a slot, claims a trial of the sweep, and returns when the attempt
 // ends. If Temporal loses sight of the activity, the attempt goes on without it.
-func (s *Sweep) RunTrial(ctx context.Context, _ ledger.Ticket) (ledger.Receipt, error) {
-	receipt := make(chan ledger.Receipt, 1)
+func (s *Sweep) RunTrial(ctx context.Context, _ protocol.Ticket) (protocol.Receipt, error) {
+	receipt := make(chan protocol.Receipt, 1)
 	wanted, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(s.offered, cancel)()
 	if !s.runner.begin(func() { receipt <- s.spend(wanted) }) {
-		return ledger.Receipt{}, nil
+		return protocol.Receipt{}, nil
 	}
-	for beats := time.Tick(ledger.Silence); ; {
+	for beats := time.Tick(protocol.Silence); ; {
 		select {
 		case r := <-receipt:
 			return r, nil
 		case <-ctx.Done():
-			return ledger.Receipt{}, context.Cause(ctx)
+			return protocol.Receipt{}, context.Cause(ctx)
 		case <-beats:
 			activity.RecordHeartbeat(ctx)
 		}
@@ -104,7 +104,7 @@ func (r *Runner) begin(attempt func()) bool {
 // trivial trial costs in all, so such trials share one; any that takes longer than this is its last.
 const ticketLife = 250 * time.Millisecond
 
-func (s *Sweep) spend(ctx context.Context) ledger.Receipt {
+func (s *Sweep) spend(ctx context.Context) protocol.Receipt {
 	for issued := time.Now(); ; {
 		if receipt := s.runTrial(ctx); receipt.Trial == "" || time.Since(issued) > ticketLife {
 			return receipt
@@ -113,29 +113,29 @@ func (s *Sweep) spend(ctx context.Context) ledger.Receipt {
 }
 
 // runTrial gives up when ctx ends, unless it has claimed a trial by then.
-func (s *Sweep) runTrial(ctx context.Context) ledger.Receipt {
-	lease, err := s.runner.Slots.Take(ctx, s.offer.Sweep, s.definition.GPUs)
+func (s *Sweep) runTrial(ctx context.Context) protocol.Receipt {
+	reservation, err := s.runner.Slots.Take(ctx, s.offer.Sweep, s.definition.GPUs)
 	if err != nil {
-		return ledger.Receipt{}
+		return protocol.Receipt{}
 	}
-	defer lease.Release()
-	var k *keeper.Keeper
-	if s.runner.persist(ctx, func() (err error) { k, err = s.runner.keepers.take(); return err }) != nil {
-		return ledger.Receipt{}
+	defer reservation.Release()
+	var k *supervisor.Supervisor
+	if s.runner.persist(ctx, func() (err error) { k, err = s.runner.supervisors.take(); return err }) != nil {
+		return protocol.Receipt{}
 	}
-	defer s.runner.keepers.put(k)
-	assignment := s.claim(ctx, lease)
+	defer s.runner.supervisors.put(k)
+	assignment := s.claim(ctx, reservation)
 	if assignment.Trial != "" {
-		newAttempt(s, assignment, lease, k).run()
+		newAttempt(s, assignment, reservation, k).run()
 	}
-	return ledger.Receipt{Trial: assignment.Trial}
+	return protocol.Receipt{Trial: assignment.Trial}
 }
 
-func (s *Sweep) claim(ctx context.Context, lease *slots.Lease) (assignment ledger.Assignment) {
+func (s *Sweep) claim(ctx context.Context, reservation *slots.Reservation) (assignment protocol.Assignment) {
 	r := s.runner
-	claim := ledger.Claim{
+	claim := protocol.Claim{
 		Key: rand.Text(), Sweep: s.offer.Sweep, Revision: s.offer.Revision,
-		Worker: r.Name, Host: r.Host, PID: r.PID, Device: s.program.device(lease), InRun: r.InRun,
+		Worker: r.Name, Host: r.Host, PID: r.PID, Device: s.program.device(reservation), InRun: r.InRun,
 	}
 	_ = r.persist(ctx, func() error { // it fails only once no trial is wanted
 		if ctx.Err() != nil {
@@ -144,7 +144,7 @@ func (s *Sweep) claim(ctx context.Context, lease *slots.Lease) (assignment ledge
 		// Cancelling the call could leave a trial claimed by nobody.
 		call, cancel := context.WithTimeout(context.Background(), callLimit)
 		defer cancel()
-		answer, err := r.Ledger.Claim(call, claim)
+		answer, err := r.Scheduler.Claim(call, claim)
 		if err != nil {
 			return fmt.Errorf("asking the coordinator for a trial of %s: %w", s.offer.Sweep, err)
 		}
@@ -154,7 +154,7 @@ func (s *Sweep) claim(ctx context.Context, lease *slots.Lease) (assignment ledge
 	return assignment
 }
 
-// callLimit is how long the ledger has to answer before a call is repeated.
+// callLimit is how long the scheduler has to answer before a call is repeated.
 const callLimit = 10 * time.Second
 
 // persist repeats what may fail for a while, such as a write to a full disk, until it succeeds or ctx ends.

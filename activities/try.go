@@ -4,48 +4,48 @@ import (
 	"context"
 	"errors"
 
-	"ablate/activities/folder"
 	"ablate/activities/foreground"
-	"ablate/activities/keeper"
-	"ablate/activities/ledger"
+	"ablate/activities/supervisor"
 	"ablate/internal/checkpoints"
-	"ablate/sweeps/command/snapshot"
+	"ablate/internal/protocol"
+	"ablate/sweeps/command/folder"
+	"ablate/sweeps/snapshot"
 )
 
 // Try runs one trial on this process's terminal, in a temporary folder, and returns its exit status. It stores nothing.
-func (r *Runner) Try(ctx context.Context, definition ledger.Definition, assignment ledger.Assignment) (status int, err error) {
-	k, err := r.keepers.take()
+func (r *Runner) Try(ctx context.Context, definition protocol.Definition, assignment protocol.Assignment) (status int, err error) {
+	k, err := r.supervisors.take()
 	if err != nil {
 		return 0, err
 	}
 	defer k.Close() // which removes all that the trial wrote
-	r.Local, r.Ledger, definition.Home = true, forgetful{}, k.Scratch
+	r.Local, r.Scheduler, definition.Home = true, forgetful{}, k.Scratch
 	store, err := checkpoints.Open(ctx, k.Scratch)
 	if err != nil {
 		return 0, err
 	}
-	s, err := r.Accept(ctx, ledger.Offer{}, definition, store)
+	s, err := r.Accept(ctx, protocol.Offer{}, definition, store)
 	if err != nil {
 		return 0, err
 	}
-	lease, err := r.Slots.Take(ctx, "", s.definition.GPUs)
+	reservation, err := r.Slots.Take(ctx, "", s.definition.GPUs)
 	if err != nil {
 		return 0, err
 	}
-	defer lease.Release()
-	s.execute = func(a *attempt) ledger.End {
-		var program keeper.Program
+	defer reservation.Release()
+	s.execute = func(a *attempt) protocol.End {
+		var program supervisor.Program
 		var output string
 		if program, err = a.launch(); err == nil {
 			status, output, err = foreground.Run(program)
 		}
 		if err != nil || status != 0 {
-			return ledger.End{Outcome: ledger.Failed, Error: output}
+			return protocol.End{Outcome: protocol.Failed, Error: output}
 		}
-		return ledger.End{Outcome: ledger.Done}
+		return protocol.End{Outcome: protocol.Done}
 	}
 	assignment.Attempt, assignment.Folder = 1, assignment.Trial
-	if end := s.program.run(newAttempt(s, assignment, lease, k)); end.Outcome != ledger.Done && status == 0 && err == nil {
+	if end := s.program.run(newAttempt(s, assignment, reservation, k)); end.Outcome != protocol.Done && status == 0 && err == nil {
 		err = errors.New(end.Error)
 	}
 	var written []string
@@ -58,7 +58,7 @@ func (r *Runner) Try(ctx context.Context, definition ledger.Definition, assignme
 	return status, err
 }
 
-// forgetful is the ledger of a trial that is only tried.
-type forgetful struct{ ledger.Ledger }
+// forgetful is the scheduler of a trial that is only tried.
+type forgetful struct{ protocol.Scheduler }
 
-func (forgetful) Keep(context.Context, ledger.Files) error { return nil }
+func (forgetful) Keep(context.Context, protocol.Files) error { return nil }

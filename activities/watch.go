@@ -4,7 +4,7 @@ import (
 	"sync"
 	"time"
 
-	"ablate/activities/keeper"
+	"ablate/activities/supervisor"
 )
 
 const (
@@ -12,7 +12,7 @@ const (
 	// longestTick is the most that counts between two ticks. A longer gap means that the machine slept.
 	longestTick = time.Second
 	// A program that has been sent SIGTERM is killed after its grace, not counting the copying of a checkpoint.
-	suspendGrace = keeper.Grace
+	suspendGrace = supervisor.Grace
 	timeoutGrace = 5 * time.Second
 	// settling is how long the trainer's share of the cores must have changed before it is restarted.
 	settling = time.Second
@@ -30,7 +30,7 @@ const (
 
 // ending is how a process ended.
 type ending struct {
-	keeper.Exit
+	supervisor.Exit
 	err       error
 	asked     request
 	catches   bool  // it has a handler for SIGTERM
@@ -42,7 +42,7 @@ func (e ending) resized() bool {
 }
 
 // watch follows a process until it and its output have ended.
-func (a *attempt) watch(process *keeper.Process) (e ending) {
+func (a *attempt) watch(process *supervisor.Process) (e ending) {
 	a.talking.Store(false)
 	defer process.Close()
 	a.log.began, a.passedOver = a.log.size, ""
@@ -59,7 +59,7 @@ func (a *attempt) watch(process *keeper.Process) (e ending) {
 }
 
 // supervise keeps the clocks and signals the process, until it has exited.
-func (a *attempt) supervise(process *keeper.Process, exited <-chan struct{}) (asked request, catches bool) {
+func (a *attempt) supervise(process *supervisor.Process, exited <-chan struct{}) (asked request, catches bool) {
 	var killAt, settledAt time.Duration // on the attempt's clock
 	ask := func(why request, grace time.Duration) {
 		if asked == unasked {
@@ -105,6 +105,6 @@ func (a *attempt) supervise(process *keeper.Process, exited <-chan struct{}) (as
 // misfits reports whether the trainer has more threads than its share of the cores, or far fewer, as at a
 // sweep's tail. Its results do not depend on the number, so it can checkpoint and go on with another.
 func (a *attempt) misfits() bool {
-	share := a.lease.Threads(0)
+	share := a.reservation.Threads(0)
 	return a.builtIn && a.talking.Load() && (share < a.threads || 2*share >= 3*a.threads)
 }

@@ -8,7 +8,7 @@ import (
 	"testing"
 )
 
-// killer's first trial kills the process that started its keeper, unless the file "spare" is there.
+// killer's first trial kills the process that started its supervisor, unless the file "spare" is there.
 const killer = `#!/bin/sh
 [ $1 = x=1 ] && [ ! -e spare ] || exit 0
 kill -9 $(cut -d' ' -f4 /proc/$PPID/stat); sleep 600`
@@ -74,7 +74,7 @@ func TestMemoryIsTakenFromATrialBeforeItsWorker(t *testing.T) {
 	score, err := strconv.Atoi(strings.TrimSpace(string(own)))
 	check(t, err)
 	if want := strconv.Itoa(min(score+300, 1000)) + "\n" + string(own); p.read("scores") != want {
-		t.Errorf("the trial and its keeper have %q, not %q", p.read("scores"), want)
+		t.Errorf("the trial and its supervisor have %q, not %q", p.read("scores"), want)
 	}
 }
 

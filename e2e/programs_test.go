@@ -81,10 +81,10 @@ func TestNoGrandchildOutlivesAKilledWorker(t *testing.T) {
 	p.awaitNothingLeft()
 }
 
-func TestNoGrandchildOutlivesAWorkerKilledWithItsKeeper(t *testing.T) {
+func TestNoGrandchildOutlivesAWorkerKilledWithItsSupervisor(t *testing.T) {
 	needProgram(t, "setsid")
 	p := newProject(t)
-	p.write("trial.sh", "#!/bin/sh\n[ -e keeper ] && exit\nsetsid sh -c 'sleep 601 &'\nsleep 602 &\necho $PPID >keeper\nwait")
+	p.write("trial.sh", "#!/bin/sh\n[ -e supervisor ] && exit\nsetsid sh -c 'sleep 601 &'\nsleep 602 &\necho $PPID >supervisor\nwait")
 	p.write("s.yaml", sharingSweep+"parameters: {x: 1}")
 	t.Cleanup(func() {
 		for pid := range p.processes() {
@@ -93,10 +93,10 @@ func TestNoGrandchildOutlivesAWorkerKilledWithItsKeeper(t *testing.T) {
 	})
 	run := p.start("run", "s.yaml", "--slots", "1")
 	eventually(t, "the trial to start", func() bool {
-		return strings.Count(fmt.Sprint(p.processes()), ":sleep 60") == 2 && p.read("keeper") != ""
+		return strings.Count(fmt.Sprint(p.processes()), ":sleep 60") == 2 && p.read("supervisor") != ""
 	})
 	run.signal(syscall.SIGSTOP) // so that neither sees the other go
-	check(t, exec.Command("sh", "-c", "kill -9 "+p.read("keeper")).Run())
+	check(t, exec.Command("sh", "-c", "kill -9 "+p.read("supervisor")).Run())
 	run.kill()
 	eventually(t, "the program's group to go", func() bool { return !strings.Contains(fmt.Sprint(p.processes()), "sleep 602") })
 	p.run("run", "s.yaml")

@@ -11,7 +11,7 @@ import (
 
 // markCopies finds the configurations whose counted seeds all agree. It looks at all of them,
 // so that a filter cannot make a partial tie a whole one.
-func (s *Sweep) markCopies() {
+func (s *Set) markCopies() {
 	for _, g := range Configurations(s.All) {
 		if agree(g.Counted...) {
 			for _, t := range g.Counted {
@@ -45,11 +45,11 @@ func (g *Group) setCopiesAside() {
 }
 
 // Warnings say where the trials are not what they seem.
-func (s *Sweep) Warnings() []string {
+func (s *Set) Warnings() []string {
 	return slices.Concat(s.copiesWarning(), s.idleWarning(), s.shortWarning())
 }
 
-func (s *Sweep) copiesWarning() []string {
+func (s *Set) copiesWarning() []string {
 	copied := map[string]bool{}
 	var one *Trial
 	for _, t := range s.Trials {
@@ -71,7 +71,7 @@ func (s *Sweep) copiesWarning() []string {
 	return []string{warning}
 }
 
-func (s *Sweep) idleWarning() []string {
+func (s *Set) idleWarning() []string {
 	idle := s.idleFactors()
 	if len(idle) == 0 {
 		return nil
@@ -80,7 +80,7 @@ func (s *Sweep) idleWarning() []string {
 }
 
 // idleFactors are the parameters that made no difference to any pair of trials.
-func (s *Sweep) idleFactors() []string {
+func (s *Set) idleFactors() []string {
 	done := slices.DeleteFunc(slices.Clone(s.Trials), func(t *Trial) bool { return t.State != store.Done })
 	configurations, tied := map[store.Digest]string{}, false
 	for _, t := range done {

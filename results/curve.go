@@ -8,23 +8,18 @@ import (
 
 	"ablate/results/stats"
 	"ablate/results/store"
+	"ablate/sweeps"
 )
 
-// Point is one reported value.
-type Point struct {
-	Step  int64
-	Value float64
-}
-
 // Points reads all that a trial reported of one metric, in the order of steps.
-func (s *Sweep) Points(ctx context.Context, t *Trial, metric string) ([]Point, error) {
-	var points []Point
-	var p Point
+func (s *Set) Points(ctx context.Context, t *Trial, metric string) ([]sweeps.Point, error) {
+	var points []sweeps.Point
+	var p sweeps.Point
 	err := t.eachPoint(ctx, s.db.DB(), metric, &p, func() { points = append(points, p) })
 	return points, err
 }
 
-func (t *Trial) eachPoint(ctx context.Context, q querier, metric string, p *Point, found func()) error {
+func (t *Trial) eachPoint(ctx context.Context, q querier, metric string, p *sweeps.Point, found func()) error {
 	return each(ctx, q, []any{&p.Step, (*store.Number)(&p.Value)}, found,
 		`SELECT step, value FROM points WHERE trial = ? AND name = ? AND step <= ? ORDER BY step`, t.key, metric, t.endStep)
 }
@@ -40,8 +35,8 @@ type Curve struct {
 // Curve reads a group's curve over its counted trials, and averages neighbouring
 // steps until there are at most limit. While some trials are running, and none is done,
 // later steps cover those that have got so far.
-func (s *Sweep) Curve(ctx context.Context, g *Group, metric string, limit int) (Curve, error) {
-	var runs [][]Point
+func (s *Set) Curve(ctx context.Context, g *Group, metric string, limit int) (Curve, error) {
+	var runs [][]sweeps.Point
 	for _, t := range g.Counted {
 		points, err := s.Points(ctx, t, metric)
 		if err != nil {
@@ -52,7 +47,7 @@ func (s *Sweep) Curve(ctx context.Context, g *Group, metric string, limit int) (
 	return summarise(runs, limit), nil
 }
 
-func summarise(runs [][]Point, limit int) Curve {
+func summarise(runs [][]sweeps.Point, limit int) Curve {
 	found := map[int64]bool{}
 	for _, run := range runs {
 		for _, p := range run {

@@ -75,7 +75,7 @@ func (c Contrast) Effect(metric string, direction Direction) Effect {
 // Contrasts finds the pairs for a factor. Each configuration is compared with the partner
 // whose value comes first: reference's, if it is not nil, and then as the sweep has them.
 // With every set, it is compared with all partners.
-func (s *Sweep) Contrasts(factor string, reference *Trial, every bool) []Contrast {
+func (s *Set) Contrasts(factor string, reference *Trial, every bool) []Contrast {
 	groups := Configurations(s.Trials)
 	var levels []any
 	ranks := map[*Group]int{} // places in levels
@@ -125,7 +125,7 @@ func (s *Sweep) Contrasts(factor string, reference *Trial, every bool) []Contras
 
 // buckets gathers the groups that agree on all other factors but the loose ones: those
 // of the trainer that can follow from another, and so have to be checked pair by pair.
-func (s *Sweep) buckets(groups []*Group, factor string) (buckets [][]*Group, loose []string) {
+func (s *Set) buckets(groups []*Group, factor string) (buckets [][]*Group, loose []string) {
 	var firm []string
 	for _, name := range s.Factors(s.Trials) {
 		lacks := func(g *Group) bool { return g.First().Params[name] == nil }
@@ -150,7 +150,7 @@ func (s *Sweep) buckets(groups []*Group, factor string) (buckets [][]*Group, loo
 
 // paired reports whether two of a bucket's groups differ in the factor alone. That each
 // loss has its default lambda is no difference, unless one has a partner with its very lambda.
-func (s *Sweep) paired(a, b *Group, bucket []*Group, factor string, loose []string) bool {
+func (s *Set) paired(a, b *Group, bucket []*Group, factor string, loose []string) bool {
 	alone := func(a, b *Group) bool {
 		pair := []*Trial{a.First(), b.First()}
 		return s.Varies(pair, factor) && !slices.ContainsFunc(loose, func(name string) bool { return s.Varies(pair, name) })

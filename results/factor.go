@@ -11,13 +11,13 @@ import (
 
 	"ablate/internal/spelling"
 	"ablate/internal/usage"
-	"ablate/results/grid"
+	"ablate/results/tabular"
 	"ablate/sweeps"
 	"ablate/trainer/params"
 )
 
 // Parameters names every parameter of the trials, those in the sweep file first and in its order.
-func (s *Sweep) Parameters() []string {
+func (s *Set) Parameters() []string {
 	if s.parameters != nil {
 		return slices.Clone(s.parameters)
 	}
@@ -44,13 +44,13 @@ func (s *Sweep) Parameters() []string {
 }
 
 // Factors names the parameters that vary among trials.
-func (s *Sweep) Factors(trials []*Trial) []string {
+func (s *Set) Factors(trials []*Trial) []string {
 	return slices.DeleteFunc(s.Parameters(), func(name string) bool { return !s.Varies(trials, name) })
 }
 
 // Varies reports whether trials differ in a parameter. What only follows from
 // another parameter, as lambda's default does from the loss, is no difference.
-func (s *Sweep) Varies(trials []*Trial, name string) bool {
+func (s *Set) Varies(trials []*Trial, name string) bool {
 	if name == "lambda" && !s.Command && !slices.ContainsFunc(trials, (*Trial).hasOwnLambda) {
 		return false
 	}
@@ -69,7 +69,7 @@ func (s *Sweep) Varies(trials []*Trial, name string) bool {
 }
 
 func (t *Trial) hasOwnLambda() bool {
-	return t.Params["lambda"] != params.DefaultLambda(grid.Plain(t.Params["waveform_loss"]))
+	return t.Params["lambda"] != params.DefaultLambda(tabular.Plain(t.Params["waveform_loss"]))
 }
 
 // KeyOf gives a function that is equal for trials that agree on some parameters.
@@ -105,7 +105,7 @@ var ownFields = map[string]Field{
 
 // Field finds one of label, trial, state, seed and step, or else a parameter.
 // "params.NAME" is always the parameter.
-func (s *Sweep) Field(name string) (Field, error) {
+func (s *Set) Field(name string) (Field, error) {
 	if field, ok := ownFields[name]; ok {
 		return field, nil
 	}
@@ -138,10 +138,10 @@ func (t *Trial) settings(names []string) string {
 
 // Spell shows a parameter's value to people. A drawn number is cut to four digits, and long text is abridged.
 func Spell(value any) string {
-	text := grid.Plain(value)
+	text := tabular.Plain(value)
 	if number, ok := value.(float64); ok && len(text) > 10 && number != math.Trunc(number) {
 		number, _ = strconv.ParseFloat(strconv.FormatFloat(number, 'g', 4, 64), 64)
-		return grid.Plain(number)
+		return tabular.Plain(number)
 	}
 	return sweeps.Abridge(text)
 }

@@ -10,7 +10,7 @@ import (
 
 	"ablate/internal/spelling"
 	"ablate/internal/usage"
-	"ablate/results/grid"
+	"ablate/results/tabular"
 )
 
 const conditionPattern = `(?s)^\s*(.+?)\s*(!=|<=|>=|==|=|<|>|~)\s*(.*?)\s*$`
@@ -19,7 +19,7 @@ const conditionPattern = `(?s)^\s*(.+?)\s*(!=|<=|>=|==|=|<|>|~)\s*(.*?)\s*$`
 type condition struct{ name, operator, value string }
 
 // Filter gives those of All that meet every condition.
-func (s *Sweep) Filter(conditions []string, eachTrial bool) ([]*Trial, error) {
+func (s *Set) Filter(conditions []string, eachTrial bool) ([]*Trial, error) {
 	trials := slices.Clone(s.All)
 	var onMetrics []condition
 	for _, text := range conditions {
@@ -85,7 +85,7 @@ func (c condition) checkStates() error {
 }
 
 // explainEmpty names the first condition on a field that no trial meets, and the values that there are.
-func (s *Sweep) explainEmpty() string {
+func (s *Set) explainEmpty() string {
 	const most = 12
 	for _, text := range s.Where {
 		name := regexp.MustCompile(conditionPattern).FindStringSubmatch(text)[1]
@@ -114,7 +114,7 @@ func (c condition) test(value any, loosely bool) bool {
 		return numeric && (c.operator[0] == '<' && number < bound || c.operator[0] == '>' && number > bound ||
 			len(c.operator) == 2 && number == bound)
 	}
-	text := grid.Plain(value)
+	text := tabular.Plain(value)
 	if c.operator == "~" {
 		return strings.Contains(strings.ToLower(text), strings.ToLower(c.value))
 	}
@@ -167,7 +167,7 @@ func Compare(a, b any) int {
 	case bNumeric:
 		return 1
 	}
-	return compareNaturally(grid.Plain(a), grid.Plain(b))
+	return compareNaturally(tabular.Plain(a), tabular.Plain(b))
 }
 
 func compareNaturally(a, b string) int {

@@ -133,7 +133,7 @@ func (g *Group) bySeed(metric string) map[int64]float64 {
 }
 
 // Names tells groups apart in a legend: by label, with the settings in which those of one label differ.
-func (s *Sweep) Names(groups []*Group) []string {
+func (s *Set) Names(groups []*Group) []string {
 	byLabel := map[string][]*Trial{}
 	label := func(g *Group) string {
 		if s.About.Labelled {

@@ -17,7 +17,7 @@ type Medium struct {
 }
 
 // Media lists a trial's pictures and sounds, by name and step. The trainer's originals come first.
-func (s *Sweep) Media(ctx context.Context, t *Trial) ([]Medium, error) {
+func (s *Set) Media(ctx context.Context, t *Trial) ([]Medium, error) {
 	media := []Medium{}
 	var m Medium
 	err := each(ctx, s.db.DB(), []any{&m.Name, &m.Step, &m.MIME}, func() { media = append(media, m) },
@@ -29,7 +29,7 @@ func (s *Sweep) Media(ctx context.Context, t *Trial) ([]Medium, error) {
 var ErrNoMedium = errors.New("no such picture or sound")
 
 // Content reads the latest picture or sound of that name up to a step.
-func (s *Sweep) Content(ctx context.Context, t *Trial, name string, step int64) (m Medium, content []byte, err error) {
+func (s *Set) Content(ctx context.Context, t *Trial, name string, step int64) (m Medium, content []byte, err error) {
 	err = s.db.DB().QueryRowContext(ctx, `SELECT name, step, mime, bytes FROM media
 		WHERE trial = ? AND name = ? AND step <= ? ORDER BY step DESC LIMIT 1`, t.key, name, min(step, t.endStep)).
 		Scan(&m.Name, &m.Step, &m.MIME, &content)
@@ -48,7 +48,7 @@ func (t *Trial) ShownStep() int64 {
 }
 
 // Robustness reads the scores of the robustness study, in the order of their shares.
-func (s *Sweep) Robustness(ctx context.Context) (map[*Trial][]store.Robustness, error) {
+func (s *Set) Robustness(ctx context.Context) (map[*Trial][]store.Robustness, error) {
 	byKey, scores := s.byKey(), map[*Trial][]store.Robustness{}
 	var key int64
 	var r store.Robustness
@@ -76,7 +76,7 @@ type Attempt struct {
 }
 
 // Attempts lists a trial's attempts, the oldest first.
-func (s *Sweep) Attempts(ctx context.Context, t *Trial) ([]Attempt, error) {
+func (s *Set) Attempts(ctx context.Context, t *Trial) ([]Attempt, error) {
 	attempts := []Attempt{}
 	var a Attempt
 	err := each(ctx, s.db.DB(), []any{&a.Number, &a.Worker, &a.Device, &a.From, &a.To, &a.Started, &a.Seconds, &a.Outcome, &a.Error, &a.Commit, &a.Command},

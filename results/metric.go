@@ -26,7 +26,7 @@ const (
 func (d Direction) Arrow() string { return map[Direction]string{Higher: " ↑", Lower: " ↓"}[d] }
 
 // Direction is what the user said, else the sweep's goal, else what the metric's name usually means.
-func (s *Sweep) Direction(metric string) Direction {
+func (s *Set) Direction(metric string) Direction {
 	if d, ok := s.directions[metric]; ok {
 		return d
 	}
@@ -44,13 +44,13 @@ func (s *Sweep) Direction(metric string) Direction {
 }
 
 // IsMetric reports whether a trial has a metric of that name.
-func (s *Sweep) IsMetric(name string) bool {
+func (s *Set) IsMetric(name string) bool {
 	_, found := slices.BinarySearch(s.Metrics, name)
 	return found
 }
 
 // CheckMetric gives a usage error for a name that is no metric.
-func (s *Sweep) CheckMetric(name string) error {
+func (s *Set) CheckMetric(name string) error {
 	if s.IsMetric(name) {
 		return nil
 	}
@@ -58,7 +58,7 @@ func (s *Sweep) CheckMetric(name string) error {
 }
 
 // MatchMetrics expands names in which * stands for any text.
-func (s *Sweep) MatchMetrics(patterns []string) ([]string, error) {
+func (s *Set) MatchMetrics(patterns []string) ([]string, error) {
 	var names []string
 	for _, pattern := range patterns {
 		matcher, err := regexp.Compile("(?s)^" + strings.ReplaceAll(regexp.QuoteMeta(pattern), `\*`, ".*") + "$")
@@ -75,7 +75,7 @@ func (s *Sweep) MatchMetrics(patterns []string) ([]string, error) {
 }
 
 // MainMetrics are those shown unless others are asked for.
-func (s *Sweep) MainMetrics() []string {
+func (s *Set) MainMetrics() []string {
 	var names []string
 	add := func(candidates ...string) {
 		for _, name := range candidates {
@@ -116,7 +116,7 @@ func (t *Trial) Reverberant() bool {
 	return ok && curriculum != "none"
 }
 
-func (s *Sweep) publishedMetrics() []string {
+func (s *Set) publishedMetrics() []string {
 	names := map[string]bool{}
 	for _, t := range s.Trials {
 		for name := range t.Published {
@@ -127,7 +127,7 @@ func (s *Sweep) publishedMetrics() []string {
 }
 
 // Lead is the metric that picks the leaders: the sweep's own, else the first of MainMetrics. It is empty before any report.
-func (s *Sweep) Lead() string {
+func (s *Set) Lead() string {
 	if s.IsMetric(s.Metric) {
 		return s.Metric
 	}
@@ -135,7 +135,7 @@ func (s *Sweep) Lead() string {
 }
 
 // CurveMetrics are those whose curves are drawn unless others are asked for.
-func (s *Sweep) CurveMetrics() []string {
+func (s *Set) CurveMetrics() []string {
 	const most = 6
 	names := slices.DeleteFunc(s.MainMetrics(), func(name string) bool { // some are only published
 		return !slices.ContainsFunc(s.Trials, func(t *Trial) bool { _, ok := t.Metrics[name]; return ok })

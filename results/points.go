@@ -7,17 +7,18 @@ import (
 	"sync"
 
 	"ablate/results/store"
+	"ablate/sweeps"
 )
 
 // MetricPoint is a point, and its metric's place in a list.
 type MetricPoint struct {
 	Metric int
-	Point
+	sweeps.Point
 }
 
 // AllPoints gives use each trial in turn with its points, in the order of steps and then of metrics, until
 // use returns false. It reads a few trials ahead on other cores, and holds no lock while use is slow.
-func (s *Sweep) AllPoints(ctx context.Context, metrics []string, use func(*Trial, []MetricPoint) bool) error {
+func (s *Set) AllPoints(ctx context.Context, metrics []string, use func(*Trial, []MetricPoint) bool) error {
 	ctx, stop := context.WithCancel(ctx)
 	var readers sync.WaitGroup
 	defer readers.Wait()
@@ -45,7 +46,7 @@ func (s *Sweep) AllPoints(ctx context.Context, metrics []string, use func(*Trial
 	return nil
 }
 
-func (s *Sweep) pointsOf(ctx context.Context, t *Trial, metrics []string) (points []MetricPoint, err error) {
+func (s *Set) pointsOf(ctx context.Context, t *Trial, metrics []string) (points []MetricPoint, err error) {
 	tx, err := s.db.DB().BeginTx(context.WithoutCancel(ctx), nil) // one lock for all its curves
 	if err != nil {
 		return nil, err

@@ -9,7 +9,7 @@ import (
 )
 
 // DefaultOrder is the sweep file's sort key, else its metric. Rows from a paper keep the file's order.
-func (s *Sweep) DefaultOrder() []string {
+func (s *Set) DefaultOrder() []string {
 	key := s.About.Sort
 	if key == "" && len(s.publishedMetrics()) == 0 {
 		key = s.Metric
@@ -37,7 +37,7 @@ func splitKey(key string) (name string, sign int) {
 
 // Sort orders groups by keys. Unless a key says otherwise, a parameter ascends and a metric
 // has its best first. By a metric, finished groups precede provisional ones, and NaN comes last.
-func (s *Sweep) Sort(groups []*Group, keys []string) error {
+func (s *Set) Sort(groups []*Group, keys []string) error {
 	for _, key := range slices.Backward(keys) {
 		name, sign := splitKey(key)
 		if s.IsMetric(name) {
@@ -80,7 +80,7 @@ func sortByMetric(groups []*Group, metric string, sign int) {
 
 // Best is the best finite mean among the finished groups. There is none if the metric's
 // direction is unknown, or if no group is worse.
-func (s *Sweep) Best(groups []*Group, metric string) (best float64, ok bool) {
+func (s *Set) Best(groups []*Group, metric string) (best float64, ok bool) {
 	sign := float64(s.Direction(metric))
 	var scores []float64
 	for _, g := range groups {

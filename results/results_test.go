@@ -49,7 +49,7 @@ func TestASweepSeesASharedTrialOnlyAsFarAsItTookIt(t *testing.T) {
 		return resultstest.Run{Curves: map[string][]float64{"val/ssim": values}}
 	})
 	for _, c := range []struct {
-		sweep      *results.Sweep
+		sweep      *results.Set
 		points     int
 		last, best float64
 	}{{resultstest.Load(t, db, "short"), 3, 0.3, 0.5}, {long, 5, 0.7, 0.9}} {

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"ablate/results/grid"
 	"ablate/results/store"
+	"ablate/results/tabular"
 )
 
 // ShortMark follows a value from a trial that ended short of its siblings.
@@ -22,7 +22,7 @@ const (
 
 // markShort finds the trials that were done at an earlier step than their siblings, as when a signal that ablate did not see
 // ended the program with status 0. Where many did, the program stops early by itself.
-func (s *Sweep) markShort() {
+func (s *Set) markShort() {
 	done := slices.DeleteFunc(slices.Clone(s.All), func(t *Trial) bool { return t.State != store.Done })
 	if !s.Command || !slices.ContainsFunc(done, func(t *Trial) bool { return t.Step != done[0].Step }) {
 		return
@@ -34,7 +34,7 @@ func (s *Sweep) markShort() {
 	patience := named(patiencePattern)
 	done = slices.DeleteFunc(done, func(t *Trial) bool {
 		return slices.ContainsFunc(patience, func(name string) bool {
-			return !slices.Contains([]string{"", "0", "-1", "false", "null"}, grid.Plain(t.Params[name]))
+			return !slices.Contains([]string{"", "0", "-1", "false", "null"}, tabular.Plain(t.Params[name]))
 		})
 	})
 	factors := s.Factors(done)
@@ -108,7 +108,7 @@ func (t *Trial) Shortfall() string {
 	return fmt.Sprintf("ended at step %d of %d", t.Step, t.ShortOf)
 }
 
-func (s *Sweep) shortWarning() []string {
+func (s *Set) shortWarning() []string {
 	const most = 5
 	var parts []string
 	for _, t := range s.Trials {

@@ -21,9 +21,9 @@ import (
 	"ablate/trainer/dataset"
 )
 
-// Sweep is a sweep and its trials at one moment.
-type Sweep struct {
-	store.Sweep
+// Set is a sweep and its trials at one moment.
+type Set struct {
+	store.SweepRow
 	About   sweeps.Summary
 	Trials  []*Trial // in the order of the file, or of the search
 	Metrics []string // every metric with a reported or published value, sorted
@@ -40,7 +40,7 @@ type Sweep struct {
 }
 
 // Load reads a sweep with the last value of each metric of each trial.
-func Load(ctx context.Context, db *store.DB, name string) (*Sweep, error) {
+func Load(ctx context.Context, db *store.DB, name string) (*Set, error) {
 	s, err := load(ctx, db, name, "TRUE")
 	if err == nil {
 		s.markCopies()
@@ -50,7 +50,7 @@ func Load(ctx context.Context, db *store.DB, name string) (*Sweep, error) {
 }
 
 // LoadSome is Load for the trials with the given ids alone, which it does not compare with their siblings.
-func LoadSome(ctx context.Context, db *store.DB, name string, ids []string) (*Sweep, error) {
+func LoadSome(ctx context.Context, db *store.DB, name string, ids []string) (*Set, error) {
 	list, err := json.Marshal(ids)
 	if err != nil {
 		return nil, err
@@ -58,7 +58,7 @@ func LoadSome(ctx context.Context, db *store.DB, name string, ids []string) (*Sw
 	return load(ctx, db, name, "m.trial IN (SELECT key FROM trials WHERE id IN (SELECT value FROM json_each(?2)))", string(list))
 }
 
-func load(ctx context.Context, db *store.DB, name, condition string, args ...any) (*Sweep, error) {
+func load(ctx context.Context, db *store.DB, name, condition string, args ...any) (*Set, error) {
 	s, err := describe(ctx, db, name)
 	if err != nil {
 		return nil, err
@@ -92,7 +92,7 @@ func load(ctx context.Context, db *store.DB, name, condition string, args ...any
 	return s, nil
 }
 
-func describe(ctx context.Context, db *store.DB, name string) (*Sweep, error) {
+func describe(ctx context.Context, db *store.DB, name string) (*Set, error) {
 	stored, err := db.FindSweep(ctx, name)
 	if errors.Is(err, store.ErrNoSweep) {
 		return nil, unknownSweep(ctx, db, name, err)
@@ -103,7 +103,7 @@ func describe(ctx context.Context, db *store.DB, name string) (*Sweep, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Sweep{Sweep: stored, db: db, directions: map[string]Direction{}}
+	s := &Set{SweepRow: stored, db: db, directions: map[string]Direction{}}
 	if s.About, err = sweeps.Describe(definition); err != nil {
 		return nil, err
 	}
@@ -129,7 +129,7 @@ func unknownSweep(ctx context.Context, db *store.DB, name string, cause error) e
 	return usage.Errorf("%w%s", cause, spelling.Hint(name, names))
 }
 
-func (s *Sweep) readTrials(ctx context.Context, tx querier, condition string, args []any) error {
+func (s *Set) readTrials(ctx context.Context, tx querier, condition string, args []any) error {
 	var t Trial
 	p := &t.Provenance
 	return each(ctx, tx, []any{&t.key, &t.ID, &t.Label, &t.Configuration, &t.Seed, (*[]byte)(&t.RawParams), &t.rawPublished,
@@ -153,11 +153,11 @@ func (s *Sweep) readTrials(ctx context.Context, tx querier, condition string, ar
 // noEnd is the end step of a trial that its sweep did not cut short.
 const noEnd = math.MaxInt64
 
-func (s *Sweep) readLastValues(ctx context.Context, tx querier, condition string, args []any) error {
+func (s *Set) readLastValues(ctx context.Context, tx querier, condition string, args []any) error {
 	return s.readValues(ctx, tx, `SELECT trial, name, value FROM last_values m WHERE m.sweep = ?1 AND `+condition, args...)
 }
 
-func (s *Sweep) byKey() map[int64]*Trial {
+func (s *Set) byKey() map[int64]*Trial {
 	byKey := make(map[int64]*Trial, len(s.Trials))
 	for _, t := range s.Trials {
 		byKey[t.key] = t
@@ -166,7 +166,7 @@ func (s *Sweep) byKey() map[int64]*Trial {
 }
 
 // readValues fills the trials' metrics from rows of trial, name and value.
-func (s *Sweep) readValues(ctx context.Context, q querier, query string, args ...any) error {
+func (s *Set) readValues(ctx context.Context, q querier, query string, args ...any) error {
 	byKey := s.byKey()
 	var key int64
 	var name string
@@ -184,7 +184,7 @@ func (s *Sweep) readValues(ctx context.Context, q querier, query string, args ..
 }
 
 // DataLabel says what is synthetic, such as "synthetic data". It is empty for real data.
-func (s *Sweep) DataLabel() string {
+func (s *Set) DataLabel() string {
 	switch {
 	case !s.Synthetic:
 		return ""
@@ -195,7 +195,7 @@ func (s *Sweep) DataLabel() string {
 }
 
 // Title is the sweep's name with its DataLabel.
-func (s *Sweep) Title() string {
+func (s *Set) Title() string {
 	if !s.Synthetic {
 		return s.Name
 	}
@@ -203,4 +203,4 @@ func (s *Sweep) Title() string {
 }
 
 // FileStem is the sweep's name, made fit to start a file's.
-func (s *Sweep) FileStem() string { return strings.ReplaceAll(s.Name, "/", "-") }
+func (s *Set) FileStem() string { return strings.ReplaceAll(s.Name, "/", "-") }

@@ -8,7 +8,7 @@ import (
 )
 
 // ReadTexts fills the trials' Texts, and returns all their names in order.
-func (s *Sweep) ReadTexts(ctx context.Context) ([]string, error) {
+func (s *Set) ReadTexts(ctx context.Context) ([]string, error) {
 	byKey := s.byKey()
 	texts, err := s.db.LatestTexts(ctx, s.Key, slices.Collect(maps.Keys(byKey)))
 	for _, t := range s.Trials {

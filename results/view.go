@@ -20,7 +20,7 @@ type View struct {
 }
 
 // Apply narrows the sweep to a view.
-func (s *Sweep) Apply(ctx context.Context, v View) error {
+func (s *Set) Apply(ctx context.Context, v View) error {
 	for direction, names := range map[Direction][]string{Higher: v.Maximize, Lower: v.Minimize} {
 		for _, name := range names {
 			if slices.Contains(v.Maximize, name) && slices.Contains(v.Minimize, name) {
@@ -58,7 +58,7 @@ func (s *Sweep) Apply(ctx context.Context, v View) error {
 
 // atBest replaces each trial's values with those at the step where metric was
 // best. A metric that was not reported at that step has its latest value before it.
-func (s *Sweep) atBest(ctx context.Context, metric string) error {
+func (s *Set) atBest(ctx context.Context, metric string) error {
 	column, order := "min_step", "ASC"
 	switch s.Direction(metric) {
 	case Higher:
@@ -85,7 +85,7 @@ func (s *Sweep) atBest(ctx context.Context, metric string) error {
 const BestStep = "best step"
 
 // Notes say what the values are and where they come from.
-func (s *Sweep) Notes() []string {
+func (s *Set) Notes() []string {
 	notes := []string{"Values are the last that each trial reported."}
 	if s.BestBy != "" {
 		notes[0] = "Values are from the step of each trial's best " + s.BestBy + "."

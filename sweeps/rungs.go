@@ -9,11 +9,11 @@ type verdict int
 const (
 	settled verdict = iota
 	waiting
-	restored // it may have been waiting when the pilot was rebuilt
+	restored // it may have been waiting when the searcher was rebuilt
 )
 
 // climb enters a trial's loss for Hyperband, and with judge stops its configuration if that has fallen behind.
-func (p *Pilot) climb(t *followed, loss Point, judge bool) {
+func (p *Searcher) climb(t *followed, loss Point, judge bool) {
 	h, best := p.sweep.hyperband, loss.Value
 	earlier := sort.Search(len(t.bestSoFar), func(i int) bool { return t.bestSoFar[i].Step >= loss.Step })
 	if earlier > 0 {
@@ -48,12 +48,12 @@ func (p *Pilot) climb(t *followed, loss Point, judge bool) {
 	}
 }
 
-func (p *Pilot) passes(c *configuration) bool {
+func (p *Searcher) passes(c *configuration) bool {
 	return p.sweep.hyperband.Passes(p.rungs[c.rungs-1], c.standing)
 }
 
 // atEnd reports whether a trial is at its last report, as far as can be known. Only its final evaluation is left then.
-func (p *Pilot) atEnd(t *followed) bool {
+func (p *Searcher) atEnd(t *followed) bool {
 	if t.steps > 0 {
 		return t.step >= t.steps
 	}

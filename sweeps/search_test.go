@@ -78,31 +78,31 @@ func report(t Trial) []Point {
 	return []Point{{1, -math.Abs(Flatten(t.Params)["x"].(float64) - 0.3)}}
 }
 
-// restart gives the pilot of a coordinator that finds these trials done.
-func (p project) restart(plan *Plan, done []Trial) *Pilot {
+// restart gives the searcher of a coordinator that finds these trials done.
+func (p project) restart(plan *Plan, done []Trial) *Searcher {
 	s, err := Open(plan.Sweep.Definition())
 	p.check(err)
-	pilot := s.Pilot()
+	searcher := s.Searcher()
 	for _, t := range done {
-		pilot.Restore(t, "done", report(t))
+		searcher.Restore(t, "done", report(t))
 	}
-	return pilot
+	return searcher
 }
 
 // search runs a search to its end, with or without a restart before each draw.
 func (p project) search(plan *Plan, restarts bool) []Trial {
 	trials := slices.Clone(plan.Trials)
-	for pilot := p.restart(plan, trials); ; {
+	for searcher := p.restart(plan, trials); ; {
 		if restarts {
-			pilot = p.restart(plan, trials)
+			searcher = p.restart(plan, trials)
 		}
-		next := pilot.Next()
+		next := searcher.Next()
 		if len(next) == 0 {
 			return trials
 		}
 		for _, t := range next {
-			pilot.Report(t.ID, report(t))
-			pilot.End(t.ID, "done")
+			searcher.Report(t.ID, report(t))
+			searcher.End(t.ID, "done")
 		}
 		trials = append(trials, next...)
 	}
@@ -189,21 +189,21 @@ func TestTarget(t *testing.T) {
 	reached := slices.IndexFunc(trials, func(t Trial) bool { return report(t)[0].Value >= -0.01 })
 	p.equal(reached, len(trials)-1)
 
-	pilot, grid := p.follow("{name: loss, target: 0.5}", "")
-	pilot.Report(grid[0].ID, []Point{{1, math.Inf(-1)}, {2, math.NaN()}, {3, 0.6}})
-	p.equal(pilot.Wanted(grid[2].ID), true)
-	pilot.Report(grid[0].ID, []Point{{4, 0.5}})
-	p.equal([]bool{pilot.Wanted(grid[1].ID), pilot.Wanted(grid[2].ID)}, []bool{true, false})
+	searcher, grid := p.follow("{name: loss, target: 0.5}", "")
+	searcher.Report(grid[0].ID, []Point{{1, math.Inf(-1)}, {2, math.NaN()}, {3, 0.6}})
+	p.equal(searcher.Wanted(grid[2].ID), true)
+	searcher.Report(grid[0].ID, []Point{{4, 0.5}})
+	p.equal([]bool{searcher.Wanted(grid[1].ID), searcher.Wanted(grid[2].ID)}, []bool{true, false})
 }
 
-// follow gives the pilot of a grid with two seeds.
-func (p project) follow(metric, more string) (*Pilot, []Trial) {
+// follow gives the searcher of a grid with two seeds.
+func (p project) follow(metric, more string) (*Searcher, []Trial) {
 	plan := p.planText("program: x\nparameters: {a: {min: 1, max: 9}}\nseeds: [1, 2]\nmetric: " + metric + "\n" + more)
-	pilot := plan.Sweep.Pilot()
+	searcher := plan.Sweep.Searcher()
 	for _, t := range plan.Trials {
-		pilot.Restore(t, "queued", nil)
+		searcher.Restore(t, "queued", nil)
 	}
-	return pilot, plan.Trials
+	return searcher, plan.Trials
 }
 
 func curve(values ...float64) (points []Point) {
@@ -218,15 +218,15 @@ func TestHyperband(t *testing.T) {
 	nan := math.NaN()
 	curves := [][]Point{curve(5, 4, 3, 3), curve(6), curve(6, 5), curve(1, 9), curve(nan, nan), curve(2, 2, 2, 3.5), curve(4, 4)}
 	for strict, want := range map[bool]string{false: "....x..", true: "...xx.."} {
-		pilot, trials := p.follow("loss", fmt.Sprint("early_terminate: {type: hyperband, min_iter: 2, eta: 2, strict: ", strict, "}"))
+		searcher, trials := p.follow("loss", fmt.Sprint("early_terminate: {type: hyperband, min_iter: 2, eta: 2, strict: ", strict, "}"))
 		got := ""
 		for i, points := range curves {
 			first, second := trials[2*i], trials[2*i+1]
-			stop := pilot.Report(first.ID, points)
+			stop := searcher.Report(first.ID, points)
 			got += map[bool]string{true: "x", false: "."}[stop]
-			p.equal(pilot.Wanted(second.ID), !stop)
+			p.equal(searcher.Wanted(second.ID), !stop)
 			if len(points) > 1 { // the verdict on the first seed holds, however the second does
-				p.equal(pilot.Report(second.ID, curve(99, 99)), stop)
+				p.equal(searcher.Report(second.ID, curve(99, 99)), stop)
 			}
 		}
 		p.equal(got, want)
@@ -235,20 +235,20 @@ func TestHyperband(t *testing.T) {
 
 func TestHyperbandAfterRestarts(t *testing.T) {
 	p := newProject(t)
-	pilot, trials := p.follow("loss", "early_terminate: {type: hyperband, min_iter: 3}")
-	pilot.Restore(trials[0], "done", curve(3, 2, 1, 1, 1))
-	pilot.Restore(trials[2], "stopped", curve(4, 4, 4))
-	p.equal([]bool{pilot.Wanted(trials[1].ID), pilot.Wanted(trials[3].ID)}, []bool{true, false})
+	searcher, trials := p.follow("loss", "early_terminate: {type: hyperband, min_iter: 3}")
+	searcher.Restore(trials[0], "done", curve(3, 2, 1, 1, 1))
+	searcher.Restore(trials[2], "stopped", curve(4, 4, 4))
+	p.equal([]bool{searcher.Wanted(trials[1].ID), searcher.Wanted(trials[3].ID)}, []bool{true, false})
 
 	redone := trials[4].ID // it goes back to a checkpoint, and its lost reports no longer count
-	p.equal([]bool{pilot.Report(redone, curve(5, 0)), pilot.Report(redone, curve(5, 5)), pilot.Report(redone, []Point{{300, 5}})}, []bool{false, false, true})
+	p.equal([]bool{searcher.Report(redone, curve(5, 0)), searcher.Report(redone, curve(5, 5)), searcher.Report(redone, []Point{{300, 5}})}, []bool{false, false, true})
 
-	pilot.End(trials[2].ID, "queued") // the user retries it
-	p.equal(pilot.Report(trials[2].ID, []Point{{400, 9}}), false)
+	searcher.End(trials[2].ID, "queued") // the user retries it
+	p.equal(searcher.Report(trials[2].ID, []Point{{400, 9}}), false)
 
-	pilot.Restore(trials[6], "queued", curve(9, 9, 9)) // retried before this restart
-	pilot.Restore(trials[7], "stopped", curve(9, 9, 9))
-	p.equal(pilot.Wanted(trials[6].ID), true)
+	searcher.Restore(trials[6], "queued", curve(9, 9, 9)) // retried before this restart
+	searcher.Restore(trials[7], "stopped", curve(9, 9, 9))
+	p.equal(searcher.Wanted(trials[6].ID), true)
 }
 
 func TestRungsPastTheLastReportGetANotice(t *testing.T) {
@@ -261,9 +261,9 @@ func TestRungsPastTheLastReportGetANotice(t *testing.T) {
 func TestImpute(t *testing.T) {
 	p := newProject(t)
 	for impute, want := range map[string]float64{"worst": math.Inf(1), "best": -3, "latest": -2, "0.5": -0.5} {
-		pilot := p.planText(bowlSweep, "metric.impute="+impute).Sweep.Pilot()
-		pilot.Restore(pilot.Next()[0], "failed", curve(1, 3, 2, math.NaN()))
-		if got := pilot.history[0]; got.Loss != want || got.Pending {
+		searcher := p.planText(bowlSweep, "metric.impute="+impute).Sweep.Searcher()
+		searcher.Restore(searcher.Next()[0], "failed", curve(1, 3, 2, math.NaN()))
+		if got := searcher.history[0]; got.Loss != want || got.Pending {
 			t.Errorf("impute: %s gives %+v", impute, got)
 		}
 	}

@@ -111,7 +111,7 @@ func (s *Sweep) Runnable() error {
 // Searching reports whether trials are drawn, not listed by a grid.
 func (s *Sweep) Searching() bool { return s.Method != "grid" }
 
-// Steered reports whether what runs depends on what has run, which takes a Pilot.
+// Steered reports whether what runs depends on what has run, which takes a Searcher.
 func (s *Sweep) Steered() bool { return s.drawsLate() || s.hyperband != nil || s.Metric.Target != nil }
 
 // StopsEarly reports whether the sweep has early_terminate.

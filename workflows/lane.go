@@ -6,7 +6,7 @@ import (
 	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/workflow"
 
-	"ablate/activities/ledger"
+	"ablate/internal/protocol"
 )
 
 // Lane runs one trial after another, until its ticket finds none.
@@ -20,8 +20,8 @@ func Lane(ctx workflow.Context, route Route) error {
 		RetryPolicy: &temporal.RetryPolicy{InitialInterval: time.Second, MaximumInterval: 5 * time.Second},
 	})
 	for workflow.GetInfo(ctx).GetCurrentHistoryLength() < historyLimit {
-		var receipt ledger.Receipt
-		err := workflow.ExecuteActivity(ctx, ledger.Activity, ledger.Ticket{Sweep: route.Sweep}).Get(ctx, &receipt)
+		var receipt protocol.Receipt
+		err := workflow.ExecuteActivity(ctx, protocol.Activity, protocol.Ticket{Sweep: route.Sweep}).Get(ctx, &receipt)
 		if err != nil || receipt.Trial == "" {
 			return err
 		}

@@ -15,7 +15,7 @@ import (
 	"go.temporal.io/sdk/worker"
 	"go.temporal.io/sdk/workflow"
 
-	"ablate/activities/ledger"
+	"ablate/internal/protocol"
 )
 
 var quiet = slog.New(slog.DiscardHandler)
@@ -60,15 +60,15 @@ func TestASweepTopsUpTheLanesThatHaveEnded(t *testing.T) {
 	env := suite.NewTestWorkflowEnvironment()
 	env.RegisterWorkflow(Lane)
 	trials := make(chan string, 5)
-	tickets := make(chan ledger.Ticket, 100)
-	env.RegisterActivityWithOptions(func(_ context.Context, ticket ledger.Ticket) (receipt ledger.Receipt, _ error) {
+	tickets := make(chan protocol.Ticket, 100)
+	env.RegisterActivityWithOptions(func(_ context.Context, ticket protocol.Ticket) (receipt protocol.Receipt, _ error) {
 		tickets <- ticket
 		select {
 		case receipt.Trial = <-trials:
 		default:
 		}
 		return receipt, nil
-	}, activity.RegisterOptions{Name: ledger.Activity})
+	}, activity.RegisterOptions{Name: protocol.Activity})
 	for i, width := range []int{3, 1, 0} {
 		env.RegisterDelayedCallback(func() {
 			for range width {
@@ -91,10 +91,10 @@ func TestALaneContinuesAsNewBetweenTrials(t *testing.T) {
 	var suite testsuite.WorkflowTestSuite
 	suite.SetLogger(quiet)
 	env := suite.NewTestWorkflowEnvironment()
-	env.RegisterActivityWithOptions(func(context.Context, ledger.Ticket) (ledger.Receipt, error) {
+	env.RegisterActivityWithOptions(func(context.Context, protocol.Ticket) (protocol.Receipt, error) {
 		env.SetCurrentHistoryLength(historyLimit)
-		return ledger.Receipt{Trial: "some"}, nil
-	}, activity.RegisterOptions{Name: ledger.Activity})
+		return protocol.Receipt{Trial: "some"}, nil
+	}, activity.RegisterOptions{Name: protocol.Activity})
 	if env.ExecuteWorkflow(Lane, Route{Sweep: "s", Queue: "q"}); !workflow.IsContinueAsNewError(env.GetWorkflowError()) {
 		t.Errorf("got %v", env.GetWorkflowError())
 	}

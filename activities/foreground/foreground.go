@@ -18,12 +18,12 @@ import (
 	"github.com/creack/pty"
 	"golang.org/x/term"
 
-	"ablate/activities/keeper"
+	"ablate/activities/supervisor"
 )
 
 // Run returns a program's exit status, as a shell gives it, and its last output. That output passes through this process,
 // which answers the program's checkpoints as a worker would. On a terminal, the program has one of its own.
-func Run(program keeper.Program) (status int, lastOutput string, err error) {
+func Run(program supervisor.Program) (status int, lastOutput string, err error) {
 	cmd := &exec.Cmd{Path: program.Path, Args: program.Args, Env: program.Env, Dir: program.Dir, WaitDelay: time.Second}
 	w := &watcher{}
 	start := startOnPipes

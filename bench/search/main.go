@@ -1,4 +1,4 @@
-// Search scores the search methods on standard functions, through the sweep file and the pilot that `run` uses.
+// Search scores the search methods on standard functions, through the sweep file and the searcher that `run` uses.
 // optuna_tpe.py prints the same rows for Optuna.
 //
 //	go run ./bench/search [-trials 100] [-seeds 20]
@@ -109,17 +109,17 @@ func (p problem) search(method string, trials, seed int) (best float64, err erro
 	if err != nil {
 		return 0, err
 	}
-	pilot := plan.Sweep.Pilot()
+	searcher := plan.Sweep.Searcher()
 	best = math.Inf(1)
 	for range trials {
-		trial := pilot.Next()[0]
+		trial := searcher.Next()[0]
 		var x map[string]float64
 		if err := json.Unmarshal(trial.Params, &x); err != nil {
 			return 0, err
 		}
 		loss := p.loss(x)
-		pilot.Report(trial.ID, []sweeps.Point{{Step: 1, Value: loss}})
-		pilot.End(trial.ID, "done")
+		searcher.Report(trial.ID, []sweeps.Point{{Step: 1, Value: loss}})
+		searcher.End(trial.ID, "done")
 		best = min(best, loss)
 	}
 	return best, nil

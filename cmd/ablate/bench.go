@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"ablate/internal/usage"
-	"ablate/results/grid"
+	"ablate/results/tabular"
 	"ablate/sweeps"
 	"ablate/trainer/benchmark"
 	"ablate/trainer/device"
@@ -52,13 +52,13 @@ ABLATE_KERNELS=avx2 or go holds the CPU to those kernels.`,
 			return err
 		}
 		milliseconds := float64(step.Microseconds()) / 1000
-		if *format == grid.JSON {
-			return grid.WriteJSON(cmd.OutOrStdout(), map[string]any{
+		if *format == tabular.JSON {
+			return tabular.WriteJSON(cmd.OutOrStdout(), map[string]any{
 				"step_ms": milliseconds, "peak_rss_mib": memory, "backend": on.Name(), "threads": *threads,
 			})
 		}
-		table := grid.Grid{Columns: grid.Columns("step_ms", "peak_rss_mib", "backend", "threads")}
-		table.Add(grid.Number(milliseconds, 2), memory, on.Name(), *threads)
+		table := tabular.Table{Columns: tabular.Columns("step_ms", "peak_rss_mib", "backend", "threads")}
+		table.Add(tabular.Number(milliseconds, 2), memory, on.Name(), *threads)
 		return table.Write(cmd.OutOrStdout(), *format)
 	}
 	root.AddCommand(cmd)

@@ -33,7 +33,7 @@ The opening comment gives the runner-up, and says when it is too close to call.`
 		if *format != "yaml" && *format != "json" {
 			return usage.Errorf("--format is yaml or json, not %q", *format)
 		}
-		return withSweep(cmd, args[0], view, func(s *results.Sweep) error {
+		return withSweep(cmd, args[0], view, func(s *results.Set) error {
 			ranking, err := best.Rank(s, *metric)
 			if err != nil {
 				return err

@@ -8,12 +8,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"ablate/activities/ledger"
 	"ablate/internal/coordinator"
 	"ablate/internal/link"
+	"ablate/internal/protocol"
 	"ablate/internal/server"
 	"ablate/internal/usage"
-	"ablate/results/grid"
+	"ablate/results/tabular"
 )
 
 // addCoordinatorFlags adds what run and serve share.
@@ -33,8 +33,8 @@ func checkCoordinatorFlags(options *coordinator.Options) error {
 	if options.Worker.Slots < 0 || options.Worker.Slots > 4096 {
 		return usage.Errorf("--slots must be from 0 to 4096")
 	}
-	if least := 2 * ledger.Silence; options.LostAfter < least {
-		return usage.Errorf("--lost-after must be at least %v, since workers report every %v", least, ledger.Silence)
+	if least := 2 * protocol.Silence; options.LostAfter < least {
+		return usage.Errorf("--lost-after must be at least %v, since workers report every %v", least, protocol.Silence)
 	}
 	if options.Checkpoints == "" {
 		options.Checkpoints = os.Getenv("ABLATE_CHECKPOINTS")
@@ -55,7 +55,7 @@ func openHome(cmd *cobra.Command, options *coordinator.Options) (err error) {
 		return err
 	}
 	options.Home.Reserve()
-	coordinator.Separate(cmd.Context(), *options, func(text string) { cmd.PrintErrln(grid.Visible(text)) })
+	coordinator.Separate(cmd.Context(), *options, func(text string) { cmd.PrintErrln(tabular.Visible(text)) })
 	return nil
 }
 

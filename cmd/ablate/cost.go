@@ -3,8 +3,8 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"ablate/internal/cost"
 	"ablate/sweeps"
+	"ablate/trainer/cost"
 	"ablate/trainer/params"
 )
 

@@ -25,7 +25,7 @@ alone and share a seed: the mean change, its confidence interval, and how many p
 	flags.BoolVar(&options.AllPairs, "all-pairs", false, "compare every two values of a factor, not each with the first")
 	flags.IntVar(&options.Digits, "digits", 0, "show `N` significant digits (CSV and JSON always have all)")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		return withSweep(cmd, args[0], view, func(s *results.Sweep) error {
+		return withSweep(cmd, args[0], view, func(s *results.Set) error {
 			g, err := table.Effects(s, options, *format)
 			if err != nil {
 				return err

@@ -4,7 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"ablate/internal/durable"
-	"ablate/internal/trained"
+	"ablate/trainer/trained"
 )
 
 func init() {

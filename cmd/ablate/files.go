@@ -7,7 +7,7 @@ import (
 
 	"ablate/internal/files"
 	"ablate/internal/progress"
-	"ablate/results/grid"
+	"ablate/results/tabular"
 )
 
 func init() {
@@ -39,9 +39,9 @@ Its newest checkpoint is under ` + files.Checkpoint + `/, and its best under ` +
 		if len(found) == 0 {
 			cmd.PrintErrln("The trial has no files.")
 		}
-		list := grid.Grid{Keys: 1, Columns: grid.Columns("path", "size")}
+		list := tabular.Table{Keys: 1, Columns: tabular.Columns("path", "size")}
 		for _, file := range found {
-			list.Add(filepath.Join(*output, file.Name), grid.Cell{Value: file.Size, Text: progress.Size(file.Size)})
+			list.Add(filepath.Join(*output, file.Name), tabular.Cell{Value: file.Size, Text: progress.Size(file.Size)})
 		}
 		if len(found) == 0 && !format.ForPrograms() {
 			return nil

@@ -6,11 +6,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"ablate/internal/durable"
-	"ablate/internal/trained"
 	"ablate/internal/usage"
-	"ablate/results/grid"
+	"ablate/results/tabular"
 	"ablate/trainer/params"
 	"ablate/trainer/stego"
+	"ablate/trainer/trained"
 )
 
 func init() {
@@ -51,11 +51,11 @@ It is hidden, not encrypted: anyone with the model can reveal it.
 		if cover := hidden.Cover; cover.Channels > 1 || cover.Rate != params.SampleRate {
 			cmd.PrintErrf("%s is mono at 44.1 kHz (the cover: %d Hz, channels: %d)\n", *output, cover.Rate, cover.Channels)
 		}
-		if *format == grid.JSON {
-			return grid.WriteJSON(cmd.OutOrStdout(), map[string]float64{"wav/ssim": hidden.SSIM, "wav/psnr": hidden.PSNR, "wav/snr": hidden.SNR})
+		if *format == tabular.JSON {
+			return tabular.WriteJSON(cmd.OutOrStdout(), map[string]float64{"wav/ssim": hidden.SSIM, "wav/psnr": hidden.PSNR, "wav/snr": hidden.SNR})
 		}
-		table := grid.Grid{Columns: grid.Columns("SSIM", "PSNR", "SNR")}
-		table.Add(grid.Number(hidden.SSIM, 3), grid.Number(hidden.PSNR, 2), grid.Number(hidden.SNR, 2))
+		table := tabular.Table{Columns: tabular.Columns("SSIM", "PSNR", "SNR")}
+		table.Add(tabular.Number(hidden.SSIM, 3), tabular.Number(hidden.PSNR, 2), tabular.Number(hidden.SNR, 2))
 		return table.Write(cmd.OutOrStdout(), *format)
 	})
 	root.AddCommand(cmd)

@@ -13,8 +13,8 @@ import (
 
 	"ablate/activities/report"
 	"ablate/internal/usage"
-	"ablate/results/grid"
 	"ablate/results/store"
+	"ablate/results/tabular"
 )
 
 func init() {
@@ -60,7 +60,7 @@ func printLogs(cmd *cobra.Command, trial string, logs []store.Log, only int) err
 			cmd.PrintErrf("--- commit %s\n", strings.Replace(log.Commit, "+", ", with changes", 1))
 		}
 		if log.Command != "" {
-			cmd.PrintErrln("--- $", grid.Visible(log.Command))
+			cmd.PrintErrln("--- $", tabular.Visible(log.Command))
 		}
 		text := string(log.Text)
 		if file, ok := cmd.OutOrStdout().(*os.File); ok && term.IsTerminal(int(file.Fd())) {
@@ -81,5 +81,5 @@ func printLogs(cmd *cobra.Command, trial string, logs []store.Log, only int) err
 // harmless drops a log's colours and cursor movements, and spells out what else could steer a terminal.
 func harmless(text string) string {
 	text = string(report.Plain([]byte(text)))
-	return regexp.MustCompile(`[^\n\t]+`).ReplaceAllStringFunc(text, grid.Visible)
+	return regexp.MustCompile(`[^\n\t]+`).ReplaceAllStringFunc(text, tabular.Visible)
 }

@@ -19,7 +19,7 @@ func init() {
 	whereFlag(cmd, view)
 	patterns := cmd.Flags().StringSlice("metric", nil, "keep these `METRICS`; * is any text")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		return withSweep(cmd, args[0], view, func(s *results.Sweep) error {
+		return withSweep(cmd, args[0], view, func(s *results.Set) error {
 			metrics, err := s.MatchMetrics(*patterns)
 			if err != nil {
 				return err

@@ -3,7 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"ablate/internal/trained"
+	"ablate/trainer/trained"
 )
 
 const modelHelp = "MODEL is a trial's id, a unique prefix of one, or a safetensors file from export."

@@ -38,7 +38,7 @@ A .svg or .png file gets one kind: curves, unless --kind names another. So does 
 	flags.BoolVar(&options.LogY, "log", false, "put curves that stay above zero on a logarithmic scale")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		shareStdout(cmd, output)
-		return withSweep(cmd, args[0], view, func(s *results.Sweep) error {
+		return withSweep(cmd, args[0], view, func(s *results.Set) error {
 			paths, err := plot.Save(cmd.Context(), s, *kind, options, *output)
 			for _, path := range paths {
 				_, _ = fmt.Fprintln(cmd.OutOrStdout(), path)

@@ -29,7 +29,7 @@ It opens in any browser, with no network.`,
 	flags.StringSliceVar(&options.Columns, "columns", nil, "show these parameters and metrics; in a metric's `NAME`, * is any text")
 	flags.StringVar(&options.Baseline, "baseline", "", "add differences from the row with this `LABEL`, trial id or settings, paired by seed")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		return withSweep(cmd, args[0], view, func(s *results.Sweep) error {
+		return withSweep(cmd, args[0], view, func(s *results.Set) error {
 			path := cmp.Or(*output, s.FileStem()+".html")
 			if err := prepareOutput(cmd, &path, ".html", args[0]); err != nil {
 				return err

@@ -7,8 +7,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"ablate/internal/durable"
-	"ablate/internal/trained"
 	"ablate/trainer/stego"
+	"ablate/trainer/trained"
 )
 
 func init() {

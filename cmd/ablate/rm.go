@@ -5,8 +5,8 @@ import (
 
 	"ablate/internal/coordinator"
 	"ablate/internal/home"
-	"ablate/results/grid"
 	"ablate/results/store"
+	"ablate/results/tabular"
 	"ablate/sweeps"
 )
 
@@ -30,7 +30,7 @@ sweep has, including those of its earlier versions. Its file is left alone. It w
 			}
 			return editResults(func(h home.Home, db *store.DB) error {
 				if err := coordinator.FinishRemoval(cmd.Context(), h, db); err != nil {
-					cmd.PrintErrln("Part of a sweep that was removed earlier is still there:", grid.Visible(err.Error()))
+					cmd.PrintErrln("Part of a sweep that was removed earlier is still there:", tabular.Visible(err.Error()))
 				}
 				doomed, err := chooseSweeps(cmd, db, args)
 				if err != nil {
@@ -41,7 +41,7 @@ sweep has, including those of its earlier versions. Its file is left alone. It w
 					if err != nil {
 						return err
 					}
-					cmd.PrintErrf("Removed %s, and %d trial(s) that no other sweep has\n", grid.Visible(sweep.Name), trials)
+					cmd.PrintErrf("Removed %s, and %d trial(s) that no other sweep has\n", tabular.Visible(sweep.Name), trials)
 				}
 				return nil
 			})

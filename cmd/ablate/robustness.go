@@ -7,8 +7,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"ablate/internal/durable"
-	"ablate/internal/trained"
 	"ablate/sweeps"
+	"ablate/trainer/trained"
 )
 
 func init() {

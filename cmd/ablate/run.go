@@ -69,7 +69,7 @@ If the home already has a coordinator, the sweep goes to that one, and Ctrl-C on
 		if detach {
 			return run.Detach(cmd.Context())
 		}
-		return run.Attend(cmd.Context(), func(sweep store.Sweep) error {
+		return run.Attend(cmd.Context(), func(sweep store.SweepRow) error {
 			if err := table.Print(cmd.Context(), cmd.OutOrStdout(), run.DB, sweep.Name, *format); err != nil {
 				return err
 			}

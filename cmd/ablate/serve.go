@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"ablate/internal/coordinator"
-	"ablate/results/grid"
+	"ablate/results/tabular"
 )
 
 func init() {
@@ -36,7 +36,7 @@ workers on other machines can join; otherwise it embeds one that only this machi
 		notices := log.New(cmd.ErrOrStderr(), "", log.LstdFlags)
 		options.Notify = func(text string) {
 			for line := range strings.SplitSeq(text, "\n") {
-				notices.Print(grid.Visible(line))
+				notices.Print(tabular.Visible(line))
 			}
 		}
 		return coordinator.Serve(cmd.Context(), options, func() (string, error) {

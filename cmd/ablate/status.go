@@ -34,7 +34,7 @@ func init() {
 			}
 			return err
 		}
-		var shown []store.Sweep
+		var shown []store.SweepRow
 		db, err := h.ReadResults()
 		if err == nil {
 			defer func() { _ = db.Close() }()
@@ -53,7 +53,7 @@ func init() {
 }
 
 // chooseSweeps gives the stored sweeps that the arguments name, or all of them for none.
-func chooseSweeps(cmd *cobra.Command, db *store.DB, args []string) (chosen []store.Sweep, err error) {
+func chooseSweeps(cmd *cobra.Command, db *store.DB, args []string) (chosen []store.SweepRow, err error) {
 	if len(args) == 0 {
 		return db.Sweeps(cmd.Context())
 	}

@@ -8,8 +8,8 @@ import (
 
 	"ablate/internal/coordinator"
 	"ablate/internal/home"
-	"ablate/results/grid"
 	"ablate/results/store"
+	"ablate/results/tabular"
 	"ablate/sweeps"
 )
 
@@ -46,7 +46,7 @@ func addSteering(verb coordinator.Verb, short, long string) (cmd *cobra.Command,
 				if err != nil {
 					return err
 				}
-				cmd.PrintErrln(grid.Visible(said))
+				cmd.PrintErrln(tabular.Visible(said))
 			}
 			return nil
 		})

@@ -29,7 +29,7 @@ standard deviation over the seeds that are done. It works while the sweep runs.`
 	flags.BoolVar(&options.EachSeed, "each-seed", false, "give each seed a row of its own")
 	flags.StringVar(&options.Baseline, "baseline", "", "add differences from the row with this `LABEL`, trial id or settings, paired by seed")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		return withSweep(cmd, args[0], view, func(s *results.Sweep) error {
+		return withSweep(cmd, args[0], view, func(s *results.Set) error {
 			g, err := table.Build(s, *options, *format)
 			if err != nil {
 				return err

@@ -19,7 +19,7 @@ func init() {
 	format, view, options := formatFlag(cmd), viewFlags(cmd), tableFlags(cmd)
 	view.EachTrial = true
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		return withSweep(cmd, args[0], view, func(s *results.Sweep) error {
+		return withSweep(cmd, args[0], view, func(s *results.Set) error {
 			g, err := table.Trials(cmd.Context(), s, *options, *format)
 			if err != nil {
 				return err

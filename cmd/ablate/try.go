@@ -8,16 +8,16 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"ablate/activities/ledger"
 	"ablate/internal/coordinator"
 	"ablate/internal/planning"
+	"ablate/internal/protocol"
 	"ablate/internal/usage"
 	"ablate/internal/worker"
-	"ablate/results/grid"
 	"ablate/results/store"
+	"ablate/results/tabular"
 	"ablate/sweeps"
 	"ablate/sweeps/command"
-	"ablate/sweeps/command/snapshot"
+	"ablate/sweeps/snapshot"
 )
 
 func init() {
@@ -46,7 +46,7 @@ It runs your code as it is now, with the arguments, environment and folder that 
 		if file := plan.Sweep; file.Program == nil {
 			manifest, err = json.Marshal(plan.Data)
 		} else if code, err = snapshot.Take(file.Dir, file.Program); err == nil {
-			cmd.PrintErrln("$", grid.Visible(file.Program.Line(command.Trial{ID: trial.Trial, Seed: trial.Seed, Params: trial.Params})))
+			cmd.PrintErrln("$", tabular.Visible(file.Program.Line(command.Trial{ID: trial.Trial, Seed: trial.Seed, Params: trial.Params})))
 		}
 		h, homeErr := findHome()
 		if err = cmp.Or(err, homeErr); err != nil {
@@ -65,23 +65,23 @@ It runs your code as it is now, with the arguments, environment and folder that 
 }
 
 // chooseTrial plans the sweep that a request names, or else that of the trial whose id it starts.
-func chooseTrial(cmd *cobra.Command, request sweeps.Request) (*sweeps.Plan, ledger.Assignment, error) {
+func chooseTrial(cmd *cobra.Command, request sweeps.Request) (*sweeps.Plan, protocol.Assignment, error) {
 	var stored store.Trial
 	if db, err := readResults(); err == nil {
 		defer func() { _ = db.Close() }()
 		name, _ := sweeps.NameOf(request.Sweep) // planning reports a bad file
 		if targets, err := coordinator.FindTargets(cmd.Context(), db, name, ""); err == nil && len(targets) > 0 && targets[0].Trial.Key != 0 {
 			if stored, request.Sweep = targets[0].Trial, targets[0].Sweep.Name; len(request.Set) > 0 {
-				return nil, ledger.Assignment{}, usage.Errorf("a trial has its own parameters: for --set, name the sweep %s", request.Sweep)
+				return nil, protocol.Assignment{}, usage.Errorf("a trial has its own parameters: for --set, name the sweep %s", request.Sweep)
 			}
 		}
 	}
 	plan, err := planRun(cmd, request, false)
 	if err != nil {
-		return nil, ledger.Assignment{}, err
+		return nil, protocol.Assignment{}, err
 	}
 	if first := plan.Trials[0]; stored.Key == 0 {
 		stored = store.Trial{ID: first.ID, Params: first.Params, Seed: first.Seed}
 	}
-	return plan, ledger.Assignment{Trial: stored.ID, Params: stored.Params, Seed: stored.Seed}, nil
+	return plan, protocol.Assignment{Trial: stored.ID, Params: stored.Params, Seed: stored.Seed}, nil
 }

@@ -26,7 +26,7 @@ func whereFlag(cmd *cobra.Command, view *results.View) {
 }
 
 // withSweep reads the sweep that arg names, and keeps the database open while use runs.
-func withSweep(cmd *cobra.Command, arg string, view *results.View, use func(*results.Sweep) error) (err error) {
+func withSweep(cmd *cobra.Command, arg string, view *results.View, use func(*results.Set) error) (err error) {
 	name, err := sweeps.NameOf(arg)
 	if err != nil {
 		return err

@@ -12,7 +12,7 @@ import (
 	"ablate/internal/link"
 	"ablate/internal/usage"
 	"ablate/internal/worker"
-	"ablate/results/grid"
+	"ablate/results/tabular"
 )
 
 func init() {
@@ -49,9 +49,9 @@ elsewhere, set TEMPORAL_ADDRESS. SIGTERM or Ctrl-C makes it checkpoint its trial
 			}
 			defer temporal.Close()
 			notices := log.New(cmd.ErrOrStderr(), "", log.LstdFlags)
-			options.Notify = func(text string) { notices.Print(grid.Visible(text)) }
+			options.Notify = func(text string) { notices.Print(tabular.Visible(text)) }
 			options.Cache = workerCache(h)
-			return worker.Run(cmd.Context(), temporal, link.Ledger{Temporal: temporal}, options)
+			return worker.Run(cmd.Context(), temporal, link.Scheduler{Temporal: temporal}, options)
 		},
 	}
 	addDeviceFlag(cmd, &options.Device)

@@ -3,7 +3,7 @@ package coordinator
 import (
 	"fmt"
 
-	"ablate/activities/ledger"
+	"ablate/internal/protocol"
 	"ablate/results/store"
 )
 
@@ -15,7 +15,7 @@ const (
 )
 
 // abortIfHopeless is called when a trial has failed for good.
-func (s *sweep) abortIfHopeless(tx *store.Tx, e ledger.End) error {
+func (s *sweep) abortIfHopeless(tx *store.Tx, e protocol.End) error {
 	reason, err := s.hopeless(tx, e)
 	if reason == "" || err != nil {
 		return err
@@ -25,8 +25,8 @@ func (s *sweep) abortIfHopeless(tx *store.Tx, e ledger.End) error {
 }
 
 // hopeless says why the sweep's other trials would fail too, if they would.
-func (s *sweep) hopeless(tx *store.Tx, e ledger.End) (string, error) {
-	if e.Outcome == ledger.Unstartable {
+func (s *sweep) hopeless(tx *store.Tx, e protocol.End) (string, error) {
+	if e.Outcome == protocol.Unstartable {
 		return "its program cannot be started", nil
 	}
 	if pending, err := tx.Pending(s.Key); !pending && !s.Drawing || err != nil {
@@ -36,7 +36,7 @@ func (s *sweep) hopeless(tx *store.Tx, e ledger.End) (string, error) {
 	promising := true
 	switch {
 	case err != nil:
-	case failed == hopelessAfter && s.Command && s.Metric != "" && e.Outcome == ledger.Incurable: // as when the metric is misspelt
+	case failed == hopelessAfter && s.Command && s.Metric != "" && e.Outcome == protocol.Incurable: // as when the metric is misspelt
 		promising, err = tx.HasMetric(s.Key, s.Metric)
 	case failed == hopelessAfter:
 		promising, err = tx.HasResults(s.Key)

@@ -37,7 +37,7 @@ var errReplaced = errors.New("has been replaced by another file of the same name
 // Attend calls ended once the sweep has gone as far as it can, and returns its error. If this process is
 // the coordinator, it first stays for any other sweeps that it was given. When ctx ends, trials in this
 // process are checkpointed and handed back.
-func (r *Run) Attend(ctx context.Context, ended func(store.Sweep) error) (err error) {
+func (r *Run) Attend(ctx context.Context, ended func(store.SweepRow) error) (err error) {
 	sweep, err := r.DB.FindSweep(ctx, r.Sweep)
 	if err == nil {
 		err = r.checkReplaced(ctx, sweep)
@@ -93,7 +93,7 @@ func (r *Run) wait(ctx context.Context) error {
 }
 
 // look shows the sweep's progress, and says whether it has gone as far as it can.
-func (r *Run) look(ctx context.Context) (sweep store.Sweep, over bool, err error) {
+func (r *Run) look(ctx context.Context) (sweep store.SweepRow, over bool, err error) {
 	defer func(began time.Time) { r.lookTook = min(time.Since(began), 100*time.Millisecond) }(time.Now())
 	if sweep, err = r.DB.FindSweep(ctx, r.Sweep); errors.Is(err, store.ErrNoSweep) {
 		return sweep, false, fmt.Errorf("%s has been removed", r.Sweep)
@@ -122,7 +122,7 @@ func (r *Run) look(ctx context.Context) (sweep store.Sweep, over bool, err error
 }
 
 // checkReplaced keeps another file's progress and table from being shown as this one's.
-func (r *Run) checkReplaced(ctx context.Context, sweep store.Sweep) error {
+func (r *Run) checkReplaced(ctx context.Context, sweep store.SweepRow) error {
 	now := [2]int64{sweep.Key, int64(sweep.Revision)}
 	if now == r.seen {
 		return nil

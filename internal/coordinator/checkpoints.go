@@ -47,7 +47,7 @@ func (c *Coordinator) openCheckpoints(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	gone := c.CheckpointsGone || owner.Bare && wanted == c.Home.Checkpoints() && owner.Checkpoints == ""
+	gone := c.CheckpointsGone || owner.CheckpointsDeleted && wanted == c.Home.Checkpoints() && owner.Checkpoints == ""
 	if gone || c.Checkpoints != "" { // a remembered one that is missing may just not be mounted
 		if err := makeFolder(wanted); err != nil {
 			return err
@@ -62,7 +62,7 @@ func (c *Coordinator) openCheckpoints(ctx context.Context) (err error) {
 	if owner.Checkpoints = wanted; wanted == c.Home.Checkpoints() {
 		owner.Checkpoints = ""
 	}
-	owner.Mark, owner.Bare = owner.ID, false
+	owner.Mark, owner.CheckpointsDeleted = owner.ID, false
 	return c.lock.Publish()
 }
 

@@ -8,18 +8,18 @@ import (
 	"strconv"
 	"strings"
 
-	"ablate/activities/ledger"
+	"ablate/internal/protocol"
 	"ablate/results/store"
 	"ablate/sweeps/command"
 	"ablate/trainer/params"
 )
 
-// Claim implements ledger.Ledger.
-func (c *Coordinator) Claim(ctx context.Context, claim ledger.Claim) (ledger.Assignment, error) {
+// Claim implements protocol.Scheduler.
+func (c *Coordinator) Claim(ctx context.Context, claim protocol.Claim) (protocol.Assignment, error) {
 	return c.claim(ctx, claim, false)
 }
 
-func (c *Coordinator) claim(ctx context.Context, claim ledger.Claim, resident bool) (assignment ledger.Assignment, err error) {
+func (c *Coordinator) claim(ctx context.Context, claim protocol.Claim, resident bool) (assignment protocol.Assignment, err error) {
 	workers, slots := c.roster.size()
 	demands, err := c.demands(ctx, slots+1)
 	if err != nil {
@@ -34,7 +34,7 @@ func (c *Coordinator) claim(ctx context.Context, claim ledger.Claim, resident bo
 			return err
 		}
 		trial, ok, err := tx.Claimed(claim.Worker, claim.Key)
-		if queue = offerOf(s.Sweep).Queue; err == nil && !ok && !yield {
+		if queue = offerOf(s.SweepRow).Queue; err == nil && !ok && !yield {
 			trial, ok, err = c.begin(tx, s, claim, resident)
 		}
 		if held = trial.ID != ""; ok && err == nil {
@@ -43,7 +43,7 @@ func (c *Coordinator) claim(ctx context.Context, claim ledger.Claim, resident bo
 		return err
 	})
 	if c.complain("starting a trial", err); err != nil {
-		return ledger.Assignment{}, err
+		return protocol.Assignment{}, err
 	}
 	if assignment.Trial == "" {
 		if !held {
@@ -63,16 +63,16 @@ func (c *Coordinator) claim(ctx context.Context, claim ledger.Claim, resident bo
 
 // outranked reports whether the worker should give its slot to a sweep that holds fewer.
 // A worker shares its own slots fairly, but cannot see those of others.
-func (c *Coordinator) outranked(claim ledger.Claim, demands []store.Demand) bool {
+func (c *Coordinator) outranked(claim protocol.Claim, demands []store.Demand) bool {
 	own := slices.IndexFunc(demands, func(d store.Demand) bool { return d.Name == claim.Sweep })
 	return own >= 0 && slices.ContainsFunc(demands, func(d store.Demand) bool {
-		return d.Ready > 0 && d.Running < demands[own].Running && c.roster.serves(claim.Worker, offerOf(d.Sweep).Queue)
+		return d.Ready > 0 && d.Running < demands[own].Running && c.roster.serves(claim.Worker, offerOf(d.SweepRow).Queue)
 	})
 }
 
 // begin starts an attempt at the sweep's next trial, if the worker may have one.
-func (c *Coordinator) begin(tx *store.Tx, s *sweep, claim ledger.Claim, resident bool) (store.Trial, bool, error) {
-	if s.State != store.SweepActive || !c.runs(s.Sweep) || claim.Revision != offerOf(s.Sweep).Revision {
+func (c *Coordinator) begin(tx *store.Tx, s *sweep, claim protocol.Claim, resident bool) (store.Trial, bool, error) {
+	if s.State != store.SweepActive || !c.runs(s.SweepRow) || claim.Revision != offerOf(s.SweepRow).Revision {
 		return store.Trial{}, false, nil
 	}
 	m, ok, err := s.next(tx, claim.Host)
@@ -83,7 +83,7 @@ func (c *Coordinator) begin(tx *store.Tx, s *sweep, claim ledger.Claim, resident
 	attempt := store.Attempt{
 		Trial: m.Key, Number: m.Attempts, Sweep: s.Name, Claim: claim.Key,
 		Worker: claim.Worker, Host: claim.Host, PID: claim.PID, Device: claim.Device,
-		Resident: resident, InRun: claim.InRun, Code: s.Code, Snapshot: s.Snapshot, Commit: s.commit,
+		InCoordinator: resident, InRun: claim.InRun, Code: s.Code, Snapshot: s.Snapshot, Commit: s.commit,
 	}
 	if s.Command {
 		m.Folder = cmp.Or(m.Folder, fmt.Sprintf("%s-%.4s", m.ID, strings.ToLower(claim.Key)))
@@ -104,26 +104,26 @@ func (s *sweep) inherit(tx *store.Tx, m store.Member) error {
 		return nil // the trainer will say what is wrong with them, and the trial fail alone
 	}
 	inherited, err := tx.Inherit(m.Key, func(step int64, metric string) bool { return config.Reports(int(step), metric) })
-	if !inherited || err != nil || s.pilot == nil {
+	if !inherited || err != nil || s.searcher == nil {
 		return err
 	}
 	return s.restore(tx, m)
 }
 
-func assign(tx *store.Tx, s *sweep, trial store.Trial) (ledger.Assignment, error) {
-	assignment := ledger.Assignment{Trial: trial.ID, Attempt: trial.Attempts, Params: trial.Params, Seed: trial.Seed, Folder: trial.Folder, Archive: trial.Archive}
+func assign(tx *store.Tx, s *sweep, trial store.Trial) (protocol.Assignment, error) {
+	assignment := protocol.Assignment{Trial: trial.ID, Attempt: trial.Attempts, Params: trial.Params, Seed: trial.Seed, Folder: trial.Folder, Archive: trial.Archive}
 	checkpoints, err := tx.Checkpoints(trial.Key)
 	if err != nil || len(checkpoints) == 0 {
 		return assignment, err
 	}
 	for _, checkpoint := range checkpoints {
-		assignment.Checkpoints = append(assignment.Checkpoints, ledger.Checkpoint{Key: checkpoint.Key, Step: checkpoint.Step, Best: checkpoint.Best, Counters: checkpoint.Counters})
+		assignment.Checkpoints = append(assignment.Checkpoints, protocol.Checkpoint{Key: checkpoint.Key, Step: checkpoint.Step, Best: checkpoint.Best, Counters: checkpoint.Counters})
 	}
 	assignment.Reported, err = tx.Reported(trial.Key, s.Metric)
 	return assignment, err
 }
 
-// Keep implements ledger.Ledger.
-func (c *Coordinator) Keep(_ context.Context, f ledger.Files) error {
+// Keep implements protocol.Scheduler.
+func (c *Coordinator) Keep(_ context.Context, f protocol.Files) error {
 	return c.DB.Update(func(tx *store.Tx) error { return tx.KeepFiles(f.Trial, f.Folder, f.Attempt, f.Bytes, f.Archive) })
 }

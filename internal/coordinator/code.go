@@ -7,7 +7,7 @@ import (
 	"ablate/internal/usage"
 	"ablate/results/store"
 	"ablate/sweeps"
-	"ablate/sweeps/command/snapshot"
+	"ablate/sweeps/snapshot"
 )
 
 // comparison is how a project differs from the code that its stored sweep runs.
@@ -19,7 +19,7 @@ type comparison struct {
 }
 
 // compareCode takes a snapshot of a program's project. stored is the zero value for a new sweep.
-func compareCode(ctx context.Context, db *store.DB, stored store.Sweep, file *sweeps.Sweep) (c comparison, err error) {
+func compareCode(ctx context.Context, db *store.DB, stored store.SweepRow, file *sweeps.Sweep) (c comparison, err error) {
 	c.now, c.err = snapshot.Take(file.Dir, file.Program)
 	switch {
 	case !stored.Command:
@@ -41,7 +41,7 @@ func compareCode(ctx context.Context, db *store.DB, stored store.Sweep, file *sw
 	return c, nil
 }
 
-func storedSnapshot(ctx context.Context, db *store.DB, sweep store.Sweep) (*snapshot.Snapshot, error) {
+func storedSnapshot(ctx context.Context, db *store.DB, sweep store.SweepRow) (*snapshot.Snapshot, error) {
 	manifest, err := db.Manifest(ctx, sweep.Snapshot)
 	if err != nil {
 		return nil, err
@@ -50,7 +50,7 @@ func storedSnapshot(ctx context.Context, db *store.DB, sweep store.Sweep) (*snap
 }
 
 // adopt has a sweep run the project as it is now. Unchanged code keeps its fingerprint.
-func (c comparison) adopt(tx *store.Tx, sweep store.Sweep) error {
+func (c comparison) adopt(tx *store.Tx, sweep store.SweepRow) error {
 	if c.err != nil {
 		return c.err
 	}
@@ -68,7 +68,7 @@ func (c comparison) choose(sweep string) error {
 }
 
 // snapshotOldSweep gives a snapshot to a sweep that was stored without one, or stops it if its code has changed since.
-func (c *Coordinator) snapshotOldSweep(ctx context.Context, row store.Sweep, file *sweeps.Sweep) error {
+func (c *Coordinator) snapshotOldSweep(ctx context.Context, row store.SweepRow, file *sweeps.Sweep) error {
 	code, err := compareCode(ctx, c.DB, row, file)
 	if err != nil {
 		return err

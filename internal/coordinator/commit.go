@@ -4,32 +4,32 @@ import (
 	"cmp"
 	"context"
 
-	"ablate/activities/ledger"
+	"ablate/internal/protocol"
 	"ablate/results/store"
 	"ablate/sweeps"
 )
 
-// Commit implements ledger.Ledger. A batch that changes nothing costs no write.
-func (c *Coordinator) Commit(_ context.Context, batch ledger.Batch) (verdict ledger.Verdict, err error) {
+// Commit implements protocol.Scheduler. A batch that changes nothing costs no write.
+func (c *Coordinator) Commit(_ context.Context, batch protocol.Batch) (verdict protocol.Verdict, err error) {
 	c.leases.renew(attemptID{batch.Trial, batch.Attempt})
 	err = c.DB.Update(func(tx *store.Tx) (err error) {
 		verdict, err = c.commit(tx, batch)
 		return err
 	})
 	c.complain("recording results", err)
-	if batch.End != nil && batch.End.Outcome != ledger.Done {
+	if batch.End != nil && batch.End.Outcome != protocol.Done {
 		poke(c.lanes.wake)
 	}
 	return verdict, err
 }
 
-func (c *Coordinator) commit(tx *store.Tx, batch ledger.Batch) (ledger.Verdict, error) {
+func (c *Coordinator) commit(tx *store.Tx, batch protocol.Batch) (protocol.Verdict, error) {
 	attempt, running, err := tx.RunningAttempt(batch.Trial, batch.Attempt)
 	if err != nil {
 		return "", err
 	}
 	if !running || attempt.Claim != batch.Claim {
-		return ledger.Stop, discard(tx, batch)
+		return protocol.Stop, discard(tx, batch)
 	}
 	patrons, err := c.patrons(tx, attempt.Trial)
 	if err != nil {
@@ -39,7 +39,7 @@ func (c *Coordinator) commit(tx *store.Tx, batch ledger.Batch) (ledger.Verdict, 
 		if err := discard(tx, batch); err != nil {
 			return "", err
 		}
-		return ledger.Stop, tx.End(attempt, store.Ending{Outcome: store.AttemptStopped, Trial: store.Queued})
+		return protocol.Stop, tx.End(attempt, store.Ending{Outcome: store.AttemptStopped, Trial: store.Queued})
 	}
 	if batch.Seq <= attempt.Commits {
 		return wish(patrons), nil
@@ -51,7 +51,7 @@ func (c *Coordinator) commit(tx *store.Tx, batch ledger.Batch) (ledger.Verdict, 
 	var remaining []patron
 	for _, p := range patrons {
 		// A trial that has already run to its end has nothing left to save.
-		if p.judge(attempt.ID, curves) && (batch.End == nil || batch.End.Outcome == ledger.HandedBack) {
+		if p.judge(attempt.ID, curves) && (batch.End == nil || batch.End.Outcome == protocol.HandedBack) {
 			if err := p.stop(tx, attempt.Trial, attempt.ID); err != nil {
 				return "", err
 			}
@@ -62,7 +62,7 @@ func (c *Coordinator) commit(tx *store.Tx, batch ledger.Batch) (ledger.Verdict, 
 	switch {
 	case len(remaining) == 0:
 		err = cmp.Or(tx.End(attempt, store.Ending{Outcome: store.AttemptStopped, Trial: store.Queued}), tx.SaveDigest(attempt.Trial))
-	case batch.End != nil && batch.End.Outcome == ledger.Lost:
+	case batch.End != nil && batch.End.Outcome == protocol.Lost:
 		err = c.lose(tx, attempt, batch.End.Error, lossLimit)
 	case batch.End != nil:
 		err = end(tx, attempt, *batch.End, remaining)
@@ -103,44 +103,44 @@ func (c *Coordinator) patrons(tx *store.Tx, trial int64) (patrons []patron, err 
 		if err != nil {
 			return nil, err
 		}
-		goesOn := s.State == store.SweepActive && (c.runs(s.Sweep) || len(interests) == 1)
+		goesOn := s.State == store.SweepActive && (c.runs(s.SweepRow) || len(interests) == 1)
 		patrons = append(patrons, patron{s, interest.Paused || !goesOn})
 	}
 	return patrons, nil
 }
 
 // wish lets a trial go on for as long as any sweep wants it to.
-func wish(patrons []patron) ledger.Verdict {
-	verdict := ledger.Stop
+func wish(patrons []patron) protocol.Verdict {
+	verdict := protocol.Stop
 	for _, p := range patrons {
-		if verdict = ledger.Suspend; !p.paused {
-			return ledger.Continue
+		if verdict = protocol.Suspend; !p.paused {
+			return protocol.Continue
 		}
 	}
 	return verdict
 }
 
-// judge tells the sweep's pilot of a trial's new points, and says whether it should stop early.
-func (s *sweep) judge(id string, curves map[string][]store.Point) (stop bool) {
-	if s.pilot == nil {
+// judge tells the sweep's searcher of a trial's new points, and says whether it should stop early.
+func (s *sweep) judge(id string, curves map[string][]sweeps.Point) (stop bool) {
+	if s.searcher == nil {
 		return false
 	}
 	points := make([]sweeps.Point, len(curves[s.Metric]))
 	for i, p := range curves[s.Metric] {
 		points[i] = sweeps.Point(p)
 	}
-	return s.pilot.Report(id, points)
+	return s.searcher.Report(id, points)
 }
 
 // end closes an attempt as its worker says, and decides whether the trial gets another.
-func end(tx *store.Tx, attempt store.Attempt, e ledger.End, patrons []patron) error {
+func end(tx *store.Tx, attempt store.Attempt, e protocol.End, patrons []patron) error {
 	ending := store.Ending{Outcome: store.AttemptFailed, Error: e.Error, Awake: e.Awake, Trial: store.Failed}
 	switch e.Outcome {
-	case ledger.Done:
+	case protocol.Done:
 		ending.Outcome, ending.Trial = store.AttemptDone, store.Done
-	case ledger.HandedBack, ledger.Stopped:
+	case protocol.HandedBack, protocol.Stopped:
 		ending.Outcome, ending.Trial = store.AttemptHandedBack, store.Queued
-	case ledger.Failed:
+	case protocol.Failed:
 		for _, p := range patrons {
 			if attempt.Failures < p.file.Retries {
 				ending.Trial = store.Queued
@@ -156,8 +156,8 @@ func end(tx *store.Tx, attempt store.Attempt, e ledger.End, patrons []patron) er
 		}
 	}
 	for _, p := range patrons {
-		if p.pilot != nil {
-			p.pilot.End(attempt.ID, string(ending.Trial))
+		if p.searcher != nil {
+			p.searcher.End(attempt.ID, string(ending.Trial))
 		}
 		var err error
 		switch {

@@ -2,7 +2,7 @@
 //
 // Everything that matters is in results.db. Commands on the home's host submit and steer sweeps by
 // changing that, whether or not a coordinator is running; one that is reads it several times a second,
-// keeps Temporal's workflows in step with it, and is the ledger that workers claim from and commit to.
+// keeps Temporal's workflows in step with it, and is the scheduler that workers claim from and commit to.
 package coordinator
 
 import (
@@ -44,7 +44,7 @@ type Options struct {
 	Notify func(string)
 }
 
-// Coordinator holds a home's lock. It implements ledger.Ledger.
+// Coordinator holds a home's lock. It implements protocol.Scheduler.
 type Coordinator struct {
 	Options
 	self        home.Owner
@@ -92,7 +92,7 @@ func start(ctx context.Context, options Options, standing bool) (c *Coordinator,
 	c.self = lock.Owner
 	background, stop := context.WithCancel(context.WithoutCancel(ctx))
 	c.stop = stop
-	if err = c.recover(ctx, lock.Starved); err == nil {
+	if err = c.recover(ctx, lock.OutOfMemory); err == nil {
 		err = c.listen(background)
 	}
 	if err == nil {
@@ -137,7 +137,7 @@ func (c *Coordinator) close() error {
 // Beyond limit, trials that are ready are not counted.
 func (c *Coordinator) demands(ctx context.Context, limit int) ([]store.Demand, error) {
 	demands, err := c.DB.Demands(ctx, limit)
-	demands = slices.DeleteFunc(demands, func(d store.Demand) bool { return !c.runs(d.Sweep) })
+	demands = slices.DeleteFunc(demands, func(d store.Demand) bool { return !c.runs(d.SweepRow) })
 	for i, d := range demands {
 		if d.State != store.SweepActive {
 			demands[i].Ready = 0
@@ -148,7 +148,9 @@ func (c *Coordinator) demands(ctx context.Context, limit int) ([]store.Demand, e
 	return slices.DeleteFunc(demands, func(d store.Demand) bool { return d.Ready+d.Running == 0 }), err
 }
 
-func (c *Coordinator) runs(s store.Sweep) bool { return c.self.Standing || s.Coordinator == c.self.ID }
+func (c *Coordinator) runs(s store.SweepRow) bool {
+	return c.self.Standing || s.Coordinator == c.self.ID
+}
 
 // trouble tells the user of an error that is being retried, but not each time.
 type trouble struct {

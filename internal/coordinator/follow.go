@@ -12,7 +12,7 @@ import (
 )
 
 // findCoordinator entrusts the sweep to the one that is running, or makes this process one.
-func (r *Run) findCoordinator(ctx context.Context, sweep store.Sweep) error {
+func (r *Run) findCoordinator(ctx context.Context, sweep store.SweepRow) error {
 	owner, running, err := r.Home.Owner()
 	if !running || !owner.Ready {
 		r.unserved = time.Time{} // its workers cannot be heard from yet
@@ -50,13 +50,13 @@ func (r *Run) findCoordinator(ctx context.Context, sweep store.Sweep) error {
 			r.worker = r.coordinator.work()
 		}
 	}
-	return r.DB.Update(func(tx *store.Tx) error { return tx.Entrust(sweep.Key, owner.ID) })
+	return r.DB.Update(func(tx *store.Tx) error { return tx.AssignCoordinator(sweep.Key, owner.ID) })
 }
 
 func (r *Run) offersSlots() bool { return !r.FollowOnly && !r.NoSlots }
 
 // checkWorkers does something about a sweep that nobody can run.
-func (r *Run) checkWorkers(ctx context.Context, sweep store.Sweep) error {
+func (r *Run) checkWorkers(ctx context.Context, sweep store.SweepRow) error {
 	workers, err := r.DB.Workers(ctx)
 	if err != nil {
 		return err
@@ -101,5 +101,5 @@ func (r *Run) Detach(ctx context.Context) error {
 		return err
 	}
 	r.Notify(fmt.Sprintf("Left with the coordinator in process %d; see `ablate status`", owner.PID))
-	return r.DB.Update(func(tx *store.Tx) error { return tx.Entrust(sweep.Key, owner.ID) })
+	return r.DB.Update(func(tx *store.Tx) error { return tx.AssignCoordinator(sweep.Key, owner.ID) })
 }

@@ -8,15 +8,15 @@ import (
 	"reflect"
 	"testing"
 
-	"ablate/activities/ledger"
 	"ablate/internal/checkpoints"
 	"ablate/internal/home"
 	"ablate/internal/planning"
+	"ablate/internal/protocol"
 	"ablate/results/store"
 	"ablate/sweeps"
 )
 
-// bench is a ledger on a real database and checkpoint folder. The test plays the workers; e2e has real ones, and Temporal.
+// bench is a scheduler on a real database and checkpoint folder. The test plays the workers; e2e has real ones, and Temporal.
 type bench struct {
 	*Coordinator
 	t   *testing.T
@@ -65,7 +65,7 @@ func (b *bench) expect(what string, got, want any) {
 	}
 }
 
-func (b *bench) trySubmit(name, text string, s Submission) (store.Sweep, error) {
+func (b *bench) trySubmit(name, text string, s Submission) (store.SweepRow, error) {
 	path := filepath.Join(b.dir, name+".yaml")
 	b.check(os.WriteFile(path, []byte(text), 0o600))
 	s.Plan = must(sweeps.Prepare(b.t.Context(), sweeps.Request{Sweep: path, Home: string(b.Home)}, planning.Sources(b.t.Context(), b.Home, io.Discard)))
@@ -73,11 +73,11 @@ func (b *bench) trySubmit(name, text string, s Submission) (store.Sweep, error) 
 	return Submit(b.t.Context(), b.DB, s)
 }
 
-func (b *bench) submit(name, text string) store.Sweep {
+func (b *bench) submit(name, text string) store.SweepRow {
 	return must(b.trySubmit(name, text, Submission{}))
 }
 
-func (b *bench) row(name string) store.Sweep { return must(b.DB.FindSweep(b.t.Context(), name)) }
+func (b *bench) row(name string) store.SweepRow { return must(b.DB.FindSweep(b.t.Context(), name)) }
 
 func (b *bench) steer(verb Verb, name, within string) {
 	for _, target := range must(FindTargets(b.t.Context(), b.DB, name, within)) {
@@ -106,14 +106,14 @@ func (b *bench) files() []string {
 	return must(b.checkpoints.List(b.t.Context(), ""))
 }
 
-func (b *bench) claimFor(sweep, worker string) ledger.Claim {
+func (b *bench) claimFor(sweep, worker string) protocol.Claim {
 	row := b.row(sweep)
-	return ledger.Claim{Key: rand.Text(), Sweep: sweep, Revision: offerOf(row).Revision, Worker: worker}
+	return protocol.Claim{Key: rand.Text(), Sweep: sweep, Revision: offerOf(row).Revision, Worker: worker}
 }
 
 // attempt is a worker's side of one.
 type attempt struct {
-	ledger.Assignment
+	protocol.Assignment
 	b     *bench
 	seq   int64
 	saved int
@@ -123,32 +123,32 @@ type attempt struct {
 func (b *bench) start(sweep string) *attempt {
 	a := &attempt{Assignment: must(b.Claim(b.t.Context(), b.claimFor(sweep, "w"))), b: b}
 	if a.Trial != "" {
-		from := append(a.Checkpoints, ledger.Checkpoint{})[0]
-		a.send(ledger.Batch{Start: &ledger.Start{From: from}, Step: from.Step})
+		from := append(a.Checkpoints, protocol.Checkpoint{})[0]
+		a.send(protocol.Batch{Start: &protocol.Start{From: from}, Step: from.Step})
 	}
 	return a
 }
 
-func (a *attempt) send(batch ledger.Batch) ledger.Verdict {
+func (a *attempt) send(batch protocol.Batch) protocol.Verdict {
 	a.seq++
 	batch.Trial, batch.Attempt, batch.Claim, batch.Seq = a.Trial, a.Attempt, a.Claim, a.seq
 	return must(a.b.Commit(a.b.t.Context(), batch))
 }
 
-func (a *attempt) report(step int64, name string, value float64) ledger.Verdict {
-	return a.send(ledger.Batch{Step: step, Points: []ledger.Point{{Step: step, Name: name, Value: ledger.Number(value)}}})
+func (a *attempt) report(step int64, name string, value float64) protocol.Verdict {
+	return a.send(protocol.Batch{Step: step, Points: []protocol.Reading{{Step: step, Name: name, Value: protocol.Number(value)}}})
 }
 
 func (a *attempt) checkpoint(step int64, best bool) string {
 	a.saved++
 	key := checkpoints.Key(a.Trial, a.Attempt, a.Claim, a.saved, step)
 	a.b.check(a.b.checkpoints.Save(a.b.t.Context(), key, a.b.t.TempDir()))
-	a.send(ledger.Batch{Step: step, Checkpoints: []ledger.Checkpoint{{Key: key, Step: step, Best: best}}})
+	a.send(protocol.Batch{Step: step, Checkpoints: []protocol.Checkpoint{{Key: key, Step: step, Best: best}}})
 	return key
 }
 
-func (a *attempt) end(outcome ledger.Outcome) {
-	a.send(ledger.Batch{End: &ledger.End{Outcome: outcome, Error: string(outcome)}})
+func (a *attempt) end(outcome protocol.Outcome) {
+	a.send(protocol.Batch{End: &protocol.End{Outcome: outcome, Error: string(outcome)}})
 }
 
 func (a *attempt) lose() {

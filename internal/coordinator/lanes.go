@@ -10,8 +10,8 @@ import (
 	"go.temporal.io/api/serviceerror"
 	"go.temporal.io/sdk/client"
 
-	"ablate/activities/ledger"
 	"ablate/internal/link"
+	"ablate/internal/protocol"
 	"ablate/results/store"
 	"ablate/workflows"
 )
@@ -56,7 +56,7 @@ func (f *fan) plan(d store.Demand, capacity int, vacancy bool, now time.Time) (w
 	}
 	// One lane more than there are slots, so that a ticket is waiting when a slot comes free.
 	width = min(min(capacity+1, d.Running+d.Ready)+f.spare, maxWidth)
-	// The workflow learns of a lane's end a moment after the ledger does.
+	// The workflow learns of a lane's end a moment after the scheduler does.
 	short := f.short.After(f.told.Add(-lookEvery)) && now.Sub(f.told) > lookEvery
 	return width, width > f.width || stalled || short || now.Sub(f.told) > retellEvery
 }
@@ -80,16 +80,16 @@ func (l *lanes) turnedAway(queue string) {
 }
 
 func (c *Coordinator) keepLanes(ctx context.Context) {
-	var offered []ledger.Offer
+	var offered []protocol.Offer
 	for more := true; more; more = sleep(ctx, lookEvery, c.lanes.wake) {
 		demands, err := c.demands(ctx, maxWidth)
 		if err != nil {
 			c.complain("reading the sweeps", err)
 			continue
 		}
-		offers := make([]ledger.Offer, len(demands))
+		offers := make([]protocol.Offer, len(demands))
 		for i, d := range demands {
-			offers[i] = offerOf(d.Sweep)
+			offers[i] = offerOf(d.SweepRow)
 		}
 		if !slices.Equal(offers, offered) {
 			poke(c.boardChanged)
@@ -108,7 +108,7 @@ func (c *Coordinator) adjust(ctx context.Context, demands []store.Demand) (err e
 	widths, routes, fans := map[string]int{}, map[string]workflows.Route{}, map[string]*fan{}
 	l.mu.Lock()
 	for _, d := range demands {
-		queue := offerOf(d.Sweep).Queue
+		queue := offerOf(d.SweepRow).Queue
 		f := l.fans[queue]
 		if f == nil {
 			f = &fan{}

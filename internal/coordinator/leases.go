@@ -7,8 +7,8 @@ import (
 	"syscall"
 	"time"
 
-	"ablate/activities/ledger"
 	"ablate/internal/link"
+	"ablate/internal/protocol"
 	"ablate/results/store"
 )
 
@@ -62,7 +62,7 @@ func (c *Coordinator) recover(ctx context.Context, starved bool) error {
 	}
 	return c.DB.Update(func(tx *store.Tx) error {
 		for _, a := range running {
-			if a.Resident {
+			if a.InCoordinator {
 				if err := c.lose(tx, a, why, limit); err != nil {
 					return err
 				}
@@ -88,7 +88,7 @@ func (c *Coordinator) expire(ctx context.Context) error {
 	silences := c.leases.age(running)
 	for i, a := range running {
 		// Silence is no fault of the workers while calls do not get through Temporal.
-		if silences[i] > 2*ledger.Silence && silences[i]%(4*beat) == 0 || silences[i] >= c.LostAfter {
+		if silences[i] > 2*protocol.Silence && silences[i]%(4*beat) == 0 || silences[i] >= c.LostAfter {
 			if !c.reachable(ctx) {
 				c.leases.age(nil)
 				return nil
@@ -98,7 +98,7 @@ func (c *Coordinator) expire(ctx context.Context) error {
 			continue
 		}
 		why, limit := "its worker fell silent", lossLimit
-		if a.Resident || a.InRun {
+		if a.InCoordinator || a.InRun {
 			why, limit = "its run fell silent", excused
 		}
 		if err := c.DB.Update(func(tx *store.Tx) error { return c.lose(tx, a, why, limit) }); err != nil {
@@ -129,5 +129,5 @@ func (c *Coordinator) reachable(ctx context.Context) bool {
 // has ended; but containers can share a host's name and not its process ids, so it must be silent too.
 func (c *Coordinator) gone(host string, pid int, silence time.Duration) bool {
 	return silence >= c.LostAfter ||
-		silence > ledger.Silence*3/2 && host == c.self.Host && errors.Is(syscall.Kill(pid, 0), syscall.ESRCH)
+		silence > protocol.Silence*3/2 && host == c.self.Host && errors.Is(syscall.Kill(pid, 0), syscall.ESRCH)
 }

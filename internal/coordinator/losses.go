@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"ablate/activities/ledger"
+	"ablate/internal/protocol"
 	"ablate/results/store"
 )
 
@@ -39,7 +39,7 @@ func (c *Coordinator) lose(tx *store.Tx, a store.Attempt, why string, limit int)
 		return err
 	case limit != excused && blamed >= limit && len(patrons) > 0:
 		cause := streak + ", so it may be the cause, as by taking all the memory; the last time, " + why
-		if err := end(tx, a, ledger.End{Outcome: ledger.Incurable, Error: cause}, patrons); err != nil {
+		if err := end(tx, a, protocol.End{Outcome: protocol.Incurable, Error: cause}, patrons); err != nil {
 			return err
 		}
 		return settle(tx, patrons)

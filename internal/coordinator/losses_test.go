@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"ablate/activities/ledger"
+	"ablate/internal/protocol"
 	"ablate/results/store"
 )
 
@@ -23,7 +23,7 @@ func TestATrialThatTakesItsWorkerAlongFailsAlone(t *testing.T) {
 				a.report(5, "loss", 1)
 				a.lose()
 			default:
-				a.end(ledger.Done)
+				a.end(protocol.Done)
 			}
 		}
 	}

@@ -6,14 +6,14 @@ import (
 	"fmt"
 	"strings"
 
-	"ablate/activities/folder"
 	"ablate/internal/home"
 	"ablate/internal/progress"
 	"ablate/results/store"
+	"ablate/sweeps/command/folder"
 )
 
 // Outcome is the error, if any, with which a run of a sweep that has gone as far as it can should end.
-func Outcome(ctx context.Context, h home.Home, db *store.DB, sweep store.Sweep, notify func(string)) error {
+func Outcome(ctx context.Context, h home.Home, db *store.DB, sweep store.SweepRow, notify func(string)) error {
 	switch {
 	case sweep.State == store.SweepAborted:
 		return fmt.Errorf("%s was stopped early, because %s\nPut that right and run it again, or go on with `ablate resume %[1]s`",

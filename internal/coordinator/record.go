@@ -1,12 +1,13 @@
 package coordinator
 
 import (
-	"ablate/activities/ledger"
+	"ablate/internal/protocol"
 	"ablate/results/store"
+	"ablate/sweeps"
 )
 
 // record stores what a batch holds, and returns its points by metric.
-func record(tx *store.Tx, attempt store.Attempt, batch ledger.Batch) (map[string][]store.Point, error) {
+func record(tx *store.Tx, attempt store.Attempt, batch protocol.Batch) (map[string][]sweeps.Point, error) {
 	if batch.Start != nil {
 		if err := tx.Resumed(attempt, store.Checkpoint{Key: batch.Start.From.Key, Step: batch.Start.From.Step}); err != nil {
 			return nil, err
@@ -20,9 +21,9 @@ func record(tx *store.Tx, attempt store.Attempt, batch ledger.Batch) (map[string
 			return nil, err
 		}
 	}
-	curves := map[string][]store.Point{}
+	curves := map[string][]sweeps.Point{}
 	for _, p := range batch.Points {
-		curves[p.Name] = append(curves[p.Name], store.Point{Step: p.Step, Value: float64(p.Value)})
+		curves[p.Name] = append(curves[p.Name], sweeps.Point{Step: p.Step, Value: float64(p.Value)})
 	}
 	for name, points := range curves {
 		if err := tx.AddPoints(attempt.Trial, name, points); err != nil {
@@ -56,7 +57,7 @@ func record(tx *store.Tx, attempt store.Attempt, batch ledger.Batch) (map[string
 }
 
 // discard has the checkpoints of a refused batch removed. If it repeats one that was accepted, they are in use and stay.
-func discard(tx *store.Tx, batch ledger.Batch) error {
+func discard(tx *store.Tx, batch protocol.Batch) error {
 	for _, c := range batch.Checkpoints {
 		if err := tx.Discard(c.Key); err != nil {
 			return err

@@ -12,7 +12,7 @@ import (
 )
 
 // Remove deletes a sweep, with the results, files and checkpoints that no other sweep uses, and counts those trials.
-func Remove(ctx context.Context, h home.Home, db *store.DB, sweep store.Sweep) (trials int, err error) {
+func Remove(ctx context.Context, h home.Home, db *store.DB, sweep store.SweepRow) (trials int, err error) {
 	owner, coordinated, err := h.Owner()
 	if err != nil {
 		return 0, err

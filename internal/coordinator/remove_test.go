@@ -6,8 +6,8 @@ import (
 	"path/filepath"
 	"testing"
 
-	"ablate/activities/ledger"
 	"ablate/internal/checkpoints"
+	"ablate/internal/protocol"
 	"ablate/results/store"
 )
 
@@ -17,11 +17,11 @@ func TestARemovalThatWasKilledIsHarmlessAndIsFinished(t *testing.T) {
 	a := b.start("s")
 	a.report(1, "loss", 1)
 	a.checkpoint(1, false)
-	a.end(ledger.Done)
+	a.end(protocol.Done)
 	archive := checkpoints.FilesKey(a.Trial, a.Attempt, a.Claim)
 	b.check(b.checkpoints.Save(t.Context(), archive, t.TempDir()))
 	b.write(`UPDATE trials SET folder = 'its', archive = ?`, archive)
-	b.check(remove(t.Context(), b.DB, b.checkpoints, store.Litter{Trial: a.Trial, Attempt: a.Attempt}))
+	b.check(remove(t.Context(), b.DB, b.checkpoints, store.Garbage{Trial: a.Trial, Attempt: a.Attempt}))
 	b.expect("archives in use", len(b.files()), 2)
 	for _, folder := range []string{"trials/its", "work/its", "trials/another"} {
 		b.check(os.MkdirAll(filepath.Join(string(b.Home), folder, "closed"), 0o700))

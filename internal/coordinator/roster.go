@@ -8,7 +8,7 @@ import (
 	"sync"
 	"time"
 
-	"ablate/activities/ledger"
+	"ablate/internal/protocol"
 	"ablate/results/store"
 )
 
@@ -20,16 +20,16 @@ type roster struct {
 }
 
 type member struct {
-	ledger.Worker
+	protocol.Worker
 	seen     time.Time
 	silence  time.Duration // counted as leases count it
 	toldIdle bool
 }
 
-// Announce implements ledger.Ledger.
-func (c *Coordinator) Announce(ctx context.Context, w ledger.Worker) (ledger.Board, error) {
-	board := ledger.Board{Protocol: ledger.Protocol, Checkpoints: c.checkpointsAt()}
-	if w.Protocol != ledger.Protocol {
+// Announce implements protocol.Scheduler.
+func (c *Coordinator) Announce(ctx context.Context, w protocol.Worker) (protocol.Board, error) {
+	board := protocol.Board{Protocol: protocol.Version, Checkpoints: c.checkpointsAt()}
+	if w.Protocol != protocol.Version {
 		return board, nil
 	}
 	demands, err := c.demands(ctx, 1)
@@ -38,7 +38,7 @@ func (c *Coordinator) Announce(ctx context.Context, w ledger.Worker) (ledger.Boa
 	}
 	board.Idle = len(demands) == 0
 	for _, d := range demands {
-		board.Offers = append(board.Offers, offerOf(d.Sweep))
+		board.Offers = append(board.Offers, offerOf(d.SweepRow))
 	}
 	if c.roster.note(w, board.Idle) {
 		poke(c.lanes.wake)
@@ -48,8 +48,8 @@ func (c *Coordinator) Announce(ctx context.Context, w ledger.Worker) (ledger.Boa
 
 // offerOf names a sweep's queue so that it differs from that of any other sweep, even one of the same
 // name in another home or one that was removed.
-func offerOf(s store.Sweep) ledger.Offer {
-	return ledger.Offer{
+func offerOf(s store.SweepRow) protocol.Offer {
+	return protocol.Offer{
 		Sweep:    s.Name,
 		Queue:    fmt.Sprintf("ablate/%.100s/%d-%x", s.Name, s.Key, s.Created.UnixMilli()),
 		Revision: fmt.Sprintf("%d.%d", s.Key, s.Revision),
@@ -57,7 +57,7 @@ func offerOf(s store.Sweep) ledger.Offer {
 }
 
 // note reports whether the worker's offer has changed.
-func (r *roster) note(w ledger.Worker, idle bool) (changed bool) {
+func (r *roster) note(w protocol.Worker, idle bool) (changed bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	old := r.workers[w.Name]

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"ablate/activities/ledger"
+	"ablate/internal/protocol"
 	"ablate/results/store"
 )
 
@@ -17,12 +17,12 @@ func (b *bench) search(name string, steps int64, between func()) {
 	for a := b.start(name); a.Trial != ""; a = b.start(name) {
 		var params struct{ X float64 }
 		b.check(json.Unmarshal(a.Params, &params))
-		verdict := ledger.Continue
-		for step := int64(1); step <= steps && verdict == ledger.Continue; step++ {
+		verdict := protocol.Continue
+		for step := int64(1); step <= steps && verdict == protocol.Continue; step++ {
 			between()
 			verdict = a.report(step, "loss", (params.X-0.3)*(params.X-0.3))
 		}
-		a.end(map[ledger.Verdict]ledger.Outcome{ledger.Continue: ledger.Done, ledger.Stop: ledger.Stopped}[verdict])
+		a.end(map[protocol.Verdict]protocol.Outcome{protocol.Continue: protocol.Done, protocol.Stop: protocol.Stopped}[verdict])
 		between()
 	}
 }

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"ablate/activities/ledger"
+	"ablate/internal/protocol"
 	"ablate/internal/usage"
 	"ablate/results/store"
 )
@@ -19,8 +19,8 @@ func TestCancellingASharedTrialConcernsOneSweep(t *testing.T) {
 	b.expect("a second attempt, for b", b.start("b").Trial, "")
 	attempt.report(10, "val/ssim", 0.25)
 	b.steer(Cancel, "a", "")
-	b.expect("verdict", attempt.report(20, "val/ssim", 0.5), ledger.Continue)
-	attempt.end(ledger.Done)
+	b.expect("verdict", attempt.report(20, "val/ssim", 0.5), protocol.Continue)
+	attempt.end(protocol.Done)
 	b.expect("results", b.query(`SELECT state || step || metrics FROM results ORDER BY sweep`), `cancelled10{"val/ssim":0.25} done20{"val/ssim":0.5}`)
 	b.expect("a third sweep", b.submit("c", trainer+"epochs: 1}").State, store.SweepDone)
 
@@ -33,19 +33,19 @@ func TestPauseCancelAndRetry(t *testing.T) {
 	b.submit("s", program+"parameters: {x: [1, 2]}")
 	first := b.start("s")
 	b.steer(Pause, first.Trial[:6], "")
-	b.expect("paused", first.report(1, "loss", 1), ledger.Suspend)
+	b.expect("paused", first.report(1, "loss", 1), protocol.Suspend)
 	key := first.checkpoint(1, false)
-	first.end(ledger.HandedBack)
+	first.end(protocol.HandedBack)
 	second := b.start("s")
 	b.steer(Pause, "s", "")
-	b.expect("its sweep paused", second.report(1, "loss", 1), ledger.Suspend)
-	second.end(ledger.HandedBack)
+	b.expect("its sweep paused", second.report(1, "loss", 1), protocol.Suspend)
+	second.end(protocol.HandedBack)
 	b.expect("a claim", b.start("s").Trial, "")
 
 	b.steer(Resume, "s", "")
 	first = b.start("s")
 	b.steer(Cancel, "s", "")
-	b.expect("cancelled", first.report(2, "loss", 2), ledger.Stop)
+	b.expect("cancelled", first.report(2, "loss", 2), protocol.Stop)
 	b.expect("points", b.curve(first.Trial, "loss"), "1:1.0")
 	b.steer(Retry, first.Trial, "s")
 	b.expect("states", b.states("s"), "queued cancelled")
@@ -60,11 +60,11 @@ func TestALongerTrialGoesOnFromAShorterOne(t *testing.T) {
 		short.report(step, "val/ssim", 0.5)
 	}
 	key := short.checkpoint(25, false)
-	short.end(ledger.Done)
+	short.end(protocol.Done)
 
 	b.submit("long", trainer+"epochs: 2}")
 	long := b.start("long")
-	b.expect("starts from", long.Checkpoints, []ledger.Checkpoint{{Key: key, Step: 25}})
+	b.expect("starts from", long.Checkpoints, []protocol.Checkpoint{{Key: key, Step: 25}})
 	b.expect("points, less the validation at the shorter one's end", b.curve(long.Trial, "val/ssim"), "10:0.5 20:0.5")
 
 	b.steer(Pause, "long", "")
@@ -80,7 +80,7 @@ func TestReplacedResultsStayAndComeBack(t *testing.T) {
 	b.submit("s", program+"parameters: {x: [1, 2]}")
 	a := b.start("s")
 	a.report(1, "loss", 1)
-	a.end(ledger.Done)
+	a.end(protocol.Done)
 	if _, err := b.trySubmit("s", program+"parameters: {x: [3]}", Submission{}); !usage.Is(err) || !strings.Contains(err.Error(), "--replace") {
 		t.Fatalf("got %v", err)
 	}
@@ -94,8 +94,8 @@ func TestReplacedResultsStayAndComeBack(t *testing.T) {
 func TestATrialThatIsYetToSucceedTakesTheNewSpellingOfItsValues(t *testing.T) {
 	b := newBench(t)
 	b.submit("s", program+"parameters: {n: [1e2, 1e3]}")
-	b.start("s").end(ledger.Done)
-	b.start("s").end(ledger.Incurable)
+	b.start("s").end(protocol.Done)
+	b.start("s").end(protocol.Incurable)
 	b.submit("s", program+"parameters: {n: [100, 1000]}")
 	b.expect("trials", b.query(`SELECT params || state FROM trials ORDER BY key`), `{"n":100.0}done {"n":1000}queued`)
 }

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"io"
 
-	"ablate/activities/ledger"
 	"ablate/internal/link"
+	"ablate/internal/protocol"
 	"ablate/internal/worker"
 )
 
@@ -45,7 +45,7 @@ func (o Options) lend() *ownWorker {
 		}
 		defer temporal.Close()
 		o.Worker.InRun = true
-		return worker.Run(ctx, temporal, link.Ledger{Temporal: temporal}, o.workerOptions())
+		return worker.Run(ctx, temporal, link.Scheduler{Temporal: temporal}, o.workerOptions())
 	})
 }
 
@@ -74,10 +74,10 @@ func (w *ownWorker) stop() error {
 
 var errWorkerEnded = errors.New("the worker in this process has ended")
 
-// resident is the ledger of the worker in the coordinator's own process. When that process is killed,
+// resident is the scheduler of the worker in the coordinator's own process. When that process is killed,
 // the next coordinator knows that this worker's trials went with it.
 type resident struct{ *Coordinator }
 
-func (r resident) Claim(ctx context.Context, claim ledger.Claim) (ledger.Assignment, error) {
+func (r resident) Claim(ctx context.Context, claim protocol.Claim) (protocol.Assignment, error) {
 	return r.claim(ctx, claim, true)
 }

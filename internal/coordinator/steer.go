@@ -26,7 +26,7 @@ const (
 
 // Target is a sweep, or one trial in it.
 type Target struct {
-	Sweep store.Sweep
+	Sweep store.SweepRow
 	Trial store.Trial // the zero value for the whole sweep
 	RetryOptions
 }
@@ -126,11 +126,11 @@ func Steer(ctx context.Context, h home.Home, db *store.DB, verb Verb, t Target) 
 		return "", err
 	}
 	var trials int
-	var after store.Sweep
+	var after store.SweepRow
 	starts := verb == Resume || verb == Retry
 	err = db.Update(func(tx *store.Tx) (err error) {
 		if trials, err = apply(tx, store.Target{Sweep: t.Sweep.Key, Trial: t.Trial.Key}); err == nil && starts && coordinated {
-			err = tx.Entrust(t.Sweep.Key, owner.ID)
+			err = tx.AssignCoordinator(t.Sweep.Key, owner.ID)
 		}
 		if err == nil {
 			after, err = tx.FindSweep(t.Sweep.Name)

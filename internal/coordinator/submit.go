@@ -12,7 +12,7 @@ import (
 	"ablate/internal/usage"
 	"ablate/results/store"
 	"ablate/sweeps"
-	"ablate/sweeps/command/snapshot"
+	"ablate/sweeps/snapshot"
 )
 
 // DefaultCheckpointEvery bounds the training that a crash can cost.
@@ -28,12 +28,12 @@ type Submission struct {
 }
 
 // Submit stores a sweep and makes it active, whether or not a coordinator is running.
-func Submit(ctx context.Context, db *store.DB, s Submission) (row store.Sweep, err error) {
+func Submit(ctx context.Context, db *store.DB, s Submission) (row store.SweepRow, err error) {
 	file := s.Plan.Sweep
 	if err := s.Plan.Dropped(); err != nil && !s.Replace {
 		return row, err
 	}
-	description := store.Sweep{
+	description := store.SweepRow{
 		Name: file.Name, Command: file.Command, Method: file.Method, Metric: file.Metric.Name, Goal: file.Metric.Goal, Cap: file.RunCap,
 	}
 	var manifest []byte
@@ -59,7 +59,7 @@ func Submit(ctx context.Context, db *store.DB, s Submission) (row store.Sweep, e
 	return row, err
 }
 
-func (s Submission) store(tx *store.Tx, row store.Sweep, manifest []byte, code comparison) (store.Sweep, error) {
+func (s Submission) store(tx *store.Tx, row store.SweepRow, manifest []byte, code comparison) (store.SweepRow, error) {
 	file := s.Plan.Sweep
 	old, err := tx.FindSweep(file.Name)
 	if err != nil && !errors.Is(err, store.ErrNoSweep) {
@@ -122,7 +122,7 @@ func (s Submission) store(tx *store.Tx, row store.Sweep, manifest []byte, code c
 
 // chooseCode settles which code a program's sweep runs from now on. Merely resuming keeps the stored code.
 // Any other work takes the project as it is now, unless that would mix results unasked.
-func (s Submission) chooseCode(tx *store.Tx, old, row store.Sweep, before store.Work, code comparison) error {
+func (s Submission) chooseCode(tx *store.Tx, old, row store.SweepRow, before store.Work, code comparison) error {
 	after, err := tx.Work(row.Key)
 	if err != nil {
 		return err
@@ -163,7 +163,7 @@ func (s Submission) chooseCode(tx *store.Tx, old, row store.Sweep, before store.
 }
 
 // settleSubmitted finds out now whether anything is left to run, so that a finished sweep needs no coordinator.
-func settleSubmitted(tx *store.Tx, row store.Sweep) error {
+func settleSubmitted(tx *store.Tx, row store.SweepRow) error {
 	if !row.Drawing {
 		return tx.Settle(row.Key)
 	}

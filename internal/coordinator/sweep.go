@@ -8,19 +8,19 @@ import (
 	"strings"
 	"time"
 
-	"ablate/activities/ledger"
+	"ablate/internal/protocol"
 	"ablate/results/store"
 	"ablate/sweeps"
-	"ablate/sweeps/command/snapshot"
+	"ablate/sweeps/snapshot"
 )
 
 // sweep is a stored sweep as an update sees it. All but its row is kept between updates.
 type sweep struct {
-	store.Sweep
+	store.SweepRow
 	file      *sweeps.Sweep
-	pilot     *sweeps.Pilot // nil unless what runs depends on results
-	size      int           // its trials, if it has a pilot
-	commit    string        // of its snapshot
+	searcher  *sweeps.Searcher // nil unless what runs depends on results
+	size      int              // its trials, if it has a searcher
+	commit    string           // of its snapshot
 	rollbacks int
 }
 
@@ -41,16 +41,16 @@ func (c *Coordinator) sweep(tx *store.Tx, name string) (*sweep, error) {
 		}
 		c.open[name] = s
 	}
-	s.Sweep = row
+	s.SweepRow = row
 	return s, nil
 }
 
-func openSweep(tx *store.Tx, row store.Sweep) (*sweep, error) {
+func openSweep(tx *store.Tx, row store.SweepRow) (*sweep, error) {
 	definition, err := tx.Definition(row.Key)
 	if err != nil {
 		return nil, err
 	}
-	s := &sweep{Sweep: row, rollbacks: tx.Rollbacks()}
+	s := &sweep{SweepRow: row, rollbacks: tx.Rollbacks()}
 	if s.commit, err = tx.Commit(row.Snapshot); err != nil {
 		return nil, err
 	}
@@ -58,7 +58,7 @@ func openSweep(tx *store.Tx, row store.Sweep) (*sweep, error) {
 		return s, err
 	}
 	members, err := tx.Members(row.Key)
-	s.pilot, s.size = s.file.Pilot(), len(members)
+	s.searcher, s.size = s.file.Searcher(), len(members)
 	for _, m := range members {
 		if err == nil {
 			err = s.restore(tx, m)
@@ -67,7 +67,7 @@ func openSweep(tx *store.Tx, row store.Sweep) (*sweep, error) {
 	return s, err
 }
 
-// restore tells the pilot what is stored of a trial.
+// restore tells the searcher what is stored of a trial.
 func (s *sweep) restore(tx *store.Tx, m store.Member) error {
 	var points []sweeps.Point
 	if m.Attempts > 0 {
@@ -81,19 +81,19 @@ func (s *sweep) restore(tx *store.Tx, m store.Member) error {
 			}
 		}
 	}
-	s.pilot.Restore(sweeps.Trial{ID: m.ID, Configuration: m.Config, Draw: m.Draw, Steps: int(m.Steps)}, string(m.State), points)
+	s.searcher.Restore(sweeps.Trial{ID: m.ID, Configuration: m.Config, Draw: m.Draw, Steps: int(m.Steps)}, string(m.State), points)
 	return nil
 }
 
 // draw adds the next configuration of the sweep's search, or notes that the search is over.
 func (s *sweep) draw(tx *store.Tx) error {
-	trials := s.pilot.Next()
+	trials := s.searcher.Next()
 	if len(trials) == 0 {
 		s.Drawing = false
 		return tx.SetDrawing(s.Key, false)
 	}
 	for _, trial := range trials {
-		m, err := tx.AddTrial(s.Sweep, s.size, planned(trial))
+		m, err := tx.AddTrial(s.SweepRow, s.size, planned(trial))
 		if err == nil && m.Attempts > 0 { // another sweep has been there
 			err = s.restore(tx, m)
 		}
@@ -112,7 +112,7 @@ func (s *sweep) next(tx *store.Tx, host string) (store.Member, bool, error) {
 		m, ok, err := tx.NextQueued(s.Key, waiting.passed)
 		switch {
 		case err != nil:
-		case ok && s.pilot != nil && !s.pilot.Wanted(m.ID):
+		case ok && s.searcher != nil && !s.searcher.Wanted(m.ID):
 			err = s.stop(tx, m.Key, m.ID)
 		case ok:
 			if passed, err := waiting.pass(tx, m); !passed || err != nil {
@@ -134,7 +134,7 @@ func (s *sweep) next(tx *store.Tx, host string) (store.Member, bool, error) {
 }
 
 func (s *sweep) stop(tx *store.Tx, trial int64, id string) error {
-	s.pilot.End(id, string(store.Stopped))
+	s.searcher.End(id, string(store.Stopped))
 	return tx.Stop(s.Key, trial)
 }
 
@@ -161,33 +161,33 @@ func planned(t sweeps.Trial) store.Planned {
 	}
 }
 
-// Define implements ledger.Ledger.
-func (c *Coordinator) Define(ctx context.Context, offer ledger.Offer) (ledger.Definition, error) {
+// Define implements protocol.Scheduler.
+func (c *Coordinator) Define(ctx context.Context, offer protocol.Offer) (protocol.Definition, error) {
 	row, err := c.DB.FindSweep(ctx, offer.Sweep)
 	if err != nil {
-		return ledger.Definition{}, err
+		return protocol.Definition{}, err
 	}
 	if offerOf(row) != offer {
-		return ledger.Definition{}, errors.New("the sweep has changed")
+		return protocol.Definition{}, errors.New("the sweep has changed")
 	}
 	stored, manifest, err := c.DB.Definition(ctx, row.Key)
 	if err != nil {
-		return ledger.Definition{}, err
+		return protocol.Definition{}, err
 	}
 	file, err := sweeps.OpenIn(string(c.Home), stored)
 	if err != nil {
-		return ledger.Definition{}, err
+		return protocol.Definition{}, err
 	}
 	var code *snapshot.Snapshot
 	if file.Program != nil {
 		if row.Snapshot == "" {
-			return ledger.Definition{}, cmp.Or(c.snapshotOldSweep(ctx, row, file), errors.New("the sweep has changed"))
+			return protocol.Definition{}, cmp.Or(c.snapshotOldSweep(ctx, row, file), errors.New("the sweep has changed"))
 		}
 		if code, err = storedSnapshot(ctx, c.DB, row); err == nil {
 			code.Contents, err = c.DB.Contents(ctx, row.Snapshot)
 		}
 		if err != nil {
-			return ledger.Definition{}, err
+			return protocol.Definition{}, err
 		}
 	}
 	definition := Describe(file, code, manifest, time.Duration(row.CheckpointEvery*float64(time.Second)))
@@ -196,12 +196,12 @@ func (c *Coordinator) Define(ctx context.Context, offer ledger.Offer) (ledger.De
 }
 
 // Describe is what a worker needs to run a sweep: from a snapshot for a program, else on the data that manifest lists.
-func Describe(file *sweeps.Sweep, code *snapshot.Snapshot, manifest []byte, checkpointEvery time.Duration) ledger.Definition {
-	definition := ledger.Definition{Dir: file.Dir, GPUs: file.GPUs, GPUOnly: file.GPUOnly, Timeout: file.Timeout, Metric: file.Metric.Name}
+func Describe(file *sweeps.Sweep, code *snapshot.Snapshot, manifest []byte, checkpointEvery time.Duration) protocol.Definition {
+	definition := protocol.Definition{Dir: file.Dir, GPUs: file.GPUs, GPUOnly: file.GPUOnly, Timeout: file.Timeout, Metric: file.Metric.Name}
 	if code == nil {
-		definition.Trainer = &ledger.Trainer{Version: strconv.Itoa(file.TrainerVersion), Manifest: manifest, Inits: file.Inits, CheckpointEvery: checkpointEvery}
+		definition.Trainer = &protocol.Trainer{Version: strconv.Itoa(file.TrainerVersion), Manifest: manifest, Inits: file.Inits, CheckpointEvery: checkpointEvery}
 	} else {
-		definition.Command = &ledger.Command{
+		definition.Command = &protocol.Command{
 			Program: *file.Program, Manifest: code.Manifest(), Contents: code.Contents, Root: code.Root(file.Dir),
 			Settings: file.Text() + "\n" + strings.Join(file.Set, "\n"),
 		}

@@ -76,7 +76,7 @@ func (c *Coordinator) listen(ctx context.Context) error {
 	})
 	w.RegisterWorkflow(workflows.Sweep)
 	w.RegisterWorkflow(workflows.Lane)
-	link.AnswerLedger(w, c)
+	link.AnswerScheduler(w, c)
 	link.AnswerHello(w, link.Identity{Host: c.self.Host, Home: string(c.Home)})
 	if c.Relay != nil {
 		c.Relay.Answer(ctx, w)

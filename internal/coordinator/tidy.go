@@ -26,7 +26,7 @@ func (c *Coordinator) keepTidy(ctx context.Context) {
 
 // tidy keeps the litter on record while the store is not mounted.
 func (c *Coordinator) tidy(ctx context.Context, revisit bool) error {
-	litter, err := c.DB.Litter(ctx, 1)
+	litter, err := c.DB.Garbage(ctx, 1)
 	if err == nil && len(litter) > 0 {
 		if err = c.checkpoints.Mounted(ctx); err == nil {
 			err = Tidy(ctx, c.DB, c.checkpoints)
@@ -38,7 +38,7 @@ func (c *Coordinator) tidy(ctx context.Context, revisit bool) error {
 	if err := FinishRemoval(ctx, c.Home, c.DB); err != nil {
 		return err
 	}
-	litter, err = c.DB.LitterOfLost(ctx, revisited)
+	litter, err = c.DB.GarbageOfLost(ctx, revisited)
 	for _, l := range litter {
 		if err == nil {
 			err = remove(ctx, c.DB, c.checkpoints, l)
@@ -51,7 +51,7 @@ func (c *Coordinator) tidy(ctx context.Context, revisit bool) error {
 // that does so, so none is left behind by a crash.
 func Tidy(ctx context.Context, db *store.DB, shelf *checkpoints.Store) error {
 	for {
-		litter, err := db.Litter(ctx, 1000)
+		litter, err := db.Garbage(ctx, 1000)
 		if err != nil || len(litter) == 0 {
 			return err
 		}
@@ -68,7 +68,7 @@ func Tidy(ctx context.Context, db *store.DB, shelf *checkpoints.Store) error {
 
 // remove looks at the store, the running attempts and the checkpoints in that order, so that none of them is
 // missed on its way from being written to being recorded. A trial that was removed may be running anew.
-func remove(ctx context.Context, db *store.DB, shelf *checkpoints.Store, l store.Litter) (err error) {
+func remove(ctx context.Context, db *store.DB, shelf *checkpoints.Store, l store.Garbage) (err error) {
 	keys := []string{l.Object}
 	var running []store.Attempt
 	if l.Object == "" {

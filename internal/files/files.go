@@ -11,11 +11,11 @@ import (
 	"path/filepath"
 	"slices"
 
-	"ablate/activities/folder"
 	"ablate/internal/home"
 	"ablate/internal/usage"
 	"ablate/results/store"
-	"ablate/sweeps/command/snapshot"
+	"ablate/sweeps/command/folder"
+	"ablate/sweeps/snapshot"
 )
 
 // The folders under which a trial's checkpoints appear among its files.

@@ -92,7 +92,7 @@ func (h Home) killed(running []store.Attempt) []store.Attempt {
 	}
 	host := hostname()
 	return slices.DeleteFunc(running, func(a store.Attempt) bool {
-		return !a.Resident && (a.Host != host || !errors.Is(syscall.Kill(a.PID, 0), syscall.ESRCH))
+		return !a.InCoordinator && (a.Host != host || !errors.Is(syscall.Kill(a.PID, 0), syscall.ESRCH))
 	})
 }
 

@@ -24,20 +24,20 @@ const (
 
 // Owner is the coordinator that holds a home, or last held it. Only the home's owner can read it.
 type Owner struct {
-	ID          string `json:"id"` // new at each start
-	Host        string `json:"host"`
-	PID         int    `json:"pid"`
-	Standing    bool   `json:"standing"`              // serve, rather than run
-	Ready       bool   `json:"ready"`                 // Address answers
-	Address     string `json:"address,omitempty"`     // Temporal's
-	Namespace   string `json:"namespace,omitempty"`   // of an external server
-	Token       string `json:"token,omitempty"`       // the embedded server's; empty with an external one
-	Checkpoints string `json:"checkpoints,omitempty"` // the store's folder or URL, if it is not in the home
-	Mark        string `json:"mark,omitempty"`        // what the home last marked that store with
-	Bare        bool   `json:"bare,omitempty"`        // the home's own folder of them was missing, and no store has been marked since
-	Dashboard   string `json:"dashboard,omitempty"`
-	OOMKills    int    `json:"oom_kills"` // the host's count at the start
-	Released    bool   `json:"released,omitempty"`
+	ID                 string `json:"id"` // new at each start
+	Host               string `json:"host"`
+	PID                int    `json:"pid"`
+	Standing           bool   `json:"standing"`              // serve, rather than run
+	Ready              bool   `json:"ready"`                 // Address answers
+	Address            string `json:"address,omitempty"`     // Temporal's
+	Namespace          string `json:"namespace,omitempty"`   // of an external server
+	Token              string `json:"token,omitempty"`       // the embedded server's; empty with an external one
+	Checkpoints        string `json:"checkpoints,omitempty"` // the store's folder or URL, if it is not in the home
+	Mark               string `json:"mark,omitempty"`        // what the home last marked that store with
+	CheckpointsDeleted bool   `json:"bare,omitempty"`        // the home's own folder of them was missing, and no store has been marked since
+	Dashboard          string `json:"dashboard,omitempty"`
+	OOMKills           int    `json:"oom_kills"` // the host's count at the start
+	Released           bool   `json:"released,omitempty"`
 }
 
 // Local reports whether the owner is on this host.
@@ -54,8 +54,8 @@ var ErrHeld = errors.New("another coordinator holds the home")
 // Lock is the right to coordinate a home. It ends with the process, however that ends.
 type Lock struct {
 	Owner Owner // at first, with the Address, Token, Checkpoints and Mark of the previous owner
-	// Starved says that this host's kernel has killed for lack of memory since the previous owner started here.
-	Starved bool
+	// OutOfMemory says that this host's kernel has killed for lack of memory since the previous owner started here.
+	OutOfMemory bool
 
 	home Home
 	file *flock.Flock
@@ -87,8 +87,8 @@ func (h Home) Acquire(standing bool) (*Lock, error) {
 		Address: previous.Address, Token: previous.Token, Checkpoints: previous.Checkpoints, Mark: previous.Mark,
 	}}
 	_, err := os.Lstat(h.Checkpoints()) // a mount point or a link would still be there
-	lock.Owner.Bare = previous.Bare || errors.Is(err, os.ErrNotExist)
-	lock.Starved = previous.Local() && lock.Owner.OOMKills > previous.OOMKills
+	lock.Owner.CheckpointsDeleted = previous.CheckpointsDeleted || errors.Is(err, os.ErrNotExist)
+	lock.OutOfMemory = previous.Local() && lock.Owner.OOMKills > previous.OOMKills
 	if err := lock.Publish(); err != nil {
 		stop()
 		return nil, errors.Join(err, file.Unlock())

@@ -10,8 +10,8 @@ import (
 	"strconv"
 	"strings"
 
-	"ablate/results/grid"
 	"ablate/results/store"
+	"ablate/results/tabular"
 	"ablate/sweeps"
 	"ablate/sweeps/literal"
 )
@@ -34,12 +34,12 @@ func (l Listing) state(t sweeps.Trial) store.State { return cmp.Or(l.states[t.ID
 func (l Listing) Refusal() error { return errors.Join(l.Plan.Sweep.Runnable(), l.Plan.Dropped()) }
 
 // Write lists the trials, with a column for each parameter that varies.
-func (l Listing) Write(w io.Writer, format grid.Format, notes ...string) error {
+func (l Listing) Write(w io.Writer, format tabular.Format, notes ...string) error {
 	trials, s := l.trials(), l.Plan.Sweep
-	if format == grid.JSON {
+	if format == tabular.JSON {
 		return l.writeJSON(w, trials)
 	}
-	g := grid.Grid{Title: s.Name, Keys: 1}
+	g := tabular.Table{Title: s.Name, Keys: 1}
 	if l.Plan.Data != nil {
 		g.Title += " (" + l.Plan.Data.Describe() + ")"
 	}
@@ -67,14 +67,14 @@ func (l Listing) Write(w io.Writer, format grid.Format, notes ...string) error {
 		}
 	}
 	for _, heading := range layout("trial", "label", values, "seed", "steps", "state") {
-		g.Columns = append(g.Columns, grid.Column{Name: heading.(string)})
+		g.Columns = append(g.Columns, tabular.Column{Name: heading.(string)})
 	}
 	for _, t := range trials {
 		all := sweeps.Flatten(t.Params)
 		for i, name := range names {
 			values[i] = cell(all, name)
 		}
-		g.Add(layout(grid.Cell{Value: t.ID, Text: t.ID[:8]}, t.Label, values, t.Seed, t.Steps, string(l.state(t)))...)
+		g.Add(layout(tabular.Cell{Value: t.ID, Text: t.ID[:8]}, t.Label, values, t.Seed, t.Steps, string(l.state(t)))...)
 	}
 	return g.Write(w, format)
 }
@@ -86,17 +86,17 @@ func optional(present bool, value any) []any {
 	return []any{value}
 }
 
-func cell(values map[string]any, name string) grid.Cell {
+func cell(values map[string]any, name string) tabular.Cell {
 	value, present := values[name]
 	switch v := value.(type) {
 	case nil:
 		if present {
-			return grid.Cell{Text: "none"}
+			return tabular.Cell{Text: "none"}
 		}
 	case float64:
-		return grid.Cell{Value: v, Text: strconv.FormatFloat(v, 'g', 6, 64)}
+		return tabular.Cell{Value: v, Text: strconv.FormatFloat(v, 'g', 6, 64)}
 	}
-	c := grid.Of(value)
+	c := tabular.Of(value)
 	c.Text = sweeps.Abridge(c.String())
 	return c
 }

@@ -10,9 +10,9 @@ import (
 	"ablate/internal/home"
 	"ablate/internal/usage"
 	"ablate/results"
-	"ablate/results/grid"
 	"ablate/results/resultstest"
 	"ablate/results/store"
+	"ablate/results/tabular"
 	"ablate/sweeps"
 	"ablate/trainer/model"
 	"ablate/trainer/params"
@@ -66,7 +66,7 @@ func TestTotalsLeaveOutWhatWillNotRun(t *testing.T) {
 	check(t, err)
 	db := resultstest.OpenAt(t, ".")
 	check(t, db.Update(func(tx *store.Tx) error {
-		row, err := tx.SaveSweep(store.Sweep{Name: "s", Command: true}, nil, plan.Sweep.Definition(), nil)
+		row, err := tx.SaveSweep(store.SweepRow{Name: "s", Command: true}, nil, plan.Sweep.Definition(), nil)
 		check(t, err)
 		for i, trial := range plan.Trials {
 			m, err := tx.AddTrial(row, i, store.Planned{ID: trial.ID, Params: trial.Params, Steps: 100, Lineage: trial.Lineage})
@@ -110,7 +110,7 @@ func TestAParameterNamedLikeAColumnKeepsItsOwn(t *testing.T) {
 	check(t, errors.Join(err, listing.Refusal()))
 
 	var csv strings.Builder
-	check(t, listing.Write(&csv, grid.CSV))
+	check(t, listing.Write(&csv, tabular.CSV))
 	if !strings.HasPrefix(csv.String(), "trial,params.state,state") {
 		t.Errorf("got %s", &csv)
 	}

@@ -8,8 +8,8 @@ import (
 	"io"
 
 	"ablate/internal/home"
-	"ablate/results/grid"
 	"ablate/results/store"
+	"ablate/results/tabular"
 	"ablate/sweeps"
 	"ablate/trainer/dataset"
 	"ablate/trainer/model"
@@ -31,7 +31,7 @@ func Sources(ctx context.Context, h home.Home, notices io.Writer) sweeps.Sources
 // Notify prints notices, which may quote users' text.
 func Notify(w io.Writer, notices ...string) {
 	for _, notice := range notices {
-		_, _ = fmt.Fprintln(w, grid.Visible(notice)) // a lost notice is no reason to stop
+		_, _ = fmt.Fprintln(w, tabular.Visible(notice)) // a lost notice is no reason to stop
 	}
 }
 

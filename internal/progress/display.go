@@ -13,8 +13,8 @@ import (
 	"github.com/mattn/go-runewidth"
 	"golang.org/x/term"
 
-	"ablate/results/grid"
 	"ablate/results/store"
+	"ablate/results/tabular"
 )
 
 // Display prints a line for each attempt that ends. On a terminal it keeps the running trials in a
@@ -48,7 +48,7 @@ func (d *Display) Notify(text string) {
 }
 
 // Begin introduces a sweep. Attempts that ended before are not shown.
-func (d *Display) Begin(ctx context.Context, db *store.DB, sweep store.Sweep) error {
+func (d *Display) Begin(ctx context.Context, db *store.DB, sweep store.SweepRow) error {
 	ending, err := db.LastEnding(ctx)
 	if err != nil {
 		return err
@@ -65,7 +65,7 @@ func (d *Display) Begin(ctx context.Context, db *store.DB, sweep store.Sweep) er
 }
 
 // Show prints what has happened to the sweep since the last call.
-func (d *Display) Show(ctx context.Context, db *store.DB, sweep store.Sweep) error {
+func (d *Display) Show(ctx context.Context, db *store.DB, sweep store.SweepRow) error {
 	ended, err := db.Ended(ctx, sweep.Key, sweep.Metric, d.ending)
 	if err != nil {
 		return err
@@ -119,7 +119,7 @@ func (d *Display) draw(lines, block []string) {
 		fmt.Fprintf(&out, "\r\x1b[%dA\x1b[J", len(d.block))
 	}
 	for _, line := range lines {
-		fmt.Fprintln(&out, grid.Visible(line))
+		fmt.Fprintln(&out, tabular.Visible(line))
 	}
 	d.block = d.fit(block)
 	for _, line := range d.block {
@@ -143,7 +143,7 @@ func (d *Display) fit(block []string) (fitted []string) {
 		block = append(block[:room-1:room-1], fmt.Sprintf("  and %d more", len(block)-room+1))
 	}
 	for _, line := range block {
-		fitted = append(fitted, runewidth.Truncate(grid.Visible(line), columns-1, "…"))
+		fitted = append(fitted, runewidth.Truncate(tabular.Visible(line), columns-1, "…"))
 	}
 	return fitted
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/mattn/go-runewidth"
 
 	"ablate/results/store"
+	"ablate/sweeps"
 )
 
 func check(t *testing.T, err error) {
@@ -24,9 +25,9 @@ func watch(t *testing.T, d *Display) {
 	db, err := store.Open(filepath.Join(t.TempDir(), "results.db"))
 	check(t, err)
 	defer func() { check(t, db.Close()) }()
-	var sweep store.Sweep
+	var sweep store.SweepRow
 	check(t, db.Update(func(tx *store.Tx) (err error) {
-		sweep, err = tx.SaveSweep(store.Sweep{Name: "s", Metric: "train/loss"}, nil, []byte("{}"), nil)
+		sweep, err = tx.SaveSweep(store.SweepRow{Name: "s", Metric: "train/loss"}, nil, []byte("{}"), nil)
 		return errors.Join(err, tx.SetTrials(sweep, []store.Planned{
 			{ID: "aaaa", Title: "first\x1b[2J", Steps: 100}, {ID: "bbbb", Title: strings.Repeat("長い", 40), Steps: 100},
 		}))
@@ -35,7 +36,7 @@ func watch(t *testing.T, d *Display) {
 	check(t, db.Update(func(tx *store.Tx) error {
 		a, b := store.Attempt{Trial: 1, Number: 1, Sweep: "s"}, store.Attempt{Trial: 2, Number: 1, Sweep: "s"}
 		return errors.Join(tx.Begin(a), tx.Advance(a, 1, 100), tx.End(a, store.Ending{Outcome: store.AttemptDone, Trial: store.Done, Awake: time.Minute}),
-			tx.Begin(b), tx.AddPoints(2, "train/loss", []store.Point{{Step: 50, Value: 0.25}}), tx.Advance(b, 1, 50))
+			tx.Begin(b), tx.AddPoints(2, "train/loss", []sweeps.Point{{Step: 50, Value: 0.25}}), tx.Advance(b, 1, 50))
 	}))
 	for range 2 {
 		check(t, d.Show(t.Context(), db, sweep))

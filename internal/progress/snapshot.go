@@ -14,7 +14,7 @@ import (
 
 // Snapshot is a sweep at one moment.
 type Snapshot struct {
-	store.Sweep
+	store.SweepRow
 	Counts  map[store.State]int
 	Paused  int // trials that are paused on their own
 	Running []store.Activity
@@ -22,8 +22,8 @@ type Snapshot struct {
 }
 
 // Take reads a sweep's progress.
-func Take(ctx context.Context, db *store.DB, sweep store.Sweep) (s Snapshot, err error) {
-	s.Sweep = sweep
+func Take(ctx context.Context, db *store.DB, sweep store.SweepRow) (s Snapshot, err error) {
+	s.SweepRow = sweep
 	if s.Counts, s.Paused, err = db.Counts(ctx, sweep.Key); err != nil {
 		return s, err
 	}
@@ -46,7 +46,7 @@ func Take(ctx context.Context, db *store.DB, sweep store.Sweep) (s Snapshot, err
 
 // liveMetric is the one to show while a trial runs. The built-in trainer validates too seldom for its
 // sweep's metric to serve.
-func liveMetric(sweep store.Sweep) string {
+func liveMetric(sweep store.SweepRow) string {
 	if sweep.Command {
 		return sweep.Metric
 	}

@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"ablate/internal/home"
-	"ablate/results/grid"
 	"ablate/results/store"
+	"ablate/results/tabular"
 )
 
 // Status is a home at one moment.
@@ -39,15 +39,15 @@ type sweepStatus struct {
 }
 
 type trial struct {
-	ID          string     `json:"id"`
-	Title       string     `json:"title"`
-	Step        int64      `json:"step"`
-	Steps       int64      `json:"steps"`  // 0 if unknown
-	Metric      string     `json:"metric"` // "" before the first report
-	Value       grid.Float `json:"value"`
-	Rate        float64    `json:"rate"` // steps a second
-	SecondsLeft float64    `json:"seconds_left"`
-	Worker      string     `json:"worker"`
+	ID          string        `json:"id"`
+	Title       string        `json:"title"`
+	Step        int64         `json:"step"`
+	Steps       int64         `json:"steps"`  // 0 if unknown
+	Metric      string        `json:"metric"` // "" before the first report
+	Value       tabular.Float `json:"value"`
+	Rate        float64       `json:"rate"` // steps a second
+	SecondsLeft float64       `json:"seconds_left"`
+	Worker      string        `json:"worker"`
 	cells       []string
 }
 
@@ -66,7 +66,7 @@ const interrupted = "not running"
 var states = []store.State{store.Done, store.Running, store.Queued, store.Stopped, store.Failed, store.Cancelled}
 
 // ReadStatus covers the given sweeps. db is nil for a home with no results yet.
-func ReadStatus(ctx context.Context, h home.Home, db *store.DB, sweeps []store.Sweep) (Status, error) {
+func ReadStatus(ctx context.Context, h home.Home, db *store.DB, sweeps []store.SweepRow) (Status, error) {
 	status := Status{Home: string(h), Sweeps: []sweepStatus{}, Workers: []worker{}}
 	owner, running, err := h.Owner()
 	if err != nil || db == nil {
@@ -113,7 +113,7 @@ func describe(s Snapshot, attended bool) sweepStatus {
 	}
 	for _, a := range s.Running {
 		row.Running = append(row.Running, trial{
-			a.ID, a.Title, a.Step, a.Steps, a.Metric, grid.Float(a.Value), rate(a), left(a).Seconds(), a.Worker, runningCells(a),
+			a.ID, a.Title, a.Step, a.Steps, a.Metric, tabular.Float(a.Value), rate(a), left(a).Seconds(), a.Worker, runningCells(a),
 		})
 	}
 	return row

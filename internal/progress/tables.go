@@ -7,21 +7,21 @@ import (
 	"slices"
 	"strings"
 
-	"ablate/results/grid"
+	"ablate/results/tabular"
 )
 
 // Write prints the status. CSV holds only the sweeps.
-func (s Status) Write(out io.Writer, format grid.Format) error {
+func (s Status) Write(out io.Writer, format tabular.Format) error {
 	switch format {
-	case grid.JSON:
-		return grid.WriteJSON(out, s)
-	case grid.CSV:
+	case tabular.JSON:
+		return tabular.WriteJSON(out, s)
+	case tabular.CSV:
 		return s.sweepsGrid().Write(out, format)
 	}
-	if _, err := fmt.Fprintln(out, grid.Visible(s.headline())); err != nil {
+	if _, err := fmt.Fprintln(out, tabular.Visible(s.headline())); err != nil {
 		return err
 	}
-	for _, g := range []*grid.Grid{s.sweepsGrid(), s.runningGrid(), s.workersGrid()} {
+	for _, g := range []*tabular.Table{s.sweepsGrid(), s.runningGrid(), s.workersGrid()} {
 		if len(g.Rows) == 0 {
 			continue
 		}
@@ -50,20 +50,20 @@ func (s Status) headline() string {
 	return line
 }
 
-func (s Status) sweepsGrid() *grid.Grid {
-	g := &grid.Grid{Keys: 1, Columns: grid.Columns("sweep", "state", "trials")}
+func (s Status) sweepsGrid() *tabular.Table {
+	g := &tabular.Table{Keys: 1, Columns: tabular.Columns("sweep", "state", "trials")}
 	for _, state := range states {
-		g.Columns = append(g.Columns, grid.Column{Name: string(state)})
+		g.Columns = append(g.Columns, tabular.Column{Name: string(state)})
 	}
-	g.Columns = append(g.Columns, grid.Column{Name: "time left"})
+	g.Columns = append(g.Columns, tabular.Column{Name: "time left"})
 	var synthetic []string
 	for _, sweep := range s.Sweeps {
-		row, timeLeft := []any{sweep.Name, sweep.State, sweep.Trials}, grid.Cell{}
+		row, timeLeft := []any{sweep.Name, sweep.State, sweep.Trials}, tabular.Cell{}
 		for _, state := range states {
 			row = append(row, sweep.Counts[state])
 		}
 		if sweep.SecondsLeft > 0 {
-			timeLeft = grid.Cell{Value: sweep.SecondsLeft, Text: Duration(seconds(sweep.SecondsLeft))}
+			timeLeft = tabular.Cell{Value: sweep.SecondsLeft, Text: Duration(seconds(sweep.SecondsLeft))}
 		}
 		g.Add(append(row, timeLeft)...)
 		if reason, _, _ := strings.Cut(sweep.Reason, "\n"); reason != "" {
@@ -88,8 +88,8 @@ func (s Status) sweepsGrid() *grid.Grid {
 	return g
 }
 
-func (s Status) runningGrid() *grid.Grid {
-	g := &grid.Grid{Keys: 1, Columns: grid.Columns("trial", "sweep", "step", "last value", "rate", "time", "worker", "label")}
+func (s Status) runningGrid() *tabular.Table {
+	g := &tabular.Table{Keys: 1, Columns: tabular.Columns("trial", "sweep", "step", "last value", "rate", "time", "worker", "label")}
 	for _, sweep := range s.Sweeps {
 		for _, t := range sweep.Running {
 			c := t.cells
@@ -99,8 +99,8 @@ func (s Status) runningGrid() *grid.Grid {
 	return g
 }
 
-func (s Status) workersGrid() *grid.Grid {
-	g := &grid.Grid{Keys: 1, Columns: grid.Columns("worker", "host", "slots", "busy", "devices")}
+func (s Status) workersGrid() *tabular.Table {
+	g := &tabular.Table{Keys: 1, Columns: tabular.Columns("worker", "host", "slots", "busy", "devices")}
 	for _, w := range s.Workers {
 		g.Add(w.Name, w.Host, w.Slots, w.Busy, strings.Join(w.Devices, " "))
 		for _, sweep := range slices.Sorted(maps.Keys(w.Refuses)) {

@@ -25,19 +25,19 @@ type Pool struct {
 	mu      sync.Mutex
 	all     []Slot
 	free    []Slot
-	waiting []*Lease // oldest first
-	granted []*Lease // oldest first
+	waiting []*Reservation // oldest first
+	granted []*Reservation // oldest first
 }
 
-// Lease is the slots of one trial.
-type Lease struct {
+// Reservation is the slots of one trial.
+type Reservation struct {
 	Slots []Slot
 
 	pool    *Pool
 	sweep   string
 	gpus    int
 	ready   chan struct{}
-	started bool // else the lease is still looking for a trial
+	started bool // else the reservation is still looking for a trial
 	elastic bool
 }
 
@@ -89,63 +89,63 @@ func choose(free []Slot, gpus int) (chosen, rest []Slot) {
 func (p *Pool) Busy() (slots int) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	for _, lease := range p.granted {
-		if lease.started {
-			slots += len(lease.Slots)
+	for _, reservation := range p.granted {
+		if reservation.started {
+			slots += len(reservation.Slots)
 		}
 	}
 	return slots
 }
 
 // Take waits for a slot, or for one on each of several GPUs. The sweep that holds the fewest goes first.
-func (p *Pool) Take(ctx context.Context, sweep string, gpus int) (*Lease, error) {
-	lease := &Lease{pool: p, sweep: sweep, gpus: gpus, ready: make(chan struct{})}
+func (p *Pool) Take(ctx context.Context, sweep string, gpus int) (*Reservation, error) {
+	reservation := &Reservation{pool: p, sweep: sweep, gpus: gpus, ready: make(chan struct{})}
 	p.mu.Lock()
-	p.waiting = append(p.waiting, lease)
+	p.waiting = append(p.waiting, reservation)
 	p.grant()
 	p.mu.Unlock()
 	select {
-	case <-lease.ready:
+	case <-reservation.ready:
 	case <-ctx.Done():
 	}
 	if ctx.Err() != nil {
-		lease.Release()
+		reservation.Release()
 		return nil, ctx.Err()
 	}
-	return lease, nil
+	return reservation, nil
 }
 
 func (p *Pool) held(sweep string) (slots int) {
-	for _, lease := range p.granted {
-		if lease.sweep == sweep {
-			slots += len(lease.Slots)
+	for _, reservation := range p.granted {
+		if reservation.sweep == sweep {
+			slots += len(reservation.Slots)
 		}
 	}
 	return slots
 }
 
-func (p *Pool) next() *Lease {
-	return slices.MinFunc(p.waiting, func(a, b *Lease) int { return p.held(a.sweep) - p.held(b.sweep) })
+func (p *Pool) next() *Reservation {
+	return slices.MinFunc(p.waiting, func(a, b *Reservation) int { return p.held(a.sweep) - p.held(b.sweep) })
 }
 
-// grant lets nobody past a lease that waits for several GPUs, which would otherwise never be free together.
+// grant lets nobody past a reservation that waits for several GPUs, which would otherwise never be free together.
 func (p *Pool) grant() {
 	for len(p.waiting) > 0 && len(p.free) > 0 {
-		lease := p.next()
-		if lease.Slots, p.free = choose(p.free, lease.gpus); lease.Slots == nil {
+		reservation := p.next()
+		if reservation.Slots, p.free = choose(p.free, reservation.gpus); reservation.Slots == nil {
 			return
 		}
-		p.waiting, p.granted = without(p.waiting, lease), append(p.granted, lease)
-		close(lease.ready)
+		p.waiting, p.granted = without(p.waiting, reservation), append(p.granted, reservation)
+		close(reservation.ready)
 	}
 }
 
-func without(leases []*Lease, lease *Lease) []*Lease {
-	return slices.DeleteFunc(leases, func(other *Lease) bool { return other == lease })
+func without(reservations []*Reservation, reservation *Reservation) []*Reservation {
+	return slices.DeleteFunc(reservations, func(other *Reservation) bool { return other == reservation })
 }
 
 // Release gives the slots back.
-func (l *Lease) Release() {
+func (l *Reservation) Release() {
 	p := l.pool
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -161,13 +161,15 @@ func (l *Lease) Release() {
 	})
 }
 
-// Retire takes the lease's one slot out of the pool for good, if another trial is on the same GPU.
-func (l *Lease) Retire() bool {
+// Retire takes the reservation's one slot out of the pool for good, if another trial is on the same GPU.
+func (l *Reservation) Retire() bool {
 	p := l.pool
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	slot := l.Slots[0]
-	if !slices.ContainsFunc(p.granted, func(other *Lease) bool { return other != l && other.started && slices.Contains(other.Slots, slot) }) {
+	if !slices.ContainsFunc(p.granted, func(other *Reservation) bool {
+		return other != l && other.started && slices.Contains(other.Slots, slot)
+	}) {
 		return false
 	}
 	i := slices.Index(p.all, slot)
@@ -175,8 +177,8 @@ func (l *Lease) Retire() bool {
 	return true
 }
 
-// Start says that a trial runs in the lease. An elastic trial can change its number of threads.
-func (l *Lease) Start(elastic bool) {
+// Start says that a trial runs in the reservation. An elastic trial can change its number of threads.
+func (l *Reservation) Start(elastic bool) {
 	l.pool.mu.Lock()
 	defer l.pool.mu.Unlock()
 	l.started, l.elastic = true, elastic
@@ -184,27 +186,27 @@ func (l *Lease) Start(elastic bool) {
 
 // Threads is the trial's share of the cores now, if so many more trials are about to start.
 // Elastic trials also divide among them the cores of the slots that stay empty.
-func (l *Lease) Threads(coming int) int {
+func (l *Reservation) Threads(coming int) int {
 	p := l.pool
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	fixed := func(lease *Lease) int { return max(1, p.cores*len(lease.Slots)/len(p.all)) }
+	fixed := func(reservation *Reservation) int { return max(1, p.cores*len(reservation.Slots)/len(p.all)) }
 	if !l.elastic {
 		return fixed(l)
 	}
 	cores, empty, sharers, rank := p.cores, len(p.all), 0, 0
-	for _, lease := range p.granted {
-		if !lease.started {
+	for _, reservation := range p.granted {
+		if !reservation.started {
 			continue
 		}
-		empty -= len(lease.Slots)
-		if lease == l {
+		empty -= len(reservation.Slots)
+		if reservation == l {
 			rank = sharers
 		}
-		if lease.elastic {
+		if reservation.elastic {
 			sharers++
 		} else {
-			cores -= fixed(lease)
+			cores -= fixed(reservation)
 		}
 	}
 	sharers += min(coming, empty)

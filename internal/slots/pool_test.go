@@ -12,24 +12,24 @@ func cpus(slots, cores int) *Pool {
 	return NewPool(slices.Repeat([]Slot{{Device: "cpu"}}, slots), cores)
 }
 
-func start(t *testing.T, p *Pool, sweep string, gpus int, elastic bool) *Lease {
-	lease, err := p.Take(t.Context(), sweep, gpus)
+func start(t *testing.T, p *Pool, sweep string, gpus int, elastic bool) *Reservation {
+	reservation, err := p.Take(t.Context(), sweep, gpus)
 	if err == nil {
-		lease.Start(elastic)
+		reservation.Start(elastic)
 	}
-	return lease
+	return reservation
 }
 
 func TestTrainersUseEveryCoreAndNoMore(t *testing.T) {
 	for cores := 1; cores <= 12; cores++ {
 		for slots := 1; slots <= cores; slots++ {
 			p := cpus(slots, cores)
-			var leases []*Lease
+			var reservations []*Reservation
 			for i := range slots {
-				leases = append(leases, start(t, p, "a", 0, i%3 != 1))
+				reservations = append(reservations, start(t, p, "a", 0, i%3 != 1))
 				threads := 0
-				for _, lease := range leases {
-					threads += lease.Threads(0)
+				for _, reservation := range reservations {
+					threads += reservation.Threads(0)
 				}
 				if threads != cores {
 					t.Errorf("%d trials in %d slots have %d threads on %d cores", i+1, slots, threads, cores)
@@ -40,8 +40,8 @@ func TestTrainersUseEveryCoreAndNoMore(t *testing.T) {
 }
 
 func TestCoresAreLeftForTrialsToCome(t *testing.T) {
-	lease := start(t, cpus(8, 8), "a", 0, true)
-	if got := []int{lease.Threads(0), lease.Threads(1), lease.Threads(100)}; !slices.Equal(got, []int{8, 4, 1}) {
+	reservation := start(t, cpus(8, 8), "a", 0, true)
+	if got := []int{reservation.Threads(0), reservation.Threads(1), reservation.Threads(100)}; !slices.Equal(got, []int{8, 4, 1}) {
 		t.Errorf("threads: %v", got)
 	}
 }
@@ -51,7 +51,7 @@ func TestShortTrialsKeepTheirSlotBesideLongOnes(t *testing.T) {
 		p := cpus(2, 2)
 		start(t, p, "long", 0, false)
 		short := start(t, p, "short", 0, false)
-		second := make(chan *Lease, 1)
+		second := make(chan *Reservation, 1)
 		go func() { second <- start(t, p, "long", 0, false) }()
 		for range 20 {
 			time.Sleep(time.Second)
@@ -75,7 +75,7 @@ func TestSeveralGPUsAreDistinctAndWaitedFor(t *testing.T) {
 	p := OfMachine(0, DeclaredGPUs(t.Context()))
 	synctest.Test(t, func(t *testing.T) {
 		single := start(t, p, "single", 1, false)
-		both := make(chan *Lease)
+		both := make(chan *Reservation)
 		go func() { both <- start(t, p, "both", 2, false) }()
 		synctest.Wait()
 		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
@@ -92,16 +92,16 @@ func TestSeveralGPUsAreDistinctAndWaitedFor(t *testing.T) {
 
 func TestASlotIsRetiredOnlyWhileItsGPUHasAnotherTrial(t *testing.T) {
 	p := OfMachine(3, []Slot{OnGPU(0, "a"), OnGPU(1, "b")})
-	on := map[string][]*Lease{}
+	on := map[string][]*Reservation{}
 	for range 3 {
-		lease := start(t, p, "s", 0, true)
-		on[lease.Slots[0].GPU] = append(on[lease.Slots[0].GPU], lease)
+		reservation := start(t, p, "s", 0, true)
+		on[reservation.Slots[0].GPU] = append(on[reservation.Slots[0].GPU], reservation)
 	}
 	if on["b"][0].Retire() || !on["a"][0].Retire() || on["a"][1].Retire() {
 		t.Error("the wrong slots were retired")
 	}
-	for _, lease := range slices.Concat(on["a"], on["b"]) {
-		lease.Release()
+	for _, reservation := range slices.Concat(on["a"], on["b"]) {
+		reservation.Release()
 	}
 	if len(p.free) != 2 || p.Capacity(1) != 2 || p.Capacity(2) != 1 {
 		t.Errorf("%v are free of %v", p.free, p.all)

@@ -12,8 +12,8 @@ import (
 	sdk "go.temporal.io/sdk/worker"
 
 	"ablate/activities"
-	"ablate/activities/ledger"
 	"ablate/internal/checkpoints"
+	"ablate/internal/protocol"
 )
 
 // secondLook is how long a refusal stands. Meanwhile the data may have been copied, or a disk mounted.
@@ -21,7 +21,7 @@ const secondLook = 15 * time.Second
 
 // served is an offer that the worker is vetting, refusing or polling for.
 type served struct {
-	offer    ledger.Offer
+	offer    protocol.Offer
 	location string // of the checkpoints
 	withdraw context.CancelFunc
 	state    atomic.Pointer[standing]
@@ -33,8 +33,8 @@ type standing struct {
 }
 
 // reconcile starts to serve new offers, and stops serving those that are gone. Running trials are not
-// touched: the ledger's verdicts steer them.
-func (w *worker) reconcile(ctx context.Context, board ledger.Board) error {
+// touched: the scheduler's verdicts steer them.
+func (w *worker) reconcile(ctx context.Context, board protocol.Board) error {
 	location := checkpoints.Through(w.Checkpoints, board.Checkpoints)
 	for name, s := range w.sweeps {
 		if !slices.Contains(board.Offers, s.offer) || s.location != location {
@@ -72,13 +72,13 @@ func (w *worker) store(ctx context.Context, location string) (*checkpoints.Store
 
 // serve runs beside the announcements, since checking a copy of the data can take minutes.
 func (w *worker) serve(ctx context.Context, s *served, store *checkpoints.Store) {
-	var definition ledger.Definition
+	var definition protocol.Definition
 	for defined := false; ctx.Err() == nil; {
 		wait := time.Second // for the coordinator or Temporal to be back
 		if !defined {
 			call, cancel := context.WithTimeout(ctx, time.Minute)
 			var err error
-			definition, err = w.runner.Ledger.Define(call, s.offer)
+			definition, err = w.runner.Scheduler.Define(call, s.offer)
 			if err == nil && !w.Local {
 				if err = store.CheckMark(call, definition.Mark); err != nil && ctx.Err() == nil {
 					wait = secondLook
@@ -135,11 +135,11 @@ func (w *worker) poll(ctx context.Context, s *served, sweep *activities.Sweep) {
 		Identity:                           w.runner.Name,
 		DisableWorkflowWorker:              true,
 		MaxConcurrentActivityExecutionSize: sweep.Capacity(),
-		MaxHeartbeatThrottleInterval:       ledger.Silence,
+		MaxHeartbeatThrottleInterval:       protocol.Silence,
 		WorkerStopTimeout:                  time.Minute, // for trials to be handed back, and their activities to say so
 		OnFatalError:                       complain,
 	})
-	poller.RegisterActivityWithOptions(sweep.RunTrial, activity.RegisterOptions{Name: ledger.Activity})
+	poller.RegisterActivityWithOptions(sweep.RunTrial, activity.RegisterOptions{Name: protocol.Activity})
 	if err := poller.Start(); err != nil {
 		complain(err)
 		return

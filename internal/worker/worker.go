@@ -17,9 +17,9 @@ import (
 	"golang.org/x/sys/unix"
 
 	"ablate/activities"
-	"ablate/activities/ledger"
 	"ablate/internal/checkpoints"
 	"ablate/internal/home"
+	"ablate/internal/protocol"
 	"ablate/internal/slots"
 	"ablate/trainer/device"
 )
@@ -34,7 +34,7 @@ type Options struct {
 	ExitWhenIdle bool
 	InRun        bool // this process is a `run` that follows another coordinator
 
-	Local   bool            // the ledger is in this process
+	Local   bool            // the scheduler is in this process
 	Changed <-chan struct{} // if set, says when to look at the board at once
 	Notify  func(string)    // takes notices for the user; it is called from many goroutines
 }
@@ -50,9 +50,9 @@ type worker struct {
 	away     bool
 }
 
-// Run serves a ledger's sweeps until ctx ends, or until there is no work if so asked. It then checkpoints
+// Run serves a scheduler's sweeps until ctx ends, or until there is no work if so asked. It then checkpoints
 // its trials, hands them back, and returns nil.
-func Run(ctx context.Context, temporal client.Client, l ledger.Ledger, options Options) error {
+func Run(ctx context.Context, temporal client.Client, l protocol.Scheduler, options Options) error {
 	host, err := os.Hostname()
 	if err != nil {
 		return err
@@ -76,7 +76,7 @@ func Run(ctx context.Context, temporal client.Client, l ledger.Ledger, options O
 }
 
 // work is one stay of the worker, on the GPUs that are sound at its start.
-func (o Options) work(ctx context.Context, temporal client.Client, l ledger.Ledger, host string) error {
+func (o Options) work(ctx context.Context, temporal client.Client, l protocol.Scheduler, host string) error {
 	gpus, trains, err := o.chooseGPUs(ctx)
 	if err != nil {
 		return err
@@ -88,7 +88,7 @@ func (o Options) work(ctx context.Context, temporal client.Client, l ledger.Ledg
 		sweeps: map[string]*served{}, stores: map[string]*checkpoints.Store{}, vetted: make(chan struct{}, 1),
 		runner: &activities.Runner{
 			Name: fmt.Sprintf("%s-%d-%s", host, os.Getpid(), strings.ToLower(rand.Text()[:4])), Host: host, PID: os.Getpid(),
-			Ledger: l, Local: o.Local, InRun: o.InRun, SeesHome: seesHome, Slots: slots.OfMachine(o.Slots, gpus),
+			Scheduler: l, Local: o.Local, InRun: o.InRun, SeesHome: seesHome, Slots: slots.OfMachine(o.Slots, gpus),
 			TrainsOnGPUs: trains, LostGPU: func() { drain(errLostGPU) },
 			DataRoot: o.DataRoot, Cache: o.Cache, Notify: o.Notify, Draining: ctx,
 		},
@@ -107,9 +107,9 @@ func (o Options) work(ctx context.Context, temporal client.Client, l ledger.Ledg
 
 // follow announces the worker, and keeps its sweeps in step with the board.
 func (w *worker) follow(ctx context.Context) error {
-	for ticks := time.Tick(ledger.Silence * 2 / 3); ; {
+	for ticks := time.Tick(protocol.Silence * 2 / 3); ; {
 		call, cancel := context.WithTimeout(ctx, 10*time.Second)
-		board, err := w.runner.Ledger.Announce(call, w.describe())
+		board, err := w.runner.Scheduler.Announce(call, w.describe())
 		cancel()
 		switch {
 		case ctx.Err() != nil:
@@ -118,8 +118,8 @@ func (w *worker) follow(ctx context.Context) error {
 			if !w.away {
 				w.Notify(fmt.Sprintf("the coordinator is away (%v); any trials go on, and their reports are kept", err))
 			}
-		case board.Protocol != ledger.Protocol:
-			return fmt.Errorf("the coordinator speaks protocol %d, and this worker %d; run the same ablate everywhere", board.Protocol, ledger.Protocol)
+		case board.Protocol != protocol.Version:
+			return fmt.Errorf("the coordinator speaks protocol %d, and this worker %d; run the same ablate everywhere", board.Protocol, protocol.Version)
 		case w.ExitWhenIdle && board.Idle && w.runner.Slots.Busy() == 0:
 			w.Notify("nothing is queued or running; leaving")
 			return nil
@@ -142,10 +142,10 @@ func (w *worker) follow(ctx context.Context) error {
 	}
 }
 
-func (w *worker) describe() ledger.Worker {
+func (w *worker) describe() protocol.Worker {
 	r := w.runner
-	self := ledger.Worker{
-		Name: r.Name, Host: r.Host, PID: r.PID, Protocol: ledger.Protocol, Version: activities.Version(),
+	self := protocol.Worker{
+		Name: r.Name, Host: r.Host, PID: r.PID, Protocol: protocol.Version, Version: activities.Version(),
 		Devices: r.Slots.Devices(), Busy: r.Slots.Busy(), Serves: map[string]int{}, Refuses: map[string]string{},
 	}
 	for name, s := range w.sweeps {
@@ -169,7 +169,7 @@ func (w *worker) leave() (err error) {
 	goodbye.Leaving = true
 	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second)
 	defer cancel()
-	_, _ = w.runner.Ledger.Announce(ctx, goodbye) // a coordinator that misses this notices the silence
+	_, _ = w.runner.Scheduler.Announce(ctx, goodbye) // a coordinator that misses this notices the silence
 	go func() {
 		w.tasks.Wait()
 		cancel()
@@ -187,7 +187,7 @@ func seesHome(path, mark string) bool {
 }
 
 // Try runs one trial in the foreground, on the slot that a worker would give it, and returns its exit status.
-func Try(ctx context.Context, o Options, definition ledger.Definition, assignment ledger.Assignment) (status int, err error) {
+func Try(ctx context.Context, o Options, definition protocol.Definition, assignment protocol.Assignment) (status int, err error) {
 	gpus, trains, err := o.chooseGPUs(ctx)
 	if err != nil {
 		return 0, err

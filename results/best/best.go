@@ -25,7 +25,7 @@ const (
 
 // Ranking is the two configurations with the best mean over their seeds.
 type Ranking struct {
-	Sweep            *results.Sweep
+	Sweep            *results.Set
 	Metric           string
 	Winner, RunnerUp *results.Group
 	Lead             stats.Difference // the winner's value minus the runner-up's, paired by seed
@@ -35,7 +35,7 @@ type Ranking struct {
 
 // Rank compares the configurations whose every seed is done with a finite value, so that none wins
 // by one lucky seed. If there is no such configuration, it compares those with at least one seed done.
-func Rank(s *results.Sweep, metric string) (*Ranking, error) {
+func Rank(s *results.Set, metric string) (*Ranking, error) {
 	r := &Ranking{Sweep: s, Metric: cmp.Or(metric, s.Metric)}
 	if r.Metric == "" {
 		if len(s.Metrics) != 1 {

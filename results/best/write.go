@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"ablate/results"
-	"ablate/results/grid"
 	"ablate/results/table"
+	"ablate/results/tabular"
 	"ablate/sweeps"
 )
 
@@ -40,7 +40,7 @@ func (r *Ranking) WriteSweep(w io.Writer, file *sweeps.Sweep) error {
 	}
 	var text strings.Builder
 	for _, line := range lines {
-		text.WriteString("# " + grid.Visible(line) + "\n")
+		text.WriteString("# " + tabular.Visible(line) + "\n")
 	}
 	_, err = io.WriteString(w, text.String()+body)
 	return err
@@ -84,15 +84,15 @@ func (r *Ranking) entry(g *results.Group) *entry {
 
 // WriteJSON writes the winner, with the runner-up and the verdict.
 func (r *Ranking) WriteJSON(w io.Writer) error {
-	var lead map[string]grid.Float
+	var lead map[string]tabular.Float
 	if r.Lead.N >= 2 {
-		lead = map[string]grid.Float{"mean": grid.Float(r.Lead.Mean), "low": grid.Float(r.Lead.Low), "high": grid.Float(r.Lead.High)}
+		lead = map[string]tabular.Float{"mean": tabular.Float(r.Lead.Mean), "low": tabular.Float(r.Lead.Low), "high": tabular.Float(r.Lead.High)}
 	}
-	return grid.WriteJSON(w, struct {
+	return tabular.WriteJSON(w, struct {
 		entry
-		Metric   string                `json:"metric"`
-		Verdict  Verdict               `json:"verdict"`
-		Lead     map[string]grid.Float `json:"lead"`
-		RunnerUp *entry                `json:"runner_up"`
+		Metric   string                   `json:"metric"`
+		Verdict  Verdict                  `json:"verdict"`
+		Lead     map[string]tabular.Float `json:"lead"`
+		RunnerUp *entry                   `json:"runner_up"`
 	}{*r.entry(r.Winner), r.Metric, r.Verdict, lead, r.entry(r.RunnerUp)})
 }

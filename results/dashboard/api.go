@@ -14,9 +14,9 @@ import (
 	"ablate/internal/progress"
 	"ablate/internal/usage"
 	"ablate/results"
-	"ablate/results/grid"
 	"ablate/results/store"
 	"ablate/results/table"
+	"ablate/results/tabular"
 )
 
 // api answers the page's questions. Each takes its arguments from the URL's query.
@@ -90,13 +90,13 @@ func (a *api) status(r *http.Request) (any, error) {
 		return nil, err
 	}
 	if name := r.FormValue("sweep"); name != "" {
-		sweeps = slices.DeleteFunc(sweeps, func(s store.Sweep) bool { return s.Name != name })
+		sweeps = slices.DeleteFunc(sweeps, func(s store.SweepRow) bool { return s.Name != name })
 	}
 	return progress.ReadStatus(r.Context(), a.home, db, sweeps)
 }
 
 // view reads a sweep as the arguments sweep, where and at say.
-func (a *api) view(r *http.Request) (*results.Sweep, error) {
+func (a *api) view(r *http.Request) (*results.Set, error) {
 	db, err := a.open()
 	if err != nil {
 		return nil, err
@@ -134,8 +134,8 @@ func (a *api) export(w http.ResponseWriter, r *http.Request) error {
 	return err
 }
 
-func writeTable(w io.Writer, s *results.Sweep, o table.Options, extension string) error {
-	var format grid.Format
+func writeTable(w io.Writer, s *results.Set, o table.Options, extension string) error {
+	var format tabular.Format
 	if err := format.Set(extension); err != nil {
 		return usage.Errorf("%w", err)
 	}

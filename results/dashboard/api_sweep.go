@@ -7,9 +7,9 @@ import (
 
 	"ablate/internal/usage"
 	"ablate/results"
-	"ablate/results/grid"
 	"ablate/results/stats"
 	"ablate/results/table"
+	"ablate/results/tabular"
 )
 
 type tableAnswer struct {
@@ -31,7 +31,7 @@ type chart struct {
 }
 
 type columnAnswer struct {
-	grid.Column
+	tabular.Column
 	Field     bool              `json:"field"` // the label or a parameter
 	Numeric   bool              `json:"numeric"`
 	Metric    string            `json:"metric,omitempty"`
@@ -73,7 +73,7 @@ func (a *api) table(r *http.Request) (any, error) {
 	return answer, nil
 }
 
-func charts(s *results.Sweep, metrics []string) []chart {
+func charts(s *results.Set, metrics []string) []chart {
 	charts := make([]chart, len(metrics))
 	for i, metric := range metrics {
 		charts[i] = chart{metric, metric + s.Direction(metric).Arrow()}
@@ -81,13 +81,13 @@ func charts(s *results.Sweep, metrics []string) []chart {
 	return charts
 }
 
-func describeRow(name string, g *results.Group, cells []grid.Cell) rowAnswer {
+func describeRow(name string, g *results.Group, cells []tabular.Cell) rowAnswer {
 	row := rowAnswer{Name: name, Provisional: g.Provisional, Texts: make([]string, len(cells)), Values: make([]any, len(cells))}
 	for _, t := range g.Trials {
 		row.Trials = append(row.Trials, [3]any{t.ID, t.Seed, t.State})
 	}
 	for i, cell := range cells {
-		row.Texts[i] = grid.Visible(cell.String())
+		row.Texts[i] = tabular.Visible(cell.String())
 		if number, ok := cell.Value.(int); ok {
 			row.Values[i] = number
 		} else if number, ok := results.Number(cell.Value); ok {

@@ -14,16 +14,16 @@ import (
 
 	"ablate/internal/usage"
 	"ablate/results"
-	"ablate/results/grid"
 	"ablate/results/store"
 	"ablate/results/table"
+	"ablate/results/tabular"
 )
 
 // logTail is how many bytes of an attempt's output the page shows.
 const logTail = 64 << 10
 
 // findTrial reads the trial that the argument trial names, as the sweep sees it. Without a sweep, as its newest does.
-func (a *api) findTrial(r *http.Request) (s *results.Sweep, key int64, err error) {
+func (a *api) findTrial(r *http.Request) (s *results.Set, key int64, err error) {
 	db, err := a.open()
 	if err != nil {
 		return nil, 0, err
@@ -82,11 +82,11 @@ func (a *api) trial(r *http.Request) (any, error) {
 }
 
 // latestTexts lists the names and values of the one trial of s.
-func latestTexts(ctx context.Context, s *results.Sweep) ([][2]string, error) {
+func latestTexts(ctx context.Context, s *results.Set) ([][2]string, error) {
 	names, err := s.ReadTexts(ctx)
 	texts := make([][2]string, len(names))
 	for i, name := range names {
-		text := grid.Plain(s.Trials[0].Texts[name])
+		text := tabular.Plain(s.Trials[0].Texts[name])
 		if len(text) > logTail {
 			text = strings.ToValidUTF8(text[:logTail], "") + "…"
 		}
@@ -96,7 +96,7 @@ func latestTexts(ctx context.Context, s *results.Sweep) ([][2]string, error) {
 }
 
 // shortfall compares the one trial of s with its siblings.
-func (a *api) shortfall(ctx context.Context, s *results.Sweep) (string, error) {
+func (a *api) shortfall(ctx context.Context, s *results.Set) (string, error) {
 	if !s.Command || s.Trials[0].State != store.Done {
 		return "", nil
 	}
@@ -113,9 +113,9 @@ func (a *api) shortfall(ctx context.Context, s *results.Sweep) (string, error) {
 }
 
 // parameters lists names and values in the sweep's order.
-func parameters(s *results.Sweep, t *results.Trial) (facts [][2]string) {
+func parameters(s *results.Set, t *results.Trial) (facts [][2]string) {
 	for _, name := range s.Parameters() {
-		facts = append(facts, [2]string{name, grid.Plain(t.Params[name])})
+		facts = append(facts, [2]string{name, tabular.Plain(t.Params[name])})
 	}
 	return append(facts, [2]string{"seed", fmt.Sprint(t.Seed)})
 }

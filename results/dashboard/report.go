@@ -13,10 +13,10 @@ import (
 	"time"
 
 	"ablate/results"
-	"ablate/results/grid"
 	"ablate/results/plot"
 	"ablate/results/store"
 	"ablate/results/table"
+	"ablate/results/tabular"
 )
 
 //go:embed report.html
@@ -29,10 +29,10 @@ const (
 )
 
 type report struct {
-	*results.Sweep
+	*results.Set
 	Style                      template.CSS
 	Written, Tally             string
-	Table, Effects, Provenance *grid.Grid
+	Table, Effects, Provenance *tabular.Table
 	Figures                    []attachment
 	Examples                   []example
 	Shared                     [][2]string // the parameters that do not vary
@@ -50,8 +50,8 @@ type example struct {
 }
 
 // WriteReport writes a page that needs no other file, no network and no script.
-func WriteReport(ctx context.Context, w io.Writer, s *results.Sweep, o table.Options) error {
-	r := report{Sweep: s, Written: time.Now().Format("2 January 2006"), Tally: results.Tally(s.Trials)}
+func WriteReport(ctx context.Context, w io.Writer, s *results.Set, o table.Options) error {
+	r := report{Set: s, Written: time.Now().Format("2 January 2006"), Tally: results.Tally(s.Trials)}
 	for _, name := range []string{"base.css", "table.css", "media.css", "report.css"} {
 		sheet, _ := web.ReadFile("web/" + name) // it is embedded
 		r.Style += template.CSS(sheet)
@@ -60,7 +60,7 @@ func WriteReport(ctx context.Context, w io.Writer, s *results.Sweep, o table.Opt
 	if err != nil {
 		return err
 	}
-	r.Table, r.Provenance = t.Grid, table.Provenance(s, t.Groups)
+	r.Table, r.Provenance = t.Table, table.Provenance(s, t.Groups)
 	if r.Effects, err = table.Effects(s, table.EffectOptions{Baseline: o.Baseline}, table.Web); err != nil {
 		return err
 	}
@@ -70,18 +70,18 @@ func WriteReport(ctx context.Context, w io.Writer, s *results.Sweep, o table.Opt
 	for _, name := range s.Parameters() {
 		same := func(t *results.Trial) bool { return t.Params[name] == s.Trials[0].Params[name] }
 		if len(s.Trials) > 0 && s.Trials[0].Params[name] != nil && !slices.ContainsFunc(s.Trials, func(t *results.Trial) bool { return !same(t) }) {
-			r.Shared = append(r.Shared, [2]string{name, grid.Plain(s.Trials[0].Params[name])})
+			r.Shared = append(r.Shared, [2]string{name, tabular.Plain(s.Trials[0].Params[name])})
 		}
 	}
 	r.Failures = slices.DeleteFunc(slices.Clone(s.Trials), func(t *results.Trial) bool { return t.State != store.Failed })
-	page, err := template.New("").Funcs(template.FuncMap{"visible": grid.Visible, "numeric": numericColumns}).Parse(reportTemplate)
+	page, err := template.New("").Funcs(template.FuncMap{"visible": tabular.Visible, "numeric": numericColumns}).Parse(reportTemplate)
 	if err != nil {
 		return err
 	}
 	return page.Execute(w, r)
 }
 
-func numericColumns(g *grid.Grid) []bool {
+func numericColumns(g *tabular.Table) []bool {
 	numeric := make([]bool, len(g.Columns))
 	for i := range numeric {
 		numeric[i] = g.Numeric(i)
@@ -95,7 +95,7 @@ func dataURL(mimeType string, content []byte) template.URL {
 
 func (r *report) addFigures(ctx context.Context) error {
 	for _, kind := range plot.Kinds {
-		figure, err := kind.Draw(ctx, r.Sweep, plot.Options{})
+		figure, err := kind.Draw(ctx, r.Set, plot.Options{})
 		if errors.Is(err, plot.ErrNothing) {
 			continue
 		} else if err != nil {

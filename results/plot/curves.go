@@ -17,7 +17,7 @@ import (
 const mostPoints = 300
 
 // curves has a panel for each metric.
-func curves(ctx context.Context, s *results.Sweep, o Options) (*Figure, error) {
+func curves(ctx context.Context, s *results.Set, o Options) (*Figure, error) {
 	metrics, err := s.MatchMetrics(o.Metrics)
 	if err != nil {
 		return nil, err
@@ -51,7 +51,7 @@ func curves(ctx context.Context, s *results.Sweep, o Options) (*Figure, error) {
 	return f, nil
 }
 
-func curvePanels(ctx context.Context, s *results.Sweep, groups []*results.Group, metrics []string, logY bool) ([]*plot.Plot, error) {
+func curvePanels(ctx context.Context, s *results.Set, groups []*results.Group, metrics []string, logY bool) ([]*plot.Plot, error) {
 	var panels []*plot.Plot
 	for _, metric := range metrics {
 		p := newPanel(metric+s.Direction(metric).Arrow(), "step", "")
@@ -69,7 +69,7 @@ func curvePanels(ctx context.Context, s *results.Sweep, groups []*results.Group,
 }
 
 // curricula has the wet limit above the dry and reverberant scores, on one axis of steps.
-func curricula(ctx context.Context, s *results.Sweep, o Options) (*Figure, error) {
+func curricula(ctx context.Context, s *results.Set, o Options) (*Figure, error) {
 	const limit = "train/wet_limit"
 	if !slices.ContainsFunc(s.Trials, (*results.Trial).Reverberant) || !s.IsMetric(limit) || !s.IsMetric("reverb/ssim") {
 		return nil, nothing("no trial with a curriculum has been validated")
@@ -107,7 +107,7 @@ func curricula(ctx context.Context, s *results.Sweep, o Options) (*Figure, error
 }
 
 // robustness has SSIM above PSNR, for each way of losing frames.
-func robustness(ctx context.Context, s *results.Sweep, o Options) (*Figure, error) {
+func robustness(ctx context.Context, s *results.Set, o Options) (*Figure, error) {
 	scores, err := s.Robustness(ctx)
 	if err != nil {
 		return nil, err

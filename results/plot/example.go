@@ -22,7 +22,7 @@ import (
 )
 
 // exampleTrial is the best trial of the built-in trainer that has reported a value, or nil.
-func exampleTrial(s *results.Sweep) *results.Trial {
+func exampleTrial(s *results.Set) *results.Trial {
 	groups := results.Singly(s.Trials)
 	groups = slices.DeleteFunc(groups, func(g *results.Group) bool { return len(g.Counted) == 0 })
 	if s.Command || len(groups) == 0 || s.Sort(groups, []string{s.Lead()}) != nil {
@@ -32,7 +32,7 @@ func exampleTrial(s *results.Sweep) *results.Trial {
 }
 
 // example shows what the best trial did to one validation pair.
-func example(ctx context.Context, s *results.Sweep, _ Options) (*Figure, error) {
+func example(ctx context.Context, s *results.Set, _ Options) (*Figure, error) {
 	t := exampleTrial(s)
 	if t == nil {
 		return nil, nothing("no trial of the built-in trainer has been validated")

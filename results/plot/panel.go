@@ -13,8 +13,8 @@ import (
 	"gonum.org/v1/plot/vg/draw"
 
 	"ablate/results"
-	"ablate/results/grid"
 	"ablate/results/stats"
+	"ablate/results/tabular"
 )
 
 var (
@@ -46,10 +46,10 @@ func lineStyle(i int) draw.LineStyle {
 func newPanel(title, x, y string) *plot.Plot {
 	p := plot.New()
 	p.BackgroundColor = nil
-	p.Title.Text, p.Title.Padding = grid.Visible(title), 3
+	p.Title.Text, p.Title.Padding = tabular.Visible(title), 3
 	p.Title.TextStyle.Font, p.Title.TextStyle.Color = styled(9, ink).Font, ink
 	for axis, label := range map[*plot.Axis]string{&p.X: x, &p.Y: y} {
-		axis.Label.Text, axis.Label.Padding = grid.Visible(label), 2
+		axis.Label.Text, axis.Label.Padding = tabular.Visible(label), 2
 		axis.Label.TextStyle.Font, axis.Label.TextStyle.Color = styled(8, ink).Font, ink
 		axis.Tick.Label.Font, axis.Tick.Label.Color = styled(7.5, muted).Font, muted
 		axis.Color, axis.Tick.Color = muted, muted

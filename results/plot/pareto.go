@@ -27,7 +27,7 @@ type candidate struct {
 }
 
 // pareto sets image against audio quality, or two other metrics against each other.
-func pareto(_ context.Context, s *results.Sweep, o Options) (*Figure, error) {
+func pareto(_ context.Context, s *results.Set, o Options) (*Figure, error) {
 	x, y, err := paretoAxes(s, o)
 	if err != nil {
 		return nil, err
@@ -70,7 +70,7 @@ func pareto(_ context.Context, s *results.Sweep, o Options) (*Figure, error) {
 	return f, nil
 }
 
-func paretoAxes(s *results.Sweep, o Options) (x, y string, err error) {
+func paretoAxes(s *results.Set, o Options) (x, y string, err error) {
 	metrics, err := s.MatchMetrics(o.Metrics)
 	switch {
 	case err != nil:

@@ -24,7 +24,7 @@ type Options struct {
 type Kind struct {
 	Name    string
 	Caption string
-	Draw    func(context.Context, *results.Sweep, Options) (*Figure, error)
+	Draw    func(context.Context, *results.Set, Options) (*Figure, error)
 }
 
 // Kinds are all the figures. Draw's error is ErrNothing where the sweep has nothing for one.
@@ -54,7 +54,7 @@ func Find(name string) (Kind, error) {
 }
 
 // leaders gives the best configurations by a metric, in the sweep's order, and starts a figure whose legend names them.
-func leaders(s *results.Sweep, groups []*results.Group, metric string, o Options) (*Figure, []*results.Group, error) {
+func leaders(s *results.Set, groups []*results.Group, metric string, o Options) (*Figure, []*results.Group, error) {
 	groups = slices.DeleteFunc(groups, func(g *results.Group) bool { return len(g.Counted) == 0 })
 	if len(groups) == 0 {
 		return nil, nil, nothing("no trial has reported a value")

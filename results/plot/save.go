@@ -20,7 +20,7 @@ var writers = map[string]func(*Figure, io.Writer) error{".svg": (*Figure).WriteS
 // Save writes one figure to a .svg or .png file or as SVG to a stream, or figures in both
 // formats to a folder, and returns the files' paths. Without a kind, a file gets the curves
 // and a folder gets all that the sweep has results for.
-func Save(ctx context.Context, s *results.Sweep, kind string, o Options, output string) (paths []string, err error) {
+func Save(ctx context.Context, s *results.Set, kind string, o Options, output string) (paths []string, err error) {
 	extension := strings.ToLower(filepath.Ext(output))
 	if slices.Contains([]string{".pdf", ".eps", ".jpg", ".jpeg", ".gif", ".tif", ".tiff", ".webp", ".html"}, extension) {
 		return nil, usage.Errorf("%s: a plot is a .svg or a .png file", output)

@@ -10,7 +10,7 @@ import (
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 
-	"ablate/results/grid"
+	"ablate/results/tabular"
 )
 
 // sans is built in, and has Latin, Greek and Cyrillic. It alone sets the layout, so a figure is the same on every machine.
@@ -24,13 +24,13 @@ func styled(size vg.Length, colour color.Color) text.Style {
 func write(c draw.Canvas, content string, size vg.Length, colour color.Color, at vg.Point) {
 	c.SetColor(colour)
 	baseline := vg.Point{X: at.X, Y: at.Y - 0.9*size} // the same in every font
-	c.FillString(font.DefaultCache.Lookup(sans, size), baseline, grid.Visible(content))
+	c.FillString(font.DefaultCache.Lookup(sans, size), baseline, tabular.Visible(content))
 }
 
 // textWidth allows a full square for each character that the built-in font lacks.
 func textWidth(content string, size vg.Length) (width vg.Length) {
 	face := font.DefaultCache.Lookup(sans, size)
-	for run, known := range runs(face, grid.Visible(content)) {
+	for run, known := range runs(face, tabular.Visible(content)) {
 		if known {
 			width += face.Width(run)
 		} else {

@@ -52,7 +52,7 @@ func Check(t testing.TB, err error) {
 
 // Add stores a sweep, given as its file's text or a built-in's name, and gives each trial the Run that
 // run returns for it. It returns the sweep as it then reads.
-func Add(t testing.TB, db *store.DB, sweep string, run func(*results.Trial) Run, set ...string) *results.Sweep {
+func Add(t testing.TB, db *store.DB, sweep string, run func(*results.Trial) Run, set ...string) *results.Set {
 	t.Helper()
 	if strings.Contains(sweep, ":") {
 		path := filepath.Join(t.TempDir(), "study.yaml")
@@ -74,7 +74,7 @@ func Add(t testing.TB, db *store.DB, sweep string, run func(*results.Trial) Run,
 }
 
 // Load reads a sweep.
-func Load(t testing.TB, db *store.DB, name string) *results.Sweep {
+func Load(t testing.TB, db *store.DB, name string) *results.Set {
 	t.Helper()
 	s, err := results.Load(t.Context(), db, name)
 	Check(t, err)
@@ -83,7 +83,7 @@ func Load(t testing.TB, db *store.DB, name string) *results.Sweep {
 
 func save(tx *store.Tx, plan *sweeps.Plan) error {
 	s := plan.Sweep
-	row := store.Sweep{Name: s.Name, Command: s.Command, Method: s.Method, Metric: s.Metric.Name, Goal: s.Metric.Goal}
+	row := store.SweepRow{Name: s.Name, Command: s.Command, Method: s.Method, Metric: s.Metric.Name, Goal: s.Metric.Goal}
 	var manifest []byte
 	if plan.Data != nil {
 		row.Data, row.Synthetic = plan.Data.Fingerprint(), len(plan.Data.Synthetic()) > 0
@@ -101,7 +101,7 @@ func save(tx *store.Tx, plan *sweeps.Plan) error {
 	return tx.SetTrials(row, trials)
 }
 
-func play(tx *store.Tx, s *results.Sweep, m store.Member, run Run) error {
+func play(tx *store.Tx, s *results.Set, m store.Member, run Run) error {
 	if run.State == store.Queued || m.State != store.Queued {
 		return nil
 	}
@@ -110,9 +110,9 @@ func play(tx *store.Tx, s *results.Sweep, m store.Member, run Run) error {
 	errs := []error{tx.Begin(a), tx.AddLog(a, 0, []byte(run.Log))}
 	var last int64
 	for name, values := range run.Curves {
-		points := make([]store.Point, len(values))
+		points := make([]sweeps.Point, len(values))
 		for i, value := range values {
-			points[i] = store.Point{Step: 100 * int64(i+1), Value: value}
+			points[i] = sweeps.Point{Step: 100 * int64(i+1), Value: value}
 		}
 		last = max(last, 100*int64(len(values)))
 		errs = append(errs, tx.AddPoints(m.Key, name, points))

@@ -19,33 +19,33 @@ const (
 
 // Attempt is one run of a trial's process. Only a trial's latest attempt can be running.
 type Attempt struct {
-	Trial    int64
-	ID       string // the trial's
-	Number   int
-	Sweep    string
-	Worker   string
-	Host     string
-	PID      int
-	Resident bool
-	InRun    bool
-	Device   string
-	Version  string
-	Code     string
-	Snapshot string
-	Commit   string
-	Command  string
-	Folder   string // the trial's
-	Claim    string
-	Commits  int64
-	Step     int64
-	Failures int // the trial's
+	Trial         int64
+	ID            string // the trial's
+	Number        int
+	Sweep         string
+	Worker        string
+	Host          string
+	PID           int
+	InCoordinator bool
+	InRun         bool
+	Device        string
+	Version       string
+	Code          string
+	Snapshot      string
+	Commit        string
+	Command       string
+	Folder        string // the trial's
+	Claim         string
+	Commits       int64
+	Step          int64
+	Failures      int // the trial's
 }
 
 const selectRunning = `SELECT a.trial, t.id, a.number, a.sweep, a.worker, a.host, a.pid, a.resident, a.in_run, a.claim, a.commits,
 	a.last_step, t.failures FROM attempts a JOIN trials t ON t.key = a.trial WHERE a.outcome IS NULL `
 
 func (a *Attempt) fields() []any {
-	return []any{&a.Trial, &a.ID, &a.Number, &a.Sweep, &a.Worker, &a.Host, &a.PID, &a.Resident, &a.InRun, &a.Claim, &a.Commits,
+	return []any{&a.Trial, &a.ID, &a.Number, &a.Sweep, &a.Worker, &a.Host, &a.PID, &a.InCoordinator, &a.InRun, &a.Claim, &a.Commits,
 		&a.Step, &a.Failures}
 }
 
@@ -76,7 +76,7 @@ func (tx *Tx) Begin(a Attempt) error {
 		claim, first_step, last_step, started, in_run, snapshot, git_commit, command)
 		SELECT key, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, step, step, ?12, ?13, ?14, ?15, ?16
 		FROM trials WHERE key = ?1`,
-		a.Trial, a.Number, a.Sweep, a.Worker, a.Host, a.PID, a.Resident, a.Device, a.Version, a.Code, a.Claim, tx.now,
+		a.Trial, a.Number, a.Sweep, a.Worker, a.Host, a.PID, a.InCoordinator, a.Device, a.Version, a.Code, a.Claim, tx.now,
 		a.InRun, a.Snapshot, a.Commit, a.Command); err != nil {
 		return err
 	}

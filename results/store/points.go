@@ -5,13 +5,9 @@ import (
 	"fmt"
 	"math"
 	"strings"
-)
 
-// Point is a metric's value at one step.
-type Point struct {
-	Step  int64
-	Value float64
-}
+	"ablate/sweeps"
+)
 
 // Number scans a metric's value, which is NULL for NaN.
 type Number float64
@@ -27,8 +23,8 @@ func (n *Number) Scan(column any) error {
 }
 
 // Curve gives one metric of a trial, in the order of its steps.
-func (tx *Tx) Curve(trial int64, name string) ([]Point, error) {
-	return all(tx.query, func(p *Point) []any { return []any{&p.Step, (*Number)(&p.Value)} },
+func (tx *Tx) Curve(trial int64, name string) ([]sweeps.Point, error) {
+	return all(tx.query, func(p *sweeps.Point) []any { return []any{&p.Step, (*Number)(&p.Value)} },
 		`SELECT step, value FROM points WHERE trial = ? AND name = ? ORDER BY step`, trial, name)
 }
 
@@ -50,7 +46,7 @@ func insertPoints(n int) string {
 }
 
 // AddPoints stores values of one metric. Of those at the same step, the last counts.
-func (tx *Tx) AddPoints(trial int64, name string, points []Point) error {
+func (tx *Tx) AddPoints(trial int64, name string, points []sweeps.Point) error {
 	for rest, n := points, pointsAtOnce; len(rest) > 0; n = 1 {
 		query := insertPoints(n)
 		for ; len(rest) >= n; rest = rest[n:] {
@@ -82,7 +78,7 @@ func (tx *Tx) AddPoints(trial int64, name string, points []Point) error {
 
 // summary is a row of summaries.
 type summary struct {
-	last               Point
+	last               sweeps.Point
 	reports            int
 	minStep, maxStep   sql.NullInt64
 	minValue, maxValue sql.NullFloat64
@@ -92,7 +88,7 @@ func (s *summary) fields() []any {
 	return []any{&s.last.Step, (*Number)(&s.last.Value), &s.reports, &s.minStep, &s.minValue, &s.maxStep, &s.maxValue}
 }
 
-func (s *summary) add(p Point) {
+func (s *summary) add(p sweeps.Point) {
 	s.last = p
 	s.reports++
 	if math.IsNaN(p.Value) || math.IsInf(p.Value, 0) {

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"testing"
 
+	"ablate/sweeps"
+
 	"golang.org/x/sync/errgroup"
 )
 
@@ -17,7 +19,7 @@ import (
 func withTrial(t *testing.T) *DB {
 	db := open(t, filepath.Join(t.TempDir(), "results.db"))
 	check(t, db.Update(func(tx *Tx) error {
-		sweep, err := tx.SaveSweep(Sweep{Name: "s"}, nil, []byte("{}"), nil)
+		sweep, err := tx.SaveSweep(SweepRow{Name: "s"}, nil, []byte("{}"), nil)
 		return errors.Join(err, tx.SetTrials(sweep, []Planned{{ID: "ab12", Params: []byte("{}")}}))
 	}))
 	return db
@@ -34,20 +36,20 @@ func TestCurvesAndSummariesFollowAnyOrderOfReportsAndRewinds(t *testing.T) {
 				maps.DeleteFunc(want, func(at int64, _ float64) bool { return at > step })
 				check(t, tx.Rewind(1, Checkpoint{Key: "some", Step: step}))
 			} else {
-				points := make([]Point, 1+random.IntN(2*pointsAtOnce+5))
+				points := make([]sweeps.Point, 1+random.IntN(2*pointsAtOnce+5))
 				back := int64(random.IntN(3)) // 0: rising steps; 1: also repeated ones; 2: also earlier ones
 				for i := range points {
 					step += 1 - back + random.Int64N(back+2)
-					points[i] = Point{step, values[random.IntN(len(values))]}
+					points[i] = sweeps.Point{Step: step, Value: values[random.IntN(len(values))]}
 					want[step] = points[i].Value
 				}
 				check(t, tx.AddPoints(1, "loss", points))
 			}
-			var wantCurve []Point
+			var wantCurve []sweeps.Point
 			var wantSummary summary
 			for _, at := range slices.Sorted(maps.Keys(want)) {
-				wantCurve = append(wantCurve, Point{at, want[at]})
-				wantSummary.add(Point{at, want[at]})
+				wantCurve = append(wantCurve, sweeps.Point{Step: at, Value: want[at]})
+				wantSummary.add(sweeps.Point{Step: at, Value: want[at]})
 			}
 			curve, err := tx.Curve(1, "loss")
 			check(t, err)
@@ -66,7 +68,7 @@ func TestEachCounterRewindsToItsOwnStep(t *testing.T) {
 		check(t, withTrial(t).Update(func(tx *Tx) error {
 			add := func(name string, steps ...int64) {
 				for _, step := range steps {
-					check(t, errors.Join(tx.AddPoints(1, name, []Point{{step, 1}}), tx.AddText(1, name+" text", step, "[]")))
+					check(t, errors.Join(tx.AddPoints(1, name, []sweeps.Point{{Step: step, Value: 1}}), tx.AddText(1, name+" text", step, "[]")))
 				}
 			}
 			add("batch", 100, 200)
@@ -90,7 +92,7 @@ func TestEachCounterRewindsToItsOwnStep(t *testing.T) {
 
 func TestMovedPointsReplaceOthersAndOldTextsGo(t *testing.T) {
 	check(t, withTrial(t).Update(func(tx *Tx) error {
-		check(t, errors.Join(tx.AddPoints(1, "loss", []Point{{1, 1}, {2, 2}, {3, 9}}), tx.MoveBack(1, "loss", 2, 2)))
+		check(t, errors.Join(tx.AddPoints(1, "loss", []sweeps.Point{{Step: 1, Value: 1}, {Step: 2, Value: 2}, {Step: 3, Value: 9}}), tx.MoveBack(1, "loss", 2, 2)))
 		for step := range int64(3 * textsKept) {
 			check(t, tx.AddText(1, "class", step, `"cat"`))
 		}
@@ -110,7 +112,7 @@ func TestAFailedUpdateLeavesItsGroupAlone(t *testing.T) {
 	for step := range int64(200) {
 		updates.Go(func() error {
 			err := db.Update(func(tx *Tx) error {
-				if err := tx.AddPoints(1, "loss", []Point{{step, 1}}); err != nil || step%2 == 0 {
+				if err := tx.AddPoints(1, "loss", []sweeps.Point{{Step: step, Value: 1}}); err != nil || step%2 == 0 {
 					return err
 				}
 				return refused
@@ -133,7 +135,7 @@ func TestAnUpdateThatPanicsIsUndone(t *testing.T) {
 	db := withTrial(t)
 	func() {
 		defer func() { _ = recover() }()
-		_ = db.Update(func(tx *Tx) error { panic(tx.AddPoints(1, "loss", []Point{{1, 1}})) })
+		_ = db.Update(func(tx *Tx) error { panic(tx.AddPoints(1, "loss", []sweeps.Point{{Step: 1, Value: 1}})) })
 	}()
 	check(t, db.Update(func(tx *Tx) error {
 		if reported, err := tx.Reported(1, "loss"); reported || err != nil {

@@ -7,7 +7,7 @@ import (
 
 // Demand is how much of a sweep could run now.
 type Demand struct {
-	Sweep
+	SweepRow
 	Running int
 	Ready   int // queued and not paused, counted up to a limit
 }
@@ -17,7 +17,7 @@ const selectDemands = `SELECT ` + sweepColumns + `,
 	(SELECT count(*) FROM (SELECT 1 FROM sweep_trials WHERE sweep = key AND state = 'queued' AND paused = 0 LIMIT ?))
 	FROM sweeps `
 
-func (d *Demand) fields() []any { return append(d.Sweep.fields(), &d.Running, &d.Ready) }
+func (d *Demand) fields() []any { return append(d.SweepRow.fields(), &d.Running, &d.Ready) }
 
 // Demands lists the sweeps that are active or have running trials. It is cheap however large they are.
 func (db *DB) Demands(ctx context.Context, limit int) ([]Demand, error) {
@@ -105,7 +105,7 @@ type Effort struct {
 }
 
 // Effort measures a sweep's latest attempts.
-func (db *DB) Effort(ctx context.Context, sweep Sweep) (Effort, error) {
+func (db *DB) Effort(ctx context.Context, sweep SweepRow) (Effort, error) {
 	effort, _, err := first(db.query(ctx), func(e *Effort) []any { return []any{&e.StepsLeft, &e.Steps, &e.Seconds, &e.TrialSeconds} },
 		`SELECT iif(?3, 0, (SELECT total(max(0, t.steps - t.step)) FROM sweep_trials m JOIN trials t ON t.key = m.trial
 				WHERE m.sweep = ?1 AND m.state IN ('queued', 'running'))),

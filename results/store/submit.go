@@ -21,7 +21,7 @@ type Planned struct {
 
 // SaveSweep stores a new sweep or a new version of one, makes it active, and returns its row.
 // Of s it takes what describes the sweep, not what has happened to it.
-func (tx *Tx) SaveSweep(s Sweep, sets []string, definition, manifest []byte) (Sweep, error) {
+func (tx *Tx) SaveSweep(s SweepRow, sets []string, definition, manifest []byte) (SweepRow, error) {
 	setsJSON, err := json.Marshal(append([]string{}, sets...))
 	if err != nil {
 		return s, err
@@ -58,7 +58,7 @@ func text(value []byte) any {
 
 // SetTrials makes a sweep's table hold exactly these trials. What has become of those that it
 // already held stays as it is, and the results of those that go are kept.
-func (tx *Tx) SetTrials(sweep Sweep, trials []Planned) error {
+func (tx *Tx) SetTrials(sweep SweepRow, trials []Planned) error {
 	type held struct {
 		Planned
 		key      int64
@@ -102,7 +102,7 @@ func (tx *Tx) SetTrials(sweep Sweep, trials []Planned) error {
 }
 
 // AddTrial appends a trial that a search has drawn. It may have results already, from another sweep.
-func (tx *Tx) AddTrial(sweep Sweep, position int, p Planned) (Member, error) {
+func (tx *Tx) AddTrial(sweep SweepRow, position int, p Planned) (Member, error) {
 	if err := tx.addTrial(sweep, position, p); err != nil {
 		return Member{}, err
 	}
@@ -110,7 +110,7 @@ func (tx *Tx) AddTrial(sweep Sweep, position int, p Planned) (Member, error) {
 	return m, err
 }
 
-func (tx *Tx) addTrial(sweep Sweep, position int, p Planned) error {
+func (tx *Tx) addTrial(sweep SweepRow, position int, p Planned) error {
 	fresh, err := tx.change(`INSERT OR IGNORE INTO trials (id, params, seed, data, lineage, steps) VALUES (?, ?, ?, ?, nullif(?, ''), ?)`,
 		p.ID, string(p.Params), p.Seed, sweep.Data, p.Lineage, p.Steps)
 	if err != nil {

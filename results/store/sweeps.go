@@ -23,8 +23,8 @@ const (
 // ErrNoSweep is FindSweep's error when nothing matches.
 var ErrNoSweep = errors.New("no stored sweep")
 
-// Sweep is a row of the table sweeps.
-type Sweep struct {
+// SweepRow is a row of the table sweeps.
+type SweepRow struct {
 	Key             int64
 	Name            string
 	State           SweepState
@@ -52,24 +52,24 @@ const sweepColumns = `key, name, state, reason, command, method, metric, goal, d
 
 const selectSweeps = `SELECT ` + sweepColumns + ` FROM sweeps `
 
-func (s *Sweep) fields() []any {
+func (s *SweepRow) fields() []any {
 	return []any{&s.Key, &s.Name, &s.State, &s.Reason, &s.Command, &s.Method, &s.Metric, &s.Goal, &s.Data, &s.Synthetic,
 		&s.Code, &s.Snapshot, &s.Drawing, &s.Cap, &s.CheckpointEvery, &s.Revision, &s.Edits, &s.Coordinator,
 		&s.Created, &s.Updated}
 }
 
 // Sweeps lists every sweep, the oldest first.
-func (db *DB) Sweeps(ctx context.Context) ([]Sweep, error) {
-	return all(db.query(ctx), (*Sweep).fields, selectSweeps+`ORDER BY key`)
+func (db *DB) Sweeps(ctx context.Context) ([]SweepRow, error) {
+	return all(db.query(ctx), (*SweepRow).fields, selectSweeps+`ORDER BY key`)
 }
 
 // FindSweep finds a sweep by its name. An unknown name gets a usage error.
-func (db *DB) FindSweep(ctx context.Context, name string) (Sweep, error) {
+func (db *DB) FindSweep(ctx context.Context, name string) (SweepRow, error) {
 	return findSweep(db.query(ctx), name)
 }
 
-func findSweep(run querier, name string) (Sweep, error) {
-	sweep, ok, err := first(run, (*Sweep).fields, selectSweeps+`WHERE name = ?`, name)
+func findSweep(run querier, name string) (SweepRow, error) {
+	sweep, ok, err := first(run, (*SweepRow).fields, selectSweeps+`WHERE name = ?`, name)
 	if err == nil && !ok {
 		err = usage.Errorf("%w is named %q", ErrNoSweep, name)
 	}
@@ -90,7 +90,7 @@ func (tx *Tx) Definition(sweep int64) ([]byte, error) {
 }
 
 // FindSweep is DB.FindSweep within an update.
-func (tx *Tx) FindSweep(name string) (Sweep, error) { return findSweep(tx.query, name) }
+func (tx *Tx) FindSweep(name string) (SweepRow, error) { return findSweep(tx.query, name) }
 
 // SetState changes a sweep's state, and gives the reason.
 func (tx *Tx) SetState(sweep int64, state SweepState, reason string) error {
@@ -102,8 +102,8 @@ func (tx *Tx) SetDrawing(sweep int64, drawing bool) error {
 	return tx.exec(`UPDATE sweeps SET drawing = ?2 WHERE key = ?1 AND drawing != ?2`, sweep, drawing)
 }
 
-// Entrust asks the coordinator with that id to run a sweep.
-func (tx *Tx) Entrust(sweep int64, coordinator string) error {
+// AssignCoordinator asks the coordinator with that id to run a sweep.
+func (tx *Tx) AssignCoordinator(sweep int64, coordinator string) error {
 	return tx.exec(`UPDATE sweeps SET coordinator = ? WHERE key = ?`, coordinator, sweep)
 }
 

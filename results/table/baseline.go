@@ -9,13 +9,13 @@ import (
 	"ablate/internal/spelling"
 	"ablate/internal/usage"
 	"ablate/results"
-	"ablate/results/grid"
 	"ablate/results/stats"
+	"ablate/results/tabular"
 )
 
 // findBaseline finds the trials with a label, else with some settings, else the seeds of one trial.
 // It looks past the sweep's filters.
-func findBaseline(s *results.Sweep, name string) ([]*results.Trial, error) {
+func findBaseline(s *results.Set, name string) ([]*results.Trial, error) {
 	matching := func(matches func(*results.Trial) bool) []*results.Trial {
 		return slices.DeleteFunc(slices.Clone(s.All), func(t *results.Trial) bool { return !matches(t) })
 	}
@@ -92,7 +92,7 @@ func (b *builder) addDifference(m measure, baselines map[*results.Group]*results
 				return nil
 			}
 			if base.First() == row.First() && !b.exact {
-				return grid.Cell{Text: "base"}
+				return tabular.Cell{Text: "base"}
 			}
 			if d := row.Minus(base, m.name); d.N > 0 {
 				return cell(d)
@@ -102,7 +102,7 @@ func (b *builder) addDifference(m measure, baselines map[*results.Group]*results
 	}
 	if !b.exact {
 		part("Δ base", func(d stats.Difference) any {
-			return grid.Cell{Value: d.Mean, Text: strings.TrimSpace(m.Signed(d.Mean) + " " + m.Interval(d))}
+			return tabular.Cell{Value: d.Mean, Text: strings.TrimSpace(m.Signed(d.Mean) + " " + m.Interval(d))}
 		})
 		return
 	}

@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"ablate/results"
-	"ablate/results/grid"
 	"ablate/results/stats"
 	"ablate/results/store"
+	"ablate/results/tabular"
 )
 
 // addResults adds the columns that follow a row's keys. The best is sought among everyRow.
@@ -38,7 +38,7 @@ func (b *builder) addResults(keys []string, everyRow []*results.Group) error {
 	if b.sweep.BestBy != "" {
 		b.add("", results.BestStep, func(row *results.Group) any {
 			if step := row.Sample(results.BestStep); step.N > 0 {
-				return grid.Number(step.Mean, 0)
+				return tabular.Number(step.Mean, 0)
 			}
 			return nil
 		})
@@ -46,7 +46,7 @@ func (b *builder) addResults(keys []string, everyRow []*results.Group) error {
 	if !slices.Contains(keys, "state") && (b.exact || b.some(func(row *results.Group) bool { return !row.Complete() })) {
 		b.add("", "state", b.stateCell)
 	}
-	if !repeated && !b.exact && !slices.Contains(keys, "trial") && (b.onTerminal() || b.format == grid.Markdown || b.Provenance) {
+	if !repeated && !b.exact && !slices.Contains(keys, "trial") && (b.onTerminal() || b.format == tabular.Markdown || b.Provenance) {
 		b.add("", "trial", func(row *results.Group) any { return row.First().ShortID() })
 	}
 	return nil
@@ -77,7 +77,7 @@ func (b *builder) head(columns []column, metric string) {
 	}
 	heading := metric + b.sweep.Direction(metric).Arrow()
 	if len(columns) == 1 {
-		columns[0].Column = grid.Column{Name: heading}
+		columns[0].Column = tabular.Column{Name: heading}
 		return
 	}
 	for i := range columns {
@@ -146,7 +146,7 @@ func (b *builder) sampleCell(g *results.Group, m measure) any {
 	} else if !g.Complete() {
 		b.note("Where some of the trials are done, only those are averaged.")
 	}
-	return grid.Cell{Value: sample.Mean, Text: text, Best: m.hasBest && !g.Provisional && sample.Mean == m.best}
+	return tabular.Cell{Value: sample.Mean, Text: text, Best: m.hasBest && !g.Provisional && sample.Mean == m.best}
 }
 
 func (b *builder) stateCell(row *results.Group) any {

@@ -9,9 +9,9 @@ import (
 	"testing"
 
 	"ablate/results"
-	"ablate/results/grid"
 	"ablate/results/resultstest"
 	"ablate/results/store"
+	"ablate/results/tabular"
 )
 
 // unseeded is studyRun for a program that never gets its seed.
@@ -32,16 +32,16 @@ func lacks(t *testing.T, output string, parts ...string) {
 
 func TestCopiesAreOneSample(t *testing.T) {
 	s := resultstest.Add(t, resultstest.Open(t), study, unseeded)
-	got := table(t, s, Options{Baseline: "model=small"}, grid.Terminal)
+	got := table(t, s, Options{Baseline: "model=small"}, tabular.Terminal)
 	shows(t, got, "big 0.01 1 0.8000* +0.2000 ", "In each of 4 configurations, all seeds gave the same results", "--seed=${seed}")
 	lacks(t, got, "±", "[", "state", "changes nothing")
-	row := decode(t, table(t, s, Options{Baseline: "model=small"}, grid.JSON))[0]
+	row := decode(t, table(t, s, Options{Baseline: "model=small"}, tabular.JSON))[0]
 	if row["n"] != 1.0 || row["copies"] != 2.0 || row["acc sd"] != nil || row["acc diff low"] != nil || row["acc pairs"] != 1.0 || row["epoch_time"] != 2.0 {
 		t.Errorf("got %v", row)
 	}
 	resultstest.Check(t, s.Apply(t.Context(), results.View{Where: []string{"lr=0.1"}}))
-	g, err := Effects(s, EffectOptions{Columns: []string{"acc"}}, grid.Terminal)
-	shows(t, text(t, g, err, grid.Terminal), "model small big 1 +0.2000 1/1", "one sample")
+	g, err := Effects(s, EffectOptions{Columns: []string{"acc"}}, tabular.Terminal)
+	shows(t, text(t, g, err, tabular.Terminal), "model small big 1 +0.2000 1/1", "one sample")
 }
 
 func TestCopiesBesideRealSeeds(t *testing.T) {
@@ -52,10 +52,10 @@ func TestCopiesBesideRealSeeds(t *testing.T) {
 		return studyRun(trial)
 	}, "lr=0.1")
 	// The difference is that of the means, and the copies keep their weight in a mean over both rows.
-	shows(t, table(t, s, Options{Baseline: "model=small", Columns: []string{"acc"}}, grid.Terminal), "big 3 0.7400 ± 0.0200* +0.2400 small 1 0.5000 base")
-	shows(t, table(t, s, Options{Rows: []string{"lr"}, Columns: []string{"acc"}}, grid.Terminal), "0.1 4 0.6200 ±")
-	g, err := Effects(s, EffectOptions{Columns: []string{"acc"}}, grid.Terminal)
-	shows(t, text(t, g, err, grid.Terminal), "model small big 1 +0.2400 1/1")
+	shows(t, table(t, s, Options{Baseline: "model=small", Columns: []string{"acc"}}, tabular.Terminal), "big 3 0.7400 ± 0.0200* +0.2400 small 1 0.5000 base")
+	shows(t, table(t, s, Options{Rows: []string{"lr"}, Columns: []string{"acc"}}, tabular.Terminal), "0.1 4 0.6200 ±")
+	g, err := Effects(s, EffectOptions{Columns: []string{"acc"}}, tabular.Terminal)
+	shows(t, text(t, g, err, tabular.Terminal), "model small big 1 +0.2400 1/1")
 }
 
 func TestTheLeastDifferenceKeepsAllSeedsApart(t *testing.T) {
@@ -103,17 +103,17 @@ func TestAParameterThatChangesNothingIsNamed(t *testing.T) {
 				trial = &results.Trial{Seed: trial.Seed, Params: map[string]any{"model": trial.Params["model"]}}
 			}
 			return studyRun(trial)
-		}), Options{}, grid.Terminal)
+		}), Options{}, tabular.Terminal)
 	}
 	shows(t, ignoring(func(*results.Trial) bool { return true }), "Changing lr changes nothing")
 	lacks(t, ignoring(func(trial *results.Trial) bool { return trial.Params["model"] == "big" }), "changes nothing")
 
 	search := resultstest.Add(t, resultstest.Open(t), "command: [train]\nmethod: random\nrun_cap: 5\nparameters: {a: {min: 0.0, max: 1.0}, b: {min: 0.0, max: 1.0}}", studyRun)
-	shows(t, table(t, search, Options{}, grid.Terminal), "Changing a or b changes nothing")
+	shows(t, table(t, search, Options{}, tabular.Terminal), "Changing a or b changes nothing")
 }
 
 // lasting stores a sweep whose trials, in order, are done after so many reports.
-func lasting(t *testing.T, sweep string, lengths ...int) *results.Sweep {
+func lasting(t *testing.T, sweep string, lengths ...int) *results.Set {
 	i := 0
 	return resultstest.Add(t, resultstest.Open(t), "command: [train]\nmetric: {name: loss}\n"+sweep, func(*results.Trial) resultstest.Run {
 		i++
@@ -156,13 +156,13 @@ func TestWhichTrialsEndedShort(t *testing.T) {
 func TestAShortTrialIsMarkedWhereverItCounts(t *testing.T) {
 	s := lasting(t, "parameters: {lr: [1, 2]}\nseeds: [1, 2]", 20, 8, 20, 20)
 	warning := "trial " + s.Trials[1].ShortID() + " ended at step 800 of 2000"
-	shows(t, table(t, s, Options{}, grid.Terminal), "1 2 1.50† ± 0.71* 2 2 3.50 ± 0.71", warning)
-	shows(t, table(t, s, Options{Cols: []string{"lr"}}, grid.Markdown), "1.50†")
-	if rows := decode(t, table(t, s, Options{}, grid.JSON)); rows[0]["short"] != 1.0 || rows[1]["short"] != 0.0 {
+	shows(t, table(t, s, Options{}, tabular.Terminal), "1 2 1.50† ± 0.71* 2 2 3.50 ± 0.71", warning)
+	shows(t, table(t, s, Options{Cols: []string{"lr"}}, tabular.Markdown), "1.50†")
+	if rows := decode(t, table(t, s, Options{}, tabular.JSON)); rows[0]["short"] != 1.0 || rows[1]["short"] != 0.0 {
 		t.Errorf("got %v", rows)
 	}
-	g, err := Effects(s, EffectOptions{}, grid.Terminal)
-	shows(t, text(t, g, err, grid.Terminal), "lr 1 2 2† +2", warning)
-	g, err = Trials(t.Context(), s, Options{}, grid.Terminal)
-	shows(t, text(t, g, err, grid.Terminal), "done 800/2000† 2", warning)
+	g, err := Effects(s, EffectOptions{}, tabular.Terminal)
+	shows(t, text(t, g, err, tabular.Terminal), "lr 1 2 2† +2", warning)
+	g, err = Trials(t.Context(), s, Options{}, tabular.Terminal)
+	shows(t, text(t, g, err, tabular.Terminal), "done 800/2000† 2", warning)
 }

@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"ablate/results"
-	"ablate/results/grid"
 	"ablate/results/stats"
 	"ablate/results/store"
+	"ablate/results/tabular"
 )
 
 // EffectOptions shape the table of effects.
@@ -23,7 +23,7 @@ type EffectOptions struct {
 const mostEffectMetrics = 3
 
 // Contrasts finds the pairs of every factor, with notes on how to read them.
-func Contrasts(s *results.Sweep, o EffectOptions) (contrasts []results.Contrast, notes []string, err error) {
+func Contrasts(s *results.Set, o EffectOptions) (contrasts []results.Contrast, notes []string, err error) {
 	var reference *results.Trial
 	if o.Baseline != "" {
 		trials, err := findBaseline(s, o.Baseline)
@@ -52,7 +52,7 @@ func Contrasts(s *results.Sweep, o EffectOptions) (contrasts []results.Contrast,
 }
 
 // EffectMetrics are those that were asked for, or else the main ones.
-func EffectMetrics(s *results.Sweep, o EffectOptions, format grid.Format) ([]string, error) {
+func EffectMetrics(s *results.Set, o EffectOptions, format tabular.Format) ([]string, error) {
 	if len(o.Columns) > 0 {
 		return s.MatchMetrics(o.Columns)
 	}
@@ -64,7 +64,7 @@ func EffectMetrics(s *results.Sweep, o EffectOptions, format grid.Format) ([]str
 }
 
 // Effects makes a row for each change of a factor.
-func Effects(s *results.Sweep, o EffectOptions, format grid.Format) (*grid.Grid, error) {
+func Effects(s *results.Set, o EffectOptions, format tabular.Format) (*tabular.Table, error) {
 	metrics, err := EffectMetrics(s, o, format)
 	if err != nil {
 		return nil, err
@@ -73,25 +73,25 @@ func Effects(s *results.Sweep, o EffectOptions, format grid.Format) (*grid.Grid,
 	if err != nil {
 		return nil, err
 	}
-	g := &grid.Grid{Title: "Effects in " + s.Title(), Columns: grid.Columns("factor", "from", "to"), Keys: 3, Notes: notes}
+	g := &tabular.Table{Title: "Effects in " + s.Title(), Columns: tabular.Columns("factor", "from", "to"), Keys: 3, Notes: notes}
 	if len(contrasts) == 0 {
 		return g, nil
 	}
 	for _, c := range contrasts {
 		g.Add(c.Factor, parameterCell(c.From), parameterCell(c.To))
 	}
-	add := func(column grid.Column, cell func(i int) any) {
+	add := func(column tabular.Column, cell func(i int) any) {
 		g.Columns = append(g.Columns, column)
 		for i := range g.Rows {
-			g.Rows[i] = append(g.Rows[i], grid.Of(cell(i)))
+			g.Rows[i] = append(g.Rows[i], tabular.Of(cell(i)))
 		}
 	}
-	add(grid.Column{Name: "pairs"}, func(i int) any {
+	add(tabular.Column{Name: "pairs"}, func(i int) any {
 		n := len(contrasts[i].Pairs)
-		return grid.Cell{Value: n, Text: fmt.Sprint(n) + ShortMark(contrasts[i].Short())}
+		return tabular.Cell{Value: n, Text: fmt.Sprint(n) + ShortMark(contrasts[i].Short())}
 	})
 	if format.ForPrograms() && slices.ContainsFunc(contrasts, results.Contrast.Short) {
-		add(grid.Column{Name: "short"}, func(i int) any { return contrasts[i].Short() })
+		add(tabular.Column{Name: "short"}, func(i int) any { return contrasts[i].Short() })
 	}
 	for _, metric := range metrics {
 		direction, style := s.Direction(metric), StyleOf(s, metric, o.Digits)
@@ -104,7 +104,7 @@ func Effects(s *results.Sweep, o EffectOptions, format grid.Format) (*grid.Grid,
 			group, parts = metric+direction.Arrow(), shownEffect(direction, style)
 		}
 		for _, part := range parts {
-			add(grid.Column{Group: group, Name: part.name}, func(i int) any {
+			add(tabular.Column{Group: group, Name: part.name}, func(i int) any {
 				if effects[i].N == 0 {
 					return nil
 				}
@@ -113,9 +113,9 @@ func Effects(s *results.Sweep, o EffectOptions, format grid.Format) (*grid.Grid,
 		}
 		if slices.ContainsFunc(contrasts, func(c results.Contrast) bool { return publishedEffect(c, metric).N > 0 }) {
 			name := map[bool]string{true: "published diff", false: "paper Δ"}[format.ForPrograms()]
-			add(grid.Column{Group: group, Name: name}, func(i int) any {
+			add(tabular.Column{Group: group, Name: name}, func(i int) any {
 				if paper := publishedEffect(contrasts[i], metric); paper.N > 0 {
-					return grid.Cell{Value: paper.Mean, Text: style.Signed(paper.Mean)}
+					return tabular.Cell{Value: paper.Mean, Text: style.Signed(paper.Mean)}
 				}
 				return nil
 			})
@@ -125,8 +125,8 @@ func Effects(s *results.Sweep, o EffectOptions, format grid.Format) (*grid.Grid,
 		}
 	}
 	if format.ForPrograms() {
-		add(grid.Column{Name: "synthetic"}, func(int) any { return s.Synthetic })
-		add(grid.Column{Name: "at"}, func(int) any { return at(s) })
+		add(tabular.Column{Name: "synthetic"}, func(int) any { return s.Synthetic })
+		add(tabular.Column{Name: "at"}, func(int) any { return at(s) })
 	}
 	g.Notes = append(g.Notes, PublishedNotes(s)...)
 	return g, nil
@@ -140,14 +140,16 @@ type effectPart struct {
 
 func shownEffect(direction results.Direction, style Style) []effectPart {
 	parts := []effectPart{
-		{"Δ", func(e results.Effect) any { return grid.Cell{Value: e.Mean, Text: style.Signed(e.Mean)} }},
-		{"interval", func(e results.Effect) any { return grid.Cell{Value: bound(e.Low), Text: style.Interval(e.Difference)} }},
+		{"Δ", func(e results.Effect) any { return tabular.Cell{Value: e.Mean, Text: style.Signed(e.Mean)} }},
+		{"interval", func(e results.Effect) any {
+			return tabular.Cell{Value: bound(e.Low), Text: style.Interval(e.Difference)}
+		}},
 	}
 	if direction == results.Unknown {
 		return parts
 	}
 	return append(parts, effectPart{"better", func(e results.Effect) any {
-		return grid.Cell{Value: e.Better, Text: fmt.Sprintf("%d/%d", e.Better, e.N)}
+		return tabular.Cell{Value: e.Better, Text: fmt.Sprintf("%d/%d", e.Better, e.N)}
 	}})
 }
 

@@ -6,18 +6,18 @@ import (
 	"testing"
 
 	"ablate/results"
-	"ablate/results/grid"
 	"ablate/results/resultstest"
 	"ablate/results/store"
+	"ablate/results/tabular"
 )
 
 func TestEffects(t *testing.T) {
 	s := resultstest.Add(t, resultstest.Open(t), study, studyRun)
-	g, err := Effects(s, EffectOptions{Columns: []string{"acc"}}, grid.Terminal)
-	shows(t, text(t, g, err, grid.Terminal), "model small big 6 +0.2200 [+0.2106, +0.2294] 6/6 lr 0.1 0.01 6 +0.1000 [+0.1000, +0.1000] 6/6")
+	g, err := Effects(s, EffectOptions{Columns: []string{"acc"}}, tabular.Terminal)
+	shows(t, text(t, g, err, tabular.Terminal), "model small big 6 +0.2200 [+0.2106, +0.2294] 6/6 lr 0.1 0.01 6 +0.1000 [+0.1000, +0.1000] 6/6")
 
-	g, err = Effects(s, EffectOptions{Baseline: "model=big lr=0.1"}, grid.JSON)
-	if row := decode(t, text(t, g, err, grid.JSON))[0]; row["from"] != "big" || !near(row["acc diff"], -0.22) || row["loss better"] != 0.0 {
+	g, err = Effects(s, EffectOptions{Baseline: "model=big lr=0.1"}, tabular.JSON)
+	if row := decode(t, text(t, g, err, tabular.JSON))[0]; row["from"] != "big" || !near(row["acc diff"], -0.22) || row["loss better"] != 0.0 {
 		t.Errorf("got %v", row)
 	}
 }
@@ -32,8 +32,8 @@ func TestEffectsLeaveOutBrokenPairsAndSaySo(t *testing.T) {
 		}
 		return run
 	})
-	g, err := Effects(s, EffectOptions{}, grid.Terminal)
-	shows(t, text(t, g, err, grid.Terminal), "model small big 4 +0.2300 [+0.2300, +0.2300] 2/2", "Left out: 2 cancelled.", "acc is not finite")
+	g, err := Effects(s, EffectOptions{}, tabular.Terminal)
+	shows(t, text(t, g, err, tabular.Terminal), "model small big 4 +0.2300 [+0.2300, +0.2300] 2/2", "Left out: 2 cancelled.", "acc is not finite")
 }
 
 // The expected pairs were read off the published table.
@@ -44,7 +44,7 @@ func TestTheAblationsPairs(t *testing.T) {
 	found := map[string][]string{}
 	for _, c := range contrasts {
 		for _, p := range c.Pairs {
-			change := c.Factor + " " + grid.Plain(c.To)
+			change := c.Factor + " " + tabular.Plain(c.To)
 			found[change] = append(found[change], p.From.Label+">"+p.To.Label)
 		}
 	}

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"ablate/results"
-	"ablate/results/grid"
+	"ablate/results/tabular"
 )
 
 // mostMetrics is how many metrics people are shown without asking.
@@ -57,7 +57,7 @@ func (b *builder) choose() (keys []string, err error) {
 
 // DefaultKeys are the label, if the rows have their own, the parameters that the sweep
 // file asks for, and those that vary.
-func DefaultKeys(s *results.Sweep) []string {
+func DefaultKeys(s *results.Set) []string {
 	var keys []string
 	if s.About.Labelled {
 		keys = append(keys, "label")
@@ -106,4 +106,6 @@ func (b *builder) addKeys(keys []string) {
 	}
 }
 
-func parameterCell(value any) grid.Cell { return grid.Cell{Value: value, Text: results.Spell(value)} }
+func parameterCell(value any) tabular.Cell {
+	return tabular.Cell{Value: value, Text: results.Spell(value)}
+}

@@ -9,13 +9,13 @@ import (
 	"slices"
 
 	"ablate/results"
-	"ablate/results/grid"
 	"ablate/results/store"
+	"ablate/results/tabular"
 )
 
 // Trials lists each trial on its own. JSON nests all its parameters, metrics and texts, and the
 // other formats have columns for the parameters that vary, the main metrics and the texts.
-func Trials(ctx context.Context, s *results.Sweep, o Options, format grid.Format) (*grid.Grid, error) {
+func Trials(ctx context.Context, s *results.Set, o Options, format tabular.Format) (*tabular.Table, error) {
 	b := &builder{Options: o, sweep: s, format: format, exact: format.ForPrograms(), notes: append(s.Notes(), s.Warnings()...)}
 	b.rows = results.Singly(s.Trials)
 	texts, err := s.ReadTexts(ctx)
@@ -26,7 +26,7 @@ func Trials(ctx context.Context, s *results.Sweep, o Options, format grid.Format
 		texts = slices.DeleteFunc(texts, func(name string) bool { return !slices.Contains(o.Columns, name) && !slices.Contains(o.Columns, "*") })
 		b.Columns = slices.DeleteFunc(slices.Clone(o.Columns), func(name string) bool { return slices.Contains(texts, name) && !s.IsMetric(name) })
 	}
-	if format == grid.CSV && len(o.Columns) == 0 && len(s.Metrics) > 0 {
+	if format == tabular.CSV && len(o.Columns) == 0 && len(s.Metrics) > 0 {
 		b.Columns = []string{"*"}
 	}
 	keys, err := b.choose()
@@ -36,8 +36,8 @@ func Trials(ctx context.Context, s *results.Sweep, o Options, format grid.Format
 	add := func(name string, cell func(t *results.Trial) any) {
 		b.add("", name, func(row *results.Group) any { return cell(row.First()) })
 	}
-	add("id", func(t *results.Trial) any { return grid.Cell{Value: t.ID, Text: t.ShortID()} })
-	if format == grid.JSON {
+	add("id", func(t *results.Trial) any { return tabular.Cell{Value: t.ID, Text: t.ShortID()} })
+	if format == tabular.JSON {
 		b.addKeys(nil)
 		add("params", func(t *results.Trial) any { return t.RawParams })
 	} else {
@@ -49,15 +49,15 @@ func Trials(ctx context.Context, s *results.Sweep, o Options, format grid.Format
 	add("state", func(t *results.Trial) any { return string(t.State) })
 	add("step", func(t *results.Trial) any {
 		if t.ShortOf > 0 {
-			return grid.Cell{Value: t.Step, Text: fmt.Sprintf("%d/%d%s", t.Step, t.ShortOf, results.ShortMark)}
+			return tabular.Cell{Value: t.Step, Text: fmt.Sprintf("%d/%d%s", t.Step, t.ShortOf, results.ShortMark)}
 		}
 		if t.Steps == 0 {
 			return t.Step
 		}
-		return grid.Cell{Value: t.Step, Text: fmt.Sprintf("%d/%d", t.Step, t.Steps)}
+		return tabular.Cell{Value: t.Step, Text: fmt.Sprintf("%d/%d", t.Step, t.Steps)}
 	})
 	b.addCount("short", (*results.Group).Short)
-	if format == grid.JSON {
+	if format == tabular.JSON {
 		add("metrics", func(t *results.Trial) any { return Floats(t.Metrics) })
 		add("texts", func(t *results.Trial) any { return t.Texts })
 	} else {
@@ -65,7 +65,7 @@ func Trials(ctx context.Context, s *results.Sweep, o Options, format grid.Format
 			style := StyleOf(s, metric, o.Digits)
 			add(b.metricHeading(metric), func(t *results.Trial) any {
 				if value, ok := t.Metrics[metric]; ok {
-					return grid.Cell{Value: value, Text: style.Value(value)}
+					return tabular.Cell{Value: value, Text: style.Value(value)}
 				}
 				return nil
 			})
@@ -88,34 +88,34 @@ func Trials(ctx context.Context, s *results.Sweep, o Options, format grid.Format
 	}
 	b.columns = slices.DeleteFunc(b.columns, func(c column) bool { return b.exact && c.Name == "trials" })
 	if b.exact || b.some(func(row *results.Group) bool { return row.First().State == store.Failed }) {
-		add("error", func(t *results.Trial) any { return grid.Cell{Value: t.Error, Text: firstLine(t.Error)} })
+		add("error", func(t *results.Trial) any { return tabular.Cell{Value: t.Error, Text: firstLine(t.Error)} })
 	}
-	g := &grid.Grid{Title: s.Title(), Keys: 1}
+	g := &tabular.Table{Title: s.Title(), Keys: 1}
 	b.fill(g)
 	return g, nil
 }
 
 // Floats makes metrics fit for JSON.
-func Floats(metrics map[string]float64) map[string]grid.Float {
-	floats := make(map[string]grid.Float, len(metrics))
+func Floats(metrics map[string]float64) map[string]tabular.Float {
+	floats := make(map[string]tabular.Float, len(metrics))
 	for name, value := range metrics {
-		floats[name] = grid.Float(value)
+		floats[name] = tabular.Float(value)
 	}
 	return floats
 }
 
 // WritePoints writes every point of the named metrics, by trial, step and name.
-func WritePoints(ctx context.Context, w io.Writer, s *results.Sweep, metrics []string, format grid.Format) error {
-	g := &grid.Grid{Title: s.Title(), Columns: grid.Columns("trial", "step", "name", "value")}
+func WritePoints(ctx context.Context, w io.Writer, s *results.Set, metrics []string, format tabular.Format) error {
+	g := &tabular.Table{Title: s.Title(), Columns: tabular.Columns("trial", "step", "name", "value")}
 	metrics = slices.Sorted(slices.Values(metrics))
-	names := make([]grid.Cell, len(metrics))
+	names := make([]tabular.Cell, len(metrics))
 	for i, name := range metrics {
 		names[i].Value = name
 	}
-	row := make([]grid.Cell, 4)
-	rows := func(yield func([]grid.Cell) bool) error {
+	row := make([]tabular.Cell, 4)
+	rows := func(yield func([]tabular.Cell) bool) error {
 		return s.AllPoints(ctx, metrics, func(t *results.Trial, points []results.MetricPoint) bool {
-			row[0] = grid.Cell{Value: t.ID, Text: t.ShortID()}
+			row[0] = tabular.Cell{Value: t.ID, Text: t.ShortID()}
 			for i, p := range points {
 				if i == 0 || p.Step != points[i-1].Step {
 					row[1].Value = p.Step
@@ -128,7 +128,7 @@ func WritePoints(ctx context.Context, w io.Writer, s *results.Sweep, metrics []s
 		})
 	}
 	var readErr error
-	next, stop := iter.Pull(func(yield func([]grid.Cell) bool) { readErr = rows(yield) })
+	next, stop := iter.Pull(func(yield func([]tabular.Cell) bool) { readErr = rows(yield) })
 	defer stop()
 	for len(g.Rows) < 2000 { // enough to set the columns' widths
 		row, ok := next()
@@ -137,7 +137,7 @@ func WritePoints(ctx context.Context, w io.Writer, s *results.Sweep, metrics []s
 		}
 		g.Rows = append(g.Rows, slices.Clone(row))
 	}
-	g.More = func(yield func([]grid.Cell) bool) {
+	g.More = func(yield func([]tabular.Cell) bool) {
 		for row, ok := next(); ok && yield(row); row, ok = next() {
 		}
 	}

@@ -6,7 +6,7 @@ import (
 
 	"ablate/internal/usage"
 	"ablate/results"
-	"ablate/results/grid"
+	"ablate/results/tabular"
 )
 
 // mostPivotColumns stops a pivot on a parameter that a search drew.
@@ -106,7 +106,7 @@ func (b *builder) pivotHeading(head *results.Group) string {
 		if word, ok := field(head.First()).(string); ok {
 			parts = append(parts, results.Spell(word))
 		} else {
-			parts = append(parts, name+"="+grid.Plain(field(head.First())))
+			parts = append(parts, name+"="+tabular.Plain(field(head.First())))
 		}
 	}
 	return strings.Join(parts, " ")

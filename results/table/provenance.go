@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"ablate/results"
-	"ablate/results/grid"
+	"ablate/results/tabular"
 )
 
 // origin is one part of a trial's provenance.
@@ -56,7 +56,7 @@ func abbreviate(value string, digits int) string {
 }
 
 // MixedNotes warn of trials that ran with different code or data.
-func MixedNotes(s *results.Sweep) []string {
+func MixedNotes(s *results.Set) []string {
 	var notes []string
 	for _, o := range origins {
 		if o.mixed(s.Trials) {
@@ -67,7 +67,7 @@ func MixedNotes(s *results.Sweep) []string {
 }
 
 // Provenance makes a table of nothing but where each row's results came from.
-func Provenance(s *results.Sweep, rows []*results.Group) *grid.Grid {
+func Provenance(s *results.Set, rows []*results.Group) *tabular.Table {
 	b := &builder{Options: Options{Provenance: true}, sweep: s, rows: rows}
 	b.addKeys([]string{"label"})
 	b.add("", "trials", func(row *results.Group) any {
@@ -81,7 +81,7 @@ func Provenance(s *results.Sweep, rows []*results.Group) *grid.Grid {
 	if b.some(func(row *results.Group) bool { return row.First().Command != "" }) {
 		b.add("", "first trial's command", func(row *results.Group) any { return row.First().Command })
 	}
-	g := &grid.Grid{}
+	g := &tabular.Table{}
 	b.fill(g)
 	return g
 }
@@ -136,14 +136,14 @@ func (b *builder) addFacts() {
 		for i, t := range row.Trials {
 			ids[i] = t.ID
 		}
-		if b.format == grid.JSON {
+		if b.format == tabular.JSON {
 			return ids
 		}
 		return strings.Join(ids, " ")
 	})
 }
 
-func at(s *results.Sweep) string {
+func at(s *results.Set) string {
 	if s.BestBy == "" {
 		return "last"
 	}
@@ -157,10 +157,10 @@ func (b *builder) timeHeading() string {
 	return "time"
 }
 
-func timeCell(seconds float64) grid.Cell {
+func timeCell(seconds float64) tabular.Cell {
 	unit := time.Second
 	if seconds < 10 {
 		unit = 10 * time.Millisecond
 	}
-	return grid.Cell{Value: seconds, Text: time.Duration(seconds * float64(time.Second)).Round(unit).String()}
+	return tabular.Cell{Value: seconds, Text: time.Duration(seconds * float64(time.Second)).Round(unit).String()}
 }

@@ -6,9 +6,9 @@ import (
 	"testing"
 
 	"ablate/results"
-	"ablate/results/grid"
 	"ablate/results/resultstest"
 	"ablate/results/store"
+	"ablate/results/tabular"
 )
 
 func TestATrialShowsTheCodeOfEachStepThatWasKept(t *testing.T) {
@@ -28,8 +28,8 @@ func TestATrialShowsTheCodeOfEachStepThatWasKept(t *testing.T) {
 			}))
 		}
 		s = resultstest.Load(t, db, s.Name)
-		shows(t, table(t, s, Options{Provenance: true}, grid.Terminal), " "+want+" 3 ")
-		if unasked := table(t, s, Options{}, grid.Terminal); strings.Contains(unasked, want) != strings.Contains(want, "+") {
+		shows(t, table(t, s, Options{Provenance: true}, tabular.Terminal), " "+want+" 3 ")
+		if unasked := table(t, s, Options{}, tabular.Terminal); strings.Contains(unasked, want) != strings.Contains(want, "+") {
 			t.Errorf("for %s:\n%s", want, unasked)
 		}
 	}

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"ablate/results"
-	"ablate/results/grid"
+	"ablate/results/tabular"
 )
 
 // addPublished sets the paper's values, and ours less the paper's, beside the column of ours.
@@ -36,9 +36,9 @@ func (b *builder) addPublished(m measure) {
 			return published(row)
 		}
 		if decimals > 4 {
-			return grid.Cell{Value: value, Text: strconv.FormatFloat(value, 'e', -1, 64)}
+			return tabular.Cell{Value: value, Text: strconv.FormatFloat(value, 'e', -1, 64)}
 		}
-		return grid.Number(value, decimals)
+		return tabular.Number(value, decimals)
 	})
 	if !numeric {
 		return
@@ -49,7 +49,7 @@ func (b *builder) addPublished(m measure) {
 		if !ok || ours.N == 0 || row.Provisional {
 			return nil
 		}
-		return grid.Cell{Value: ours.Mean - value, Text: m.Signed(ours.Mean - value)}
+		return tabular.Cell{Value: ours.Mean - value, Text: m.Signed(ours.Mean - value)}
 	})
 }
 
@@ -66,7 +66,7 @@ func (b *builder) notePublished() {
 }
 
 // PublishedNotes say how far the sweep's results can be compared with the published ones.
-func PublishedNotes(s *results.Sweep) []string {
+func PublishedNotes(s *results.Set) []string {
 	p := s.About.Published
 	if p == nil {
 		return nil

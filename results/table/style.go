@@ -22,7 +22,7 @@ type Style struct {
 var trainerDecimals = map[string]int{"ssim": 3, "chroma": 3, "psnr": 2, "snr": 2}
 
 // StyleOf gives a metric's typical value the number of significant digits: four, if digits is 0.
-func StyleOf(s *results.Sweep, metric string, digits int) Style {
+func StyleOf(s *results.Set, metric string, digits int) Style {
 	if decimals, ok := trainerDecimals[path.Base(metric)]; ok && !s.Command && digits == 0 {
 		return Style{Decimals: decimals}
 	}

@@ -11,8 +11,8 @@ import (
 
 	"ablate/internal/usage"
 	"ablate/results"
-	"ablate/results/grid"
 	"ablate/results/store"
+	"ablate/results/tabular"
 )
 
 // Options shape a table. The zero value gives a row for each configuration.
@@ -28,7 +28,7 @@ type Options struct {
 }
 
 // Print writes a sweep's default table.
-func Print(ctx context.Context, w io.Writer, db *store.DB, sweep string, format grid.Format) error {
+func Print(ctx context.Context, w io.Writer, db *store.DB, sweep string, format tabular.Format) error {
 	s, err := results.Load(ctx, db, sweep)
 	if err != nil {
 		return err
@@ -43,8 +43,8 @@ func Print(ctx context.Context, w io.Writer, db *store.DB, sweep string, format 
 // builder collects a table's columns and notes.
 type builder struct {
 	Options
-	sweep   *results.Sweep
-	format  grid.Format
+	sweep   *results.Set
+	format  tabular.Format
 	exact   bool // one plain value a cell, for programs
 	metrics []string
 	rows    []*results.Group
@@ -53,13 +53,13 @@ type builder struct {
 }
 
 type column struct {
-	grid.Column
+	tabular.Column
 	cell   func(row *results.Group) any
 	metric string // if the cells are its means
 }
 
 func (b *builder) add(group, name string, cell func(row *results.Group) any) {
-	b.columns = append(b.columns, column{Column: grid.Column{Group: group, Name: name}, cell: cell})
+	b.columns = append(b.columns, column{Column: tabular.Column{Group: group, Name: name}, cell: cell})
 }
 
 func (b *builder) note(format string, args ...any) {
@@ -72,18 +72,18 @@ func (b *builder) note(format string, args ...any) {
 	}
 }
 
-func (b *builder) onTerminal() bool { return cmp.Or(b.format, grid.Terminal) == grid.Terminal }
+func (b *builder) onTerminal() bool { return cmp.Or(b.format, tabular.Terminal) == tabular.Terminal }
 
 func (b *builder) some(holds func(row *results.Group) bool) bool {
 	return slices.ContainsFunc(b.rows, holds)
 }
 
 // Web is the format of a table that becomes a web page. It is for people, and marks the best in bold.
-const Web grid.Format = "web"
+const Web tabular.Format = "web"
 
 // Table is a grid, and what stands behind its rows and columns.
 type Table struct {
-	*grid.Grid
+	*tabular.Table
 	Groups  []*results.Group // for each row
 	Fields  int              // how many leading columns are the label and parameters
 	Metrics map[int]string   // the columns that hold a metric's own values
@@ -91,7 +91,7 @@ type Table struct {
 
 // Build makes the table that suits a format: people get "mean ± deviation" in
 // one cell, and programs get each number in a column of its own.
-func Build(s *results.Sweep, o Options, format grid.Format) (*Table, error) {
+func Build(s *results.Set, o Options, format tabular.Format) (*Table, error) {
 	if o.Top < 0 || o.Digits < 0 || o.Digits > 17 {
 		return nil, usage.Errorf("--top must not be negative, and --digits goes from 1 to 17")
 	}
@@ -109,8 +109,8 @@ func Build(s *results.Sweep, o Options, format grid.Format) (*Table, error) {
 		b.rows = b.rows[:o.Top]
 	}
 	b.addKeys(keys)
-	g := &grid.Grid{Title: s.Title(), Keys: len(b.columns)}
-	t := &Table{Grid: g, Groups: b.rows, Fields: len(b.columns), Metrics: map[int]string{}}
+	g := &tabular.Table{Title: s.Title(), Keys: len(b.columns)}
+	t := &Table{Table: g, Groups: b.rows, Fields: len(b.columns), Metrics: map[int]string{}}
 	if s.About.Labelled && !b.pivoted() && labelsDiffer(b.rows) {
 		g.Keys = 1
 	}
@@ -141,14 +141,14 @@ func labelsDiffer(rows []*results.Group) bool {
 	return len(labels) == len(rows)
 }
 
-func (b *builder) fill(g *grid.Grid) {
+func (b *builder) fill(g *tabular.Table) {
 	for _, c := range b.columns {
 		g.Columns = append(g.Columns, c.Column)
 	}
 	for _, row := range b.rows {
-		cells := make([]grid.Cell, len(b.columns))
+		cells := make([]tabular.Cell, len(b.columns))
 		for i, c := range b.columns {
-			cells[i] = grid.Of(c.cell(row))
+			cells[i] = tabular.Of(c.cell(row))
 		}
 		g.Rows = append(g.Rows, cells)
 	}

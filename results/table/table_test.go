@@ -11,9 +11,9 @@ import (
 
 	"ablate/internal/usage"
 	"ablate/results"
-	"ablate/results/grid"
 	"ablate/results/resultstest"
 	"ablate/results/store"
+	"ablate/results/tabular"
 )
 
 const study = `
@@ -35,7 +35,7 @@ func studyRun(t *results.Trial) resultstest.Run {
 	return resultstest.Run{Curves: map[string][]float64{"acc": {0.1, acc + 0.05, acc}, "loss": {3, 2, -acc}}}
 }
 
-func text(t *testing.T, g *grid.Grid, err error, format grid.Format) string {
+func text(t *testing.T, g *tabular.Table, err error, format tabular.Format) string {
 	t.Helper()
 	resultstest.Check(t, err)
 	var b strings.Builder
@@ -43,11 +43,11 @@ func text(t *testing.T, g *grid.Grid, err error, format grid.Format) string {
 	return b.String()
 }
 
-func table(t *testing.T, s *results.Sweep, o Options, format grid.Format) string {
+func table(t *testing.T, s *results.Set, o Options, format tabular.Format) string {
 	t.Helper()
 	g, err := Build(s, o, format)
 	resultstest.Check(t, err)
-	return text(t, g.Grid, nil, format)
+	return text(t, g.Table, nil, format)
 }
 
 func decode(t *testing.T, output string) (rows []map[string]any) {
@@ -85,7 +85,7 @@ Values are the last that each trial reported.
 * marks the best value.
 Cells are the mean ± standard deviation over n trials.
 `
-	if got := table(t, resultstest.Add(t, resultstest.Open(t), study, studyRun), Options{}, grid.Terminal); got != want {
+	if got := table(t, resultstest.Add(t, resultstest.Open(t), study, studyRun), Options{}, tabular.Terminal); got != want {
 		t.Errorf("got\n%s", got)
 	}
 }
@@ -103,10 +103,10 @@ func TestUnfinishedTrialsAreMarkedAndNotAveragedIn(t *testing.T) {
 		}
 		return run
 	})
-	got := table(t, s, Options{Columns: []string{"acc"}}, grid.Terminal)
+	got := table(t, s, Options{Columns: []string{"acc"}}, tabular.Terminal)
 	shows(t, got, "big 0.1 2 0.7300 ± 0.0141* 2 done, 1 failed small 0.01 3 0.6200 ± 0.0100 done big 0.01 3 (0.8400 ± 0.0200) running small 0.1 3 NaN done",
 		"failed: out of memory", "parentheses", "only those are averaged")
-	if row := decode(t, table(t, s, Options{}, grid.JSON))[0]; row["state"] != "2 done, 1 failed" || row["acc n"] != 2.0 || !near(row["acc"], 0.73) {
+	if row := decode(t, table(t, s, Options{}, tabular.JSON))[0]; row["state"] != "2 done, 1 failed" || row["acc n"] != 2.0 || !near(row["acc"], 0.73) {
 		t.Errorf("got %v", row)
 	}
 }
@@ -114,34 +114,34 @@ func TestUnfinishedTrialsAreMarkedAndNotAveragedIn(t *testing.T) {
 func TestBaselineIsPairedBySeedAndAxis(t *testing.T) {
 	s := resultstest.Add(t, resultstest.Open(t), study, studyRun)
 	// The differences are 0.21, 0.22 and 0.23, and t(0.975, 2) is 4.302653.
-	row, margin := decode(t, table(t, s, Options{Baseline: "model=small"}, grid.JSON))[0], 4.302653*0.01/math.Sqrt(3)
+	row, margin := decode(t, table(t, s, Options{Baseline: "model=small"}, tabular.JSON))[0], 4.302653*0.01/math.Sqrt(3)
 	if !near(row["acc diff"], 0.22) || !near(row["acc diff low"], 0.22-margin) || !near(row["acc diff high"], 0.22+margin) || row["acc pairs"] != 3.0 {
 		t.Errorf("got %v", row)
 	}
-	shows(t, table(t, s, Options{Baseline: "model=small"}, grid.Terminal), "+0.2200 [+0.1952, +0.2448]", "at the same lr")
-	shows(t, table(t, s, Options{Baseline: s.Trials[0].ShortID()}, grid.Terminal), "+0.3200 [")
-	shows(t, table(t, s, Options{Baseline: "model=small", Rows: []string{"model"}}, grid.Terminal), "+0.2200 [+0.1952, +0.2448]")
+	shows(t, table(t, s, Options{Baseline: "model=small"}, tabular.Terminal), "+0.2200 [+0.1952, +0.2448]", "at the same lr")
+	shows(t, table(t, s, Options{Baseline: s.Trials[0].ShortID()}, tabular.Terminal), "+0.3200 [")
+	shows(t, table(t, s, Options{Baseline: "model=small", Rows: []string{"model"}}, tabular.Terminal), "+0.2200 [+0.1952, +0.2448]")
 
 	resultstest.Check(t, s.Apply(t.Context(), results.View{Where: []string{"model=big"}}))
-	shows(t, table(t, s, Options{Baseline: "model=small"}, grid.Terminal), "+0.2200 [", "Only trials with model=big.")
+	shows(t, table(t, s, Options{Baseline: "model=small"}, tabular.Terminal), "+0.2200 [", "Only trials with model=big.")
 }
 
 func TestPivot(t *testing.T) {
 	s := resultstest.Add(t, resultstest.Open(t), study, studyRun)
-	shows(t, table(t, s, Options{Rows: []string{"lr"}, Cols: []string{"model"}}, grid.Markdown),
+	shows(t, table(t, s, Options{Rows: []string{"lr"}, Cols: []string{"model"}}, tabular.Markdown),
 		"| lr | acc ↑ small | acc ↑ big |", "| 0.01 | 0.6200 ± 0.0100 (n=3) | **0.8400 ± 0.0200 (n=3)** |")
-	shows(t, table(t, s, Options{Rows: []string{"model"}}, grid.Terminal), "small 6 0.5700 ±", "Cells average over lr.")
-	if row := decode(t, table(t, s, Options{Cols: []string{"model"}}, grid.JSON))[0]; row["lr"] != 0.1 || !near(row["acc big"], 0.74) {
+	shows(t, table(t, s, Options{Rows: []string{"model"}}, tabular.Terminal), "small 6 0.5700 ±", "Cells average over lr.")
+	if row := decode(t, table(t, s, Options{Cols: []string{"model"}}, tabular.JSON))[0]; row["lr"] != 0.1 || !near(row["acc big"], 0.74) {
 		t.Errorf("got %v", row)
 	}
 	uneven := resultstest.Add(t, resultstest.Open(t), study+"exclude: [{model: big, lr: 0.1}]", studyRun)
-	shows(t, table(t, uneven, Options{Rows: []string{"model"}}, grid.Terminal), "do not all cover the same settings")
+	shows(t, table(t, uneven, Options{Rows: []string{"model"}}, tabular.Terminal), "do not all cover the same settings")
 }
 
 func TestAtBestSaysSo(t *testing.T) {
 	s := resultstest.Add(t, resultstest.Open(t), study, studyRun)
 	resultstest.Check(t, s.Apply(t.Context(), results.View{At: "best"}))
-	shows(t, table(t, s, Options{Top: 1, Sort: []string{"acc:asc"}}, grid.Terminal),
+	shows(t, table(t, s, Options{Top: 1, Sort: []string{"acc:asc"}}, tabular.Terminal),
 		"small 0.1 3 0.5700 ± 0.0100 2 ± 0 200", "each trial's best acc", "The first 1 of 4 rows")
 }
 
@@ -149,11 +149,11 @@ func TestAblationStandsBesideThePaper(t *testing.T) {
 	s := resultstest.Add(t, resultstest.Open(t), "ablation", func(*results.Trial) resultstest.Run {
 		return resultstest.Run{Curves: map[string][]float64{"val/ssim": {0.5}, "val/psnr": {20}, "val/snr": {-4}, "val/chroma": {0.3}}}
 	}, "image_size=64")
-	got := table(t, s, Options{}, grid.Terminal)
+	got := table(t, s, Options{}, tabular.Terminal)
 	shows(t, got, "ablation (synthetic data)", "label transform carrier waveform_loss lambda embedding beta luma container ours paper Δ",
 		"1 stdct magnitude softdtw 0.0001 stretch 0.05 false small 0.500 0.84 -0.340 20.00 23.80 -3.80 0.300 full -4.00 -3.08 -0.92",
 		"differs from the published set-up: ", "image_size 64 (published: 256)")
-	rows := decode(t, table(t, s, Options{}, grid.JSON))
+	rows := decode(t, table(t, s, Options{}, tabular.JSON))
 	if len(rows) != 33 || rows[9]["label"] != "10" || !near(rows[9]["val/ssim minus published"], -0.02) || rows[9]["synthetic"] != true {
 		t.Errorf("got %v", rows[9])
 	}
@@ -168,10 +168,10 @@ func TestOnlyWhatVariesBecomesAColumn(t *testing.T) {
 
 func TestMixedVersionsAreShownUnasked(t *testing.T) {
 	s := resultstest.Add(t, resultstest.Open(t), study, func(trial *results.Trial) resultstest.Run {
-		return resultstest.Run{Version: grid.Plain(trial.Params["lr"])}
+		return resultstest.Run{Version: tabular.Plain(trial.Params["lr"])}
 	})
-	shows(t, table(t, s, Options{}, grid.Terminal), "n version", "do not all have the same version")
-	shows(t, table(t, s, Options{Provenance: true}, grid.Terminal), "version device host attempts time", "0.1 cpu bench 3 4m30s 20")
+	shows(t, table(t, s, Options{}, tabular.Terminal), "n version", "do not all have the same version")
+	shows(t, table(t, s, Options{Provenance: true}, tabular.Terminal), "version device host attempts time", "0.1 cpu bench 3 4m30s 20")
 }
 
 func TestUsersTextAndNamesSurvive(t *testing.T) {
@@ -182,7 +182,7 @@ rows: [{label: "=1+1 <script> 学習 a|b"}]
 `, func(*results.Trial) resultstest.Run {
 		return resultstest.Run{Curves: map[string][]float64{"loss": {-0.5}, "seconds": {7}}}
 	})
-	records, err := csv.NewReader(strings.NewReader(table(t, s, Options{}, grid.CSV))).ReadAll()
+	records, err := csv.NewReader(strings.NewReader(table(t, s, Options{}, tabular.CSV))).ReadAll()
 	resultstest.Check(t, err)
 	if want := []string{"label", "params.state", "params.loss", "optimizer.layers", "n", "loss", "metrics.seconds", "state"}; !slices.Equal(records[0][:8], want) {
 		t.Errorf("got %q", records[0])
@@ -194,18 +194,18 @@ rows: [{label: "=1+1 <script> 学習 a|b"}]
 
 func TestAParameterMayHaveTheNameOfAColumn(t *testing.T) {
 	s := resultstest.Add(t, resultstest.Open(t), "command: [train]\nparameters: {step: [5, 6], acc: [a, b]}", studyRun)
-	shows(t, table(t, s, Options{Cols: []string{"acc"}, Columns: []string{"loss"}}, grid.Markdown), "| params.step | loss ↓ a | loss ↓ b |", "| 6 |")
+	shows(t, table(t, s, Options{Cols: []string{"acc"}, Columns: []string{"loss"}}, tabular.Markdown), "| params.step | loss ↓ a | loss ↓ b |", "| 6 |")
 }
 
 func TestATrialsOwnFieldNeverStandsBesideAMean(t *testing.T) {
 	s := resultstest.Add(t, resultstest.Open(t), study, studyRun)
-	shows(t, table(t, s, Options{Columns: []string{"model", "seed", "acc"}}, grid.Markdown), "| model | seed | acc ↑ | trial |", "| big | 3 | **0.8600** |")
+	shows(t, table(t, s, Options{Columns: []string{"model", "seed", "acc"}}, tabular.Markdown), "| model | seed | acc ↑ | trial |", "| big | 3 | **0.8600** |")
 }
 
 func TestAnEmptyTableSaysWhy(t *testing.T) {
 	s := resultstest.Add(t, resultstest.Open(t), study, studyRun)
 	resultstest.Check(t, s.Apply(t.Context(), results.View{Where: []string{"lr=0.1", "model=huge"}}))
-	shows(t, table(t, s, Options{}, grid.Terminal), "No trial has model=huge. The values that occur are: small, big.")
+	shows(t, table(t, s, Options{}, tabular.Terminal), "No trial has model=huge. The values that occur are: small, big.")
 }
 
 func TestMistakesAreUsageErrors(t *testing.T) {
@@ -220,7 +220,7 @@ func TestMistakesAreUsageErrors(t *testing.T) {
 		"not go with --cols":  {Baseline: "model=big", Cols: []string{"lr"}},
 		"--top":               {Top: -1},
 	} {
-		if _, err := Build(s, o, grid.Terminal); !usage.Is(err) || !strings.Contains(err.Error(), want) {
+		if _, err := Build(s, o, tabular.Terminal); !usage.Is(err) || !strings.Contains(err.Error(), want) {
 			t.Errorf("%+v: got %v, want %s", o, err, want)
 		}
 	}
@@ -230,12 +230,12 @@ func TestTrialsAndPointsAsJSON(t *testing.T) {
 	s := resultstest.Add(t, resultstest.Open(t), "command: [train]\nparameters: {lr: [1.0]}", func(*results.Trial) resultstest.Run {
 		return resultstest.Run{Curves: map[string][]float64{"b": {math.Inf(-1), math.NaN()}, "a": {-1}}}
 	})
-	g, err := Trials(t.Context(), s, Options{}, grid.JSON)
-	shows(t, text(t, g, err, grid.JSON), `"id":"`+s.Trials[0].ID, `"label":`, `"params":{"lr":1.0}`, `"state":"done"`, `"attempts":1`,
+	g, err := Trials(t.Context(), s, Options{}, tabular.JSON)
+	shows(t, text(t, g, err, tabular.JSON), `"id":"`+s.Trials[0].ID, `"label":`, `"params":{"lr":1.0}`, `"state":"done"`, `"attempts":1`,
 		`"step":200`, `"error":""`, `"metrics":{"a":-1,"b":"NaN"}`)
 
 	var b strings.Builder
-	resultstest.Check(t, WritePoints(t.Context(), &b, s, s.Metrics, grid.JSON))
+	resultstest.Check(t, WritePoints(t.Context(), &b, s, s.Metrics, tabular.JSON))
 	want := `[
 {"trial":"ID","step":100,"name":"a","value":-1},
 {"trial":"ID","step":100,"name":"b","value":"-Inf"},
@@ -252,7 +252,7 @@ func TestALongListOfPointsIsWholeAndInOrder(t *testing.T) {
 		return resultstest.Run{Curves: map[string][]float64{"acc": make([]float64, 500)}}
 	})
 	var b strings.Builder
-	resultstest.Check(t, WritePoints(t.Context(), &b, s, s.Metrics, grid.CSV))
+	resultstest.Check(t, WritePoints(t.Context(), &b, s, s.Metrics, tabular.CSV))
 	lines := strings.Split(strings.TrimSpace(b.String()), "\n")
 	for i, line := range lines[1:] {
 		if want := fmt.Sprintf("%s,%d,acc,0", s.Trials[i/500].ID, 100*(i%500+1)); line != want {
@@ -271,7 +271,7 @@ func TestLongValuesAreAbridgedForPeopleAlone(t *testing.T) {
 	if a, b := s.Trials[0].Label, s.Trials[1].Label; a == b || len(a) > 200 {
 		t.Errorf("the labels are %q and %q", a, b)
 	}
-	for format, whole := range map[grid.Format]bool{grid.Terminal: false, grid.CSV: true, grid.JSON: true} {
+	for format, whole := range map[tabular.Format]bool{tabular.Terminal: false, tabular.CSV: true, tabular.JSON: true} {
 		table, err := Build(s, Options{}, format)
 		resultstest.Check(t, err)
 		var text strings.Builder

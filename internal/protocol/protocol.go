@@ -1,0 +1,97 @@
+// Package protocol is what a worker and its coordinator say to each other.
+//
+// A worker announces itself and learns which sweeps are running. For each activity that it is handed,
+// it waits for a slot, claims an attempt at a trial, and commits what the attempt reports until it ends.
+// Only the scheduler fences an attempt: one whose activity is gone, because Temporal was away, trains on.
+package protocol
+
+import (
+	"context"
+	"encoding/json"
+	"time"
+
+	"ablate/sweeps/command"
+)
+
+// Version changes whenever workers and coordinators of different releases could misread each other.
+const Version = 3
+
+// A worker announces itself, and commits for each attempt, at least this often, even with nothing to say.
+const Silence = 3 * time.Second
+
+// Scheduler is the coordinator as a worker sees it. An error means that it is away, and the call is repeated.
+type Scheduler interface {
+	Announce(context.Context, Worker) (Board, error)
+	// Define returns what the trials of an offer share. It is asked once, and may be many megabytes.
+	Define(context.Context, Offer) (Definition, error)
+	Claim(context.Context, Claim) (Assignment, error)
+	Commit(context.Context, Batch) (Verdict, error)
+	// Keep records a trial's files, before the last batch of an attempt that has any.
+	Keep(context.Context, Files) error
+}
+
+// Worker describes one worker process.
+type Worker struct {
+	Name     string // unique to the process
+	Host     string
+	PID      int
+	Protocol int
+	Version  string   // the trainer's numerical version
+	Devices  []string // one for each slot: cpu or cuda:N
+	Busy     int      // slots in use
+	// Serves maps each task queue that the worker polls to the number of its trials that fit at once.
+	Serves map[string]int
+	// Refuses maps a sweep's name to why the worker takes none of its trials.
+	Refuses map[string]string
+	Leaving bool // its last word: it holds no trial any more
+}
+
+// Board is the work to be had.
+type Board struct {
+	Protocol int
+	Offers   []Offer
+	// Checkpoints is where checkpoints go: a folder or a URL, as checkpoints.Open takes it.
+	Checkpoints string
+	Idle        bool // nothing is queued or running
+}
+
+// Offer is a sweep that is running. A worker asks for the definition again whenever the offer changes.
+type Offer struct {
+	Sweep    string
+	Queue    string // the task queue of its activities, which no other sweep uses
+	Revision string // changes with the definition
+}
+
+// Definition is what a worker needs to know about a sweep to decide whether it can run its trials.
+type Definition struct {
+	Dir     string        // the sweep file's folder, on the coordinator's host
+	GPUs    int           // reserved for each trial; 0 takes any one slot
+	GPUOnly bool          // a slot without a GPU will not do
+	Timeout time.Duration // of an attempt, in time awake; 0 for none
+	Metric  string        // a trial that never reports it fails; "" for none
+
+	// Mark is what the coordinator has just now marked its checkpoint store with.
+	Mark string
+	Home string // on the coordinator's host
+
+	// One of these is set.
+	Trainer *Trainer `json:",omitempty"`
+	Command *Command `json:",omitempty"`
+}
+
+// Trainer is what the built-in trainer's trials need.
+type Trainer struct {
+	Version         string
+	Manifest        json.RawMessage   // of the data
+	Inits           map[string]string // the SHA-256 in hex of each file that an init parameter names, by that name
+	CheckpointEvery time.Duration
+}
+
+// Command is what the trials of a user's program need.
+type Command struct {
+	command.Program
+	Manifest json.RawMessage   // of the snapshot to run
+	Contents map[string][]byte // of its files, by hash
+	Root     string            // the project, on the coordinator's host
+	Settings string            // the sweep file and its --set values
+}

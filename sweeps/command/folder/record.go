@@ -1,0 +1,187 @@
+package folder
+
+import (
+	"bufio"
+	"encoding/binary"
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+
+	"ablate/sweeps/snapshot"
+)
+
+// recordName is the file in which a folder says what was put in it, so that a trial's files can be told from
+// the rest after its worker was killed. It holds the attempt's number in eight bytes, and then the record.
+// The folder's worker keeps it locked.
+const recordName = ".ablate-folder"
+
+// record is a folder on disk.
+type record struct {
+	Layout layout
+	From   string // the path that the trial's files are named from: the working folder, if that is inside
+
+	path  string
+	lock  *os.File
+	stale bool // Layout is no longer the view's
+	// unchanged lists the files and folders in each folder that held nothing but the layout's, and was then dated settled.
+	unchanged map[string][]string
+}
+
+func (r *record) create(path, workdir string) (err error) {
+	if r.path, r.Layout, r.From = path, (layout{}), workdir; filepath.IsAbs(workdir) {
+		r.From = "."
+	}
+	if err := os.Mkdir(path, 0o700); err != nil {
+		return err
+	}
+	if r.lock, err = os.OpenFile(filepath.Join(path, recordName), os.O_RDWR|os.O_CREATE, 0o600); err == nil {
+		_ = syscall.Flock(int(r.lock.Fd()), syscall.LOCK_EX) // where there are no locks, no folder counts as abandoned
+	}
+	return err
+}
+
+func (r *record) save() error {
+	w := bufio.NewWriter(io.NewOffsetWriter(r.lock, 8))
+	return errors.Join(gob.NewEncoder(w).Encode(r), w.Flush())
+}
+
+func (r *record) assign(path string, attempt int) error {
+	if _, err := r.lock.WriteAt(binary.BigEndian.AppendUint64(nil, uint64(attempt)), 0); err != nil {
+		return err
+	}
+	return r.move(path)
+}
+
+func (r *record) move(path string) error {
+	err := syscall.Rename(r.path, path)
+	if err == nil {
+		r.path = path
+	}
+	return err
+}
+
+func readRecord(path string) (r *record, attempt int, err error) {
+	file, err := os.Open(filepath.Join(path, recordName))
+	if err != nil {
+		return nil, 0, err
+	}
+	defer func() { _ = file.Close() }()
+	r = &record{path: path}
+	var number uint64
+	if err = binary.Read(file, binary.BigEndian, &number); err == nil {
+		err = gob.NewDecoder(file).Decode(r)
+	}
+	return r, int(number), err
+}
+
+// held reports whether the folder is still where this process put it.
+func (r *record) held() bool {
+	ours, _ := r.lock.Stat()
+	there, _ := os.Stat(filepath.Join(r.path, recordName))
+	return os.SameFile(ours, there)
+}
+
+func (r *record) discard() {
+	_ = Remove(r.path) // else the next worker tries
+	_ = r.lock.Close()
+}
+
+// ErrSuperseded says that a later attempt at the trial has its folder.
+var ErrSuperseded = errors.New("a later attempt has the trial's folder")
+
+// collect saves the files of an earlier attempt that was killed or given up on, and removes its folder.
+func collect(base, name string, attempt int) error {
+	path := filepath.Join(base, "work", name)
+	if !exists(path) {
+		return nil
+	}
+	r, earlier, err := readRecord(path)
+	if earlier > attempt {
+		return ErrSuperseded
+	}
+	if err == nil { // a power cut may have taken the record, and then the files cannot be trusted either
+		if _, err := r.harvest(Files(base, name)); err != nil {
+			return fmt.Errorf("keeping the files of attempt %d: %w", earlier, err)
+		}
+	}
+	return Remove(path)
+}
+
+// sparePrefix has the host's name, since locks may not reach across a shared home.
+func sparePrefix() string {
+	host, _ := os.Hostname() // uname does not fail
+	return "spare-" + host + "-"
+}
+
+// removeAbandoned removes the spare folders of this host's workers that were killed.
+func removeAbandoned(work string) {
+	entries, _ := snapshot.List(work, 1<<20)
+	for _, e := range entries {
+		if path := filepath.Join(work, e.Name()); strings.HasPrefix(e.Name(), sparePrefix()) {
+			if file, err := os.OpenFile(filepath.Join(path, recordName), os.O_RDWR, 0); err == nil {
+				// An empty record may be about to be locked.
+				if info, err := file.Stat(); err == nil && info.Size() > 0 && syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) == nil {
+					_ = Remove(path)
+				}
+				_ = file.Close()
+			}
+		}
+	}
+}
+
+// parentName stands for ".." among a trial's files.
+const parentName = "_parent"
+
+// kept is the name among the trial's files of a path inside the folder.
+func (r *record) kept(path string) string {
+	name, _ := filepath.Rel(r.From, path) // both are local
+	up := 0
+	for ; strings.HasPrefix(name, "../"); name = name[3:] {
+		up++
+	}
+	return strings.Repeat(parentName+"/", up) + name
+}
+
+// harvest moves what the trial wrote to its files.
+func (r *record) harvest(files string) ([]string, error) {
+	paths := r.written()
+	for _, path := range paths {
+		target := filepath.Join(files, r.kept(path))
+		if err := os.MkdirAll(filepath.Dir(target), 0o700); err != nil {
+			return nil, err
+		}
+		if err := move(filepath.Join(r.path, path), target); err != nil {
+			return nil, err
+		}
+	}
+	return paths, nil
+}
+
+// move renames a file or folder. A folder is merged into one that is there, and all else is replaced. It follows no link.
+func move(from, to string) error {
+	if syscall.Rename(from, to) == nil {
+		return nil
+	}
+	source, err := os.Lstat(from)
+	if err != nil {
+		return err
+	}
+	if source.IsDir() {
+		_ = os.Chmod(from, source.Mode()|0o700) // moving a folder changes its entry ".."
+	}
+	if target, err := os.Lstat(to); err != nil || !source.IsDir() || !target.IsDir() {
+		return errors.Join(Remove(to), os.Rename(from, to))
+	}
+	entries, _ := snapshot.List(from, 1<<30)
+	for _, e := range entries {
+		if err := move(filepath.Join(from, e.Name()), filepath.Join(to, e.Name())); err != nil {
+			return err
+		}
+	}
+	return os.Remove(from)
+}

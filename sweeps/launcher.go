@@ -1,0 +1,4 @@
+package sweeps
+
+// Launcher starts a workload's trials on a worker.
+type Launcher interface{}
