@@ -19,6 +19,9 @@ const Version = 3
 // A worker announces itself, and commits for each attempt, at least this often, even with nothing to say.
 const Silence = 3 * time.Second
 
+// CallLimit is how long the scheduler has to answer before a call is repeated.
+const CallLimit = 10 * time.Second
+
 // Scheduler is the coordinator as a worker sees it. An error means that it is away, and the call is repeated.
 type Scheduler interface {
 	Announce(context.Context, Worker) (Board, error)
