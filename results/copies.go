@@ -24,7 +24,7 @@ func (s *Set) markCopies() {
 func agree(trials ...*Trial) bool {
 	digests := make([]store.Digest, len(trials))
 	for i, t := range trials {
-		digests[i] = t.digest
+		digests[i] = t.Digest
 	}
 	return store.Agree(digests...)
 }
@@ -84,9 +84,9 @@ func (s *Set) idleFactors() []string {
 	done := slices.DeleteFunc(slices.Clone(s.Trials), func(t *Trial) bool { return t.State != store.Done })
 	configurations, tied := map[store.Digest]string{}, false
 	for _, t := range done {
-		other, seen := configurations[t.digest]
-		tied = tied || seen && t.digest != "" && other != t.Configuration
-		configurations[t.digest] = t.Configuration
+		other, seen := configurations[t.Digest]
+		tied = tied || seen && t.Digest != "" && other != t.Configuration
+		configurations[t.Digest] = t.Configuration
 	}
 	if !tied { // as in most sweeps, which need not be paired then
 		return nil

@@ -11,17 +11,22 @@ import (
 	"ablate/sweeps"
 )
 
-// Points reads all that a trial reported of one metric, in the order of steps.
-func (s *Set) Points(ctx context.Context, t *Trial, metric string) ([]sweeps.Point, error) {
-	var points []sweeps.Point
-	var p sweeps.Point
-	err := t.eachPoint(ctx, s.db.DB(), metric, &p, func() { points = append(points, p) })
-	return points, err
-}
-
-func (t *Trial) eachPoint(ctx context.Context, q querier, metric string, p *sweeps.Point, found func()) error {
-	return each(ctx, q, []any{&p.Step, (*store.Number)(&p.Value)}, found,
-		`SELECT step, value FROM points WHERE trial = ? AND name = ? AND step <= ? ORDER BY step`, t.key, metric, t.endStep)
+// Points reads all that a trial reported of each metric.
+func (s *Set) Points(ctx context.Context, t *Trial, metrics ...string) ([]store.Curve, error) {
+	curves, err := s.DB.Curves(ctx, t.Key, metrics, math.MinInt64, t.EndStep)
+	if err != nil {
+		return nil, err
+	}
+	for i, page := range curves {
+		for len(page) == store.CurvePage && page[len(page)-1].Step < t.EndStep {
+			next, err := s.DB.Curves(ctx, t.Key, metrics[i:i+1], page[len(page)-1].Step+1, t.EndStep)
+			if err != nil {
+				return nil, err
+			}
+			page, curves[i] = next[0], append(curves[i], next[0]...)
+		}
+	}
+	return curves, nil
 }
 
 // Curve is a metric over the steps: the mean over seeds, in a band of one standard
@@ -42,7 +47,7 @@ func (s *Set) Curve(ctx context.Context, g *Group, metric string, limit int) (Cu
 		if err != nil {
 			return Curve{}, err
 		}
-		runs = append(runs, points)
+		runs = append(runs, points...)
 	}
 	return summarise(runs, limit), nil
 }

@@ -47,20 +47,14 @@ func (s *Set) AllPoints(ctx context.Context, metrics []string, use func(*Trial, 
 }
 
 func (s *Set) pointsOf(ctx context.Context, t *Trial, metrics []string) (points []MetricPoint, err error) {
-	tx, err := s.db.DB().BeginTx(context.WithoutCancel(ctx), nil) // one lock for all its curves
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = tx.Rollback() }() // it wrote nothing
-	var p MetricPoint
-	for p.Metric = range metrics {
-		if _, reported := t.Metrics[metrics[p.Metric]]; !reported {
-			continue
-		}
-		if err := t.eachPoint(ctx, tx, metrics[p.Metric], &p.Point, func() { points = append(points, p) }); err != nil {
-			return nil, err
+	reported := slices.DeleteFunc(slices.Clone(metrics), func(name string) bool { _, ok := t.Metrics[name]; return !ok })
+	curves, err := s.Points(ctx, t, reported...)
+	for i, curve := range curves {
+		metric := slices.Index(metrics, reported[i])
+		for _, p := range curve {
+			points = append(points, MetricPoint{metric, p})
 		}
 	}
 	slices.SortFunc(points, func(a, b MetricPoint) int { return cmp.Or(cmp.Compare(a.Step, b.Step), a.Metric-b.Metric) })
-	return points, nil
+	return points, err
 }

@@ -10,6 +10,7 @@ import (
 	"ablate/results"
 	"ablate/results/resultstest"
 	"ablate/results/store"
+	"ablate/sweeps"
 )
 
 func TestFilter(t *testing.T) {
@@ -58,8 +59,8 @@ func TestASweepSeesASharedTrialOnlyAsFarAsItTookIt(t *testing.T) {
 		resultstest.Check(t, err)
 		last := trial.Metrics["val/ssim"]
 		resultstest.Check(t, c.sweep.Apply(t.Context(), results.View{At: "best"}))
-		if best := trial.Metrics["val/ssim"]; len(points) != c.points || trial.Step != 100*int64(c.points) || last != c.last || best != c.best {
-			t.Errorf("%s: %d points to step %d, last %v, best %v", c.sweep.Name, len(points), trial.Step, last, best)
+		if best := trial.Metrics["val/ssim"]; len(points[0]) != c.points || trial.Step != 100*int64(c.points) || last != c.last || best != c.best {
+			t.Errorf("%s: %d points to step %d, last %v, best %v", c.sweep.Name, len(points[0]), trial.Step, last, best)
 		}
 	}
 }
@@ -74,7 +75,7 @@ func TestTheBestStepIsFiniteAndOtherMetricsFollowIt(t *testing.T) {
 		}
 	}
 	resultstest.Check(t, s.Apply(t.Context(), results.View{At: "best:loss"}))
-	if m := s.Trials[0].Metrics; m["loss"] != 1 || m["rare"] != 8 || m["often"] != 3 || m[results.BestStep] != 300 {
+	if m := s.Trials[0].Metrics; m["loss"] != 1 || m["rare"] != 8 || m["often"] != 3 || m[store.BestStep] != 300 {
 		t.Errorf("got %v", m)
 	}
 }
@@ -115,5 +116,22 @@ func TestLabelsSortAsPeopleCount(t *testing.T) {
 	slices.SortFunc(labels, results.Compare)
 	if want := []any{int64(1), 2.5, "9", "10", "b", "row", "row 9", "row 10"}; !slices.Equal(labels, want) {
 		t.Errorf("got %v", labels)
+	}
+}
+
+func TestACurveOfSeveralPagesIsReadWhole(t *testing.T) {
+	long := make([]float64, 2*store.CurvePage+1)
+	for i := range long {
+		long[i] = float64(i)
+	}
+	s := resultstest.Add(t, resultstest.Open(t), "command: [train]\nparameters: {a: [1]}", func(*results.Trial) resultstest.Run {
+		return resultstest.Run{Curves: map[string][]float64{"long": long, "page": long[:store.CurvePage], "short": long[:2]}}
+	})
+	curves, err := s.Points(t.Context(), s.Trials[0], "short", "long", "page")
+	resultstest.Check(t, err)
+	for i, n := range []int{2, len(long), store.CurvePage} {
+		if !slices.EqualFunc(curves[i], long[:n], func(p sweeps.Point, value float64) bool { return p.Value == value }) {
+			t.Errorf("curve %d has %d points, want %d in order", i, len(curves[i]), n)
+		}
 	}
 }

@@ -4,15 +4,11 @@ package results
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
-	"math"
 	"slices"
 	"strings"
-
-	"golang.org/x/sync/errgroup"
 
 	"ablate/internal/spelling"
 	"ablate/internal/usage"
@@ -33,15 +29,16 @@ type Set struct {
 	Where  []string // the filters
 	BestBy string   // the metric whose best step the values are from; empty for last values
 
-	db         *store.DB
+	DB store.Reader // for what is read on demand, such as curves
+
 	madeUp     []string             // the kinds of data that are synthetic
 	parameters []string             // as Parameters found them
 	directions map[string]Direction // those that the user gave
 }
 
 // Load reads a sweep with the last value of each metric of each trial.
-func Load(ctx context.Context, db *store.DB, name string) (*Set, error) {
-	s, err := load(ctx, db, name, "TRUE")
+func Load(ctx context.Context, db store.Reader, name string) (*Set, error) {
+	s, err := LoadSome(ctx, db, name, nil)
 	if err == nil {
 		s.markCopies()
 		s.markShort()
@@ -50,49 +47,31 @@ func Load(ctx context.Context, db *store.DB, name string) (*Set, error) {
 }
 
 // LoadSome is Load for the trials with the given ids alone, which it does not compare with their siblings.
-func LoadSome(ctx context.Context, db *store.DB, name string, ids []string) (*Set, error) {
-	list, err := json.Marshal(ids)
-	if err != nil {
-		return nil, err
-	}
-	return load(ctx, db, name, "m.trial IN (SELECT key FROM trials WHERE id IN (SELECT value FROM json_each(?2)))", string(list))
-}
-
-func load(ctx context.Context, db *store.DB, name, condition string, args ...any) (*Set, error) {
+func LoadSome(ctx context.Context, db store.Reader, name string, ids []string) (*Set, error) {
 	s, err := describe(ctx, db, name)
 	if err != nil {
 		return nil, err
 	}
-	interrupted, err := db.Interrupted(ctx)
+	rows, err := db.Results(ctx, s.Key, ids)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("reading the results of %s: %w", name, err)
 	}
-	// One snapshot, so that a trial that is done has its final values.
-	tx, err := db.DB().BeginTx(context.WithoutCancel(ctx), nil)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = tx.Rollback() }() // it wrote nothing
-	args = append([]any{s.Key}, args...)
-	if err := s.readTrials(ctx, tx, condition, args); err != nil {
-		return nil, fmt.Errorf("reading the trials of %s: %w", name, err)
-	}
-	for _, t := range s.Trials {
-		if t.State == store.Running && interrupted[t.ID] {
-			t.State = store.Queued
+	metrics := map[string]bool{}
+	for _, row := range rows {
+		s.Trials = append(s.Trials, &Trial{Result: row})
+		for name := range row.Metrics {
+			metrics[name] = true
 		}
 	}
-	var decoding errgroup.Group
-	decoding.Go(func() error { return decodeParams(s.Trials) })
-	if err := errors.Join(s.readLastValues(ctx, tx, condition, args), decoding.Wait()); err != nil {
+	if err := decodeParams(s.Trials); err != nil {
 		return nil, fmt.Errorf("reading the results of %s: %w", name, err)
 	}
 	s.All = s.Trials
-	s.Metrics = slices.Compact(slices.Sorted(slices.Values(append(s.Metrics, s.publishedMetrics()...))))
+	s.Metrics = slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(s.publishedMetrics(), maps.Keys(metrics)))))
 	return s, nil
 }
 
-func describe(ctx context.Context, db *store.DB, name string) (*Set, error) {
+func describe(ctx context.Context, db store.Reader, name string) (*Set, error) {
 	stored, err := db.FindSweep(ctx, name)
 	if errors.Is(err, store.ErrNoSweep) {
 		return nil, unknownSweep(ctx, db, name, err)
@@ -103,7 +82,7 @@ func describe(ctx context.Context, db *store.DB, name string) (*Set, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Set{SweepRow: stored, db: db, directions: map[string]Direction{}}
+	s := &Set{SweepRow: stored, DB: db, directions: map[string]Direction{}}
 	if s.About, err = sweeps.Describe(definition); err != nil {
 		return nil, err
 	}
@@ -117,7 +96,7 @@ func describe(ctx context.Context, db *store.DB, name string) (*Set, error) {
 	return s, nil
 }
 
-func unknownSweep(ctx context.Context, db *store.DB, name string, cause error) error {
+func unknownSweep(ctx context.Context, db store.Reader, name string, cause error) error {
 	stored, err := db.Sweeps(ctx)
 	if err != nil {
 		return err
@@ -127,60 +106,6 @@ func unknownSweep(ctx context.Context, db *store.DB, name string, cause error) e
 		names = append(names, s.Name)
 	}
 	return usage.Errorf("%w%s", cause, spelling.Hint(name, names))
-}
-
-func (s *Set) readTrials(ctx context.Context, tx querier, condition string, args []any) error {
-	var t Trial
-	p := &t.Provenance
-	return each(ctx, tx, []any{&t.key, &t.ID, &t.Label, &t.Configuration, &t.Seed, (*[]byte)(&t.RawParams), &t.rawPublished,
-		(*string)(&t.State), &t.Paused, &t.endStep, &t.Step, &t.Steps, &t.Error,
-		&p.Attempts, &p.Data, &p.Version, &p.Code, &p.Device, &p.Host, &p.Seconds, &p.Ended, &p.Commit, &p.Command, (*string)(&t.digest)},
-		func() {
-			trial := t
-			trial.Step, trial.Metrics = min(t.Step, t.endStep), map[string]float64{}
-			s.Trials = append(s.Trials, &trial)
-		},
-		`SELECT t.key, t.id, m.label, m.config, t.seed, t.params, m.published,
-			m.state, m.paused, coalesce(m.end_step, `+fmt.Sprint(int64(noEnd))+`), t.step, t.steps, t.error,
-			t.attempts, t.data, coalesce(a.version, ''), `+store.SelectCode+`, coalesce(a.device, ''), coalesce(a.host, ''),
-			(SELECT total(seconds) FROM attempts WHERE trial = t.key), coalesce(strftime('%FT%TZ', a.ended), ''),
-			coalesce(a.git_commit, ''), coalesce(a.command, ''), `+store.SelectDigest+`
-		FROM sweep_trials m JOIN trials t ON t.key = m.trial
-		LEFT JOIN attempts a ON a.trial = t.key AND a.number = t.attempts
-		WHERE m.sweep = ?1 AND `+condition+` ORDER BY m.position`, args...)
-}
-
-// noEnd is the end step of a trial that its sweep did not cut short.
-const noEnd = math.MaxInt64
-
-func (s *Set) readLastValues(ctx context.Context, tx querier, condition string, args []any) error {
-	return s.readValues(ctx, tx, `SELECT trial, name, value FROM last_values m WHERE m.sweep = ?1 AND `+condition, args...)
-}
-
-func (s *Set) byKey() map[int64]*Trial {
-	byKey := make(map[int64]*Trial, len(s.Trials))
-	for _, t := range s.Trials {
-		byKey[t.key] = t
-	}
-	return byKey
-}
-
-// readValues fills the trials' metrics from rows of trial, name and value.
-func (s *Set) readValues(ctx context.Context, q querier, query string, args ...any) error {
-	byKey := s.byKey()
-	var key int64
-	var name string
-	var value store.Number
-	names := map[string]bool{}
-	err := each(ctx, q, []any{&key, &name, &value}, func() {
-		if t := byKey[key]; t != nil {
-			t.Metrics[name], names[name] = float64(value), true
-		}
-	}, query, args...)
-	if s.Metrics == nil {
-		s.Metrics = slices.Sorted(maps.Keys(names))
-	}
-	return err
 }
 
 // DataLabel says what is synthetic, such as "synthetic data". It is empty for real data.

@@ -9,11 +9,11 @@ import (
 
 // ReadTexts fills the trials' Texts, and returns all their names in order.
 func (s *Set) ReadTexts(ctx context.Context) ([]string, error) {
-	byKey := s.byKey()
-	texts, err := s.db.LatestTexts(ctx, s.Key, slices.Collect(maps.Keys(byKey)))
+	byKey := map[int64]*Trial{}
 	for _, t := range s.Trials {
-		t.Texts = map[string]any{}
+		byKey[t.Key], t.Texts = t, map[string]any{}
 	}
+	texts, err := s.DB.LatestTexts(ctx, s.Key, slices.Collect(maps.Keys(byKey)))
 	names := map[string]bool{}
 	for _, text := range texts {
 		var value any = Literal(text.Value)

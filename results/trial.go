@@ -12,42 +12,13 @@ import (
 
 // Trial is a trial as its sweep sees it.
 type Trial struct {
-	ID            string
-	Label         string
-	Configuration string // shared by the trials that differ in their seed alone
-	Seed          int64
-	State         store.State
-	Paused        bool
-	Step, Steps   int64 // Steps is 0 if unknown
-	ShortOf       int64 // the step that its siblings reached, if it was done before that
-	Error         string
-	Provenance
-
-	RawParams json.RawMessage
+	store.Result
 	Params    map[string]any // comparable values under dotted names, without the seed; shared, so read-only
 	Published map[string]any // a number or text for each metric
-	Metrics   map[string]float64
 	Texts     map[string]any // the latest string or Literal of each name, after ReadTexts
+	ShortOf   int64          // the step that its siblings reached, if it was done before that
 
-	key          int64
-	endStep      int64 // another sweep may have taken the trial further
-	rawPublished []byte
-	digest       store.Digest
-	copied       bool // its configuration's seeds are copies of one run
-}
-
-// Provenance says where a trial's results came from, by its latest attempt.
-type Provenance struct {
-	Version  string // of the built-in trainer
-	Code     string // a command's fingerprint; several joined by + if the trial went on under other code
-	Commit   string // git's, with a + if files differed from it
-	Command  string // the command line
-	Data     string // the data's fingerprint
-	Device   string
-	Host     string
-	Attempts int
-	Seconds  float64 // over all attempts
-	Ended    string  // in UTC; empty while it runs
+	copied bool // its configuration's seeds are copies of one run
 }
 
 // ShortID is enough of the id to name the trial on the command line.
@@ -62,8 +33,8 @@ func (l Literal) MarshalJSON() ([]byte, error) { return []byte(l), nil }
 func decodeParams(trials []*Trial) error {
 	first := map[string]*Trial{} // of each configuration
 	for _, t := range trials {
-		if t.rawPublished != nil {
-			if err := json.Unmarshal(t.rawPublished, &t.Published); err != nil {
+		if t.RawPublished != nil {
+			if err := json.Unmarshal(t.RawPublished, &t.Published); err != nil {
 				return fmt.Errorf("the published values of trial %s: %w", t.ID, err)
 			}
 		}

@@ -59,30 +59,16 @@ func (s *Set) Apply(ctx context.Context, v View) error {
 // atBest replaces each trial's values with those at the step where metric was
 // best. A metric that was not reported at that step has its latest value before it.
 func (s *Set) atBest(ctx context.Context, metric string) error {
-	column, order := "min_step", "ASC"
-	switch s.Direction(metric) {
-	case Higher:
-		column, order = "max_step", "DESC"
-	case Unknown:
+	if s.Direction(metric) == Unknown {
 		return usage.Errorf("is a higher or a lower %s better? Say so with --maximize or --minimize", metric)
 	}
+	values, err := s.DB.ValuesAtBest(ctx, s.Key, metric, s.Direction(metric) == Higher)
 	for _, t := range s.Trials {
-		clear(t.Metrics)
+		t.Metrics = values[t.Key]
 	}
 	s.BestBy = metric
-	return s.readValues(ctx, s.db.DB(), `WITH best AS MATERIALIZED (
-			SELECT m.trial, iif(s.`+column+` > m.end_step,
-				(SELECT step FROM points WHERE trial = s.trial AND name = s.name AND step <= m.end_step AND abs(value) < 9e999
-					ORDER BY value `+order+`, step), s.`+column+`) AS step
-			FROM sweep_trials m JOIN summaries s ON s.trial = m.trial AND s.name = ?2 WHERE m.sweep = ?1)
-		SELECT b.trial, p.name, p.value FROM best b CROSS JOIN summaries s USING (trial)
-		CROSS JOIN points p ON p.trial = s.trial AND p.name = s.name
-			AND p.step = (SELECT max(step) FROM points WHERE trial = s.trial AND name = s.name AND step <= b.step)
-		UNION ALL SELECT trial, ?3, step + 0.0 FROM best WHERE step IS NOT NULL`, s.Key, metric, BestStep)
+	return err
 }
-
-// BestStep is the name under which atBest gives the step itself.
-const BestStep = "best step"
 
 // Notes say what the values are and where they come from.
 func (s *Set) Notes() []string {

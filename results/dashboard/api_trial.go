@@ -23,27 +23,27 @@ import (
 const logTail = 64 << 10
 
 // findTrial reads the trial that the argument trial names, as the sweep sees it. Without a sweep, as its newest does.
-func (a *api) findTrial(r *http.Request) (s *results.Set, key int64, err error) {
+func (a *api) findTrial(r *http.Request) (s *results.Set, err error) {
 	db, err := a.open()
 	if err != nil {
-		return nil, 0, err
+		return nil, err
 	}
 	stored, err := db.FindTrial(r.Context(), r.FormValue("trial"))
 	if err != nil {
-		return nil, 0, err
+		return nil, err
 	}
 	names := r.Form["sweep"]
 	if len(names) == 0 {
 		if names, err = db.SweepsOf(r.Context(), stored.Key); err != nil {
-			return nil, 0, err
+			return nil, err
 		}
 	}
 	for _, name := range names {
 		if s, err = results.LoadSome(r.Context(), db, name, []string{stored.ID}); err != nil || len(s.Trials) == 1 {
-			return s, stored.Key, err
+			return s, err
 		}
 	}
-	return nil, 0, usage.Errorf("%w %s is in the table of %s", store.ErrNoTrial, stored.ID, strings.Join(names, " or "))
+	return nil, usage.Errorf("%w %s is in the table of %s", store.ErrNoTrial, stored.ID, strings.Join(names, " or "))
 }
 
 type logAnswer struct {
@@ -53,14 +53,14 @@ type logAnswer struct {
 }
 
 func (a *api) trial(r *http.Request) (any, error) {
-	s, key, err := a.findTrial(r)
+	s, err := a.findTrial(r)
 	if err != nil {
 		return nil, err
 	}
 	t := s.Trials[0]
 	media, mediaErr := s.Media(r.Context(), t)
-	attempts, attemptsErr := s.Attempts(r.Context(), t)
-	logs, logsErr := a.db.Logs(r.Context(), key)
+	attempts, attemptsErr := s.DB.History(r.Context(), t.Key)
+	logs, logsErr := s.DB.Logs(r.Context(), t.Key)
 	tails := make([]logAnswer, len(logs))
 	for i, log := range logs {
 		tails[i] = logAnswer{log.Attempt, string(log.Text[max(0, len(log.Text)-logTail):]), len(log.Text) > logTail}
@@ -77,7 +77,7 @@ func (a *api) trial(r *http.Request) (any, error) {
 	return map[string]any{
 		"sweep": s.Name, "dataLabel": s.DataLabel(), "id": t.ID, "label": t.Label, "state": t.State, "step": t.Step, "steps": t.Steps,
 		"error": t.Error, "params": parameters(s, t), "provenance": provenance(t), "charts": charts(s, metrics), "values": values,
-		"media": media, "attempts": attempts, "logs": tails, "texts": texts, "shortfall": short,
+		"media": media, "attempts": append([]store.AttemptRecord{}, attempts...), "logs": tails, "texts": texts, "shortfall": short,
 	}, errors.Join(mediaErr, attemptsErr, logsErr, textsErr, shortErr)
 }
 
@@ -127,7 +127,7 @@ func provenance(t *results.Trial) [][2]string {
 
 // media sends a picture or a sound. A program made it, so it gets no rights of its own.
 func (a *api) media(w http.ResponseWriter, r *http.Request) error {
-	s, _, err := a.findTrial(r)
+	s, err := a.findTrial(r)
 	if err != nil {
 		return err
 	}
@@ -135,13 +135,13 @@ func (a *api) media(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return usage.Errorf("step: %w", err)
 	}
-	medium, content, err := s.Content(r.Context(), s.Trials[0], r.FormValue("name"), step)
+	medium, err := s.Medium(r.Context(), s.Trials[0], r.FormValue("name"), step)
 	if err != nil {
 		return err
 	}
 	w.Header().Set("Content-Security-Policy", "default-src 'none'; sandbox")
 	w.Header().Set("Content-Type", playable(medium.MIME))
-	http.ServeContent(w, r, "", time.Time{}, bytes.NewReader(content))
+	http.ServeContent(w, r, "", time.Time{}, bytes.NewReader(medium.Content))
 	return nil
 }
 

@@ -126,19 +126,19 @@ func (r *report) addExamples(ctx context.Context, rows []*results.Group) error {
 		if err != nil {
 			return err
 		}
-		for _, m := range slices.CompactFunc(media, func(a, b results.Medium) bool { return a.Name == b.Name }) {
-			m, content, err := r.Content(ctx, t, m.Name, t.ShownStep())
-			if errors.Is(err, results.ErrNoMedium) || len(content) > budget {
+		for _, m := range slices.CompactFunc(media, func(a, b store.Medium) bool { return a.Name == b.Name }) {
+			m, err := r.Medium(ctx, t, m.Name, t.ShownStep())
+			if errors.Is(err, results.ErrNoMedium) || len(m.Content) > budget {
 				continue
 			} else if err != nil {
 				return err
 			}
-			budget -= len(content)
+			budget -= len(m.Content)
 			switch kind := playable(m.MIME); {
 			case strings.HasPrefix(kind, "image/"):
-				e.Pictures = append(e.Pictures, attachment{m.Name, dataURL(kind, content)})
+				e.Pictures = append(e.Pictures, attachment{m.Name, dataURL(kind, m.Content)})
 			case strings.HasPrefix(kind, "audio/"):
-				e.Sounds = append(e.Sounds, attachment{m.Name, dataURL(kind, content)})
+				e.Sounds = append(e.Sounds, attachment{m.Name, dataURL(kind, m.Content)})
 			}
 		}
 		if len(e.Pictures)+len(e.Sounds) > 0 {

@@ -108,14 +108,14 @@ func curricula(ctx context.Context, s *results.Set, o Options) (*Figure, error) 
 
 // robustness has SSIM above PSNR, for each way of losing frames.
 func robustness(ctx context.Context, s *results.Set, o Options) (*Figure, error) {
-	scores, err := s.Robustness(ctx)
+	scores, err := s.DB.Robustness(ctx, s.Key)
 	if err != nil {
 		return nil, err
 	}
-	if len(scores) == 0 {
+	scored := slices.DeleteFunc(slices.Clone(s.Trials), func(t *results.Trial) bool { return scores[t.Key] == nil })
+	if len(scored) == 0 {
 		return nil, nothing("run `ablate robustness " + s.Name + "` first")
 	}
-	scored := slices.DeleteFunc(slices.Clone(s.Trials), func(t *results.Trial) bool { return scores[t] == nil })
 	f, groups, err := leaders(s, results.Configurations(scored), "val/ssim", o)
 	if err != nil {
 		return nil, err
@@ -134,7 +134,7 @@ func robustness(ctx context.Context, s *results.Set, o Options) (*Figure, error)
 			for i, g := range groups {
 				byShare := map[float64][]float64{}
 				for _, t := range g.Counted {
-					for _, r := range scores[t] {
+					for _, r := range scores[t.Key] {
 						if r.Mode == mode[0] {
 							byShare[r.Share] = append(byShare[r.Share], metric.of(r))
 						}

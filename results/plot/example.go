@@ -39,13 +39,13 @@ func example(ctx context.Context, s *results.Set, _ Options) (*Figure, error) {
 	}
 	files, step := map[string][]byte{}, int64(0)
 	for _, name := range []string{"secret", "revealed", "cover", "stego"} {
-		medium, content, err := s.Content(ctx, t, name, t.ShownStep())
+		medium, err := s.Medium(ctx, t, name, t.ShownStep())
 		if errors.Is(err, results.ErrNoMedium) {
 			return nil, nothing("trial " + t.ShortID() + " has stored no " + name + " yet")
 		} else if err != nil {
 			return nil, err
 		}
-		files[name], step = content, max(step, medium.Step)
+		files[name], step = medium.Content, max(step, medium.Step)
 	}
 	f := &Figure{title: s.Title() + ": " + qualified(t.Label, results.Configurations([]*results.Trial{t})[0])}
 	var pictures []*plot.Plot

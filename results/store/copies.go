@@ -23,9 +23,9 @@ func Agree(digests ...Digest) bool {
 	return len(digests) > 1 && digests[0] != "" && !slices.ContainsFunc(digests, func(d Digest) bool { return d != digests[0] })
 }
 
-// SelectDigest is the Digest of a row m of sweep_trials, given its row t of trials and its latest attempt a.
+// selectDigest is the Digest of a row m of sweep_trials, given its row t of trials and its latest attempt a.
 // The sweep's own metric counts even if it is a timing.
-const SelectDigest = `iif(a.digest != '' AND (m.state = 'done' OR m.state = 'stopped' AND t.step <= m.end_step),
+const selectDigest = `iif(a.digest != '' AND (m.state = 'done' OR m.state = 'stopped' AND t.step <= m.end_step),
 	a.digest || quote((SELECT value FROM summaries WHERE trial = t.key AND name = (SELECT metric FROM sweeps WHERE key = m.sweep))), '')`
 
 const saveDigest = `UPDATE attempts SET digest = ?2 WHERE trial = ?1 AND number = (SELECT attempts FROM trials WHERE key = ?1)`
@@ -103,7 +103,7 @@ func (tx *Tx) FirstAreCopies(sweep, trial int64, n int) (bool, error) {
 		return false, err
 	}
 	for _, config := range configs {
-		digests, err := all(tx.query, one[Digest], `SELECT `+SelectDigest+` FROM sweep_trials m JOIN trials t ON t.key = m.trial
+		digests, err := all(tx.query, one[Digest], `SELECT `+selectDigest+` FROM sweep_trials m JOIN trials t ON t.key = m.trial
 			JOIN attempts a ON a.trial = t.key AND a.number = t.attempts WHERE m.sweep = ? AND m.config = ? AND m.state = 'done'`, sweep, config)
 		if !Agree(digests...) {
 			return false, err

@@ -1,6 +1,32 @@
 package store
 
-import "context"
+import (
+	"context"
+	"time"
+)
+
+// AttemptRecord is an attempt as a trial's page shows it.
+type AttemptRecord struct {
+	Number  int       `json:"number"`
+	Worker  string    `json:"worker"`
+	Device  string    `json:"device"`
+	From    int64     `json:"from"` // steps
+	To      int64     `json:"to"`
+	Started time.Time `json:"started"`
+	Seconds float64   `json:"seconds"`
+	Outcome string    `json:"outcome"`
+	Error   string    `json:"error"`
+	Commit  string    `json:"commit"`
+	Command string    `json:"command"`
+}
+
+// History lists a trial's attempts, the oldest first.
+func (db *DB) History(ctx context.Context, trial int64) ([]AttemptRecord, error) {
+	return all(db.query(ctx), func(a *AttemptRecord) []any {
+		return []any{&a.Number, &a.Worker, &a.Device, &a.From, &a.To, &a.Started, &a.Seconds, &a.Outcome, &a.Error, &a.Commit, &a.Command}
+	}, `SELECT number, worker, device, first_step, last_step, started, seconds, coalesce(outcome, 'running'), error, git_commit, command
+		FROM attempts WHERE trial = ? ORDER BY number`, trial)
+}
 
 // Log is the output of one attempt.
 type Log struct {
@@ -28,4 +54,25 @@ func (tx *Tx) AddLog(a Attempt, seq int64, text []byte) error {
 // AddMedia stores a picture or a sound.
 func (tx *Tx) AddMedia(trial int64, name string, step int64, mime string, content []byte) error {
 	return tx.exec(`REPLACE INTO media VALUES (?, ?, ?, ?, ?)`, trial, name, step, mime, content)
+}
+
+// Medium is a picture or a sound that a trial reported.
+type Medium struct {
+	Name    string `json:"name"`
+	Step    int64  `json:"step"`
+	MIME    string `json:"mime"`
+	Content []byte `json:"content,omitempty"`
+}
+
+// Media lists a trial's pictures and sounds up to a step, by name and step, without their content.
+func (db *DB) Media(ctx context.Context, trial, to int64) ([]Medium, error) {
+	return all(db.query(ctx), func(m *Medium) []any { return []any{&m.Name, &m.Step, &m.MIME} },
+		`SELECT name, step, mime FROM media WHERE trial = ? AND step <= ? ORDER BY name, step`, trial, to)
+}
+
+// Medium reads the latest picture or sound of a name up to a step. If there is none, its Name is empty.
+func (db *DB) Medium(ctx context.Context, trial int64, name string, to int64) (Medium, error) {
+	m, _, err := first(db.query(ctx), func(m *Medium) []any { return []any{&m.Name, &m.Step, &m.MIME, &m.Content} },
+		`SELECT name, step, mime, bytes FROM media WHERE trial = ? AND name = ? AND step <= ? ORDER BY step DESC LIMIT 1`, trial, name, to)
+	return m, err
 }

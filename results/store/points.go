@@ -1,6 +1,7 @@
 package store
 
 import (
+	"context"
 	"database/sql"
 	"fmt"
 	"math"
@@ -22,10 +23,32 @@ func (n *Number) Scan(column any) error {
 	return err
 }
 
-// Curve gives one metric of a trial, in the order of its steps.
-func (tx *Tx) Curve(trial int64, name string) ([]sweeps.Point, error) {
-	return all(tx.query, func(p *sweeps.Point) []any { return []any{&p.Step, (*Number)(&p.Value)} },
-		`SELECT step, value FROM points WHERE trial = ? AND name = ? ORDER BY step`, trial, name)
+// Curve is one metric of a trial, in the order of its steps.
+type Curve = []sweeps.Point
+
+// CurvePage is the most points of a curve that Curves gives at once.
+const CurvePage = 50_000
+
+// Curves reads the points of each metric from one step to another. A curve of CurvePage points may have more.
+func (db *DB) Curves(ctx context.Context, trial int64, metrics []string, from, to int64) ([]Curve, error) {
+	run, end, err := db.snapshot(ctx) // one lock for all of them
+	if err != nil {
+		return nil, err
+	}
+	defer end()
+	curves := make([]Curve, len(metrics))
+	for i := 0; i < len(metrics) && err == nil; i++ {
+		curves[i], err = all(run, pointFields, `SELECT step, value FROM points WHERE trial = ? AND name = ? AND step BETWEEN ? AND ?
+			ORDER BY step LIMIT `+fmt.Sprint(CurvePage), trial, metrics[i], from, to)
+	}
+	return curves, err
+}
+
+func pointFields(p *sweeps.Point) []any { return []any{&p.Step, (*Number)(&p.Value)} }
+
+// Curve reads a whole curve.
+func (tx *Tx) Curve(trial int64, name string) (Curve, error) {
+	return all(tx.query, pointFields, `SELECT step, value FROM points WHERE trial = ? AND name = ? ORDER BY step`, trial, name)
 }
 
 // Reported says whether a trial has a value of a metric.

@@ -26,21 +26,42 @@ func (tx *Tx) query(query string, args ...any) (*sql.Rows, error) {
 	return statement.Query(args...)
 }
 
-// all scans each row into a T, at the addresses that fields gives.
-func all[T any](run querier, fields func(*T) []any, query string, args ...any) (found []T, err error) {
+// snapshot gives a querier that sees the database at one moment, until end is called.
+// It ignores cancellation, under which the driver is several times slower.
+func (db *DB) snapshot(ctx context.Context) (run querier, end func(), err error) {
+	if err := ctx.Err(); err != nil {
+		return nil, nil, err
+	}
+	tx, err := db.reader.BeginTx(context.WithoutCancel(ctx), nil)
+	if err != nil {
+		return nil, nil, err
+	}
+	return tx.Query, func() { _ = tx.Rollback() }, nil // it wrote nothing
+}
+
+// each scans every row of a query into fields, and calls found after each.
+func each(run querier, fields []any, found func(), query string, args ...any) (err error) {
 	rows, err := run(query, args...)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer func() { err = errors.Join(err, rows.Close()) }()
 	for rows.Next() {
-		var row T
-		if err := rows.Scan(fields(&row)...); err != nil {
-			return nil, err
+		if err := rows.Scan(fields...); err != nil {
+			return err
 		}
-		found = append(found, row)
+		found()
 	}
-	return found, rows.Err()
+	return rows.Err()
+}
+
+// all scans each row into a T, at the addresses that fields gives.
+func all[T any](run querier, fields func(*T) []any, query string, args ...any) (found []T, err error) {
+	var row T
+	if err := each(run, fields(&row), func() { found = append(found, row) }, query, args...); err != nil {
+		return nil, err
+	}
+	return found, nil
 }
 
 // first is all for a query of at most one row.

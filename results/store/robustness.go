@@ -1,5 +1,7 @@
 package store
 
+import "context"
+
 // Robustness is a model's score after a share of the stego spectrogram's frames was zeroed.
 type Robustness struct {
 	Mode       string  // "block" or "random"
@@ -20,4 +22,14 @@ func (db *DB) SaveRobustness(trial int64, scores []Robustness) error {
 		}
 		return nil
 	})
+}
+
+// Robustness gives the scores of a sweep's trials by their keys, in the order of shares.
+func (db *DB) Robustness(ctx context.Context, sweep int64) (map[int64][]Robustness, error) {
+	scores := map[int64][]Robustness{}
+	var trial int64
+	var r Robustness
+	return scores, each(db.query(ctx), []any{&trial, &r.Mode, &r.Share, (*Number)(&r.SSIM), (*Number)(&r.PSNR)},
+		func() { scores[trial] = append(scores[trial], r) },
+		`SELECT trial, mode, share, ssim, psnr FROM robustness JOIN sweep_trials USING (trial) WHERE sweep = ? ORDER BY share`, sweep)
 }

@@ -36,8 +36,8 @@ func (b *builder) addResults(keys []string, everyRow []*results.Group) error {
 		b.head(b.columns[first:], metric)
 	}
 	if b.sweep.BestBy != "" {
-		b.add("", results.BestStep, func(row *results.Group) any {
-			if step := row.Sample(results.BestStep); step.N > 0 {
+		b.add("", store.BestStep, func(row *results.Group) any {
+			if step := row.Sample(store.BestStep); step.N > 0 {
 				return tabular.Number(step.Mean, 0)
 			}
 			return nil

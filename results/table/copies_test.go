@@ -100,7 +100,7 @@ func TestAParameterThatChangesNothingIsNamed(t *testing.T) {
 	ignoring := func(ignores func(*results.Trial) bool) string {
 		return table(t, resultstest.Add(t, resultstest.Open(t), study, func(trial *results.Trial) resultstest.Run {
 			if ignores(trial) {
-				trial = &results.Trial{Seed: trial.Seed, Params: map[string]any{"model": trial.Params["model"]}}
+				trial = &results.Trial{Result: store.Result{Seed: trial.Seed}, Params: map[string]any{"model": trial.Params["model"]}}
 			}
 			return studyRun(trial)
 		}), Options{}, tabular.Terminal)

@@ -28,7 +28,7 @@ type Options struct {
 }
 
 // Print writes a sweep's default table.
-func Print(ctx context.Context, w io.Writer, db *store.DB, sweep string, format tabular.Format) error {
+func Print(ctx context.Context, w io.Writer, db store.Reader, sweep string, format tabular.Format) error {
 	s, err := results.Load(ctx, db, sweep)
 	if err != nil {
 		return err
