@@ -1,9 +1,9 @@
 package main
 
-import "ablate/internal/coordinator"
+import "ablate/internal/control"
 
 func init() {
-	addSteering(coordinator.Cancel, "Give up on a sweep's unfinished trials, or on one",
+	addSteering(control.Cancel, "Give up on a sweep's unfinished trials, or on one",
 		`Give up on a sweep's unfinished trials, or on one. What they reported and their checkpoints stay,
 so 'ablate retry' can take them up again.`)
 }

@@ -50,6 +50,7 @@ func openHome(cmd *cobra.Command, options *coordinator.Options) (err error) {
 	if err := options.Home.Create(cmd.ErrOrStderr()); err != nil {
 		return err
 	}
+	options.Workloads = workloads
 	options.Embed, options.Relay = server.Start, &link.Relay{Home: string(options.Home), Commands: relayable}
 	if options.DB, err = options.Home.WriteResults(); err != nil {
 		return err

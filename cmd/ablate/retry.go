@@ -1,9 +1,9 @@
 package main
 
-import "ablate/internal/coordinator"
+import "ablate/internal/control"
 
 func init() {
-	cmd, options := addSteering(coordinator.Retry, "Queue failed and cancelled trials again",
+	cmd, options := addSteering(control.Retry, "Queue failed and cancelled trials again",
 		`Queue failed and cancelled trials again, from their last checkpoints and with all their retries.
 A trial that was stopped early is queued if it is named itself. With --fresh any trial, a finished one too, starts from the beginning.`)
 	flags := cmd.Flags()

@@ -3,7 +3,8 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"ablate/internal/coordinator"
+	"ablate/internal/cleanup"
+	"ablate/internal/control"
 	"ablate/internal/home"
 	"ablate/results/store"
 	"ablate/results/tabular"
@@ -29,7 +30,7 @@ sweep has, including those of its earlier versions. Its file is left alone. It w
 				h.MakeRoomToRemove(cmd.Context(), names)
 			}
 			return editResults(func(h home.Home, db *store.DB) error {
-				if err := coordinator.FinishRemoval(cmd.Context(), h, db); err != nil {
+				if err := cleanup.FinishRemoval(cmd.Context(), h, db); err != nil {
 					cmd.PrintErrln("Part of a sweep that was removed earlier is still there:", tabular.Visible(err.Error()))
 				}
 				doomed, err := chooseSweeps(cmd, db, args)
@@ -37,7 +38,7 @@ sweep has, including those of its earlier versions. Its file is left alone. It w
 					return err
 				}
 				for _, sweep := range doomed {
-					trials, err := coordinator.Remove(cmd.Context(), h, db, sweep)
+					trials, err := control.Remove(cmd.Context(), h, db, sweep)
 					if err != nil {
 						return err
 					}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"ablate/internal/control"
 	"ablate/internal/coordinator"
 	"ablate/internal/link"
 	"ablate/internal/planning"
@@ -18,7 +19,7 @@ import (
 func init() {
 	var (
 		request    sweeps.Request
-		submission coordinator.Submission
+		submission control.Submission
 		run        coordinator.Run
 		detach     bool
 	)
@@ -56,8 +57,9 @@ If the home already has a coordinator, the sweep goes to that one, and Ctrl-C on
 			return err
 		}
 		defer func() { err = errors.Join(err, run.DB.Close()) }()
+		submission.Workloads = workloads
 		submission.Notify = func(text string) { planning.Notify(cmd.ErrOrStderr(), text) }
-		sweep, err := coordinator.Submit(cmd.Context(), run.DB, submission)
+		sweep, err := control.Submit(cmd.Context(), run.DB, submission)
 		if err != nil {
 			return err
 		}
@@ -73,7 +75,7 @@ If the home already has a coordinator, the sweep goes to that one, and Ctrl-C on
 			if err := table.Print(cmd.Context(), cmd.OutOrStdout(), run.DB, sweep.Name, *format); err != nil {
 				return err
 			}
-			return coordinator.Outcome(cmd.Context(), run.Home, run.DB, sweep, run.Notify)
+			return control.Outcome(cmd.Context(), run.Home, run.DB, sweep, run.Notify)
 		})
 	}
 	root.AddCommand(cmd)

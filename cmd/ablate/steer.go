@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"ablate/internal/coordinator"
+	"ablate/internal/control"
 	"ablate/internal/home"
 	"ablate/results/store"
 	"ablate/results/tabular"
@@ -14,8 +14,8 @@ import (
 )
 
 // addSteering adds pause, resume, cancel or retry, which differ only in their verb.
-func addSteering(verb coordinator.Verb, short, long string) (cmd *cobra.Command, options *coordinator.RetryOptions) {
-	options = &coordinator.RetryOptions{}
+func addSteering(verb control.Verb, short, long string) (cmd *cobra.Command, options *control.RetryOptions) {
+	options = &control.RetryOptions{}
 	cmd = &cobra.Command{
 		Use:   string(verb) + " SWEEP|TRIAL...",
 		Short: short,
@@ -28,13 +28,13 @@ func addSteering(verb coordinator.Verb, short, long string) (cmd *cobra.Command,
 	within := cmd.Flags().String("sweep", "", "act on a trial only in the sweep of this `NAME` (default: in all that have it)")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		return editResults(func(h home.Home, db *store.DB) error {
-			var targets []coordinator.Target
+			var targets []control.Target
 			for _, arg := range args { // all are checked before any is acted on
 				name, err := sweeps.NameOf(arg)
 				if err != nil {
 					return err
 				}
-				found, err := coordinator.FindTargets(cmd.Context(), db, name, *within)
+				found, err := control.FindTargets(cmd.Context(), db, name, *within)
 				if err != nil {
 					return err
 				}
@@ -42,7 +42,7 @@ func addSteering(verb coordinator.Verb, short, long string) (cmd *cobra.Command,
 			}
 			for _, target := range targets {
 				target.RetryOptions = *options
-				said, err := coordinator.Steer(cmd.Context(), h, db, verb, target)
+				said, err := control.Steer(cmd.Context(), h, db, verb, target)
 				if err != nil {
 					return err
 				}

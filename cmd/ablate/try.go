@@ -8,9 +8,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"ablate/internal/coordinator"
+	"ablate/internal/control"
 	"ablate/internal/planning"
 	"ablate/internal/protocol"
+	"ablate/internal/scheduler"
 	"ablate/internal/usage"
 	"ablate/internal/worker"
 	"ablate/results/store"
@@ -53,7 +54,7 @@ It runs your code as it is now, with the arguments, environment and folder that 
 			return err
 		}
 		options.Cache, options.Notify = workerCache(h), func(text string) { planning.Notify(cmd.ErrOrStderr(), text) }
-		status, err := worker.Try(cmd.Context(), options, coordinator.Describe(plan.Sweep, code, manifest, coordinator.DefaultCheckpointEvery), trial)
+		status, err := worker.Try(cmd.Context(), options, scheduler.Describe(plan.Sweep, code, manifest, control.DefaultCheckpointEvery), trial)
 		if err == nil && status == 130 {
 			os.Exit(status)
 		} else if err == nil && status != 0 {
@@ -70,7 +71,7 @@ func chooseTrial(cmd *cobra.Command, request sweeps.Request) (*sweeps.Plan, prot
 	if db, err := readResults(); err == nil {
 		defer func() { _ = db.Close() }()
 		name, _ := sweeps.NameOf(request.Sweep) // planning reports a bad file
-		if targets, err := coordinator.FindTargets(cmd.Context(), db, name, ""); err == nil && len(targets) > 0 && targets[0].Trial.Key != 0 {
+		if targets, err := control.FindTargets(cmd.Context(), db, name, ""); err == nil && len(targets) > 0 && targets[0].Trial.Key != 0 {
 			if stored, request.Sweep = targets[0].Trial, targets[0].Sweep.Name; len(request.Set) > 0 {
 				return nil, protocol.Assignment{}, usage.Errorf("a trial has its own parameters: for --set, name the sweep %s", request.Sweep)
 			}

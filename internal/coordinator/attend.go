@@ -8,6 +8,7 @@ import (
 
 	"ablate/internal/home"
 	"ablate/internal/progress"
+	"ablate/internal/wait"
 	"ablate/results/store"
 	"ablate/sweeps"
 )
@@ -78,7 +79,7 @@ func (r *Run) wait(ctx context.Context) error {
 	var changed <-chan struct{}
 	var fatal <-chan error
 	if r.coordinator != nil {
-		changed, fatal = r.coordinator.lanes.changed, r.coordinator.fatal
+		changed, fatal = r.coordinator.scheduler.SweepsChanged, r.coordinator.fatal
 	}
 	select {
 	case err := <-fatal:
@@ -149,7 +150,7 @@ func (r *Run) explain(waiting string) {
 // serveOthers keeps a coordinator going for the sweeps that other commands have given it.
 func (r *Run) serveOthers(ctx context.Context) error {
 	for r.coordinator != nil {
-		demands, err := r.coordinator.demands(ctx, 1)
+		demands, err := r.coordinator.scheduler.Demands(ctx, 1)
 		if err != nil || len(demands) == 0 {
 			return err
 		}
@@ -175,8 +176,8 @@ func (r *Run) leave(ctx context.Context) error {
 		return err
 	}
 	// Workers that are to leave when idle have to hear of it first.
-	for deadline := time.Now().Add(5 * time.Second); !interrupted && !r.coordinator.roster.allToldIdle() && time.Now().Before(deadline); {
-		interrupted = !sleep(ctx, 100*time.Millisecond, nil)
+	for deadline := time.Now().Add(5 * time.Second); !interrupted && !r.coordinator.scheduler.AllToldIdle() && time.Now().Before(deadline); {
+		interrupted = !wait.Sleep(ctx, 100*time.Millisecond, nil)
 	}
 	if err = errors.Join(err, r.coordinator.close()); interrupted {
 		r.Notify("Stopped; run the same command to go on")

@@ -79,14 +79,14 @@ func makeFolder(location string) error {
 }
 
 func reach(ctx context.Context, location string) error {
-	shelf, err := checkpoints.Open(ctx, location)
+	objects, err := checkpoints.Open(ctx, location)
 	if err != nil {
 		return err
 	}
-	if err = shelf.Reach(ctx); errors.Is(err, fs.ErrNotExist) {
+	if err = objects.Reach(ctx); errors.Is(err, fs.ErrNotExist) {
 		err = usage.Errorf("%w\nMount it. %s", err, goneChoice)
 	}
-	return errors.Join(err, shelf.Close())
+	return errors.Join(err, objects.Close())
 }
 
 // claimFolder opens the home's folder in a store. If the one that it used is not its alone, it moves to a new one.
@@ -119,17 +119,17 @@ func (c *Coordinator) claimFolder(ctx context.Context, place string, gone bool) 
 	if !owns {
 		claim.Folder = c.Home.NewFolder(claim)
 	}
-	c.shelvedAt = checkpoints.Within(place, claim.Folder)
-	if err := makeFolder(c.shelvedAt); err != nil {
+	c.checkpointsAt = checkpoints.Within(place, claim.Folder)
+	if err := makeFolder(c.checkpointsAt); err != nil {
 		return err
 	}
-	if c.checkpoints, err = checkpoints.Open(ctx, c.shelvedAt); err != nil {
+	if c.checkpoints, err = checkpoints.Open(ctx, c.checkpointsAt); err != nil {
 		return err
 	}
 	id := c.lock.Owner.ID
 	if !owns {
 		if len(known) > 0 && !gone {
-			c.Notify(fmt.Sprintf("Another home may use the checkpoints in %s, so this one takes its own copies, in %s. If none does, delete the old ones.", before, c.shelvedAt))
+			c.Notify(fmt.Sprintf("Another home may use the checkpoints in %s, so this one takes its own copies, in %s. If none does, delete the old ones.", before, c.checkpointsAt))
 		}
 		if err := errors.Join(c.checkpoints.Take(ctx, old, known), c.checkpoints.Mark(ctx, id)); err != nil {
 			return err
@@ -147,12 +147,12 @@ const goneChoice = "If the checkpoints are gone for good, add --checkpoints-gone
 
 // checkHeld refuses a place that shows no sign of the home: trials would take their checkpoints for damaged, and start over.
 // Any mark will do where the home has been before, since a copy of it may have marked the place since.
-func (c *Coordinator) checkHeld(ctx context.Context, shelf *checkpoints.Store, place string, claim home.Claim, mark string, known []string) error {
+func (c *Coordinator) checkHeld(ctx context.Context, objects *checkpoints.Store, place string, claim home.Claim, mark string, known []string) error {
 	before := cmp.Or(c.lock.Owner.Checkpoints, c.Home.Checkpoints())
 	if len(known) == 0 || claim.Marked(mark) || mark != "" && (before == place || claim.Folder != "") {
 		return nil
 	}
-	there, err := shelf.List(ctx, "")
+	there, err := objects.List(ctx, "")
 	if err != nil || slices.ContainsFunc(there, func(key string) bool { _, found := slices.BinarySearch(known, key); return found }) {
 		return err
 	}
@@ -162,5 +162,3 @@ func (c *Coordinator) checkHeld(ctx context.Context, shelf *checkpoints.Store, p
 	}
 	return usage.Errorf("none of this home's checkpoints is in %s; is its storage mounted?\n%s", place, goneChoice)
 }
-
-func (c *Coordinator) checkpointsAt() string { return c.shelvedAt }

@@ -1,8 +1,5 @@
-// Package coordinator decides which trial runs where, and records what comes of it.
-//
-// Everything that matters is in results.db. Commands on the home's host submit and steer sweeps by
-// changing that, whether or not a coordinator is running; one that is reads it several times a second,
-// keeps Temporal's workflows in step with it, and is the scheduler that workers claim from and commit to.
+// Package coordinator is the process that holds a home: `ablate serve`, or the `ablate run` that came first.
+// It takes the home's lock, reaches Temporal and the checkpoint store, and runs the scheduler, the clean-up and a worker.
 package coordinator
 
 import (
@@ -10,25 +7,27 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 
-	"go.temporal.io/api/serviceerror"
 	"go.temporal.io/sdk/client"
 
 	"ablate/internal/checkpoints"
+	"ablate/internal/cleanup"
 	"ablate/internal/home"
 	"ablate/internal/link"
+	"ablate/internal/scheduler"
+	"ablate/internal/wait"
 	"ablate/internal/worker"
 	"ablate/results/store"
+	"ablate/sweeps"
 )
 
 // Options say how to coordinate a home.
 type Options struct {
-	Home home.Home
-	DB   *store.DB
+	Home      home.Home
+	DB        *store.DB
+	Workloads sweeps.Workloads
 	// Checkpoints is a folder or a URL; "" keeps the one that the home last used.
 	Checkpoints string
 	// CheckpointsGone lets trials start over if none of the home's checkpoints is there.
@@ -44,44 +43,32 @@ type Options struct {
 	Notify func(string)
 }
 
-// Coordinator holds a home's lock. It implements protocol.Scheduler.
+// Coordinator holds a home's lock.
 type Coordinator struct {
 	Options
-	self        home.Owner
-	lock        *home.Lock
-	log         *os.File
-	temporal    client.Client
-	external    bool
-	checkpoints *checkpoints.Store
-	shelvedAt   string // the location of that
+	self          home.Owner
+	lock          *home.Lock
+	log           *os.File
+	temporal      client.Client
+	external      bool
+	checkpoints   *checkpoints.Store
+	checkpointsAt string // the location of that
 
-	open   map[string]*sweep // by name; used only within updates, which take turns
-	roster roster
-	leases leases
-	lanes  lanes
-
-	boardChanged chan struct{} // for the worker in this process
-	trouble      trouble
-	fatal        chan error
-	stop         context.CancelFunc
-	closing      atomic.Bool // nothing is tried again
-	chores       sync.WaitGroup
+	scheduler  *scheduler.Scheduler
+	fatal      chan error
+	stop       context.CancelFunc
+	background sync.WaitGroup
 }
 
 // start makes this process the home's coordinator, or fails with home.ErrHeld.
-// A standing coordinator runs every sweep, and any other only those entrusted to it.
+// A standing coordinator runs every sweep, and any other only those assigned to it.
 func start(ctx context.Context, options Options, standing bool) (c *Coordinator, err error) {
 	lock, err := options.Home.Acquire(standing)
 	if err != nil {
 		return nil, err
 	}
 	options.DB.Fence(func() { exitIfOusted(lock) })
-	c = &Coordinator{
-		Options: options, lock: lock, open: map[string]*sweep{},
-		boardChanged: make(chan struct{}, 1), fatal: make(chan error, 1),
-	}
-	c.lanes.wake = make(chan struct{}, 1)
-	c.lanes.changed = make(chan struct{}, 1)
+	c = &Coordinator{Options: options, lock: lock, fatal: make(chan error, 1)}
 	if err := c.openCheckpoints(ctx); err != nil {
 		return nil, errors.Join(err, lock.Release())
 	}
@@ -90,10 +77,14 @@ func start(ctx context.Context, options Options, standing bool) (c *Coordinator,
 	}
 	lock.Owner.Ready = true
 	c.self = lock.Owner
-	background, stop := context.WithCancel(context.WithoutCancel(ctx))
+	c.scheduler = scheduler.New(scheduler.Options{
+		Home: c.Home, DB: c.DB, Workloads: c.Workloads, Self: c.self, Temporal: c.temporal,
+		Checkpoints: c.checkpointsAt, LostAfter: c.LostAfter, Notify: c.Notify,
+	})
+	running, stop := context.WithCancel(context.WithoutCancel(ctx))
 	c.stop = stop
-	if err = c.recover(ctx, lock.OutOfMemory); err == nil {
-		err = c.listen(background)
+	if err = c.scheduler.Recover(ctx, lock.OutOfMemory); err == nil {
+		err = c.listen(running)
 	}
 	if err == nil {
 		err = lock.Publish()
@@ -101,9 +92,9 @@ func start(ctx context.Context, options Options, standing bool) (c *Coordinator,
 	if err != nil {
 		return nil, errors.Join(err, c.close())
 	}
-	c.chores.Go(func() { c.keepLanes(background) })
-	c.chores.Go(func() { c.keepLeases(background) })
-	c.chores.Go(func() { c.keepTidy(background) })
+	c.background.Go(func() { c.scheduler.KeepLanes(running) })
+	c.background.Go(func() { c.scheduler.KeepLeases(running) })
+	c.background.Go(func() { c.keepClean(running) })
 	return c, nil
 }
 
@@ -118,58 +109,24 @@ func exitIfOusted(lock *home.Lock) {
 
 // close gives the home up. Trials on other workers go on, and wait for the next coordinator.
 func (c *Coordinator) close() error {
-	c.closing.Store(true)
+	c.scheduler.StopWarning()
 	c.stop()
-	c.chores.Wait()
+	c.background.Wait()
 	if c.Relay != nil {
 		c.Relay.Wait()
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
 	defer cancel()
-	err := c.tidy(ctx, true)
+	err := cleanup.Pass(ctx, c.Home, c.DB, c.checkpoints, true)
 	if err != nil {
 		c.Notify("old checkpoints stay until the next run: " + err.Error())
 	}
 	return errors.Join(c.DB.Update(func(tx *store.Tx) error { return tx.SetWorkers(nil) }), c.checkpoints.Close(), c.lock.Release())
 }
 
-// demands lists what could run now, of the sweeps that this coordinator is to run.
-// Beyond limit, trials that are ready are not counted.
-func (c *Coordinator) demands(ctx context.Context, limit int) ([]store.Demand, error) {
-	demands, err := c.DB.Demands(ctx, limit)
-	demands = slices.DeleteFunc(demands, func(d store.Demand) bool { return !c.runs(d.SweepRow) })
-	for i, d := range demands {
-		if d.State != store.SweepActive {
-			demands[i].Ready = 0
-		} else if d.Drawing {
-			demands[i].Ready = limit
-		}
-	}
-	return slices.DeleteFunc(demands, func(d store.Demand) bool { return d.Ready+d.Running == 0 }), err
-}
-
-func (c *Coordinator) runs(s store.SweepRow) bool {
-	return c.self.Standing || s.Coordinator == c.self.ID
-}
-
-// trouble tells the user of an error that is being retried, but not each time.
-type trouble struct {
-	mu   sync.Mutex
-	told map[string]time.Time
-}
-
-func (c *Coordinator) complain(doing string, err error) {
-	// Temporal's client has an error of its own for a call that was cancelled.
-	if err == nil || errors.Is(err, context.Canceled) || errors.As(err, new(*serviceerror.Canceled)) || c.closing.Load() {
-		return
-	}
-	c.trouble.mu.Lock()
-	defer c.trouble.mu.Unlock()
-	if time.Since(c.trouble.told[doing]) > time.Minute {
-		if c.trouble.told == nil {
-			c.trouble.told = map[string]time.Time{}
-		}
-		c.trouble.told[doing] = time.Now()
-		c.Notify(fmt.Sprintf("%s: %v; trying again", doing, err))
+// keepClean is thorough at first, and then every ten minutes.
+func (c *Coordinator) keepClean(ctx context.Context) {
+	for seconds := 0; seconds == 0 || wait.Sleep(ctx, time.Second, nil); seconds++ {
+		c.scheduler.Warn("removing old checkpoints", cleanup.Pass(ctx, c.Home, c.DB, c.checkpoints, seconds%600 == 0))
 	}
 }

@@ -45,7 +45,7 @@ func (r *Run) findCoordinator(ctx context.Context, sweep store.SweepRow) error {
 			return err
 		}
 		owner = r.coordinator.self
-		defer poke(r.coordinator.lanes.wake)
+		defer r.coordinator.scheduler.Wake()
 		if r.worker == nil && r.offersSlots() {
 			r.worker = r.coordinator.work()
 		}

@@ -11,6 +11,7 @@ import (
 	"ablate/internal/home"
 	"ablate/internal/progress"
 	"ablate/internal/usage"
+	"ablate/internal/wait"
 	"ablate/results/store"
 )
 
@@ -29,14 +30,14 @@ func Serve(ctx context.Context, options Options, dashboard func() (url string, e
 	if err := c.lock.Publish(); err != nil {
 		return err
 	}
-	c.Notify(fmt.Sprintf("Coordinating %s, with Temporal at %s and checkpoints in %s", c.Home, c.self.Address, c.checkpointsAt()))
+	c.Notify(fmt.Sprintf("Coordinating %s, with Temporal at %s and checkpoints in %s", c.Home, c.self.Address, c.checkpointsAt))
 	c.Notify("Dashboard: " + c.lock.Owner.Dashboard)
 	if options.Worker.Slots > 0 {
 		w = c.work()
 	}
 	var news news
 	for {
-		c.complain("reading the sweeps", news.tell(ctx, c))
+		c.scheduler.Warn("reading the sweeps", news.tell(ctx, c))
 		select {
 		case <-ctx.Done():
 			return nil
@@ -65,7 +66,7 @@ func startStanding(ctx context.Context, options Options) (*Coordinator, error) {
 		case running && !owner.Standing && !told:
 			options.Notify(fmt.Sprintf("Waiting for `ablate run`, process %d, to leave %s", owner.PID, options.Home))
 		}
-		if !sleep(ctx, 200*time.Millisecond, nil) {
+		if !wait.Sleep(ctx, 200*time.Millisecond, nil) {
 			return nil, ctx.Err()
 		}
 	}
@@ -94,7 +95,7 @@ func (n *news) tell(ctx context.Context, c *Coordinator) error {
 		}
 		c.Notify(strings.TrimSpace(fmt.Sprintf("%s is %s: %s\n%s", sweep.Name, sweep.State, s.Summary(), sweep.Reason)))
 	}
-	workers := c.roster.names()
+	workers := c.scheduler.WorkerNames()
 	for _, name := range workers {
 		if !slices.Contains(n.workers, name) {
 			c.Notify("Worker " + name + " has joined")

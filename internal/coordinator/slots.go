@@ -6,7 +6,7 @@ import (
 	"io"
 
 	"ablate/internal/link"
-	"ablate/internal/protocol"
+	"ablate/internal/scheduler"
 	"ablate/internal/worker"
 )
 
@@ -31,8 +31,8 @@ func startWorker(run func(context.Context) error) *ownWorker {
 func (c *Coordinator) work() *ownWorker {
 	return startWorker(func(ctx context.Context) error {
 		options := c.workerOptions()
-		options.Local, options.Changed = true, c.boardChanged
-		return worker.Run(ctx, c.temporal, resident{c}, options)
+		options.Local, options.Changed = true, c.scheduler.BoardChanged
+		return worker.Run(ctx, c.temporal, scheduler.InProcess{Scheduler: c.scheduler}, options)
 	})
 }
 
@@ -73,11 +73,3 @@ func (w *ownWorker) stop() error {
 }
 
 var errWorkerEnded = errors.New("the worker in this process has ended")
-
-// resident is the scheduler of the worker in the coordinator's own process. When that process is killed,
-// the next coordinator knows that this worker's trials went with it.
-type resident struct{ *Coordinator }
-
-func (r resident) Claim(ctx context.Context, claim protocol.Claim) (protocol.Assignment, error) {
-	return r.claim(ctx, claim, true)
-}

@@ -13,6 +13,7 @@ import (
 
 	"ablate/internal/link"
 	"ablate/internal/usage"
+	"ablate/internal/wait"
 	"ablate/workflows"
 )
 
@@ -76,7 +77,7 @@ func (c *Coordinator) listen(ctx context.Context) error {
 	})
 	w.RegisterWorkflow(workflows.Sweep)
 	w.RegisterWorkflow(workflows.Lane)
-	link.AnswerScheduler(w, c)
+	link.AnswerScheduler(w, c.scheduler)
 	link.AnswerHello(w, link.Identity{Host: c.self.Host, Home: string(c.Home)})
 	if c.Relay != nil {
 		c.Relay.Answer(ctx, w)
@@ -85,10 +86,15 @@ func (c *Coordinator) listen(ctx context.Context) error {
 		return fmt.Errorf("polling Temporal: %w", err)
 	}
 	if c.external { // the embedded server ends with the process, polls and all
-		c.chores.Go(func() {
+		c.background.Go(func() {
 			<-ctx.Done()
-			c.finishWorkflows()
-			within(2*time.Second, w.Stop)
+			c.scheduler.FinishWorkflows()
+			stopped := make(chan struct{})
+			go func() {
+				defer close(stopped)
+				w.Stop()
+			}()
+			wait.Sleep(context.Background(), 2*time.Second, stopped)
 		})
 	}
 	return nil

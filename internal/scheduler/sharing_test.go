@@ -1,9 +1,10 @@
-package coordinator
+package scheduler_test
 
 import (
 	"strings"
 	"testing"
 
+	"ablate/internal/control"
 	"ablate/internal/protocol"
 	"ablate/internal/usage"
 	"ablate/results/store"
@@ -18,13 +19,13 @@ func TestCancellingASharedTrialConcernsOneSweep(t *testing.T) {
 	attempt := b.start("a")
 	b.expect("a second attempt, for b", b.start("b").Trial, "")
 	attempt.report(10, "val/ssim", 0.25)
-	b.steer(Cancel, "a", "")
+	b.steer(control.Cancel, "a", "")
 	b.expect("verdict", attempt.report(20, "val/ssim", 0.5), protocol.Continue)
 	attempt.end(protocol.Done)
 	b.expect("results", b.query(`SELECT state || step || metrics FROM results ORDER BY sweep`), `cancelled10{"val/ssim":0.25} done20{"val/ssim":0.5}`)
 	b.expect("a third sweep", b.submit("c", trainer+"epochs: 1}").State, store.SweepDone)
 
-	b.steer(Retry, "a", "")
+	b.steer(control.Retry, "a", "")
 	b.expect("after retry", b.states("a")+" "+string(b.row("a").State), "done done")
 }
 
@@ -32,22 +33,22 @@ func TestPauseCancelAndRetry(t *testing.T) {
 	b := newBench(t)
 	b.submit("s", program+"parameters: {x: [1, 2]}")
 	first := b.start("s")
-	b.steer(Pause, first.Trial[:6], "")
+	b.steer(control.Pause, first.Trial[:6], "")
 	b.expect("paused", first.report(1, "loss", 1), protocol.Suspend)
 	key := first.checkpoint(1, false)
 	first.end(protocol.HandedBack)
 	second := b.start("s")
-	b.steer(Pause, "s", "")
+	b.steer(control.Pause, "s", "")
 	b.expect("its sweep paused", second.report(1, "loss", 1), protocol.Suspend)
 	second.end(protocol.HandedBack)
 	b.expect("a claim", b.start("s").Trial, "")
 
-	b.steer(Resume, "s", "")
+	b.steer(control.Resume, "s", "")
 	first = b.start("s")
-	b.steer(Cancel, "s", "")
+	b.steer(control.Cancel, "s", "")
 	b.expect("cancelled", first.report(2, "loss", 2), protocol.Stop)
 	b.expect("points", b.curve(first.Trial, "loss"), "1:1.0")
-	b.steer(Retry, first.Trial, "s")
+	b.steer(control.Retry, first.Trial, "s")
 	b.expect("states", b.states("s"), "queued cancelled")
 	b.expect("resumes from", b.start("s").Checkpoints[0].Key, key)
 }
@@ -67,10 +68,10 @@ func TestALongerTrialGoesOnFromAShorterOne(t *testing.T) {
 	b.expect("starts from", long.Checkpoints, []protocol.Checkpoint{{Key: key, Step: 25}})
 	b.expect("points, less the validation at the shorter one's end", b.curve(long.Trial, "val/ssim"), "10:0.5 20:0.5")
 
-	b.steer(Pause, "long", "")
-	b.expect("removed", must(Remove(t.Context(), b.Home, b.DB, b.row("short"))), 1)
+	b.steer(control.Pause, "long", "")
+	b.expect("removed", must(control.Remove(t.Context(), b.Home, b.DB, b.row("short"))), 1)
 	b.expect("checkpoints while it is borrowed", b.files(), []string{key})
-	must(Remove(t.Context(), b.Home, b.DB, b.row("long")))
+	must(control.Remove(t.Context(), b.Home, b.DB, b.row("long")))
 	b.expect("checkpoints", len(b.files()), 0)
 	b.expect("rows", b.query(`SELECT count(*) FROM trials UNION ALL SELECT count(*) FROM points`), "0 0")
 }
@@ -81,10 +82,10 @@ func TestReplacedResultsStayAndComeBack(t *testing.T) {
 	a := b.start("s")
 	a.report(1, "loss", 1)
 	a.end(protocol.Done)
-	if _, err := b.trySubmit("s", program+"parameters: {x: [3]}", Submission{}); !usage.Is(err) || !strings.Contains(err.Error(), "--replace") {
+	if _, err := b.trySubmit("s", program+"parameters: {x: [3]}", control.Submission{}); !usage.Is(err) || !strings.Contains(err.Error(), "--replace") {
 		t.Fatalf("got %v", err)
 	}
-	must(b.trySubmit("s", program+"parameters: {x: [3]}", Submission{Replace: true}))
+	must(b.trySubmit("s", program+"parameters: {x: [3]}", control.Submission{Replace: true}))
 	b.expect("trials that are kept", b.query(`SELECT params FROM trials ORDER BY key`), `{"x":1} {"x":3}`)
 	b.submit("s", program+"parameters: {x: [3, 1]}")
 	b.expect("states", b.states("s"), "queued done")

@@ -1,4 +1,4 @@
-package coordinator
+package control
 
 import (
 	"cmp"
@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"ablate/internal/home"
+	"ablate/internal/storedcode"
 	"ablate/internal/usage"
 	"ablate/results/store"
 	"ablate/sweeps"
@@ -88,7 +89,7 @@ func retry(ctx context.Context, h home.Home, db *store.DB, t Target) (func(*stor
 	if err != nil {
 		return nil, err
 	}
-	code, err := compareCode(ctx, db, t.Sweep, file)
+	code, err := storedcode.Compare(ctx, db, t.Sweep, file)
 	return func(tx *store.Tx, target store.Target) (int, error) {
 		trials, err := queue(tx, target)
 		if trials == 0 || err != nil {
@@ -96,10 +97,10 @@ func retry(ctx context.Context, h home.Home, db *store.DB, t Target) (func(*stor
 		}
 		results, err := tx.HasResults(target.Sweep)
 		work, workErr := tx.Work(target.Sweep)
-		if err = cmp.Or(err, workErr); err == nil && code.changes != nil && !t.Keep && (results || work.Running > 0) {
-			err = code.choose(t.Sweep.Name)
+		if err = cmp.Or(err, workErr); err == nil && code.Changes != nil && !t.Keep && (results || work.Running > 0) {
+			err = code.Choose(t.Sweep.Name)
 		}
-		return trials, cmp.Or(err, code.adopt(tx, t.Sweep))
+		return trials, cmp.Or(err, code.Adopt(tx, t.Sweep))
 	}, err
 }
 

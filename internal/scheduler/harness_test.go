@@ -1,4 +1,4 @@
-package coordinator
+package scheduler_test
 
 import (
 	"crypto/rand"
@@ -9,18 +9,24 @@ import (
 	"testing"
 
 	"ablate/internal/checkpoints"
+	"ablate/internal/cleanup"
+	"ablate/internal/control"
 	"ablate/internal/home"
 	"ablate/internal/planning"
 	"ablate/internal/protocol"
+	. "ablate/internal/scheduler"
 	"ablate/results/store"
 	"ablate/sweeps"
+	"ablate/sweeps/command"
+	"ablate/trainer/workload"
 )
 
 // bench is a scheduler on a real database and checkpoint folder. The test plays the workers; e2e has real ones, and Temporal.
 type bench struct {
-	*Coordinator
-	t   *testing.T
-	dir string
+	*Scheduler
+	t           *testing.T
+	dir         string
+	checkpoints *checkpoints.Store
 }
 
 func newBench(t *testing.T) *bench {
@@ -29,7 +35,8 @@ func newBench(t *testing.T) *bench {
 	b.check(os.Mkdir(h.Checkpoints(), 0o700))
 	db := must(h.WriteResults())
 	t.Cleanup(func() { b.check(db.Close()) })
-	b.Coordinator = &Coordinator{Options: Options{Home: h, DB: db}}
+	b.Scheduler = New(Options{Home: h, DB: db, Workloads: sweeps.Workloads{workload.Trainer{}, command.Workload{}}, Self: home.Owner{Standing: true}})
+	b.checkpoints = must(checkpoints.Open(t.Context(), h.Checkpoints()))
 	b.restart()
 	return b
 }
@@ -37,11 +44,8 @@ func newBench(t *testing.T) *bench {
 // restart forgets all that is not in the database.
 func (b *bench) restart() {
 	b.Notify = func(text string) { b.t.Log(text) }
-	b.Coordinator = &Coordinator{
-		Options: b.Options, self: home.Owner{Standing: true}, open: map[string]*sweep{},
-		checkpoints: must(checkpoints.Open(b.t.Context(), b.Home.Checkpoints())),
-	}
-	b.check(b.recover(b.t.Context(), false))
+	b.Scheduler = New(b.Options)
+	b.check(b.Recover(b.t.Context(), false))
 }
 
 func must[T any](value T, err error) T {
@@ -65,23 +69,23 @@ func (b *bench) expect(what string, got, want any) {
 	}
 }
 
-func (b *bench) trySubmit(name, text string, s Submission) (store.SweepRow, error) {
+func (b *bench) trySubmit(name, text string, s control.Submission) (store.SweepRow, error) {
 	path := filepath.Join(b.dir, name+".yaml")
 	b.check(os.WriteFile(path, []byte(text), 0o600))
 	s.Plan = must(sweeps.Prepare(b.t.Context(), sweeps.Request{Sweep: path, Home: string(b.Home)}, planning.Sources(b.t.Context(), b.Home, io.Discard)))
-	s.Notify = b.Notify
-	return Submit(b.t.Context(), b.DB, s)
+	s.Notify, s.Workloads = b.Notify, b.Workloads
+	return control.Submit(b.t.Context(), b.DB, s)
 }
 
 func (b *bench) submit(name, text string) store.SweepRow {
-	return must(b.trySubmit(name, text, Submission{}))
+	return must(b.trySubmit(name, text, control.Submission{}))
 }
 
 func (b *bench) row(name string) store.SweepRow { return must(b.DB.FindSweep(b.t.Context(), name)) }
 
-func (b *bench) steer(verb Verb, name, within string) {
-	for _, target := range must(FindTargets(b.t.Context(), b.DB, name, within)) {
-		must(Steer(b.t.Context(), b.Home, b.DB, verb, target))
+func (b *bench) steer(verb control.Verb, name, within string) {
+	for _, target := range must(control.FindTargets(b.t.Context(), b.DB, name, within)) {
+		must(control.Steer(b.t.Context(), b.Home, b.DB, verb, target))
 	}
 }
 
@@ -102,13 +106,13 @@ func (b *bench) curve(trial, name string) string {
 
 // files lists the checkpoint store, after tidying.
 func (b *bench) files() []string {
-	b.check(Tidy(b.t.Context(), b.DB, b.checkpoints))
+	b.check(cleanup.Checkpoints(b.t.Context(), b.DB, b.checkpoints))
 	return must(b.checkpoints.List(b.t.Context(), ""))
 }
 
 func (b *bench) claimFor(sweep, worker string) protocol.Claim {
 	row := b.row(sweep)
-	return protocol.Claim{Key: rand.Text(), Sweep: sweep, Revision: offerOf(row).Revision, Worker: worker}
+	return protocol.Claim{Key: rand.Text(), Sweep: sweep, Revision: OfferOf(row).Revision, Worker: worker}
 }
 
 // attempt is a worker's side of one.
@@ -153,6 +157,6 @@ func (a *attempt) end(outcome protocol.Outcome) {
 
 func (a *attempt) lose() {
 	a.b.check(a.b.DB.Update(func(tx *store.Tx) error {
-		return a.b.lose(tx, store.Attempt{ID: a.Trial, Number: a.Attempt}, "silent", lossLimit)
+		return a.b.Lose(tx, store.Attempt{ID: a.Trial, Number: a.Attempt}, "silent", LossLimit)
 	}))
 }

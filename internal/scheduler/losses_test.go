@@ -1,4 +1,4 @@
-package coordinator
+package scheduler_test
 
 import (
 	"database/sql"
@@ -6,7 +6,9 @@ import (
 	"strings"
 	"testing"
 
+	"ablate/internal/control"
 	"ablate/internal/protocol"
+	. "ablate/internal/scheduler"
 	"ablate/results/store"
 )
 
@@ -14,7 +16,7 @@ func TestATrialThatTakesItsWorkerAlongFailsAlone(t *testing.T) {
 	b := newBench(t)
 	b.submit("s", program+"retries: 0\nparameters: {x: [1, 2, 3, 4]}")
 	killer := b.query(`SELECT id FROM trials WHERE key = 2`)
-	for range 2 * lossLimit { // each time, a worker with two slots
+	for range 2 * LossLimit { // each time, a worker with two slots
 		slots := []*attempt{b.start("s"), b.start("s")}
 		for _, a := range slots {
 			switch {
@@ -32,7 +34,7 @@ func TestATrialThatTakesItsWorkerAlongFailsAlone(t *testing.T) {
 	b.expect("sweep", b.row("s").State, store.SweepDone)
 	b.expect("cause", strings.HasPrefix(b.query(`SELECT error FROM trials WHERE id = ?`, killer), "lost 10 times in a row"), true)
 
-	b.steer(Retry, killer, "")
+	b.steer(control.Retry, killer, "")
 	b.start("s").lose()
 	b.expect("after retry", b.states("s"), "done queued done done")
 }
@@ -40,11 +42,11 @@ func TestATrialThatTakesItsWorkerAlongFailsAlone(t *testing.T) {
 func TestATrialThatGetsFurtherMayBeLostAnyNumberOfTimes(t *testing.T) {
 	b := newBench(t)
 	b.submit("s", program+"retries: 0\nparameters: {x: 1}")
-	for i := range int64(6 * lossLimit) {
+	for i := range int64(6 * LossLimit) {
 		a := b.start("s")
-		if i < 3*lossLimit {
-			a.report(i/(lossLimit-1), "loss", 1)
-		} else if i%(lossLimit-2) == 0 {
+		if i < 3*LossLimit {
+			a.report(i/(LossLimit-1), "loss", 1)
+		} else if i%(LossLimit-2) == 0 {
 			a.checkpoint(0, false) // a program need not count steps
 		}
 		a.lose()
@@ -55,7 +57,7 @@ func TestATrialThatGetsFurtherMayBeLostAnyNumberOfTimes(t *testing.T) {
 func TestASuspectThatGetsFurtherHoldsNoOtherBack(t *testing.T) {
 	b := newBench(t)
 	b.submit("s", program+"parameters: {x: [1, 2, 3]}")
-	for range suspectAfter {
+	for range SuspectAfter {
 		for _, a := range []*attempt{b.start("s"), b.start("s"), b.start("s")} {
 			a.lose()
 		}
@@ -78,21 +80,21 @@ func TestASuspectThatGetsFurtherHoldsNoOtherBack(t *testing.T) {
 func TestAKilledRunIsBlamedOnNoTrialUnlessMemoryRanOut(t *testing.T) {
 	b := newBench(t)
 	b.submit("s", program+"retries: 0\nparameters: {x: 1}")
-	claim := func() { must(resident{b.Coordinator}.Claim(t.Context(), b.claimFor("s", "own"))) }
-	for range 3 * lossLimit {
+	claim := func() { must(InProcess{b.Scheduler}.Claim(t.Context(), b.claimFor("s", "own"))) }
+	for range 3 * LossLimit {
 		claim()
 		b.restart()
 		a := b.start("s")
 		b.check(b.DB.Update(func(tx *store.Tx) error {
-			return b.lose(tx, store.Attempt{ID: a.Trial, Number: a.Attempt}, "silent", excused)
+			return b.Lose(tx, store.Attempt{ID: a.Trial, Number: a.Attempt}, "silent", Excused)
 		}))
 	}
 	b.expect("state and failures", b.query(`SELECT state || failures FROM trials`), "queued0")
 	b.start("s").lose()
-	for range starvedLimit - 1 {
+	for range OutOfMemoryLimit - 1 {
 		b.expect("until the other losses reach the limit", b.states("s"), "queued")
 		claim()
-		b.check(b.recover(t.Context(), true))
+		b.check(b.Recover(t.Context(), true))
 	}
 	b.expect("state", b.states("s"), "failed")
 }

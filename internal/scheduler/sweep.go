@@ -1,17 +1,10 @@
-package coordinator
+package scheduler
 
 import (
-	"cmp"
-	"context"
 	"errors"
-	"strconv"
-	"strings"
-	"time"
 
-	"ablate/internal/protocol"
 	"ablate/results/store"
 	"ablate/sweeps"
-	"ablate/sweeps/snapshot"
 )
 
 // sweep is a stored sweep as an update sees it. All but its row is kept between updates.
@@ -25,7 +18,7 @@ type sweep struct {
 }
 
 // sweep gives nil if there is none of that name.
-func (c *Coordinator) sweep(tx *store.Tx, name string) (*sweep, error) {
+func (c *Scheduler) sweep(tx *store.Tx, name string) (*sweep, error) {
 	row, err := tx.FindSweep(name)
 	if errors.Is(err, store.ErrNoSweep) {
 		delete(c.open, name)
@@ -36,7 +29,7 @@ func (c *Coordinator) sweep(tx *store.Tx, name string) (*sweep, error) {
 	}
 	s := c.open[name]
 	if s == nil || s.Key != row.Key || s.Edits != row.Edits || s.rollbacks != tx.Rollbacks() {
-		if s, err = openSweep(tx, row); err != nil {
+		if s, err = openSweep(tx, c.Workloads, row); err != nil {
 			return nil, err
 		}
 		c.open[name] = s
@@ -45,7 +38,7 @@ func (c *Coordinator) sweep(tx *store.Tx, name string) (*sweep, error) {
 	return s, nil
 }
 
-func openSweep(tx *store.Tx, row store.SweepRow) (*sweep, error) {
+func openSweep(tx *store.Tx, workloads sweeps.Workloads, row store.SweepRow) (*sweep, error) {
 	definition, err := tx.Definition(row.Key)
 	if err != nil {
 		return nil, err
@@ -93,7 +86,7 @@ func (s *sweep) draw(tx *store.Tx) error {
 		return tx.SetDrawing(s.Key, false)
 	}
 	for _, trial := range trials {
-		m, err := tx.AddTrial(s.SweepRow, s.size, planned(trial))
+		m, err := tx.AddTrial(s.SweepRow, s.size, Planned(trial))
 		if err == nil && m.Attempts > 0 { // another sweep has been there
 			err = s.restore(tx, m)
 		}
@@ -154,57 +147,22 @@ func (s *sweep) settle(tx *store.Tx) error {
 	}
 }
 
-func planned(t sweeps.Trial) store.Planned {
+// Planned is a trial as the store takes it.
+func Planned(t sweeps.Trial) store.Planned {
 	return store.Planned{
 		ID: t.ID, Params: t.Params, Seed: t.Seed, Steps: int64(t.Steps), Lineage: t.Lineage,
 		Label: t.Label, Title: t.Title, Config: t.Configuration, Published: t.Published, Draw: t.Draw,
 	}
 }
 
-// Define implements protocol.Scheduler.
-func (c *Coordinator) Define(ctx context.Context, offer protocol.Offer) (protocol.Definition, error) {
-	row, err := c.DB.FindSweep(ctx, offer.Sweep)
+// Settle finds out now whether anything is left to run, so that a finished sweep needs no coordinator.
+func Settle(tx *store.Tx, workloads sweeps.Workloads, row store.SweepRow) error {
+	if !row.Drawing {
+		return tx.Settle(row.Key)
+	}
+	s, err := openSweep(tx, workloads, row)
 	if err != nil {
-		return protocol.Definition{}, err
+		return err
 	}
-	if offerOf(row) != offer {
-		return protocol.Definition{}, errors.New("the sweep has changed")
-	}
-	stored, manifest, err := c.DB.Definition(ctx, row.Key)
-	if err != nil {
-		return protocol.Definition{}, err
-	}
-	file, err := sweeps.OpenIn(string(c.Home), stored)
-	if err != nil {
-		return protocol.Definition{}, err
-	}
-	var code *snapshot.Snapshot
-	if file.Program != nil {
-		if row.Snapshot == "" {
-			return protocol.Definition{}, cmp.Or(c.snapshotOldSweep(ctx, row, file), errors.New("the sweep has changed"))
-		}
-		if code, err = storedSnapshot(ctx, c.DB, row); err == nil {
-			code.Contents, err = c.DB.Contents(ctx, row.Snapshot)
-		}
-		if err != nil {
-			return protocol.Definition{}, err
-		}
-	}
-	definition := Describe(file, code, manifest, time.Duration(row.CheckpointEvery*float64(time.Second)))
-	definition.Mark, definition.Home = c.self.ID, string(c.Home)
-	return definition, nil
-}
-
-// Describe is what a worker needs to run a sweep: from a snapshot for a program, else on the data that manifest lists.
-func Describe(file *sweeps.Sweep, code *snapshot.Snapshot, manifest []byte, checkpointEvery time.Duration) protocol.Definition {
-	definition := protocol.Definition{Dir: file.Dir, GPUs: file.GPUs, GPUOnly: file.GPUOnly, Timeout: file.Timeout, Metric: file.Metric.Name}
-	if code == nil {
-		definition.Trainer = &protocol.Trainer{Version: strconv.Itoa(file.TrainerVersion), Manifest: manifest, Inits: file.Inits, CheckpointEvery: checkpointEvery}
-	} else {
-		definition.Command = &protocol.Command{
-			Program: *file.Program, Manifest: code.Manifest(), Contents: code.Contents, Root: code.Root(file.Dir),
-			Settings: file.Text() + "\n" + strings.Join(file.Set, "\n"),
-		}
-	}
-	return definition
+	return s.settle(tx)
 }

@@ -1,4 +1,4 @@
-package coordinator
+package scheduler_test
 
 import (
 	"strings"

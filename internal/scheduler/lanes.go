@@ -1,4 +1,4 @@
-package coordinator
+package scheduler
 
 import (
 	"context"
@@ -12,6 +12,7 @@ import (
 
 	"ablate/internal/link"
 	"ablate/internal/protocol"
+	"ablate/internal/wait"
 	"ablate/results/store"
 	"ablate/workflows"
 )
@@ -25,16 +26,15 @@ const (
 
 // lanes keeps each sweep's workflow as wide as its workers can use.
 type lanes struct {
-	wake    chan struct{} // makes keepLanes look at once
-	changed chan struct{} // says that a sweep has come, gone or changed its revision
+	wake chan struct{} // makes KeepLanes look at once
 
 	mu     sync.Mutex
-	fans   map[string]*fan // by task queue, which is also the workflow's id
-	closed []string        // the last few
+	sweeps map[string]*laneState // by task queue, which is also the workflow's id
+	closed []string              // the last few
 }
 
-// fan is what has been asked of one sweep's workflow.
-type fan struct {
+// laneState is what has been asked of one sweep's workflow.
+type laneState struct {
 	width int
 	told  time.Time
 	// A ticket can go to a worker that has just vanished, and tie its lane up until the heartbeat
@@ -45,7 +45,7 @@ type fan struct {
 }
 
 // plan says how wide a sweep should be, and whether to tell its workflow now.
-func (f *fan) plan(d store.Demand, capacity int, vacancy bool, now time.Time) (width int, tell bool) {
+func (f *laneState) plan(d store.Demand, capacity int, vacancy bool, now time.Time) (width int, tell bool) {
 	if d.Ready == 0 || capacity == 0 {
 		f.width, f.spare = min(f.width, d.Running), 0 // the others end by themselves
 		return 0, false
@@ -65,7 +65,7 @@ func (f *fan) plan(d store.Demand, capacity int, vacancy bool, now time.Time) (w
 func (l *lanes) used(queue string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if f := l.fans[queue]; f != nil {
+	if f := l.sweeps[queue]; f != nil {
 		f.claimed, f.spare = time.Now(), 0
 	}
 }
@@ -74,17 +74,18 @@ func (l *lanes) used(queue string) {
 func (l *lanes) turnedAway(queue string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if f := l.fans[queue]; f != nil {
+	if f := l.sweeps[queue]; f != nil {
 		f.short = time.Now()
 	}
 }
 
-func (c *Coordinator) keepLanes(ctx context.Context) {
+// KeepLanes keeps the workflows in step with the database until ctx ends.
+func (c *Scheduler) KeepLanes(ctx context.Context) {
 	var offered []protocol.Offer
-	for more := true; more; more = sleep(ctx, lookEvery, c.lanes.wake) {
-		demands, err := c.demands(ctx, maxWidth)
+	for more := true; more; more = wait.Sleep(ctx, lookEvery, c.lanes.wake) {
+		demands, err := c.Demands(ctx, maxWidth)
 		if err != nil {
-			c.complain("reading the sweeps", err)
+			c.Warn("reading the sweeps", err)
 			continue
 		}
 		offers := make([]protocol.Offer, len(demands))
@@ -92,41 +93,41 @@ func (c *Coordinator) keepLanes(ctx context.Context) {
 			offers[i] = offerOf(d.SweepRow)
 		}
 		if !slices.Equal(offers, offered) {
-			poke(c.boardChanged)
-			poke(c.lanes.changed)
+			wait.Wake(c.BoardChanged)
+			wait.Wake(c.SweepsChanged)
 		}
 		offered = offers
-		c.complain("starting trials through Temporal", c.adjust(ctx, demands))
+		c.Warn("starting trials through Temporal", c.adjust(ctx, demands))
 	}
 }
 
 // adjust widens the workflows of the sweeps in demand, and ends those of all others.
-func (c *Coordinator) adjust(ctx context.Context, demands []store.Demand) (err error) {
+func (c *Scheduler) adjust(ctx context.Context, demands []store.Demand) (err error) {
 	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
 	defer cancel()
 	l := &c.lanes
-	widths, routes, fans := map[string]int{}, map[string]workflows.Route{}, map[string]*fan{}
+	widths, routes, sweeps := map[string]int{}, map[string]workflows.Route{}, map[string]*laneState{}
 	l.mu.Lock()
 	for _, d := range demands {
 		queue := offerOf(d.SweepRow).Queue
-		f := l.fans[queue]
+		f := l.sweeps[queue]
 		if f == nil {
-			f = &fan{}
+			f = &laneState{}
 		}
-		fans[queue] = f
-		capacity, vacancy := c.roster.capacity(queue)
+		sweeps[queue] = f
+		capacity, vacancy := c.workers.capacity(queue)
 		if width, tell := f.plan(d, capacity, vacancy, time.Now()); tell {
 			f.width, f.told = width, time.Now()
 			widths[queue], routes[queue] = width, workflows.Route{Sweep: d.Name, Queue: queue, LostAfter: c.LostAfter}
 		}
 	}
-	for queue := range l.fans {
-		if fans[queue] == nil {
+	for queue := range l.sweeps {
+		if sweeps[queue] == nil {
 			widths[queue] = 0
 			l.closed = append(l.closed[max(0, len(l.closed)-8):], queue)
 		}
 	}
-	l.fans = fans
+	l.sweeps = sweeps
 	l.mu.Unlock()
 
 	for queue, width := range widths {
@@ -135,28 +136,28 @@ func (c *Coordinator) adjust(ctx context.Context, demands []store.Demand) (err e
 	return err
 }
 
-func (c *Coordinator) tell(ctx context.Context, id string, width int, route workflows.Route) (err error) {
+func (c *Scheduler) tell(ctx context.Context, id string, width int, route workflows.Route) (err error) {
 	if width > 0 {
-		_, err = c.temporal.SignalWithStartWorkflow(ctx, id, workflows.WidthSignal, width,
+		_, err = c.Temporal.SignalWithStartWorkflow(ctx, id, workflows.WidthSignal, width,
 			client.StartWorkflowOptions{ID: id, TaskQueue: link.Queue}, workflows.Sweep, route, 0)
-	} else if err = c.temporal.SignalWorkflow(ctx, id, "", workflows.WidthSignal, 0); errors.As(err, new(*serviceerror.NotFound)) {
+	} else if err = c.Temporal.SignalWorkflow(ctx, id, "", workflows.WidthSignal, 0); errors.As(err, new(*serviceerror.NotFound)) {
 		return nil
 	}
 	return err
 }
 
-// finishWorkflows gives those of the sweeps that have ended a moment to end too, so that an
+// FinishWorkflows gives those of the sweeps that have ended a moment to end too, so that an
 // external server does not show them as running for ever.
-func (c *Coordinator) finishWorkflows() {
+func (c *Scheduler) FinishWorkflows() {
 	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second)
 	defer cancel()
-	if demands, err := c.demands(ctx, maxWidth); err != nil || c.adjust(ctx, demands) != nil {
+	if demands, err := c.Demands(ctx, maxWidth); err != nil || c.adjust(ctx, demands) != nil {
 		return
 	}
 	c.lanes.mu.Lock()
 	closed := c.lanes.closed
 	c.lanes.mu.Unlock()
 	for _, id := range closed {
-		_ = c.temporal.GetWorkflow(ctx, id, "").Get(ctx, nil) // nothing depends on it
+		_ = c.Temporal.GetWorkflow(ctx, id, "").Get(ctx, nil) // nothing depends on it
 	}
 }

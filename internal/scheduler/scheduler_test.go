@@ -1,4 +1,4 @@
-package coordinator
+package scheduler_test
 
 import (
 	"os"
@@ -6,9 +6,12 @@ import (
 	"testing"
 
 	"ablate/internal/checkpoints"
+	"ablate/internal/cleanup"
+	"ablate/internal/control"
 	"ablate/internal/home"
 	"ablate/internal/progress"
 	"ablate/internal/protocol"
+	. "ablate/internal/scheduler"
 	"ablate/results/store"
 )
 
@@ -39,7 +42,7 @@ func TestAnAttemptOfARemovedSweepIsNotTakenForItsNamesake(t *testing.T) {
 	b.submit("s", program+"parameters: {x: 1}")
 	old := b.start("s")
 	old.report(1, "loss", 1)
-	must(Remove(t.Context(), b.Home, b.DB, b.row("s")))
+	must(control.Remove(t.Context(), b.Home, b.DB, b.row("s")))
 
 	b.submit("s", program+"parameters: {x: 1}")
 	fresh := b.start("s") // of the same trial, and with the same number
@@ -53,7 +56,7 @@ func TestAnAttemptOfARemovedSweepIsNotTakenForItsNamesake(t *testing.T) {
 
 	unrecorded := checkpoints.Key(fresh.Trial, fresh.Attempt, fresh.Claim, 2, 2)
 	b.check(b.checkpoints.Save(t.Context(), unrecorded, t.TempDir()))
-	b.check(remove(t.Context(), b.DB, b.checkpoints, store.Garbage{Trial: old.Trial, Attempt: old.Attempt}))
+	b.check(cleanup.Remove(t.Context(), b.DB, b.checkpoints, store.Garbage{Trial: old.Trial, Attempt: old.Attempt}))
 	b.expect("after the removal was tidied late", b.files(), []string{own, unrecorded})
 	fresh.report(1, "loss", 10)
 	b.expect("state", b.states("s"), "running")
@@ -95,7 +98,7 @@ func TestOnlyATrialsOwnFailuresUseUpItsRetries(t *testing.T) {
 	b.expect("errors", b.query(`SELECT error || attempts FROM trials ORDER BY key`), "failed8 incurable1")
 	b.expect("run again", b.submit("s", program+"retries: 1\nparameters: {x: [1, 2]}").State, store.SweepDone)
 
-	b.steer(Retry, "s", "")
+	b.steer(control.Retry, "s", "")
 	b.start("s").end(protocol.Failed)
 	b.expect("with its retries again", b.states("s"), "queued queued")
 }
@@ -121,7 +124,7 @@ func TestTheLastTwoCheckpointsAndTheBestStay(t *testing.T) {
 func TestOnlyTheCoordinatorsOwnTrialsEndWithIt(t *testing.T) {
 	b := newBench(t)
 	b.submit("s", program+"parameters: {x: [1, 2]}")
-	must(resident{b.Coordinator}.Claim(t.Context(), b.claimFor("s", "own")))
+	must(InProcess{b.Scheduler}.Claim(t.Context(), b.claimFor("s", "own")))
 	remote := b.start("s")
 	reader := must(b.Home.ReadResults())
 	defer func() { b.check(reader.Close()) }()
@@ -136,7 +139,7 @@ func TestASweepWhoseFirstTrialsAllFailIsAborted(t *testing.T) {
 	b := newBench(t)
 	b.submit("s", text)
 	for range 2 {
-		for range hopelessAfter {
+		for range HopelessAfter {
 			b.start("s").end(protocol.Failed)
 		}
 		b.expect("state", b.row("s").State, store.SweepAborted)
@@ -145,13 +148,13 @@ func TestASweepWhoseFirstTrialsAllFailIsAborted(t *testing.T) {
 			b.submit("s", text) // which tries those again
 		}
 	}
-	b.steer(Resume, "s", "")
+	b.steer(control.Resume, "s", "")
 	b.start("s").end(protocol.Failed)
 	b.start("s").end(protocol.Done)
 	b.expect("states", b.states("s"), "failed failed failed failed failed failed done")
 
 	b.submit("diverging", text)
-	for range hopelessAfter + 1 {
+	for range HopelessAfter + 1 {
 		a := b.start("diverging")
 		a.report(1, "loss", 1e9)
 		a.end(protocol.Incurable)
@@ -160,7 +163,7 @@ func TestASweepWhoseFirstTrialsAllFailIsAborted(t *testing.T) {
 }
 
 func TestASearchThatOnlyEverFailsEnds(t *testing.T) {
-	for reported, want := range map[string]int{"los": hopelessAfter, "loss": endlessAfter} {
+	for reported, want := range map[string]int{"los": HopelessAfter, "loss": EndlessAfter} {
 		b := newBench(t)
 		b.submit("s", program+"method: random\nmetric: {name: loss}\nparameters: {x: {min: 0.0, max: 1.0}}")
 		failed := 0
@@ -177,7 +180,7 @@ func TestASlotGoesToTheSweepThatHoldsFewest(t *testing.T) {
 	b := newBench(t)
 	serves := map[string]int{}
 	for _, name := range []string{"long", "short"} {
-		serves[offerOf(b.submit(name, program+"parameters: {x: [1, 2]}")).Queue] = 1
+		serves[OfferOf(b.submit(name, program+"parameters: {x: [1, 2]}")).Queue] = 1
 	}
 	for _, name := range []string{"w", "other"} {
 		must(b.Announce(t.Context(), protocol.Worker{Name: name, Protocol: protocol.Version, Devices: []string{"cpu"}, Serves: serves}))
@@ -193,7 +196,7 @@ func TestASlotGoesToTheSweepThatHoldsFewest(t *testing.T) {
 
 func TestTheTrialsOfACopiedProjectRunInTheCopy(t *testing.T) {
 	b := newBench(t)
-	offer := offerOf(b.submit("s", program+"parameters: {x: 1}"))
+	offer := OfferOf(b.submit("s", program+"parameters: {x: 1}"))
 	copied := t.TempDir()
 	dir := filepath.Join(copied, filepath.Base(b.dir))
 	b.check(os.CopyFS(dir, os.DirFS(b.dir)))

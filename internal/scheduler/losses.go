@@ -1,4 +1,4 @@
-package coordinator
+package scheduler
 
 import (
 	"fmt"
@@ -11,16 +11,16 @@ import (
 // A lost attempt uses no retry, but a trial may be what brings its worker down. These count its losses in a row
 // without getting further.
 const (
-	suspectAfter = 3  // it goes last, and shares no host with another suspect, so that no neighbour is blamed with it
-	starvedLimit = 5  // it fails, if the kernel was killing for lack of memory
-	lossLimit    = 10 // it fails
+	suspectAfter     = 3  // it goes last, and shares no host with another suspect, so that no neighbour is blamed with it
+	outOfMemoryLimit = 5  // it fails, if the kernel was killing for lack of memory
+	lossLimit        = 10 // it fails
 )
 
 // excused stands for the limit when a `run` or `serve` was killed, which a user may do any number of times.
 const excused = 0
 
 // lose queues an attempt's trial again, unless that makes limit losses that are not excused.
-func (c *Coordinator) lose(tx *store.Tx, a store.Attempt, why string, limit int) error {
+func (c *Scheduler) lose(tx *store.Tx, a store.Attempt, why string, limit int) error {
 	a, running, err := tx.RunningAttempt(a.ID, a.Number)
 	if !running {
 		return err
@@ -33,17 +33,17 @@ func (c *Coordinator) lose(tx *store.Tx, a store.Attempt, why string, limit int)
 	losses := len(earlier) + 1
 	blamed := len(slices.DeleteFunc(earlier, func(l store.Loss) bool { return l.Excused })) + 1
 	streak := fmt.Sprintf("lost %d times in a row without getting further", losses)
-	patrons, err := c.patrons(tx, a.Trial)
+	waiting, err := c.waitingFor(tx, a.Trial)
 	switch {
 	case err != nil:
 		return err
-	case limit != excused && blamed >= limit && len(patrons) > 0:
+	case limit != excused && blamed >= limit && len(waiting) > 0:
 		cause := streak + ", so it may be the cause, as by taking all the memory; the last time, " + why
-		if err := end(tx, a, protocol.End{Outcome: protocol.Incurable, Error: cause}, patrons); err != nil {
+		if err := end(tx, a, protocol.End{Outcome: protocol.Incurable, Error: cause}, waiting); err != nil {
 			return err
 		}
-		return settle(tx, patrons)
-	case losses >= suspectAfter && len(patrons) > 0:
+		return settle(tx, waiting)
+	case losses >= suspectAfter && len(waiting) > 0:
 		c.Notify(fmt.Sprintf("Trial %s was %s, and now goes last; if it is the cause, `ablate cancel %[1]s` gives it up", a.ID, streak))
 	}
 	return tx.End(a, store.Ending{Outcome: store.AttemptLost, Error: why, Excused: limit == excused, Trial: store.Queued})

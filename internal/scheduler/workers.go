@@ -1,4 +1,4 @@
-package coordinator
+package scheduler
 
 import (
 	"context"
@@ -12,14 +12,14 @@ import (
 	"ablate/results/store"
 )
 
-// roster is the workers that have announced themselves lately.
-type roster struct {
+// workerList is the workers that have announced themselves lately.
+type workerList struct {
 	mu      sync.Mutex
-	workers map[string]*member
+	workers map[string]*knownWorker
 	edited  bool // since it was last saved
 }
 
-type member struct {
+type knownWorker struct {
 	protocol.Worker
 	seen     time.Time
 	silence  time.Duration // counted as leases count it
@@ -27,12 +27,12 @@ type member struct {
 }
 
 // Announce implements protocol.Scheduler.
-func (c *Coordinator) Announce(ctx context.Context, w protocol.Worker) (protocol.Board, error) {
-	board := protocol.Board{Protocol: protocol.Version, Checkpoints: c.checkpointsAt()}
+func (c *Scheduler) Announce(ctx context.Context, w protocol.Worker) (protocol.Board, error) {
+	board := protocol.Board{Protocol: protocol.Version, Checkpoints: c.Checkpoints}
 	if w.Protocol != protocol.Version {
 		return board, nil
 	}
-	demands, err := c.demands(ctx, 1)
+	demands, err := c.Demands(ctx, 1)
 	if err != nil {
 		return board, err
 	}
@@ -40,8 +40,8 @@ func (c *Coordinator) Announce(ctx context.Context, w protocol.Worker) (protocol
 	for _, d := range demands {
 		board.Offers = append(board.Offers, offerOf(d.SweepRow))
 	}
-	if c.roster.note(w, board.Idle) {
-		poke(c.lanes.wake)
+	if c.workers.note(w, board.Idle) {
+		c.Wake()
 	}
 	return board, nil
 }
@@ -57,23 +57,23 @@ func offerOf(s store.SweepRow) protocol.Offer {
 }
 
 // note reports whether the worker's offer has changed.
-func (r *roster) note(w protocol.Worker, idle bool) (changed bool) {
+func (r *workerList) note(w protocol.Worker, idle bool) (changed bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	old := r.workers[w.Name]
 	changed = old == nil || w.Leaving || !maps.Equal(old.Serves, w.Serves) || !maps.Equal(old.Refuses, w.Refuses)
 	r.edited = r.edited || changed
 	if r.workers == nil {
-		r.workers = map[string]*member{}
+		r.workers = map[string]*knownWorker{}
 	}
-	if r.workers[w.Name] = (&member{Worker: w, seen: time.Now(), toldIdle: idle}); w.Leaving {
+	if r.workers[w.Name] = (&knownWorker{Worker: w, seen: time.Now(), toldIdle: idle}); w.Leaving {
 		delete(r.workers, w.Name)
 	}
 	return changed
 }
 
 // age adds to each worker's silence, and drops those for which gone holds.
-func (r *roster) age(by time.Duration, gone func(host string, pid int, silence time.Duration) bool) {
+func (r *workerList) age(by time.Duration, gone func(host string, pid int, silence time.Duration) bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for name, m := range r.workers {
@@ -85,7 +85,7 @@ func (r *roster) age(by time.Duration, gone func(host string, pid int, silence t
 }
 
 // capacity is how many trials of a queue could run at once, and whether any of those slots is free.
-func (r *roster) capacity(queue string) (trials int, vacancy bool) {
+func (r *workerList) capacity(queue string) (trials int, vacancy bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for _, m := range r.workers {
@@ -96,7 +96,7 @@ func (r *roster) capacity(queue string) (trials int, vacancy bool) {
 }
 
 // size counts the workers and their slots.
-func (r *roster) size() (workers, slots int) {
+func (r *workerList) size() (workers, slots int) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for _, m := range r.workers {
@@ -105,27 +105,30 @@ func (r *roster) size() (workers, slots int) {
 	return len(r.workers), slots
 }
 
-func (r *roster) names() []string {
+// WorkerNames is sorted.
+func (c *Scheduler) WorkerNames() []string {
+	r := &c.workers
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return slices.Sorted(maps.Keys(r.workers))
 }
 
-func (r *roster) serves(worker, queue string) bool {
+func (r *workerList) serves(worker, queue string) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return r.workers[worker] != nil && r.workers[worker].Serves[queue] > 0
 }
 
-// allToldIdle reports whether every worker has heard that there is no work.
-func (r *roster) allToldIdle() bool {
+// AllToldIdle reports whether every worker has heard that there is no work.
+func (c *Scheduler) AllToldIdle() bool {
+	r := &c.workers
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return !slices.ContainsFunc(slices.Collect(maps.Values(r.workers)), func(m *member) bool { return !m.toldIdle })
+	return !slices.ContainsFunc(slices.Collect(maps.Values(r.workers)), func(m *knownWorker) bool { return !m.toldIdle })
 }
 
-// save writes the roster to the database, for status and the dashboard, if it has changed or always is set.
-func (r *roster) save(db *store.DB, always bool) error {
+// save writes the workerList to the database, for status and the dashboard, if it has changed or always is set.
+func (r *workerList) save(db *store.DB, always bool) error {
 	r.mu.Lock()
 	var rows []store.Worker
 	for _, m := range r.workers {
@@ -140,4 +143,13 @@ func (r *roster) save(db *store.DB, always bool) error {
 		return nil
 	}
 	return db.Update(func(tx *store.Tx) error { return tx.SetWorkers(rows) })
+}
+
+// InProcess is the scheduler of the worker in the coordinator's own process. When that process is killed,
+// the next coordinator knows that this worker's trials went with it.
+type InProcess struct{ *Scheduler }
+
+// Claim implements protocol.Scheduler.
+func (p InProcess) Claim(ctx context.Context, claim protocol.Claim) (protocol.Assignment, error) {
+	return p.claim(ctx, claim, true)
 }

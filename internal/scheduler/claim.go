@@ -1,4 +1,4 @@
-package coordinator
+package scheduler
 
 import (
 	"cmp"
@@ -15,13 +15,13 @@ import (
 )
 
 // Claim implements protocol.Scheduler.
-func (c *Coordinator) Claim(ctx context.Context, claim protocol.Claim) (protocol.Assignment, error) {
+func (c *Scheduler) Claim(ctx context.Context, claim protocol.Claim) (protocol.Assignment, error) {
 	return c.claim(ctx, claim, false)
 }
 
-func (c *Coordinator) claim(ctx context.Context, claim protocol.Claim, resident bool) (assignment protocol.Assignment, err error) {
-	workers, slots := c.roster.size()
-	demands, err := c.demands(ctx, slots+1)
+func (c *Scheduler) claim(ctx context.Context, claim protocol.Claim, inCoordinator bool) (assignment protocol.Assignment, err error) {
+	workers, slots := c.workers.size()
+	demands, err := c.Demands(ctx, slots+1)
 	if err != nil {
 		return assignment, err
 	}
@@ -35,21 +35,21 @@ func (c *Coordinator) claim(ctx context.Context, claim protocol.Claim, resident 
 		}
 		trial, ok, err := tx.Claimed(claim.Worker, claim.Key)
 		if queue = offerOf(s.SweepRow).Queue; err == nil && !ok && !yield {
-			trial, ok, err = c.begin(tx, s, claim, resident)
+			trial, ok, err = c.begin(tx, s, claim, inCoordinator)
 		}
 		if held = trial.ID != ""; ok && err == nil {
 			assignment, err = assign(tx, s, trial)
 		}
 		return err
 	})
-	if c.complain("starting a trial", err); err != nil {
+	if c.Warn("starting a trial", err); err != nil {
 		return protocol.Assignment{}, err
 	}
 	if assignment.Trial == "" {
 		if !held {
 			c.lanes.turnedAway(queue)
 		}
-		poke(c.lanes.wake)
+		c.Wake()
 		return assignment, nil
 	}
 	c.lanes.used(queue)
@@ -63,15 +63,15 @@ func (c *Coordinator) claim(ctx context.Context, claim protocol.Claim, resident 
 
 // outranked reports whether the worker should give its slot to a sweep that holds fewer.
 // A worker shares its own slots fairly, but cannot see those of others.
-func (c *Coordinator) outranked(claim protocol.Claim, demands []store.Demand) bool {
+func (c *Scheduler) outranked(claim protocol.Claim, demands []store.Demand) bool {
 	own := slices.IndexFunc(demands, func(d store.Demand) bool { return d.Name == claim.Sweep })
 	return own >= 0 && slices.ContainsFunc(demands, func(d store.Demand) bool {
-		return d.Ready > 0 && d.Running < demands[own].Running && c.roster.serves(claim.Worker, offerOf(d.SweepRow).Queue)
+		return d.Ready > 0 && d.Running < demands[own].Running && c.workers.serves(claim.Worker, offerOf(d.SweepRow).Queue)
 	})
 }
 
 // begin starts an attempt at the sweep's next trial, if the worker may have one.
-func (c *Coordinator) begin(tx *store.Tx, s *sweep, claim protocol.Claim, resident bool) (store.Trial, bool, error) {
+func (c *Scheduler) begin(tx *store.Tx, s *sweep, claim protocol.Claim, inCoordinator bool) (store.Trial, bool, error) {
 	if s.State != store.SweepActive || !c.runs(s.SweepRow) || claim.Revision != offerOf(s.SweepRow).Revision {
 		return store.Trial{}, false, nil
 	}
@@ -83,7 +83,7 @@ func (c *Coordinator) begin(tx *store.Tx, s *sweep, claim protocol.Claim, reside
 	attempt := store.Attempt{
 		Trial: m.Key, Number: m.Attempts, Sweep: s.Name, Claim: claim.Key,
 		Worker: claim.Worker, Host: claim.Host, PID: claim.PID, Device: claim.Device,
-		InCoordinator: resident, InRun: claim.InRun, Code: s.Code, Snapshot: s.Snapshot, Commit: s.commit,
+		InCoordinator: inCoordinator, InRun: claim.InRun, Code: s.Code, Snapshot: s.Snapshot, Commit: s.commit,
 	}
 	if s.Command {
 		m.Folder = cmp.Or(m.Folder, fmt.Sprintf("%s-%.4s", m.ID, strings.ToLower(claim.Key)))
@@ -124,6 +124,6 @@ func assign(tx *store.Tx, s *sweep, trial store.Trial) (protocol.Assignment, err
 }
 
 // Keep implements protocol.Scheduler.
-func (c *Coordinator) Keep(_ context.Context, f protocol.Files) error {
+func (c *Scheduler) Keep(_ context.Context, f protocol.Files) error {
 	return c.DB.Update(func(tx *store.Tx) error { return tx.KeepFiles(f.Trial, f.Folder, f.Attempt, f.Bytes, f.Archive) })
 }

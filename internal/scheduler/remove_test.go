@@ -1,4 +1,4 @@
-package coordinator
+package scheduler_test
 
 import (
 	"database/sql"
@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"ablate/internal/checkpoints"
+	"ablate/internal/cleanup"
 	"ablate/internal/protocol"
 	"ablate/results/store"
 )
@@ -21,7 +22,7 @@ func TestARemovalThatWasKilledIsHarmlessAndIsFinished(t *testing.T) {
 	archive := checkpoints.FilesKey(a.Trial, a.Attempt, a.Claim)
 	b.check(b.checkpoints.Save(t.Context(), archive, t.TempDir()))
 	b.write(`UPDATE trials SET folder = 'its', archive = ?`, archive)
-	b.check(remove(t.Context(), b.DB, b.checkpoints, store.Garbage{Trial: a.Trial, Attempt: a.Attempt}))
+	b.check(cleanup.Remove(t.Context(), b.DB, b.checkpoints, store.Garbage{Trial: a.Trial, Attempt: a.Attempt}))
 	b.expect("archives in use", len(b.files()), 2)
 	for _, folder := range []string{"trials/its", "work/its", "trials/another"} {
 		b.check(os.MkdirAll(filepath.Join(string(b.Home), folder, "closed"), 0o700))
@@ -34,7 +35,7 @@ func TestARemovalThatWasKilledIsHarmlessAndIsFinished(t *testing.T) {
 	b.submit("s", program+"parameters: {x: 1}")
 	b.expect("its namesake", b.states("s")+b.curve(a.Trial, "loss"), "queued")
 
-	b.check(FinishRemoval(t.Context(), b.Home, b.DB))
+	b.check(cleanup.FinishRemoval(t.Context(), b.Home, b.DB))
 	b.expect("trials and points", b.query(`SELECT id FROM trials UNION ALL SELECT name FROM points`), a.Trial)
 	b.expect("archives", len(must(b.checkpoints.List(t.Context(), ""))), 0)
 	b.expect("folders", must(filepath.Glob(filepath.Join(string(b.Home), "[tw]*", "*"))), []string{filepath.Join(string(b.Home), "trials/another")})

@@ -1,4 +1,4 @@
-package coordinator
+package control
 
 import (
 	"bytes"
@@ -9,6 +9,8 @@ import (
 	"fmt"
 	"time"
 
+	"ablate/internal/scheduler"
+	"ablate/internal/storedcode"
 	"ablate/internal/usage"
 	"ablate/results/store"
 	"ablate/sweeps"
@@ -21,6 +23,7 @@ const DefaultCheckpointEvery = 30 * time.Second
 // Submission is a plan, and what the user allows it to do to the stored sweep.
 type Submission struct {
 	Plan            *sweeps.Plan
+	Workloads       sweeps.Workloads
 	Replace         bool
 	Rerun, Keep     bool
 	CheckpointEvery time.Duration // 0 keeps the stored sweep's
@@ -37,11 +40,11 @@ func Submit(ctx context.Context, db *store.DB, s Submission) (row store.SweepRow
 		Name: file.Name, Command: file.Command, Method: file.Method, Metric: file.Metric.Name, Goal: file.Metric.Goal, Cap: file.RunCap,
 	}
 	var manifest []byte
-	var code comparison
+	var code storedcode.Comparison
 	switch {
 	case file.Command:
 		if row, err = db.FindSweep(ctx, file.Name); err == nil || errors.Is(err, store.ErrNoSweep) {
-			code, err = compareCode(ctx, db, row, file)
+			code, err = storedcode.Compare(ctx, db, row, file)
 		}
 	case s.Rerun || s.Keep:
 		err = usage.Errorf("--rerun and --keep are for a sweep of your own program; the built-in trainer's version is part of each trial's identity")
@@ -59,7 +62,7 @@ func Submit(ctx context.Context, db *store.DB, s Submission) (row store.SweepRow
 	return row, err
 }
 
-func (s Submission) store(tx *store.Tx, row store.SweepRow, manifest []byte, code comparison) (store.SweepRow, error) {
+func (s Submission) store(tx *store.Tx, row store.SweepRow, manifest []byte, code storedcode.Comparison) (store.SweepRow, error) {
 	file := s.Plan.Sweep
 	old, err := tx.FindSweep(file.Name)
 	if err != nil && !errors.Is(err, store.ErrNoSweep) {
@@ -92,7 +95,7 @@ func (s Submission) store(tx *store.Tx, row store.SweepRow, manifest []byte, cod
 	if edited || s.Rerun || !file.Searching() {
 		trials := make([]store.Planned, len(s.Plan.Trials))
 		for i, trial := range s.Plan.Trials {
-			trials[i] = planned(trial)
+			trials[i] = scheduler.Planned(trial)
 		}
 		if err := tx.SetTrials(row, trials); err != nil {
 			return row, err
@@ -114,7 +117,7 @@ func (s Submission) store(tx *store.Tx, row store.SweepRow, manifest []byte, cod
 			return row, err
 		}
 	}
-	if err := settleSubmitted(tx, row); err != nil {
+	if err := scheduler.Settle(tx, s.Workloads, row); err != nil {
 		return row, err
 	}
 	return tx.FindSweep(row.Name)
@@ -122,7 +125,7 @@ func (s Submission) store(tx *store.Tx, row store.SweepRow, manifest []byte, cod
 
 // chooseCode settles which code a program's sweep runs from now on. Merely resuming keeps the stored code.
 // Any other work takes the project as it is now, unless that would mix results unasked.
-func (s Submission) chooseCode(tx *store.Tx, old, row store.SweepRow, before store.Work, code comparison) error {
+func (s Submission) chooseCode(tx *store.Tx, old, row store.SweepRow, before store.Work, code storedcode.Comparison) error {
 	after, err := tx.Work(row.Key)
 	if err != nil {
 		return err
@@ -134,42 +137,30 @@ func (s Submission) chooseCode(tx *store.Tx, old, row store.SweepRow, before sto
 	adds := after.Newest > before.Newest || after.Pending > before.Pending || old.State == store.SweepAborted ||
 		row.Drawing && row.Cap != old.Cap && (row.Cap == 0 || old.Cap > 0 && row.Cap > old.Cap)
 	// To run a sweep that has only failures, or nothing else left to do, after editing its code is to try them again.
-	retries := code.changes != nil && after.Failed > 0 && (!results || old.State == store.SweepDone)
+	retries := code.Changes != nil && after.Failed > 0 && (!results || old.State == store.SweepDone)
 	switch {
 	case !old.Command, s.Rerun, s.Keep:
-	case old.Snapshot == "" && code.changes == nil:
-	case !adds && !retries && !code.newCommand && (old.Snapshot != "" || old.State == store.SweepDone):
-		if code.changes != nil {
+	case old.Snapshot == "" && code.Changes == nil:
+	case !adds && !retries && !code.NewCommand && (old.Snapshot != "" || old.State == store.SweepDone):
+		if code.Changes != nil {
 			s.Notify(fmt.Sprintf("%s uses its stored code, although these have changed since: %s. --rerun starts over with them, and --keep goes on with them",
-				row.Name, snapshot.Some(code.changes)))
+				row.Name, snapshot.Some(code.Changes)))
 		} else if old.State != store.SweepDone {
 			s.Notify(row.Name + " goes on with its stored code")
 		}
 		return nil
-	case code.changes == nil:
+	case code.Changes == nil:
 	case results || after.Running > 0:
-		return code.choose(row.Name)
+		return code.Choose(row.Name)
 	default: // nothing has come of the old code but failures and their files
 		if _, err := tx.Restart(store.Target{Sweep: row.Key}); err != nil {
 			return err
 		}
 	}
-	if code.changes != nil {
+	if code.Changes != nil {
 		if _, err := tx.RetryFailed(row.Key); err != nil {
 			return err
 		}
 	}
-	return code.adopt(tx, row)
-}
-
-// settleSubmitted finds out now whether anything is left to run, so that a finished sweep needs no coordinator.
-func settleSubmitted(tx *store.Tx, row store.SweepRow) error {
-	if !row.Drawing {
-		return tx.Settle(row.Key)
-	}
-	s, err := openSweep(tx, row)
-	if err != nil {
-		return err
-	}
-	return s.settle(tx)
+	return code.Adopt(tx, row)
 }

@@ -1,4 +1,4 @@
-package coordinator
+package scheduler
 
 import (
 	"cmp"
@@ -10,20 +10,20 @@ import (
 )
 
 // Commit implements protocol.Scheduler. A batch that changes nothing costs no write.
-func (c *Coordinator) Commit(_ context.Context, batch protocol.Batch) (verdict protocol.Verdict, err error) {
+func (c *Scheduler) Commit(_ context.Context, batch protocol.Batch) (verdict protocol.Verdict, err error) {
 	c.leases.renew(attemptID{batch.Trial, batch.Attempt})
 	err = c.DB.Update(func(tx *store.Tx) (err error) {
 		verdict, err = c.commit(tx, batch)
 		return err
 	})
-	c.complain("recording results", err)
+	c.Warn("recording results", err)
 	if batch.End != nil && batch.End.Outcome != protocol.Done {
-		poke(c.lanes.wake)
+		c.Wake()
 	}
 	return verdict, err
 }
 
-func (c *Coordinator) commit(tx *store.Tx, batch protocol.Batch) (protocol.Verdict, error) {
+func (c *Scheduler) commit(tx *store.Tx, batch protocol.Batch) (protocol.Verdict, error) {
 	attempt, running, err := tx.RunningAttempt(batch.Trial, batch.Attempt)
 	if err != nil {
 		return "", err
@@ -31,25 +31,25 @@ func (c *Coordinator) commit(tx *store.Tx, batch protocol.Batch) (protocol.Verdi
 	if !running || attempt.Claim != batch.Claim {
 		return protocol.Stop, discard(tx, batch)
 	}
-	patrons, err := c.patrons(tx, attempt.Trial)
+	waiting, err := c.waitingFor(tx, attempt.Trial)
 	if err != nil {
 		return "", err
 	}
-	if len(patrons) == 0 { // cancelled, or dropped from its sweep
+	if len(waiting) == 0 { // cancelled, or dropped from its sweep
 		if err := discard(tx, batch); err != nil {
 			return "", err
 		}
 		return protocol.Stop, tx.End(attempt, store.Ending{Outcome: store.AttemptStopped, Trial: store.Queued})
 	}
 	if batch.Seq <= attempt.Commits {
-		return wish(patrons), nil
+		return verdictOf(waiting), nil
 	}
 	curves, err := record(tx, attempt, batch)
 	if err != nil {
 		return "", err
 	}
-	var remaining []patron
-	for _, p := range patrons {
+	var remaining []waitingSweep
+	for _, p := range waiting {
 		// A trial that has already run to its end has nothing left to save.
 		if p.judge(attempt.ID, curves) && (batch.End == nil || batch.End.Outcome == protocol.HandedBack) {
 			if err := p.stop(tx, attempt.Trial, attempt.ID); err != nil {
@@ -66,17 +66,17 @@ func (c *Coordinator) commit(tx *store.Tx, batch protocol.Batch) (protocol.Verdi
 		err = c.lose(tx, attempt, batch.End.Error, lossLimit)
 	case batch.End != nil:
 		err = end(tx, attempt, *batch.End, remaining)
-	case len(remaining) == len(patrons):
-		return wish(patrons), nil
+	case len(remaining) == len(waiting):
+		return verdictOf(waiting), nil
 	}
 	if err == nil {
-		err = settle(tx, patrons)
+		err = settle(tx, waiting)
 	}
-	return wish(remaining), err
+	return verdictOf(remaining), err
 }
 
-func settle(tx *store.Tx, patrons []patron) error {
-	for _, p := range patrons {
+func settle(tx *store.Tx, waiting []waitingSweep) error {
+	for _, p := range waiting {
 		if err := p.settle(tx); err != nil {
 			return err
 		}
@@ -84,13 +84,13 @@ func settle(tx *store.Tx, patrons []patron) error {
 	return nil
 }
 
-// patron is a sweep that is waiting for a running trial. Several may share one.
-type patron struct {
+// waitingSweep is a sweep that is waiting for a running trial. Several may share one.
+type waitingSweep struct {
 	*sweep
 	paused bool
 }
 
-func (c *Coordinator) patrons(tx *store.Tx, trial int64) (patrons []patron, err error) {
+func (c *Scheduler) waitingFor(tx *store.Tx, trial int64) (waiting []waitingSweep, err error) {
 	interests, err := tx.Interests(trial)
 	if err != nil {
 		return nil, err
@@ -104,15 +104,15 @@ func (c *Coordinator) patrons(tx *store.Tx, trial int64) (patrons []patron, err 
 			return nil, err
 		}
 		goesOn := s.State == store.SweepActive && (c.runs(s.SweepRow) || len(interests) == 1)
-		patrons = append(patrons, patron{s, interest.Paused || !goesOn})
+		waiting = append(waiting, waitingSweep{s, interest.Paused || !goesOn})
 	}
-	return patrons, nil
+	return waiting, nil
 }
 
-// wish lets a trial go on for as long as any sweep wants it to.
-func wish(patrons []patron) protocol.Verdict {
+// verdictOf lets a trial go on for as long as any sweep wants it to.
+func verdictOf(waiting []waitingSweep) protocol.Verdict {
 	verdict := protocol.Stop
-	for _, p := range patrons {
+	for _, p := range waiting {
 		if verdict = protocol.Suspend; !p.paused {
 			return protocol.Continue
 		}
@@ -133,7 +133,7 @@ func (s *sweep) judge(id string, curves map[string][]sweeps.Point) (stop bool) {
 }
 
 // end closes an attempt as its worker says, and decides whether the trial gets another.
-func end(tx *store.Tx, attempt store.Attempt, e protocol.End, patrons []patron) error {
+func end(tx *store.Tx, attempt store.Attempt, e protocol.End, waiting []waitingSweep) error {
 	ending := store.Ending{Outcome: store.AttemptFailed, Error: e.Error, Awake: e.Awake, Trial: store.Failed}
 	switch e.Outcome {
 	case protocol.Done:
@@ -141,7 +141,7 @@ func end(tx *store.Tx, attempt store.Attempt, e protocol.End, patrons []patron) 
 	case protocol.HandedBack, protocol.Stopped:
 		ending.Outcome, ending.Trial = store.AttemptHandedBack, store.Queued
 	case protocol.Failed:
-		for _, p := range patrons {
+		for _, p := range waiting {
 			if attempt.Failures < p.file.Retries {
 				ending.Trial = store.Queued
 			}
@@ -155,7 +155,7 @@ func end(tx *store.Tx, attempt store.Attempt, e protocol.End, patrons []patron) 
 			return err
 		}
 	}
-	for _, p := range patrons {
+	for _, p := range waiting {
 		if p.searcher != nil {
 			p.searcher.End(attempt.ID, string(ending.Trial))
 		}

@@ -1,4 +1,4 @@
-package coordinator
+package scheduler
 
 import (
 	"context"
@@ -9,6 +9,7 @@ import (
 
 	"ablate/internal/link"
 	"ablate/internal/protocol"
+	"ablate/internal/wait"
 	"ablate/results/store"
 )
 
@@ -21,7 +22,7 @@ type leases struct {
 	mu      sync.Mutex
 	silence map[attemptID]time.Duration
 
-	reached time.Time // when a call last got through Temporal; only keepLeases uses it
+	reached time.Time // when a call last got through Temporal; only KeepLeases uses it
 }
 
 type attemptID struct {
@@ -49,12 +50,12 @@ func (l *leases) age(running []store.Attempt) []time.Duration {
 	return silences
 }
 
-// recover gives up on the attempts that ended with the last coordinator. Those of other workers
+// Recover gives up on the attempts that ended with the last coordinator. Those of other workers
 // get a whole lease in which to be heard from again.
-func (c *Coordinator) recover(ctx context.Context, starved bool) error {
+func (c *Scheduler) Recover(ctx context.Context, outOfMemory bool) error {
 	why, limit := "its coordinator was killed", excused
-	if starved {
-		why, limit = why+", and the kernel has been killing for lack of memory", starvedLimit
+	if outOfMemory {
+		why, limit = why+", and the kernel has been killing for lack of memory", outOfMemoryLimit
 	}
 	running, err := c.DB.RunningAttempts(ctx)
 	if err != nil {
@@ -72,15 +73,16 @@ func (c *Coordinator) recover(ctx context.Context, starved bool) error {
 	})
 }
 
-func (c *Coordinator) keepLeases(ctx context.Context) {
-	for beats := 0; sleep(ctx, beat, nil); beats++ {
-		c.complain("looking for lost trials", c.expire(ctx))
-		c.roster.age(beat, c.gone)
-		c.complain("recording the workers", c.roster.save(c.DB, beats%20 == 0))
+// KeepLeases gives up on silent attempts and workers until ctx ends.
+func (c *Scheduler) KeepLeases(ctx context.Context) {
+	for beats := 0; wait.Sleep(ctx, beat, nil); beats++ {
+		c.Warn("looking for lost trials", c.expire(ctx))
+		c.workers.age(beat, c.gone)
+		c.Warn("recording the workers", c.workers.save(c.DB, beats%20 == 0))
 	}
 }
 
-func (c *Coordinator) expire(ctx context.Context) error {
+func (c *Scheduler) expire(ctx context.Context) error {
 	running, err := c.DB.RunningAttempts(ctx)
 	if err != nil {
 		return err
@@ -104,21 +106,21 @@ func (c *Coordinator) expire(ctx context.Context) error {
 		if err := c.DB.Update(func(tx *store.Tx) error { return c.lose(tx, a, why, limit) }); err != nil {
 			return err
 		}
-		poke(c.lanes.wake)
+		c.Wake()
 	}
 	return nil
 }
 
 // reachable asks at most once a beat, however many attempts are silent.
-func (c *Coordinator) reachable(ctx context.Context) bool {
+func (c *Scheduler) reachable(ctx context.Context) bool {
 	if time.Since(c.leases.reached) < beat {
 		return true
 	}
 	ctx, cancel := context.WithTimeout(ctx, 3*time.Second)
 	defer cancel()
-	_, err := link.Hello(ctx, c.temporal)
+	_, err := link.Hello(ctx, c.Temporal)
 	if err != nil {
-		c.complain("reaching Temporal", err)
+		c.Warn("reaching Temporal", err)
 		return false
 	}
 	c.leases.reached = time.Now()
@@ -127,7 +129,7 @@ func (c *Coordinator) reachable(ctx context.Context) bool {
 
 // gone says whether to give up on a worker. One on this host need not be waited for once its process
 // has ended; but containers can share a host's name and not its process ids, so it must be silent too.
-func (c *Coordinator) gone(host string, pid int, silence time.Duration) bool {
+func (c *Scheduler) gone(host string, pid int, silence time.Duration) bool {
 	return silence >= c.LostAfter ||
-		silence > protocol.Silence*3/2 && host == c.self.Host && errors.Is(syscall.Kill(pid, 0), syscall.ESRCH)
+		silence > protocol.Silence*3/2 && host == c.Self.Host && errors.Is(syscall.Kill(pid, 0), syscall.ESRCH)
 }

@@ -1,12 +1,10 @@
-package coordinator
+package scheduler_test
 
 import (
 	"encoding/json"
 	"errors"
-	"fmt"
 	"strings"
 	"testing"
-	"time"
 
 	"ablate/internal/protocol"
 	"ablate/results/store"
@@ -48,7 +46,7 @@ parameters: {x: {min: 0.0, max: 1.0}}`
 			shaken.submit("s", text)
 		default:
 			_ = shaken.DB.Update(func(tx *store.Tx) error {
-				return errors.Join(must(shaken.sweep(tx, "s")).draw(tx), errors.New("the disk is full"))
+				return errors.Join(shaken.Draw(tx, "s"), errors.New("the disk is full"))
 			})
 		}
 	})
@@ -90,25 +88,4 @@ parameters: {x: [0.3, 0.31, 0.32, 0.33, 0.9]}`)
 	b.search("s", 3, func() {})
 	b.expect("the worst", b.query(`SELECT state || step FROM results WHERE params ->> 'x' = 0.9 ORDER BY seed`), "stopped1 stopped0")
 	b.expect("the best", b.query(`SELECT state || step FROM results WHERE params ->> 'x' = 0.3 ORDER BY seed`), "done3 done3")
-}
-
-func TestLanesFollowSlotsAndTrials(t *testing.T) {
-	now := time.Now()
-	told := func(f fan, running, ready, capacity int, vacancy bool) string {
-		return fmt.Sprint(f.plan(store.Demand{Running: running, Ready: ready}, capacity, vacancy, now))
-	}
-	earlier := now.Add(-5 * time.Second)
-	for want, got := range map[string]string{
-		"5 true":  told(fan{}, 0, 100, 4, true),                        // one more than there are slots
-		"2 true":  told(fan{}, 0, 2, 4, true),                          // but not more than trials
-		"0 false": told(fan{width: 5}, 4, 0, 4, false),                 // nothing to start
-		"5 false": told(fan{width: 5, told: earlier}, 4, 9, 4, false),  // all is well
-		"9 true":  told(fan{width: 5, told: earlier}, 4, 99, 8, false), // a worker has joined
-		"3 true":  told(fan{width: 2, told: earlier}, 1, 1, 4, true),   // a ticket seems stuck
-		"4 true":  told(fan{width: 4}, 3, 9, 3, false),                 // Temporal may have lost the workflow
-	} {
-		if got != want {
-			t.Errorf("got %s, want %s", got, want)
-		}
-	}
 }
