@@ -12,8 +12,7 @@ import (
 const fixture = "testdata/project-1"
 
 func TestAnOldHomeOpensAndFinishes(t *testing.T) {
-	p := newProject(t)
-	check(t, os.CopyFS(p.dir, os.DirFS(fixture)))
+	p := copyProject(t, fixture)
 	check(t, os.Rename(filepath.Join(p.dir, "home"), p.home))
 	mustContain(t, p.run("table", "finished"), "0.25")
 	if p.states("killed") != "done queued queued" {

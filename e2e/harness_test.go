@@ -4,11 +4,14 @@ package e2e
 import (
 	"bytes"
 	"encoding/json"
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"syscall"
@@ -23,6 +26,8 @@ const patience = 3 * time.Minute
 var binary = os.Getenv("ABLATE_TEST_BINARY")
 
 func TestMain(m *testing.M) {
+	// The parallel tests mostly wait, so more of them can run than there are cores. -parallel overrides this.
+	_ = flag.Set("test.parallel", strconv.Itoa(max(runtime.GOMAXPROCS(0), 6))) // any positive number is taken
 	os.Exit(buildAndRun(m))
 }
 

@@ -2,9 +2,7 @@ package e2e
 
 import (
 	"fmt"
-	"os"
 	"os/exec"
-	"path/filepath"
 	"reflect"
 	"strings"
 	"syscall"
@@ -103,26 +101,8 @@ func TestNoGrandchildOutlivesAWorkerKilledWithItsSupervisor(t *testing.T) {
 	p.awaitNothingLeft()
 }
 
-// example copies one of the repository's examples into a new project.
-func example(t *testing.T, name string) *project {
-	p := newProject(t)
-	check(t, os.CopyFS(p.dir, os.DirFS(filepath.Join("..", "examples", name))))
-	return p
-}
-
-// pythonExample is example, with a Python on PATH that has the module.
-func pythonExample(t *testing.T, name, module string) *project {
-	python := needVariable(t, "ABLATE_TEST_PYTHON")
-	if exec.Command(python, "-c", "import importlib.util as u; assert u.find_spec('"+module+"')").Run() != nil {
-		t.Skipf("%s has no %s", python, module)
-	}
-	p := example(t, name)
-	p.env = append(p.env, "PATH="+filepath.Dir(python)+":"+os.Getenv("PATH"), "PYTHONUNBUFFERED=")
-	return p
-}
-
 func TestShellExample(t *testing.T) {
-	p := example(t, "shell")
+	p := copyProject(t, "../examples/shell")
 	p.run("run", "sweep.yaml")
 	if trials := p.trials("shell"); len(trials) != 3 || trials[2].Step != 20 || trials[2].Metrics["loss"] != 0.0 {
 		t.Errorf("trials: %+v", trials)

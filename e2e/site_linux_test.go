@@ -48,7 +48,8 @@ func newSite(t *testing.T) *site {
 		}
 	}
 	password := rand.Text()
-	s.env = append(s.env, "PATH="+tools+":"+os.Getenv("PATH"), "HOME="+s.dir,
+	s.prependPath(tools)
+	s.env = append(s.env, "HOME="+s.dir,
 		"SQL_PLUGIN=postgres12", "SQL_HOST=127.0.0.1", "SQL_PORT=5432", "SQL_USER=temporal", "SQL_PASSWORD="+password,
 		"DB=postgres12", "POSTGRES_SEEDS=127.0.0.1", "POSTGRES_USER=temporal", "POSTGRES_PWD="+password,
 		"BIND_ON_IP="+hubAddress, "DYNAMIC_CONFIG_FILE_PATH="+filepath.Join(s.deploy, "temporal.yaml"), "LOG_LEVEL=error",

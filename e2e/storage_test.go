@@ -203,8 +203,7 @@ func TestAnOpenFolderKeepsResultsFromOthersAndFromGit(t *testing.T) {
 
 func TestAnOldHomeKeepsItsOutsideCheckpointsAndClosesThem(t *testing.T) {
 	t.Parallel()
-	p := newProject(t)
-	check(t, os.CopyFS(p.dir, os.DirFS(fixture)))
+	p := copyProject(t, fixture)
 	outside := filepath.Join(p.dir, "outside")
 	check(t, errors.Join(os.Rename(filepath.Join(p.dir, "home"), p.home), os.Rename(filepath.Join(p.home, "checkpoints"), outside)))
 	p.write(".ablate/coordinator.json", fmt.Sprintf(`{"checkpoints": %q, "mark": "old", "released": true}`, outside))

@@ -1,25 +1,9 @@
 package e2e
 
 import (
-	"os"
-	"os/exec"
-	"path/filepath"
 	"strings"
 	"testing"
 )
-
-// pythonCase is a project with a copy of one of testdata/cases, whose `python` may be python3.
-func pythonCase(t *testing.T, name string) *project {
-	t.Helper()
-	p := newProject(t)
-	if _, err := exec.LookPath("python"); err != nil {
-		bin := t.TempDir()
-		check(t, os.Symlink(needProgram(t, "python3"), filepath.Join(bin, "python")))
-		p.env = append(p.env, "PATH="+bin+string(os.PathListSeparator)+os.Getenv("PATH"))
-	}
-	check(t, os.CopyFS(p.dir, os.DirFS(filepath.Join("testdata/cases", name))))
-	return p
-}
 
 func TestATrialAtItsLastRungIsNotStopped(t *testing.T) {
 	t.Parallel()

@@ -40,9 +40,9 @@ func (p *project) awaitMoreSteps(n int) {
 	eventually(p.t, "more steps", func() bool { return strings.Count(p.read("steps"), "\n") >= want })
 }
 
-// ABLATE_TEST_ABSENCE keeps the coordinator away for longer, such as 5m.
+// The coordinator stays away for longer than --lost-after, or than ABLATE_TEST_ABSENCE, such as 5m.
 func TestWorkGoesOnWhileTheCoordinatorIsAway(t *testing.T) {
-	absence, err := time.ParseDuration(cmp.Or(os.Getenv("ABLATE_TEST_ABSENCE"), "12s"))
+	absence, err := time.ParseDuration(cmp.Or(os.Getenv("ABLATE_TEST_ABSENCE"), "8s"))
 	check(t, err)
 	p := newTickingProject(t)
 	command := []string{"run", "s.yaml", "--slots", "0", "--lost-after", "8s"}
@@ -50,7 +50,11 @@ func TestWorkGoesOnWhileTheCoordinatorIsAway(t *testing.T) {
 	worker := p.start("worker", "--slots", "1", "--exit-when-idle")
 	p.awaitMoreSteps(2)
 	run.kill()
-	time.Sleep(absence)
+	back := time.Now().Add(absence)
+	worker.awaitNotice("the coordinator is away")
+	for time.Now().Before(back) {
+		p.awaitMoreSteps(1)
+	}
 	p.awaitMoreSteps(5)
 
 	command[3] = "1" // a free slot, which must not take the trial
@@ -95,7 +99,7 @@ func TestATrialGoesOnAfterItsWorkerVanishes(t *testing.T) {
 	})
 	p.write("enough", "")
 	status, trial := run.wait().status, p.trials("s")[0]
-	if starts := strings.Count("\n"+p.read("steps"), "\n1\n"); status != 0 || starts != 1 || trial.Attempts != 4 || len(p.metrics("s")) != int(trial.Step) {
+	if starts := p.starts(); status != 0 || starts != 1 || trial.Attempts != 4 || len(p.metrics("s")) != int(trial.Step) {
 		t.Errorf("status %d, %d starts from nothing, %d points: %+v", status, starts, len(p.metrics("s")), trial)
 	}
 }
@@ -105,7 +109,11 @@ func TestSleepDoesNotCountTowardsATimeout(t *testing.T) {
 	run := p.start("run", "s.yaml", "--set", "timeout=7s")
 	p.awaitMoreSteps(1)
 	run.signal(syscall.SIGSTOP)
-	time.Sleep(8 * time.Second)
+	// The sleep is long enough once a trial that began later, and stayed awake, has run into the same timeout.
+	awake := newProject(t)
+	awake.write("s.yaml", "command: [sleep, 1000]\nretries: 0\ntimeout: 7s\nparameters: {x: 1}")
+	awake.start("run", "s.yaml").mustExit(1)
+	mustContain(t, awake.trials("s")[0].Error, "7s")
 	run.signal(syscall.SIGCONT)
 	p.awaitMoreSteps(3)
 	if p.write("enough", ""); run.wait().status != 0 {
@@ -113,13 +121,19 @@ func TestSleepDoesNotCountTowardsATimeout(t *testing.T) {
 	}
 }
 
+// renewal is just over the time between a coordinator's renewals of coordinator.json.
+const renewal = 10*time.Second + 100*time.Millisecond
+
 func TestACoordinatorThatWakesInAnothersHomeChangesNothing(t *testing.T) {
 	p := newTickingProject(t)
 	run := p.start("run", "s.yaml")
 	p.awaitMoreSteps(2)
 	run.signal(syscall.SIGSTOP)
 	const successor = `{"id": "successor", "host": "elsewhere", "pid": 7}` // as a host that does not see the lock leaves it
-	time.Sleep(11 * time.Second)
+	eventually(t, "its record to miss a renewal", func() bool {            // before that, no other host may take the home
+		info, err := os.Stat(filepath.Join(p.home, "coordinator.json"))
+		return err == nil && time.Since(info.ModTime()) > renewal
+	})
 	p.write(".ablate/coordinator.json", successor)
 	log := p.read(".ablate/results.db-wal")
 	run.signal(syscall.SIGCONT)
@@ -153,7 +167,8 @@ func TestSlurmJobRequeuesItself(t *testing.T) {
 	check(t, err)
 	p.write("bin/scontrol", "#!/bin/sh\necho \"$*\" >>requests")
 	check(t, os.Symlink(binary, filepath.Join(p.dir, "bin", "ablate")))
-	p.env = append(p.env, "PATH="+filepath.Join(p.dir, "bin")+":"+os.Getenv("PATH"), "SLURM_JOB_ID=42")
+	p.prependPath(filepath.Join(p.dir, "bin"))
+	p.env = append(p.env, "SLURM_JOB_ID=42")
 	job := p.startProgram("bash", recipe, "run", "s.yaml")
 	p.awaitMoreSteps(2)
 	job.signal(syscall.SIGUSR1)
