@@ -57,8 +57,8 @@ func each(run querier, fields []any, found func(), query string, args ...any) (e
 
 // all scans each row into a T, at the addresses that fields gives.
 func all[T any](run querier, fields func(*T) []any, query string, args ...any) (found []T, err error) {
-	var row T
-	if err := each(run, fields(&row), func() { found = append(found, row) }, query, args...); err != nil {
+	var row, blank T // each row starts blank, so that no two share what a scanner decodes into
+	if err := each(run, fields(&row), func() { found, row = append(found, row), blank }, query, args...); err != nil {
 		return nil, err
 	}
 	return found, nil
