@@ -6,11 +6,10 @@ import (
 	"strings"
 
 	"ablate/results/store"
-	"ablate/sweeps"
 )
 
-// markCopies finds the configurations whose counted seeds all agree. It looks at all of them,
-// so that a filter cannot make a partial tie a whole one.
+// markCopies finds the configurations whose seeds all gave the same results, and so are copies of one run.
+// It ignores filters, which could hide the one seed that differs.
 func (s *Set) markCopies() {
 	for _, g := range Configurations(s.All) {
 		if agree(g.Counted...) {
@@ -65,10 +64,7 @@ func (s *Set) copiesWarning() []string {
 		which = strings.TrimSuffix("All seeds of "+one.Label, " of ")
 	}
 	warning := which + " gave the same results, so they count as one sample, with no interval."
-	if s.Command {
-		warning += " " + sweeps.SeedAdvice
-	}
-	return []string{warning}
+	return []string{strings.TrimSpace(warning + " " + s.Conventions.SeedAdvice)}
 }
 
 func (s *Set) idleWarning() []string {

@@ -123,15 +123,15 @@ func (s *Set) Contrasts(factor string, reference *Trial, every bool) []Contrast 
 	return contrasts
 }
 
-// buckets gathers the groups that agree on all other factors but the loose ones: those
-// of the trainer that can follow from another, and so have to be checked pair by pair.
+// buckets gathers the groups that agree on all other factors, except the loose ones.
+// A loose factor's value may only follow from another's, so it has to be checked pair by pair.
 func (s *Set) buckets(groups []*Group, factor string) (buckets [][]*Group, loose []string) {
 	var firm []string
 	for _, name := range s.Factors(s.Trials) {
 		lacks := func(g *Group) bool { return g.First().Params[name] == nil }
 		switch {
 		case name == factor:
-		case !s.Command && (name == "lambda" || slices.ContainsFunc(groups, lacks)):
+		case name == s.Conventions.Dependent || s.Conventions.Unused != nil && slices.ContainsFunc(groups, lacks):
 			loose = append(loose, name)
 		default:
 			firm = append(firm, name)
@@ -148,16 +148,17 @@ func (s *Set) buckets(groups []*Group, factor string) (buckets [][]*Group, loose
 	return buckets, loose
 }
 
-// paired reports whether two of a bucket's groups differ in the factor alone. That each
-// loss has its default lambda is no difference, unless one has a partner with its very lambda.
+// paired reports whether two of a bucket's groups differ in the factor alone. They may differ in the dependent
+// parameter if each has its default, unless one of them has a closer partner, which shares its very value.
 func (s *Set) paired(a, b *Group, bucket []*Group, factor string, loose []string) bool {
 	alone := func(a, b *Group) bool {
 		pair := []*Trial{a.First(), b.First()}
 		return s.Varies(pair, factor) && !slices.ContainsFunc(loose, func(name string) bool { return s.Varies(pair, name) })
 	}
 	same := func(a, b *Group, name string) bool { return a.First().Params[name] == b.First().Params[name] }
-	return alone(a, b) && (factor == "lambda" || same(a, b, "lambda") || !slices.ContainsFunc(bucket, func(c *Group) bool {
-		return same(c, a, "lambda") && same(c, b, factor) && alone(a, c) || same(c, b, "lambda") && same(c, a, factor) && alone(b, c)
+	dependent := s.Conventions.Dependent
+	return alone(a, b) && (factor == dependent || same(a, b, dependent) || !slices.ContainsFunc(bucket, func(c *Group) bool {
+		return same(c, a, dependent) && same(c, b, factor) && alone(a, c) || same(c, b, dependent) && same(c, a, factor) && alone(b, c)
 	}))
 }
 

@@ -13,7 +13,6 @@ import (
 	"ablate/internal/usage"
 	"ablate/results/tabular"
 	"ablate/sweeps"
-	"ablate/trainer/params"
 )
 
 // Parameters names every parameter of the trials, those in the sweep file first and in its order.
@@ -27,9 +26,7 @@ func (s *Set) Parameters() []string {
 			continue
 		}
 		for name := range t.Params {
-			if !found[name] {
-				found[name] = true
-			}
+			found[name] = true
 		}
 	}
 	rank := func(name string) int {
@@ -48,17 +45,17 @@ func (s *Set) Factors(trials []*Trial) []string {
 	return slices.DeleteFunc(s.Parameters(), func(name string) bool { return !s.Varies(trials, name) })
 }
 
-// Varies reports whether trials differ in a parameter. What only follows from
-// another parameter, as lambda's default does from the loss, is no difference.
+// Varies reports whether trials differ in a parameter. A default that only follows from another parameter is no difference.
 func (s *Set) Varies(trials []*Trial, name string) bool {
-	if name == "lambda" && !s.Command && !slices.ContainsFunc(trials, (*Trial).hasOwnLambda) {
+	c := &s.Conventions
+	if c.Default != nil && name == c.Dependent && !slices.ContainsFunc(trials, func(t *Trial) bool { return t.Params[name] != c.Default(t.Params) }) {
 		return false
 	}
 	var first any
 	seen := false
 	for _, t := range trials {
 		switch value := t.Params[name]; {
-		case value == nil && !s.Command && name != "init": // it has no effect in this trial
+		case value == nil && c.Unused != nil && c.Unused(name):
 		case !seen:
 			first, seen = value, true
 		case value != first:
@@ -66,10 +63,6 @@ func (s *Set) Varies(trials []*Trial, name string) bool {
 		}
 	}
 	return false
-}
-
-func (t *Trial) hasOwnLambda() bool {
-	return t.Params["lambda"] != params.DefaultLambda(tabular.Plain(t.Params["waveform_loss"]))
 }
 
 // KeyOf gives a function that is equal for trials that agree on some parameters.
@@ -122,8 +115,8 @@ func (s *Set) Field(name string) (Field, error) {
 	return nil, usage.Errorf("%s has no parameter or metric %q%s", s.Name, name, spelling.Hint(name, known))
 }
 
-// settings spells a trial's values of some parameters: "beta=0.5 container=large".
-// Among three or more, a word speaks for itself: "beta=0.5 l1 large".
+// settings spells a trial's values of some parameters: "lr=0.1 optimizer=adam".
+// Among three or more, a word speaks for itself: "lr=0.1 adam relu".
 func (t *Trial) settings(names []string) string {
 	var parts []string
 	for _, name := range names {

@@ -42,8 +42,7 @@ func (s *Set) Filter(conditions []string, eachTrial bool) ([]*Trial, error) {
 		if err := c.checkStates(); err != nil {
 			return nil, err
 		}
-		// The trainer's words and the states are known, so any spelling of them is safe.
-		loosely := !s.Command && c.name != "label" || c.name == "state"
+		loosely := s.Conventions.LooseSpelling && c.name != "label" || c.name == "state"
 		trials = slices.DeleteFunc(trials, func(t *Trial) bool {
 			if c.name == "trial" {
 				return !c.holds(func(prefix string) bool { return strings.HasPrefix(t.ID, prefix) })

@@ -8,12 +8,12 @@ import (
 	"ablate/results/store"
 )
 
-// Media lists a trial's pictures and sounds, by name and step.
+// Media lists a trial's pictures and sounds, by name and step, after the one that its workload puts first.
 func (s *Set) Media(ctx context.Context, t *Trial) ([]store.Medium, error) {
 	media, err := s.DB.Media(ctx, t.Key, t.EndStep)
 	ordered := []store.Medium{}
 	for _, first := range []bool{true, false} {
-		ordered = append(ordered, slices.DeleteFunc(slices.Clone(media), func(m store.Medium) bool { return (m.Name == "secret") != first })...)
+		ordered = append(ordered, slices.DeleteFunc(slices.Clone(media), func(m store.Medium) bool { return (m.Name == s.Conventions.FirstMedium) != first })...)
 	}
 	return ordered, err
 }

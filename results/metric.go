@@ -88,15 +88,14 @@ func (s *Set) MainMetrics() []string {
 		return names
 	}
 	add(s.Metric)
-	if !s.Command {
-		add("val/ssim", "val/psnr", "val/snr")
-		if slices.ContainsFunc(s.Trials, (*Trial).Reverberant) {
-			add("reverb/ssim", "reverb/psnr")
+	if s.Conventions.Metrics != nil {
+		params := make([]map[string]any, len(s.Trials))
+		for i, t := range s.Trials {
+			params[i] = t.Params
 		}
-		add("wav/ssim", "wav/psnr")
-		add(s.publishedMetrics()...)
-		if len(names) == 0 {
-			add("train/loss") // nothing has been validated yet
+		add(s.Conventions.Metrics(params)...)
+		if add(s.publishedMetrics()...); len(names) == 0 {
+			add(s.Conventions.TrainingLoss)
 		}
 		return names
 	}
@@ -108,12 +107,6 @@ func (s *Set) MainMetrics() []string {
 	}
 	add(s.Metrics...)
 	return names
-}
-
-// Reverberant reports whether the trial trains under a curriculum.
-func (t *Trial) Reverberant() bool {
-	curriculum, ok := t.Params["curriculum"]
-	return ok && curriculum != "none"
 }
 
 func (s *Set) publishedMetrics() []string {
@@ -140,8 +133,8 @@ func (s *Set) CurveMetrics() []string {
 	names := slices.DeleteFunc(s.MainMetrics(), func(name string) bool { // some are only published
 		return !slices.ContainsFunc(s.Trials, func(t *Trial) bool { _, ok := t.Metrics[name]; return ok })
 	})
-	if !s.Command && s.IsMetric("train/loss") && !slices.Contains(names, "train/loss") {
-		names = append(names[:min(len(names), most-1)], "train/loss")
+	if loss := s.Conventions.TrainingLoss; s.IsMetric(loss) && !slices.Contains(names, loss) {
+		names = append(names[:min(len(names), most-1)], loss)
 	}
 	return names[:min(len(names), most)]
 }

@@ -24,7 +24,7 @@ const (
 // ended the program with status 0. Where many did, the program stops early by itself.
 func (s *Set) markShort() {
 	done := slices.DeleteFunc(slices.Clone(s.All), func(t *Trial) bool { return t.State != store.Done })
-	if !s.Command || !slices.ContainsFunc(done, func(t *Trial) bool { return t.Step != done[0].Step }) {
+	if !s.Conventions.MayEndShort || !slices.ContainsFunc(done, func(t *Trial) bool { return t.Step != done[0].Step }) {
 		return
 	}
 	named := func(pattern string) []string {
@@ -60,8 +60,10 @@ func (s *Set) markShort() {
 	}
 }
 
-// fullLengths gives the step at which each trial should have ended, or -1 if its siblings do not say. A length is full if it is the longest,
-// and more than one trial has it: among all, or among those that share a configuration or a parameter's value. So is one that a parameter states.
+// fullLengths gives the step at which each trial should have ended, or -1 if its siblings do not say.
+// Trials are compared in sets: all of them, those of one configuration, and those that share a factor's value.
+// A set's longest length counts if more than one trial reached it, and each trial is held to the least that counts in its sets.
+// A trial that ended at a step equal to one of its factors, such as steps=500, is taken to be complete.
 func fullLengths(trials []*Trial, factors []string) map[*Trial]int64 {
 	full := make(map[*Trial]int64, len(trials))
 	for _, t := range trials {

@@ -14,31 +14,32 @@ import (
 	"ablate/internal/usage"
 	"ablate/results/store"
 	"ablate/sweeps"
-	"ablate/trainer/dataset"
 )
 
-// Set is a sweep and its trials at one moment.
+// Set is the results of one sweep at one moment.
 type Set struct {
 	store.SweepRow
-	About   sweeps.Summary
-	Trials  []*Trial // in the order of the file, or of the search
-	Metrics []string // every metric with a reported or published value, sorted
+	About       sweeps.Summary
+	Conventions sweeps.Conventions // of its workload
+	DataLabel   string             // what is synthetic, such as "synthetic data"; empty for real data
+	Trials      []*Trial           // in the order of the file, or of the search
+	Metrics     []string           // every metric with a reported or published value, sorted
 
 	// These are set by Apply.
 	All    []*Trial // Trials before any filter
 	Where  []string // the filters
 	BestBy string   // the metric whose best step the values are from; empty for last values
 
-	DB store.Reader // for what is read on demand, such as curves
+	DB        store.Reader // for what is read on demand, such as curves
+	Workloads sweeps.Workloads
 
-	madeUp     []string             // the kinds of data that are synthetic
 	parameters []string             // as Parameters found them
 	directions map[string]Direction // those that the user gave
 }
 
 // Load reads a sweep with the last value of each metric of each trial.
-func Load(ctx context.Context, db store.Reader, name string) (*Set, error) {
-	s, err := LoadSome(ctx, db, name, nil)
+func Load(ctx context.Context, db store.Reader, workloads sweeps.Workloads, name string) (*Set, error) {
+	s, err := LoadSome(ctx, db, workloads, name, nil)
 	if err == nil {
 		s.markCopies()
 		s.markShort()
@@ -47,8 +48,8 @@ func Load(ctx context.Context, db store.Reader, name string) (*Set, error) {
 }
 
 // LoadSome is Load for the trials with the given ids alone, which it does not compare with their siblings.
-func LoadSome(ctx context.Context, db store.Reader, name string, ids []string) (*Set, error) {
-	s, err := describe(ctx, db, name)
+func LoadSome(ctx context.Context, db store.Reader, workloads sweeps.Workloads, name string, ids []string) (*Set, error) {
+	s, err := describe(ctx, db, workloads, name)
 	if err != nil {
 		return nil, err
 	}
@@ -71,7 +72,7 @@ func LoadSome(ctx context.Context, db store.Reader, name string, ids []string) (
 	return s, nil
 }
 
-func describe(ctx context.Context, db store.Reader, name string) (*Set, error) {
+func describe(ctx context.Context, db store.Reader, workloads sweeps.Workloads, name string) (*Set, error) {
 	stored, err := db.FindSweep(ctx, name)
 	if errors.Is(err, store.ErrNoSweep) {
 		return nil, unknownSweep(ctx, db, name, err)
@@ -82,18 +83,18 @@ func describe(ctx context.Context, db store.Reader, name string) (*Set, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Set{SweepRow: stored, DB: db, directions: map[string]Direction{}}
+	s := &Set{SweepRow: stored, DB: db, Workloads: workloads, directions: map[string]Direction{}}
 	if s.About, err = sweeps.Describe(definition); err != nil {
 		return nil, err
 	}
-	if s.Synthetic {
-		data, err := dataset.Parse(manifest)
-		if err != nil {
-			return nil, err
-		}
-		s.madeUp = data.Synthetic()
+	workload := workloads.Named(s.About.WorkloadName())
+	if workload == nil {
+		return nil, usage.Errorf("%s runs the workload %q, which this ablate lacks", name, s.About.WorkloadName())
 	}
-	return s, nil
+	if s.Conventions = workload.Conventions(); s.Synthetic && s.Conventions.Synthetic != nil {
+		s.DataLabel, err = s.Conventions.Synthetic(manifest)
+	}
+	return s, err
 }
 
 func unknownSweep(ctx context.Context, db store.Reader, name string, cause error) error {
@@ -108,23 +109,12 @@ func unknownSweep(ctx context.Context, db store.Reader, name string, cause error
 	return usage.Errorf("%w%s", cause, spelling.Hint(name, names))
 }
 
-// DataLabel says what is synthetic, such as "synthetic data". It is empty for real data.
-func (s *Set) DataLabel() string {
-	switch {
-	case !s.Synthetic:
-		return ""
-	case slices.Contains(s.madeUp, "images") == slices.Contains(s.madeUp, "audio"):
-		return "synthetic data"
-	}
-	return "synthetic " + strings.Join(s.madeUp, " and ")
-}
-
 // Title is the sweep's name with its DataLabel.
 func (s *Set) Title() string {
 	if !s.Synthetic {
 		return s.Name
 	}
-	return s.Name + " (" + s.DataLabel() + ")"
+	return s.Name + " (" + s.DataLabel + ")"
 }
 
 // FileStem is the sweep's name, made fit to start a file's.

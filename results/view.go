@@ -10,7 +10,7 @@ import (
 
 // View chooses trials, and the values that stand for them.
 type View struct {
-	Where              []string // conditions such as beta>=0.5; all must hold
+	Where              []string // conditions such as lr>=0.1; all must hold
 	At                 string   // "last" (or empty), "best", or "best:METRIC"
 	Maximize, Minimize []string // metrics whose direction the sweep does not give
 
@@ -82,7 +82,7 @@ func (s *Set) Notes() []string {
 		notes = append(notes, "Only trials with "+strings.Join(s.Where, " and ")+".")
 	}
 	if s.Synthetic {
-		notes = append(notes, "Trained and scored on the built-in "+s.DataLabel()+": scores on real files will differ.")
+		notes = append(notes, "Trained and scored on the built-in "+s.DataLabel+": scores on real files will differ.")
 	}
 	return notes
 }

@@ -33,7 +33,7 @@ To see one on another machine, forward its port: ssh -L 7070:localhost:7070 HOST
 		if _, err := fmt.Fprintln(cmd.OutOrStdout(), server.URL()); err != nil {
 			return err
 		}
-		return server.Serve(cmd.Context(), h, nil)
+		return server.Serve(cmd.Context(), h, nil, workloads)
 	}
 	root.AddCommand(cmd)
 }

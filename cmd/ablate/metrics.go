@@ -28,7 +28,7 @@ func init() {
 				metrics = s.Metrics
 			}
 			if s.Synthetic && format.ForPrograms() {
-				cmd.PrintErrf("These results are from %s.\n", s.DataLabel())
+				cmd.PrintErrf("These results are from %s.\n", s.DataLabel)
 			}
 			return table.WritePoints(cmd.Context(), cmd.OutOrStdout(), s, metrics, *format)
 		})

@@ -72,7 +72,7 @@ If the home already has a coordinator, the sweep goes to that one, and Ctrl-C on
 			return run.Detach(cmd.Context())
 		}
 		return run.Attend(cmd.Context(), func(sweep store.SweepRow) error {
-			if err := table.Print(cmd.Context(), cmd.OutOrStdout(), run.DB, sweep.Name, *format); err != nil {
+			if err := table.Print(cmd.Context(), cmd.OutOrStdout(), run.DB, workloads, sweep.Name, *format); err != nil {
 				return err
 			}
 			return control.Outcome(cmd.Context(), run.Home, run.DB, sweep, run.Notify)

@@ -45,7 +45,7 @@ workers on other machines can join; otherwise it embeds one that only this machi
 				return "", err
 			}
 			go func() {
-				if err := server.Serve(cmd.Context(), options.Home, options.DB); err != nil {
+				if err := server.Serve(cmd.Context(), options.Home, options.DB, workloads); err != nil {
 					options.Notify("The dashboard stopped: " + err.Error())
 				}
 			}()

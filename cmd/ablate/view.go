@@ -36,7 +36,7 @@ func withSweep(cmd *cobra.Command, arg string, view *results.View, use func(*res
 		return err
 	}
 	defer func() { err = errors.Join(err, db.Close()) }()
-	s, err := results.Load(cmd.Context(), db, name)
+	s, err := results.Load(cmd.Context(), db, workloads, name)
 	if err != nil {
 		return err
 	}

@@ -3,8 +3,8 @@ package main
 import (
 	"ablate/sweeps"
 	"ablate/sweeps/command"
-	"ablate/trainer/workload"
+	"ablate/trainer/figures"
 )
 
 // workloads is the only place that knows them all.
-var workloads = sweeps.Workloads{workload.Trainer{}, command.Workload{}}
+var workloads = sweeps.Workloads{figures.Trainer{}, command.Workload{}}

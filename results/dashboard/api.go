@@ -17,13 +17,15 @@ import (
 	"ablate/results/store"
 	"ablate/results/table"
 	"ablate/results/tabular"
+	"ablate/sweeps"
 )
 
 // api answers the page's questions. Each takes its arguments from the URL's query.
 type api struct {
-	home home.Home
-	mu   sync.Mutex
-	db   *store.DB // nil until there are results
+	home      home.Home
+	workloads sweeps.Workloads
+	mu        sync.Mutex
+	db        *store.DB // nil until there are results
 }
 
 func (a *api) routes() *http.ServeMux {
@@ -85,14 +87,14 @@ func (a *api) status(r *http.Request) (any, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	sweeps, err := db.Sweeps(r.Context())
+	rows, err := db.Sweeps(r.Context())
 	if err != nil {
 		return nil, err
 	}
 	if name := r.FormValue("sweep"); name != "" {
-		sweeps = slices.DeleteFunc(sweeps, func(s store.SweepRow) bool { return s.Name != name })
+		rows = slices.DeleteFunc(rows, func(s store.SweepRow) bool { return s.Name != name })
 	}
-	return progress.ReadStatus(r.Context(), a.home, db, sweeps)
+	return progress.ReadStatus(r.Context(), a.home, db, rows)
 }
 
 // view reads a sweep as the arguments sweep, where and at say.
@@ -101,7 +103,7 @@ func (a *api) view(r *http.Request) (*results.Set, error) {
 	if err != nil {
 		return nil, err
 	}
-	s, err := results.Load(r.Context(), db, r.FormValue("sweep"))
+	s, err := results.Load(r.Context(), db, a.workloads, r.FormValue("sweep"))
 	if err != nil {
 		return nil, err
 	}

@@ -61,7 +61,7 @@ func (a *api) table(r *http.Request) (any, error) {
 	if len(o.Columns) == 0 {
 		o.Columns = s.CurveMetrics()
 	}
-	answer := tableAnswer{Description: s.About.Description, DataLabel: s.DataLabel(), Method: s.Method, Lead: s.Lead(),
+	answer := tableAnswer{Description: s.About.Description, DataLabel: s.DataLabel, Method: s.Method, Lead: s.Lead(),
 		Metrics: append([]string{}, s.Metrics...), Columns: []columnAnswer{}, Charts: charts(s, o.Columns), Notes: t.Notes, Rows: []rowAnswer{},
 		Seeded: slices.ContainsFunc(s.All, func(t *results.Trial) bool { return t.Seed != s.All[0].Seed })}
 	for i, c := range t.Columns {
@@ -178,7 +178,7 @@ func (a *api) curves(r *http.Request) (any, error) {
 	if len(series) > mostSeries || len(metrics) > mostCharts {
 		return nil, usage.Errorf("at most %d rows and %d metrics can be drawn at once", mostSeries, mostCharts)
 	}
-	s, err := results.LoadSome(r.Context(), db, name, strings.Split(strings.Join(series, ","), ","))
+	s, err := results.LoadSome(r.Context(), db, a.workloads, name, strings.Split(strings.Join(series, ","), ","))
 	if err != nil {
 		return nil, err
 	}

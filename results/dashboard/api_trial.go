@@ -39,7 +39,7 @@ func (a *api) findTrial(r *http.Request) (s *results.Set, err error) {
 		}
 	}
 	for _, name := range names {
-		if s, err = results.LoadSome(r.Context(), db, name, []string{stored.ID}); err != nil || len(s.Trials) == 1 {
+		if s, err = results.LoadSome(r.Context(), db, a.workloads, name, []string{stored.ID}); err != nil || len(s.Trials) == 1 {
 			return s, err
 		}
 	}
@@ -66,7 +66,7 @@ func (a *api) trial(r *http.Request) (any, error) {
 		tails[i] = logAnswer{log.Attempt, string(log.Text[max(0, len(log.Text)-logTail):]), len(log.Text) > logTail}
 	}
 	texts, textsErr := latestTexts(r.Context(), s)
-	short, shortErr := a.shortfall(r.Context(), s)
+	short, shortErr := shortfall(r.Context(), s)
 	var metrics []string
 	values := map[string]string{}
 	for _, name := range slices.Concat(s.CurveMetrics(), s.Metrics) {
@@ -75,8 +75,8 @@ func (a *api) trial(r *http.Request) (any, error) {
 		}
 	}
 	return map[string]any{
-		"sweep": s.Name, "dataLabel": s.DataLabel(), "id": t.ID, "label": t.Label, "state": t.State, "step": t.Step, "steps": t.Steps,
-		"error": t.Error, "params": parameters(s, t), "provenance": provenance(t), "charts": charts(s, metrics), "values": values,
+		"sweep": s.Name, "dataLabel": s.DataLabel, "id": t.ID, "label": t.Label, "state": t.State, "step": t.Step, "steps": t.Steps,
+		"error": t.Error, "params": parameters(s, t), "provenance": provenance(s, t), "charts": charts(s, metrics), "values": values,
 		"media": media, "attempts": append([]store.AttemptRecord{}, attempts...), "logs": tails, "texts": texts, "shortfall": short,
 	}, errors.Join(mediaErr, attemptsErr, logsErr, textsErr, shortErr)
 }
@@ -96,11 +96,11 @@ func latestTexts(ctx context.Context, s *results.Set) ([][2]string, error) {
 }
 
 // shortfall compares the one trial of s with its siblings.
-func (a *api) shortfall(ctx context.Context, s *results.Set) (string, error) {
-	if !s.Command || s.Trials[0].State != store.Done {
+func shortfall(ctx context.Context, s *results.Set) (string, error) {
+	if !s.Conventions.MayEndShort || s.Trials[0].State != store.Done {
 		return "", nil
 	}
-	whole, err := results.Load(ctx, a.db, s.Name)
+	whole, err := results.Load(ctx, s.DB, s.Workloads, s.Name)
 	if err != nil {
 		return "", err
 	}
@@ -120,8 +120,8 @@ func parameters(s *results.Set, t *results.Trial) (facts [][2]string) {
 	return append(facts, [2]string{"seed", fmt.Sprint(t.Seed)})
 }
 
-func provenance(t *results.Trial) [][2]string {
-	return slices.DeleteFunc([][2]string{{"id", t.ID}, {"trainer version", t.Version}, {"code", t.Code}, {"commit", t.Commit}, {"data", t.Data}, {"device", t.Device}, {"host", t.Host}},
+func provenance(s *results.Set, t *results.Trial) [][2]string {
+	return slices.DeleteFunc([][2]string{{"id", t.ID}, {s.About.WorkloadName() + " version", t.Version}, {"code", t.Code}, {"commit", t.Commit}, {"data", t.Data}, {"device", t.Device}, {"host", t.Host}},
 		func(fact [2]string) bool { return fact[1] == "" })
 }
 

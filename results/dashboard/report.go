@@ -81,10 +81,10 @@ func WriteReport(ctx context.Context, w io.Writer, s *results.Set, o table.Optio
 	return page.Execute(w, r)
 }
 
-func numericColumns(g *tabular.Table) []bool {
-	numeric := make([]bool, len(g.Columns))
+func numericColumns(t *tabular.Table) []bool {
+	numeric := make([]bool, len(t.Columns))
 	for i := range numeric {
-		numeric[i] = g.Numeric(i)
+		numeric[i] = t.Numeric(i)
 	}
 	return numeric
 }
@@ -94,7 +94,7 @@ func dataURL(mimeType string, content []byte) template.URL {
 }
 
 func (r *report) addFigures(ctx context.Context) error {
-	for _, kind := range plot.Kinds {
+	for _, kind := range plot.Kinds(r.Workloads) {
 		figure, err := kind.Draw(ctx, r.Set, plot.Options{})
 		if errors.Is(err, plot.ErrNothing) {
 			continue

@@ -25,6 +25,7 @@ import (
 	"ablate/internal/home"
 	"ablate/internal/usage"
 	"ablate/results/store"
+	"ablate/sweeps"
 )
 
 //go:embed web
@@ -88,8 +89,8 @@ func (s *Server) URL() string {
 }
 
 // Serve answers until ctx ends. If db is nil, it opens the home's database itself once there is one.
-func (s *Server) Serve(ctx context.Context, h home.Home, db *store.DB) error {
-	a := &api{home: h, db: db}
+func (s *Server) Serve(ctx context.Context, h home.Home, db *store.DB, workloads sweeps.Workloads) error {
+	a := &api{home: h, db: db, workloads: workloads}
 	if db == nil {
 		defer a.close()
 	}

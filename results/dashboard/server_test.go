@@ -28,7 +28,7 @@ func serve(t *testing.T, dir string) *Server {
 		t.Errorf("it listens at %s", server.address())
 	}
 	served := make(chan error)
-	go func() { served <- server.Serve(t.Context(), home.Home(dir), nil) }()
+	go func() { served <- server.Serve(t.Context(), home.Home(dir), nil, resultstest.Workloads) }()
 	t.Cleanup(func() { resultstest.Check(t, <-served) })
 	return server
 }

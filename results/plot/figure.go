@@ -26,7 +26,7 @@ const (
 
 // Figure is rows of panels under a title, with one legend and notes below.
 type Figure struct {
-	title  string
+	Title  string
 	rows   []row
 	legend []entry
 	notes  []string
@@ -45,14 +45,15 @@ type entry struct {
 	glyph *draw.GlyphStyle
 }
 
-func (f *Figure) note(text string) {
+// Note adds a sentence below the figure, once.
+func (f *Figure) Note(text string) {
 	if !slices.Contains(f.notes, text) {
 		f.notes = append(f.notes, text)
 	}
 }
 
-// arrange lays panels out in rows of equal length.
-func (f *Figure) arrange(panels []*plot.Plot, columns int, height vg.Length) {
+// Arrange lays panels out in rows of equal length.
+func (f *Figure) Arrange(panels []*plot.Plot, columns int, height vg.Length) {
 	for chunk := range slices.Chunk(panels, columns) {
 		f.rows = append(f.rows, row{height, append(chunk, make([]*plot.Plot, columns-len(chunk))...)})
 	}
@@ -94,7 +95,7 @@ func (f *Figure) draw(c draw.Canvas) {
 	c.Fill(c.Path())
 	c = draw.Crop(c, margin, -margin, margin, -margin)
 	top := c.Max.Y
-	write(c, fitted(f.title, 10, c.Size().X), 10, ink, vg.Point{X: c.Min.X, Y: top})
+	write(c, fitted(f.Title, 10, c.Size().X), 10, ink, vg.Point{X: c.Min.X, Y: top})
 	top -= lineHeight + margin
 	for rows := f.rows; len(rows) > 0; {
 		var block [][]*plot.Plot

@@ -22,7 +22,7 @@ var (
 	muted = rgb(0x667085)
 	faint = rgb(0xe7e9ee)
 	// After Paul Tol's vibrant and muted schemes.
-	palette = []color.NRGBA{rgb(0x0077bb), rgb(0xee7733), rgb(0x009988), rgb(0xcc3311), rgb(0x33bbee),
+	Palette = []color.NRGBA{rgb(0x0077bb), rgb(0xee7733), rgb(0x009988), rgb(0xcc3311), rgb(0x33bbee),
 		rgb(0xee3377), rgb(0x332288), rgb(0x999933), rgb(0x882255), rgb(0x888888)}
 )
 
@@ -30,7 +30,8 @@ func rgb(hex uint32) color.NRGBA {
 	return color.NRGBA{uint8(hex >> 16), uint8(hex >> 8), uint8(hex), 255}
 }
 
-func tint(c color.Color, alpha uint8) color.NRGBA {
+// Tint makes a colour translucent.
+func Tint(c color.Color, alpha uint8) color.NRGBA {
 	tinted := color.NRGBAModel.Convert(c).(color.NRGBA)
 	tinted.A = alpha
 	return tinted
@@ -39,11 +40,11 @@ func tint(c color.Color, alpha uint8) color.NRGBA {
 // lineStyle is that of the i-th series. Once the colours are used up, they return with dashes.
 func lineStyle(i int) draw.LineStyle {
 	dashes := [][]vg.Length{nil, {4, 2}, {1, 1.5}, {5, 1.5, 1, 1.5}}
-	return draw.LineStyle{Color: palette[i%len(palette)], Width: 1.2, Dashes: dashes[i/len(palette)%len(dashes)]}
+	return draw.LineStyle{Color: Palette[i%len(Palette)], Width: 1.2, Dashes: dashes[i/len(Palette)%len(dashes)]}
 }
 
-// newPanel is a pair of axes in the house style.
-func newPanel(title, x, y string) *plot.Plot {
+// NewPanel is a pair of axes in the house style.
+func NewPanel(title, x, y string) *plot.Plot {
 	p := plot.New()
 	p.BackgroundColor = nil
 	p.Title.Text, p.Title.Padding = tabular.Visible(title), 3
@@ -117,8 +118,8 @@ func logTicks(low, high float64) []plot.Tick {
 // drawable leaves out what no axis can span, as well as NaN.
 func drawable(v float64) bool { return stats.Finite(v) && math.Abs(v) < 1e300 }
 
-// addCurves draws curves in the legend's styles, over all their bands, and fits the axes to them.
-func addCurves(p *plot.Plot, curves []results.Curve, logY bool) {
+// AddCurves draws curves in the legend's styles, over all their bands, and fits the axes to them.
+func AddCurves(p *plot.Plot, curves []results.Curve, logY bool) {
 	for _, c := range curves { // a logarithmic axis would lose these
 		logY = logY && !slices.ContainsFunc(c.Mean, func(mean float64) bool { return mean <= 0 })
 	}
@@ -144,7 +145,7 @@ func curveParts(c results.Curve, style draw.LineStyle, logY bool) (bands, lines 
 	flush := func() {
 		if !slices.Equal(upper, lower) {
 			slices.Reverse(lower)
-			bands = append(bands, &plotter.Polygon{XYs: []plotter.XYs{append(upper, lower...)}, Color: tint(style.Color, 32)})
+			bands = append(bands, &plotter.Polygon{XYs: []plotter.XYs{append(upper, lower...)}, Color: Tint(style.Color, 32)})
 		}
 		if len(line) > 0 {
 			lines = append(lines, &plotter.Line{XYs: line, LineStyle: style})

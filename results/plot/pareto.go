@@ -26,8 +26,8 @@ type candidate struct {
 	final bool // some of its trials are done
 }
 
-// pareto sets image against audio quality, or two other metrics against each other.
-func pareto(_ context.Context, s *results.Set, o Options) (*Figure, error) {
+// Pareto sets two metrics against each other.
+func Pareto(_ context.Context, s *results.Set, o Options) (*Figure, error) {
 	x, y, err := paretoAxes(s, o)
 	if err != nil {
 		return nil, err
@@ -35,25 +35,25 @@ func pareto(_ context.Context, s *results.Set, o Options) (*Figure, error) {
 	groups := results.Configurations(s.Trials)
 	var all []candidate
 	for i, name := range s.Names(groups) {
-		if c := (candidate{qualified(name, groups[i]), groups[i].Sample(x), groups[i].Sample(y), !groups[i].Provisional}); drawable(c.x.Mean) && drawable(c.y.Mean) {
+		if c := (candidate{Qualified(name, groups[i]), groups[i].Sample(x), groups[i].Sample(y), !groups[i].Provisional}); drawable(c.x.Mean) && drawable(c.y.Mean) {
 			all = append(all, c)
 		}
 	}
 	if len(all) == 0 {
-		return nil, nothing("no trial has both " + x + " and " + y)
+		return nil, Nothing("no trial has both " + x + " and " + y)
 	}
 	front, rest := paretoFront(all, s.Direction(x), s.Direction(y))
-	f := &Figure{title: s.Title(), notes: s.Notes()[:1+min(len(s.Where), 1)]}
+	f := &Figure{Title: s.Title(), notes: s.Notes()[:1+min(len(s.Where), 1)]}
 	if short := slices.DeleteFunc(slices.Clone(groups), func(g *results.Group) bool { return g.Short() == 0 }); len(short) > 0 { // few points have a name
-		f.note(fmt.Sprintf("In %d of the configurations, a trial ended short of its siblings: the table marks them.", len(short)))
+		f.Note(fmt.Sprintf("In %d of the configurations, a trial ended short of its siblings: the table marks them.", len(short)))
 	}
-	p := newPanel("", x+s.Direction(x).Arrow(), y+s.Direction(y).Arrow())
+	p := NewPanel("", x+s.Direction(x).Arrow(), y+s.Direction(y).Arrow())
 	for _, others := range []struct {
 		name  string
 		final bool
 		shape draw.GlyphDrawer
 	}{{"behind the front", true, draw.CircleGlyph{}}, {"not run to its end", false, draw.RingGlyph{}}} {
-		glyph := draw.GlyphStyle{Color: tint(muted, 150), Radius: 2.2, Shape: others.shape}
+		glyph := draw.GlyphStyle{Color: Tint(muted, 150), Radius: 2.2, Shape: others.shape}
 		if points := slices.DeleteFunc(slices.Clone(rest), func(c candidate) bool { return c.final != others.final }); len(points) > 0 {
 			addCandidates(f, p, points, glyph)
 			f.legend = append(f.legend, entry{name: others.name, glyph: &glyph})
@@ -66,7 +66,7 @@ func pareto(_ context.Context, s *results.Set, o Options) (*Figure, error) {
 	}
 	pad(&p.X, 0.05)
 	pad(&p.Y, 0.06)
-	f.arrange([]*plot.Plot{p}, 1, 290)
+	f.Arrange([]*plot.Plot{p}, 1, 290)
 	return f, nil
 }
 
@@ -75,10 +75,8 @@ func paretoAxes(s *results.Set, o Options) (x, y string, err error) {
 	switch {
 	case err != nil:
 		return "", "", err
-	case len(metrics) == 0 && s.IsMetric("val/snr") && s.IsMetric("val/ssim"):
-		return "val/snr", "val/ssim", nil
 	case len(metrics) != 2:
-		return "", "", nothing("name two metrics to set against each other: --metric X,Y")
+		return "", "", Nothing("name two metrics to set against each other: --metric X,Y")
 	}
 	for _, metric := range metrics {
 		if s.Direction(metric) == results.Unknown {
@@ -119,9 +117,9 @@ func addFront(f *Figure, p *plot.Plot, front []candidate, inLegend bool) {
 	p.Add(&plotter.Line{XYs: stairs, LineStyle: outline})
 	var named []entry
 	for i, c := range front {
-		glyph := draw.GlyphStyle{Color: palette[0], Radius: 3.2, Shape: draw.CircleGlyph{}}
+		glyph := draw.GlyphStyle{Color: Palette[0], Radius: 3.2, Shape: draw.CircleGlyph{}}
 		if inLegend {
-			if glyph.Color = palette[i%len(palette)]; i >= len(palette)-1 { // the last colour is the grey of the rest
+			if glyph.Color = Palette[i%len(Palette)]; i >= len(Palette)-1 { // the last colour is the grey of the rest
 				glyph.Shape = draw.BoxGlyph{}
 			}
 			named = append(named, entry{name: c.name, glyph: &glyph})
@@ -133,12 +131,12 @@ func addFront(f *Figure, p *plot.Plot, front []candidate, inLegend bool) {
 
 func addCandidates(f *Figure, p *plot.Plot, candidates []candidate, glyph draw.GlyphStyle) {
 	var points plotter.XYs
-	bar := draw.LineStyle{Color: tint(glyph.Color, 110), Width: 0.6}
+	bar := draw.LineStyle{Color: Tint(glyph.Color, 110), Width: 0.6}
 	for _, c := range candidates {
 		x, y := c.x.Mean, c.y.Mean
 		points = append(points, plotter.XY{X: x, Y: y})
 		if drawable(c.x.SD) && drawable(c.y.SD) {
-			f.note("Bars are one standard deviation over seeds.")
+			f.Note("Bars are one standard deviation over seeds.")
 			p.Add(&plotter.Line{XYs: plotter.XYs{{X: x - c.x.SD, Y: y}, {X: x + c.x.SD, Y: y}}, LineStyle: bar},
 				&plotter.Line{XYs: plotter.XYs{{X: x, Y: y - c.y.SD}, {X: x, Y: y + c.y.SD}}, LineStyle: bar})
 		}

@@ -26,9 +26,9 @@ func Save(ctx context.Context, s *results.Set, kind string, o Options, output st
 		return nil, usage.Errorf("%s: a plot is a .svg or a .png file", output)
 	}
 	single := writers[extension] != nil || isStream(output)
-	kinds := Kinds
+	kinds := Kinds(s.Workloads)
 	if kind != "" || single {
-		only, err := Find(cmp.Or(kind, "curves"))
+		only, err := find(kinds, cmp.Or(kind, "curves"))
 		if err != nil {
 			return nil, err
 		}

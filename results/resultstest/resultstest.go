@@ -15,7 +15,12 @@ import (
 	"ablate/results"
 	"ablate/results/store"
 	"ablate/sweeps"
+	"ablate/sweeps/command"
+	"ablate/trainer/workload"
 )
+
+// Workloads are those of the stored sweeps.
+var Workloads = sweeps.Workloads{workload.Trainer{}, command.Workload{}}
 
 // Run is what becomes of a trial. The zero Run is done, with no values.
 type Run struct {
@@ -76,7 +81,7 @@ func Add(t testing.TB, db *store.DB, sweep string, run func(*results.Trial) Run,
 // Load reads a sweep.
 func Load(t testing.TB, db *store.DB, name string) *results.Set {
 	t.Helper()
-	s, err := results.Load(t.Context(), db, name)
+	s, err := results.Load(t.Context(), db, Workloads, name)
 	Check(t, err)
 	return s
 }

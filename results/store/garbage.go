@@ -3,7 +3,7 @@ package store
 import "context"
 
 // Garbage is something to remove from the checkpoint store: the key Object, or else
-// what Trial's attempts up to Attempt wrote.
+// what Trial's attempts up to Attempt wrote. It waits in the table litter.
 type Garbage struct {
 	Seq     int64
 	Object  string
@@ -13,13 +13,13 @@ type Garbage struct {
 
 // Garbage gives the oldest of what awaits removal.
 func (db *DB) Garbage(ctx context.Context, limit int) ([]Garbage, error) {
-	return all(db.query(ctx), func(l *Garbage) []any { return []any{&l.Seq, &l.Object, &l.Trial, &l.Attempt} },
+	return all(db.query(ctx), func(g *Garbage) []any { return []any{&g.Seq, &g.Object, &g.Trial, &g.Attempt} },
 		`SELECT seq, coalesce(object, ''), coalesce(trial, ''), coalesce(attempt, 0) FROM litter ORDER BY seq LIMIT ?`, limit)
 }
 
-// GarbageOfLost is what the latest attempts to be given up on may have written since.
+// GarbageOfLost covers the most recently lost attempts, whose processes may have lived on and saved checkpoints that nothing refers to.
 func (db *DB) GarbageOfLost(ctx context.Context, limit int) ([]Garbage, error) {
-	return all(db.query(ctx), func(l *Garbage) []any { return []any{&l.Trial, &l.Attempt} },
+	return all(db.query(ctx), func(g *Garbage) []any { return []any{&g.Trial, &g.Attempt} },
 		`SELECT t.id, max(a.number) FROM attempts a JOIN trials t ON t.key = a.trial WHERE a.outcome = 'lost'
 		GROUP BY a.trial ORDER BY max(a.ending) DESC LIMIT ?`, limit)
 }
@@ -35,5 +35,5 @@ func (tx *Tx) Discard(object string) error {
 	return tx.exec(`INSERT INTO litter (object) VALUES (?)`, object)
 }
 
-// Cleared forgets the litter up to and including seq, once that has been removed.
+// Cleared forgets the garbage up to and including seq, once that has been removed.
 func (tx *Tx) Cleared(seq int64) error { return tx.exec(`DELETE FROM litter WHERE seq <= ?`, seq) }

@@ -73,17 +73,17 @@ func Effects(s *results.Set, o EffectOptions, format tabular.Format) (*tabular.T
 	if err != nil {
 		return nil, err
 	}
-	g := &tabular.Table{Title: "Effects in " + s.Title(), Columns: tabular.Columns("factor", "from", "to"), Keys: 3, Notes: notes}
+	out := &tabular.Table{Title: "Effects in " + s.Title(), Columns: tabular.Columns("factor", "from", "to"), Keys: 3, Notes: notes}
 	if len(contrasts) == 0 {
-		return g, nil
+		return out, nil
 	}
 	for _, c := range contrasts {
-		g.Add(c.Factor, parameterCell(c.From), parameterCell(c.To))
+		out.Add(c.Factor, parameterCell(c.From), parameterCell(c.To))
 	}
 	add := func(column tabular.Column, cell func(i int) any) {
-		g.Columns = append(g.Columns, column)
-		for i := range g.Rows {
-			g.Rows[i] = append(g.Rows[i], tabular.Of(cell(i)))
+		out.Columns = append(out.Columns, column)
+		for i := range out.Rows {
+			out.Rows[i] = append(out.Rows[i], tabular.Of(cell(i)))
 		}
 	}
 	add(tabular.Column{Name: "pairs"}, func(i int) any {
@@ -121,15 +121,15 @@ func Effects(s *results.Set, o EffectOptions, format tabular.Format) (*tabular.T
 			})
 		}
 		if slices.ContainsFunc(effects, func(e results.Effect) bool { return e.LeftOut > 0 }) {
-			g.Notes = append(g.Notes, "Pairs whose "+metric+" is not finite are left out.")
+			out.Notes = append(out.Notes, "Pairs whose "+metric+" is not finite are left out.")
 		}
 	}
 	if format.ForPrograms() {
 		add(tabular.Column{Name: "synthetic"}, func(int) any { return s.Synthetic })
 		add(tabular.Column{Name: "at"}, func(int) any { return at(s) })
 	}
-	g.Notes = append(g.Notes, PublishedNotes(s)...)
-	return g, nil
+	out.Notes = append(out.Notes, PublishedNotes(s)...)
+	return out, nil
 }
 
 // effectPart is one column of a metric's effect.

@@ -83,16 +83,16 @@ func Trials(ctx context.Context, s *results.Set, o Options, format tabular.Forma
 		add("time", func(t *results.Trial) any { return timeCell(t.Seconds) })
 	}
 	b.addProvenance()
-	if b.exact && s.Command {
+	if b.exact && s.Conventions.CommandLine {
 		add("command", func(t *results.Trial) any { return t.Command })
 	}
 	b.columns = slices.DeleteFunc(b.columns, func(c column) bool { return b.exact && c.Name == "trials" })
 	if b.exact || b.some(func(row *results.Group) bool { return row.First().State == store.Failed }) {
 		add("error", func(t *results.Trial) any { return tabular.Cell{Value: t.Error, Text: firstLine(t.Error)} })
 	}
-	g := &tabular.Table{Title: s.Title(), Keys: 1}
-	b.fill(g)
-	return g, nil
+	out := &tabular.Table{Title: s.Title(), Keys: 1}
+	b.fill(out)
+	return out, nil
 }
 
 // Floats makes metrics fit for JSON.
@@ -106,7 +106,7 @@ func Floats(metrics map[string]float64) map[string]tabular.Float {
 
 // WritePoints writes every point of the named metrics, by trial, step and name.
 func WritePoints(ctx context.Context, w io.Writer, s *results.Set, metrics []string, format tabular.Format) error {
-	g := &tabular.Table{Title: s.Title(), Columns: tabular.Columns("trial", "step", "name", "value")}
+	out := &tabular.Table{Title: s.Title(), Columns: tabular.Columns("trial", "step", "name", "value")}
 	metrics = slices.Sorted(slices.Values(metrics))
 	names := make([]tabular.Cell, len(metrics))
 	for i, name := range metrics {
@@ -130,17 +130,17 @@ func WritePoints(ctx context.Context, w io.Writer, s *results.Set, metrics []str
 	var readErr error
 	next, stop := iter.Pull(func(yield func([]tabular.Cell) bool) { readErr = rows(yield) })
 	defer stop()
-	for len(g.Rows) < 2000 { // enough to set the columns' widths
+	for len(out.Rows) < 2000 { // enough to set the columns' widths
 		row, ok := next()
 		if !ok {
 			break
 		}
-		g.Rows = append(g.Rows, slices.Clone(row))
+		out.Rows = append(out.Rows, slices.Clone(row))
 	}
-	g.More = func(yield func([]tabular.Cell) bool) {
+	out.More = func(yield func([]tabular.Cell) bool) {
 		for row, ok := next(); ok && yield(row); row, ok = next() {
 		}
 	}
-	err := g.Write(w, format)
+	err := out.Write(w, format)
 	return cmp.Or(readErr, err)
 }

@@ -81,9 +81,9 @@ func Provenance(s *results.Set, rows []*results.Group) *tabular.Table {
 	if b.some(func(row *results.Group) bool { return row.First().Command != "" }) {
 		b.add("", "first trial's command", func(row *results.Group) any { return row.First().Command })
 	}
-	g := &tabular.Table{}
-	b.fill(g)
-	return g
+	out := &tabular.Table{}
+	b.fill(out)
+	return out
 }
 
 func (b *builder) addProvenance() {

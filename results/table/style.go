@@ -19,11 +19,9 @@ type Style struct {
 	Whole      bool // the values are counts, so only their means need decimals
 }
 
-var trainerDecimals = map[string]int{"ssim": 3, "chroma": 3, "psnr": 2, "snr": 2}
-
 // StyleOf gives a metric's typical value the number of significant digits: four, if digits is 0.
 func StyleOf(s *results.Set, metric string, digits int) Style {
-	if decimals, ok := trainerDecimals[path.Base(metric)]; ok && !s.Command && digits == 0 {
+	if decimals, ok := s.Conventions.Decimals[path.Base(metric)]; ok && digits == 0 {
 		return Style{Decimals: decimals}
 	}
 	var sizes []float64

@@ -1,4 +1,4 @@
-// Package table turns a sweep's results into grids: the table itself, the
+// Package table turns a sweep's results into tables: the results themselves, the
 // effect of each factor, and lists of trials and of metric points.
 package table
 
@@ -13,31 +13,32 @@ import (
 	"ablate/results"
 	"ablate/results/store"
 	"ablate/results/tabular"
+	"ablate/sweeps"
 )
 
 // Options shape a table. The zero value gives a row for each configuration.
 type Options struct {
 	Columns    []string // parameters, and metrics in which * stands for any text
-	Sort       []string // keys for Sweep.Sort
+	Sort       []string // keys for Set.Sort
 	Top        int      // keep so many rows; 0 keeps all
 	Rows, Cols []string // parameters to pivot on
-	Baseline   string   // a label, a trial, or settings such as "embedding=stretch"
+	Baseline   string   // a label, a trial, or settings such as "optimizer=adam"
 	EachSeed   bool     // a row for each trial
 	Provenance bool
 	Digits     int // significant ones; 0 leaves it to each metric
 }
 
 // Print writes a sweep's default table.
-func Print(ctx context.Context, w io.Writer, db store.Reader, sweep string, format tabular.Format) error {
-	s, err := results.Load(ctx, db, sweep)
+func Print(ctx context.Context, w io.Writer, db store.Reader, workloads sweeps.Workloads, sweep string, format tabular.Format) error {
+	s, err := results.Load(ctx, db, workloads, sweep)
 	if err != nil {
 		return err
 	}
-	g, err := Build(s, Options{}, format)
+	out, err := Build(s, Options{}, format)
 	if err != nil {
 		return err
 	}
-	return g.Write(w, format)
+	return out.Write(w, format)
 }
 
 // builder collects a table's columns and notes.
@@ -81,7 +82,7 @@ func (b *builder) some(holds func(row *results.Group) bool) bool {
 // Web is the format of a table that becomes a web page. It is for people, and marks the best in bold.
 const Web tabular.Format = "web"
 
-// Table is a grid, and what stands behind its rows and columns.
+// Table is the cells, and what stands behind its rows and columns.
 type Table struct {
 	*tabular.Table
 	Groups  []*results.Group // for each row
@@ -109,10 +110,10 @@ func Build(s *results.Set, o Options, format tabular.Format) (*Table, error) {
 		b.rows = b.rows[:o.Top]
 	}
 	b.addKeys(keys)
-	g := &tabular.Table{Title: s.Title(), Keys: len(b.columns)}
-	t := &Table{Table: g, Groups: b.rows, Fields: len(b.columns), Metrics: map[int]string{}}
+	out := &tabular.Table{Title: s.Title(), Keys: len(b.columns)}
+	t := &Table{Table: out, Groups: b.rows, Fields: len(b.columns), Metrics: map[int]string{}}
 	if s.About.Labelled && !b.pivoted() && labelsDiffer(b.rows) {
-		g.Keys = 1
+		out.Keys = 1
 	}
 	if len(o.Cols) > 0 {
 		err = b.addPivot(keys)
@@ -124,7 +125,7 @@ func Build(s *results.Set, o Options, format tabular.Format) (*Table, error) {
 	}
 	b.addProvenance()
 	b.noteFailures()
-	b.fill(g)
+	b.fill(out)
 	for i, c := range b.columns {
 		if c.metric != "" {
 			t.Metrics[i] = c.metric
@@ -141,18 +142,18 @@ func labelsDiffer(rows []*results.Group) bool {
 	return len(labels) == len(rows)
 }
 
-func (b *builder) fill(g *tabular.Table) {
+func (b *builder) fill(out *tabular.Table) {
 	for _, c := range b.columns {
-		g.Columns = append(g.Columns, c.Column)
+		out.Columns = append(out.Columns, c.Column)
 	}
 	for _, row := range b.rows {
 		cells := make([]tabular.Cell, len(b.columns))
 		for i, c := range b.columns {
 			cells[i] = tabular.Of(c.cell(row))
 		}
-		g.Rows = append(g.Rows, cells)
+		out.Rows = append(out.Rows, cells)
 	}
-	g.Notes = b.notes // last, since cells add to them
+	out.Notes = b.notes // last, since cells add to them
 }
 
 // arrange makes the rows and puts them in order.

@@ -1,4 +1,4 @@
-package plot
+package figures
 
 import (
 	"bytes"
@@ -12,12 +12,13 @@ import (
 	"strings"
 
 	xdraw "golang.org/x/image/draw"
-	"gonum.org/v1/plot"
+	gonum "gonum.org/v1/plot"
 	"gonum.org/v1/plot/plotter"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 
 	"ablate/results"
+	"ablate/results/plot"
 	"ablate/results/table"
 )
 
@@ -25,30 +26,30 @@ import (
 func exampleTrial(s *results.Set) *results.Trial {
 	groups := results.Singly(s.Trials)
 	groups = slices.DeleteFunc(groups, func(g *results.Group) bool { return len(g.Counted) == 0 })
-	if s.Command || len(groups) == 0 || s.Sort(groups, []string{s.Lead()}) != nil {
+	if s.About.WorkloadName() != (Trainer{}).Name() || len(groups) == 0 || s.Sort(groups, []string{s.Lead()}) != nil {
 		return nil
 	}
 	return groups[0].First()
 }
 
 // example shows what the best trial did to one validation pair.
-func example(ctx context.Context, s *results.Set, _ Options) (*Figure, error) {
+func example(ctx context.Context, s *results.Set, _ plot.Options) (*plot.Figure, error) {
 	t := exampleTrial(s)
 	if t == nil {
-		return nil, nothing("no trial of the built-in trainer has been validated")
+		return nil, plot.Nothing("no trial of the built-in trainer has been validated")
 	}
 	files, step := map[string][]byte{}, int64(0)
 	for _, name := range []string{"secret", "revealed", "cover", "stego"} {
 		medium, err := s.Medium(ctx, t, name, t.ShownStep())
 		if errors.Is(err, results.ErrNoMedium) {
-			return nil, nothing("trial " + t.ShortID() + " has stored no " + name + " yet")
+			return nil, plot.Nothing("trial " + t.ShortID() + " has stored no " + name + " yet")
 		} else if err != nil {
 			return nil, err
 		}
 		files[name], step = medium.Content, max(step, medium.Step)
 	}
-	f := &Figure{title: s.Title() + ": " + qualified(t.Label, results.Configurations([]*results.Trial{t})[0])}
-	var pictures []*plot.Plot
+	f := &plot.Figure{Title: s.Title() + ": " + plot.Qualified(t.Label, results.Configurations([]*results.Trial{t})[0])}
+	var pictures []*gonum.Plot
 	for _, name := range []string{"secret", "revealed"} {
 		picture, err := png.Decode(bytes.NewReader(files[name]))
 		if err != nil {
@@ -58,7 +59,7 @@ func example(ctx context.Context, s *results.Set, _ Options) (*Figure, error) {
 	}
 	top := max(pictures[1].Y.Max, pictures[3].Y.Max) * 1.04
 	pictures[1].Y.Max, pictures[3].Y.Max = top, top
-	f.arrange(pictures, 4, 132)
+	f.Arrange(pictures, 4, 132)
 	if err := addSounds(f, files["cover"], files["stego"]); err != nil {
 		return nil, fmt.Errorf("the sounds of trial %s: %w", t.ShortID(), err)
 	}
@@ -68,15 +69,15 @@ func example(ctx context.Context, s *results.Set, _ Options) (*Figure, error) {
 			scores = append(scores, metric+" "+table.StyleOf(s, metric, 0).Value(value))
 		}
 	}
-	f.note(fmt.Sprintf("One pair, from trial %s at step %d.", t.ShortID(), step))
-	f.note(fmt.Sprintf("Its means over all pairs at step %d: %s.", min(t.Step, t.ShownStep()), strings.Join(scores, ", ")))
+	f.Note(fmt.Sprintf("One pair, from trial %s at step %d.", t.ShortID(), step))
+	f.Note(fmt.Sprintf("Its means over all pairs at step %d: %s.", min(t.Step, t.ShownStep()), strings.Join(scores, ", ")))
 	return f, nil
 }
 
-func picturePanel(title string, picture image.Image) *plot.Plot {
-	p := newPanel(title, "", "")
+func picturePanel(title string, picture image.Image) *gonum.Plot {
+	p := plot.NewPanel(title, "", "")
 	p.HideAxes()
-	none := plot.ConstantTicks(nil)
+	none := gonum.ConstantTicks(nil)
 	p.X.Tick.Marker, p.Y.Tick.Marker = none, none
 	// Enlarged here, since viewers would blur it.
 	size := picture.Bounds().Size()
@@ -90,14 +91,14 @@ func picturePanel(title string, picture image.Image) *plot.Plot {
 type square struct{ image.Image }
 
 // Plot implements plot.Plotter.
-func (s square) Plot(c draw.Canvas, _ *plot.Plot) {
+func (s square) Plot(c draw.Canvas, _ *gonum.Plot) {
 	const axisRoom = 20 // the neighbours' axes leave this free below
 	side := min(c.Size().X, c.Size().Y+axisRoom)
 	corner := vg.Point{X: c.Center().X - side/2, Y: c.Max.Y - side}
 	c.DrawImage(vg.Rectangle{Min: corner, Max: corner.Add(vg.Point{X: side, Y: side})}, s.Image)
 }
 
-func histogramPanel(title string, picture image.Image) *plot.Plot {
+func histogramPanel(title string, picture image.Image) *gonum.Plot {
 	const bins = 32
 	var counts [3][bins]float64
 	bounds := picture.Bounds()
@@ -109,15 +110,15 @@ func histogramPanel(title string, picture image.Image) *plot.Plot {
 			}
 		}
 	}
-	p := newPanel(title, "level", "pixels (%)")
-	for channel, colour := range []color.Color{rgb(0xd62728), rgb(0x2ca02c), rgb(0x1f5fd6)} {
+	p := plot.NewPanel(title, "level", "pixels (%)")
+	for channel, colour := range []color.NRGBA{{0xd6, 0x27, 0x28, 0xff}, {0x2c, 0xa0, 0x2c, 0xff}, {0x1f, 0x5f, 0xd6, 0xff}} {
 		var outline plotter.XYs
 		for bin, count := range counts[channel] {
 			outline = append(outline, plotter.XY{X: float64(bin) * 256 / bins, Y: count}, plotter.XY{X: float64(bin+1) * 256 / bins, Y: count})
 		}
-		p.Add(&plotter.Line{XYs: outline, LineStyle: draw.LineStyle{Color: colour, Width: 0.7}, FillColor: tint(colour, 36)})
+		p.Add(&plotter.Line{XYs: outline, LineStyle: draw.LineStyle{Color: colour, Width: 0.7}, FillColor: plot.Tint(colour, 36)})
 	}
 	p.Y.Min = 0
-	p.X.Tick.Marker = plot.ConstantTicks{{Value: 0, Label: "0"}, {Value: 128, Label: "128"}, {Value: 255, Label: "255"}}
+	p.X.Tick.Marker = gonum.ConstantTicks{{Value: 0, Label: "0"}, {Value: 128, Label: "128"}, {Value: 255, Label: "255"}}
 	return p
 }

@@ -1,4 +1,4 @@
-package plot
+package figures
 
 import (
 	"encoding/binary"
@@ -11,11 +11,12 @@ import (
 
 	"github.com/mjibson/go-dsp/fft"
 	"github.com/mjibson/go-dsp/window"
-	"gonum.org/v1/plot"
+	gonum "gonum.org/v1/plot"
 	"gonum.org/v1/plot/palette/moreland"
 	"gonum.org/v1/plot/plotter"
 	"gonum.org/v1/plot/vg/draw"
 
+	"ablate/results/plot"
 	"ablate/trainer/media"
 	"ablate/trainer/params"
 )
@@ -27,7 +28,7 @@ const (
 )
 
 // addSounds adds both log-spectrograms on one colour scale, above both waveforms on one axis.
-func addSounds(f *Figure, coverFile, stegoFile []byte) error {
+func addSounds(f *plot.Figure, coverFile, stegoFile []byte) error {
 	cover, coverErr := decodeWAV(coverFile)
 	stego, stegoErr := decodeWAV(stegoFile)
 	if err := errors.Join(coverErr, stegoErr); err != nil {
@@ -37,17 +38,17 @@ func addSounds(f *Figure, coverFile, stegoFile []byte) error {
 	levels := [][]float64{spectrogram(cover), spectrogram(stego)}
 	loudest := max(slices.Max(levels[0]), slices.Max(levels[1]))
 	peak := max(slices.Max(slices.Concat(sounds...)), -slices.Min(slices.Concat(sounds...)), 1e-4)
-	panels := make([]*plot.Plot, 4)
+	panels := make([]*gonum.Plot, 4)
 	for i, sound := range sounds {
 		seconds := float64(len(sound)) / params.SampleRate
-		panels[i] = newPanel(names[i]+" log-spectrogram", "", "frequency (kHz)")
+		panels[i] = plot.NewPanel(names[i]+" log-spectrogram", "", "frequency (kHz)")
 		panels[i].Add(plotter.NewImage(coloured(levels[i], loudest), 0, 0, seconds, params.SampleRate/2e3))
-		panels[2+i] = newPanel(names[i]+" waveform", "time (s)", "amplitude")
-		panels[2+i].Add(&plotter.Polygon{XYs: []plotter.XYs{envelope(sound)}, Color: palette[i], LineStyle: draw.LineStyle{Color: palette[i], Width: 0.3}})
+		panels[2+i] = plot.NewPanel(names[i]+" waveform", "time (s)", "amplitude")
+		panels[2+i].Add(&plotter.Polygon{XYs: []plotter.XYs{envelope(sound)}, Color: plot.Palette[i], LineStyle: draw.LineStyle{Color: plot.Palette[i], Width: 0.3}})
 		panels[2+i].X.Max, panels[2+i].Y.Min, panels[2+i].Y.Max = seconds, -1.05*peak, 1.05*peak
 	}
-	f.arrange(panels, 2, 125)
-	f.note(fmt.Sprintf("The spectrograms share one scale: black is %d dB below white.", decibels))
+	f.Arrange(panels, 2, 125)
+	f.Note(fmt.Sprintf("The spectrograms share one scale: black is %d dB below white.", decibels))
 	return nil
 }
 

@@ -1,0 +1,11 @@
+package command
+
+import "ablate/sweeps/conventions"
+
+// Conventions implements sweeps.Describer. Little can be assumed of a user's program.
+func (Workload) Conventions() conventions.Conventions {
+	return conventions.Conventions{SeedAdvice: seedAdvice, MayEndShort: true, CommandLine: true}
+}
+
+const seedAdvice = `If the program draws random numbers, pass it the seed: add "--seed=${seed}" to the sweep's command, ` +
+	`name a parameter seed, or read $ABLATE_SEED.`
