@@ -21,11 +21,7 @@ func (s *Set) markCopies() {
 }
 
 func agree(trials ...*Trial) bool {
-	digests := make([]store.Digest, len(trials))
-	for i, t := range trials {
-		digests[i] = t.Digest
-	}
-	return store.Agree(digests...)
+	return store.Agree(Each(trials, func(t *Trial) store.Digest { return t.Digest })...)
 }
 
 // setCopiesAside leaves one of each configuration's copies among the counted trials.

@@ -69,6 +69,21 @@ func (g *Group) count() {
 // First is the trial that stands for the group's label and parameters.
 func (g *Group) First() *Trial { return g.Trials[0] }
 
+// Each gives one property of each trial.
+func Each[T any](trials []*Trial, property func(*Trial) T) []T {
+	values := make([]T, len(trials))
+	for i, t := range trials {
+		values[i] = property(t)
+	}
+	return values
+}
+
+// Seeds lists the trials' seeds.
+func Seeds(trials []*Trial) []int64 { return Each(trials, func(t *Trial) int64 { return t.Seed }) }
+
+// IDs lists the trials' ids.
+func IDs(trials []*Trial) []string { return Each(trials, func(t *Trial) string { return t.ID }) }
+
 // Complete reports whether every trial is done.
 func (g *Group) Complete() bool {
 	return !g.Provisional && len(g.Counted)+len(g.Copies) == len(g.Trials)

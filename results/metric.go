@@ -89,11 +89,7 @@ func (s *Set) MainMetrics() []string {
 	}
 	add(s.Metric)
 	if s.Conventions.Metrics != nil {
-		params := make([]map[string]any, len(s.Trials))
-		for i, t := range s.Trials {
-			params[i] = t.Params
-		}
-		add(s.Conventions.Metrics(params)...)
+		add(s.Conventions.Metrics(Each(s.Trials, func(t *Trial) map[string]any { return t.Params }))...)
 		if add(s.publishedMetrics()...); len(names) == 0 {
 			add(s.Conventions.TrainingLoss)
 		}
@@ -137,4 +133,12 @@ func (s *Set) CurveMetrics() []string {
 		names = append(names[:min(len(names), most-1)], loss)
 	}
 	return names[:min(len(names), most)]
+}
+
+// CheckDirection gives a usage error for a metric whose better direction is unknown.
+func (s *Set) CheckDirection(metric string) error {
+	if s.Direction(metric) == Unknown {
+		return usage.Errorf("is a higher or a lower %s better? Say so with --maximize or --minimize", metric)
+	}
+	return nil
 }

@@ -90,16 +90,14 @@ var States = []store.State{store.Done, store.Running, store.Queued, store.Stoppe
 
 // Tally counts trials by state, such as "2 done, 1 failed".
 func Tally(trials []*Trial) string {
+	counts := map[store.State]int{}
+	for _, t := range trials {
+		counts[t.State]++
+	}
 	var parts []string
 	for _, state := range States {
-		n := 0
-		for _, t := range trials {
-			if t.State == state {
-				n++
-			}
-		}
-		if n > 0 {
-			parts = append(parts, fmt.Sprint(n, " ", state))
+		if counts[state] > 0 {
+			parts = append(parts, fmt.Sprint(counts[state], " ", state))
 		}
 	}
 	return strings.Join(parts, ", ")

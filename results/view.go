@@ -32,23 +32,8 @@ func (s *Set) Apply(ctx context.Context, v View) error {
 			s.directions[name] = direction
 		}
 	}
-	switch at, metric, named := strings.Cut(v.At, ":"); {
-	case v.At == "" || v.At == "last":
-	case at != "best":
-		return usage.Errorf("--at is last, best or best:METRIC, not %q", v.At)
-	case !named && s.Metric == "":
-		return usage.Errorf("the sweep has no metric, so name the one that picks the best step: --at best:METRIC")
-	case !named:
-		if err := s.atBest(ctx, s.Metric); err != nil {
-			return err
-		}
-	default:
-		if err := s.CheckMetric(metric); err != nil {
-			return err
-		}
-		if err := s.atBest(ctx, metric); err != nil {
-			return err
-		}
+	if err := s.takeValuesAt(ctx, v.At); err != nil {
+		return err
 	}
 	var err error
 	s.Where = v.Where
@@ -56,11 +41,23 @@ func (s *Set) Apply(ctx context.Context, v View) error {
 	return err
 }
 
-// atBest replaces each trial's values with those at the step where metric was
-// best. A metric that was not reported at that step has its latest value before it.
-func (s *Set) atBest(ctx context.Context, metric string) error {
-	if s.Direction(metric) == Unknown {
-		return usage.Errorf("is a higher or a lower %s better? Say so with --maximize or --minimize", metric)
+// takeValuesAt replaces each trial's last values with those at its best step, if View.At asks for that.
+func (s *Set) takeValuesAt(ctx context.Context, at string) error {
+	word, metric, named := strings.Cut(at, ":")
+	switch {
+	case at == "" || at == "last":
+		return nil
+	case word != "best":
+		return usage.Errorf("--at is last, best or best:METRIC, not %q", at)
+	case !named && s.Metric == "":
+		return usage.Errorf("the sweep has no metric, so name the one that picks the best step: --at best:METRIC")
+	case !named:
+		metric = s.Metric
+	case !s.IsMetric(metric):
+		return s.CheckMetric(metric)
+	}
+	if err := s.CheckDirection(metric); err != nil {
+		return err
 	}
 	values, err := s.DB.ValuesAtBest(ctx, s.Key, metric, s.Direction(metric) == Higher)
 	for _, t := range s.Trials {

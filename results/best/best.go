@@ -48,8 +48,8 @@ func Rank(s *results.Set, metric string) (*Ranking, error) {
 			return nil, err
 		}
 	}
-	if s.Direction(r.Metric) == results.Unknown {
-		return nil, usage.Errorf("is a higher or a lower %s better? Say so with --maximize or --minimize", r.Metric)
+	if err := s.CheckDirection(r.Metric); err != nil {
+		return nil, err
 	}
 	all := results.Configurations(s.Trials)
 	groups := slices.DeleteFunc(slices.Clone(all), func(g *results.Group) bool {
@@ -118,10 +118,7 @@ func (r *Ranking) Doubts() (doubts []string) {
 
 // moreSeeds is the arguments that add two seeds to the sweep, and drop none of its trials.
 func (r *Ranking) moreSeeds() string {
-	var seeds []int64
-	for _, t := range r.Winner.Trials {
-		seeds = append(seeds, t.Seed)
-	}
+	seeds := results.Seeds(r.Winner.Trials)
 	had, last := len(seeds), slices.Max(seeds)
 	arguments := "--set 'seeds=" + strings.ReplaceAll(fmt.Sprint(append(seeds, last+1, last+2)), " ", ",") + "'"
 	if r.Sweep.Cap > 0 { // it counts each seed's trial

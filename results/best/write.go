@@ -76,9 +76,7 @@ func (r *Ranking) entry(g *results.Group) *entry {
 	if sample.N > 1 {
 		e.SD = &sample.SD
 	}
-	for _, t := range g.Counted {
-		e.Seeds, e.Trials = append(e.Seeds, t.Seed), append(e.Trials, t.ID)
-	}
+	e.Seeds, e.Trials = results.Seeds(g.Counted), results.IDs(g.Counted)
 	return e
 }
 

@@ -11,7 +11,6 @@ import (
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 
-	"ablate/internal/usage"
 	"ablate/results"
 	"ablate/results/stats"
 )
@@ -78,12 +77,7 @@ func paretoAxes(s *results.Set, o Options) (x, y string, err error) {
 	case len(metrics) != 2:
 		return "", "", Nothing("name two metrics to set against each other: --metric X,Y")
 	}
-	for _, metric := range metrics {
-		if s.Direction(metric) == results.Unknown {
-			return "", "", usage.Errorf("is a higher or a lower %s better? Say so with --maximize or --minimize", metric)
-		}
-	}
-	return metrics[0], metrics[1], nil
+	return metrics[0], metrics[1], cmp.Or(s.CheckDirection(metrics[0]), s.CheckDirection(metrics[1]))
 }
 
 // paretoFront parts the finished candidates that no other beats on both axes, from the best x on, from the rest.

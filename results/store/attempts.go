@@ -124,7 +124,7 @@ func (tx *Tx) End(a Attempt, e Ending) error {
 			return err
 		}
 	}
-	// Any but an undisturbed attempt may have left checkpoints that it never committed, or half of one.
+	// Unless the trial finished at its first attempt, the store may hold checkpoints that were never committed.
 	if e.Outcome != AttemptDone || a.Number > 1 {
 		if err := tx.exec(`INSERT INTO litter (trial, attempt) VALUES (?, ?)`, a.ID, a.Number); err != nil {
 			return err

@@ -98,9 +98,9 @@ func (tx *Tx) rewindSeries(trial int64, to Checkpoint) error {
 	return nil
 }
 
-// Inherit starts a trial that has no checkpoint from the furthest one of a trial that differs only in
-// being shorter. A trial reports extra metrics at its last step, so reports says which of them, and with
-// the name "" whether media, a longer one would have reported there.
+// Inherit starts a trial that has no checkpoint from the furthest checkpoint of a trial that differs only in being shorter,
+// and copies what that one reported. A trial reports extra metrics at its last step, which the longer one must not get:
+// reports says whether the longer one would report a metric at a step. The name "" stands for media.
 func (tx *Tx) Inherit(trial int64, reports func(step int64, metric string) bool) (inherited bool, err error) {
 	from, ok, err := first(tx.query, func(d *donor) []any { return []any{&d.key, &d.step, &d.steps} },
 		`SELECT d.key, c.step, d.steps FROM trials t

@@ -15,7 +15,7 @@ import (
 	"ablate/sweeps"
 )
 
-// Digest stands for all of a trial's points, timings aside. It is empty if there is nothing to compare yet.
+// Digest is a hash of all of a trial's points, timings aside. It is empty if there is nothing to compare yet.
 type Digest string
 
 // Agree reports whether there are several trials, and all are copies of one run.
@@ -30,7 +30,7 @@ const selectDigest = `iif(a.digest != '' AND (m.state = 'done' OR m.state = 'sto
 
 const saveDigest = `UPDATE attempts SET digest = ?2 WHERE trial = ?1 AND number = (SELECT attempts FROM trials WHERE key = ?1)`
 
-// SaveDigest is for a trial that has just been done or stopped. Tables then compare trials without reading their points.
+// SaveDigest stores the digest of a trial that has just finished or been stopped, so that tables can compare trials without reading their points.
 func (tx *Tx) SaveDigest(trial int64) error {
 	digest, err := digestOf(tx.query, trial)
 	if digest == "" || err != nil {
@@ -65,7 +65,7 @@ func digestOf(run querier, trial int64) (string, error) {
 	return hex.EncodeToString(hash.Sum(nil)[:16]), nil
 }
 
-// digestAll is the part of a migration that SQL cannot do: it makes up for the digests that an earlier format lacked.
+// digestAll is the part of a migration that SQL cannot do: it computes the digests that an earlier format lacked.
 func digestAll(conn *sqlite3.SQLiteConn) error {
 	pool := sql.OpenDB(borrowed{conn})
 	defer func() { _ = pool.Close() }() // the connection stays open
@@ -90,8 +90,8 @@ func (borrowed) Close() error                                   { return nil }
 // endedSeeds finishes a query for the configurations of sweep ?1 that have several seeds, none of them still to run.
 const endedSeeds = ` GROUP BY config HAVING count(*) > 1 AND NOT max(state IN ('queued', 'running')) `
 
-// FirstAreCopies reports whether a trial was the last to end of its configuration, that is the nth
-// with several seeds to end in the sweep, and the seeds of each of those agree.
+// FirstAreCopies reports whether a trial has just completed the sweep's nth configuration of several seeds,
+// and in each of those n configurations all seeds gave the same results.
 func (tx *Tx) FirstAreCopies(sweep, trial int64, n int) (bool, error) {
 	_, last, err := first(tx.query, one[string], `SELECT config FROM sweep_trials INDEXED BY sweep_trials_by_config
 		WHERE sweep = ?1 AND config = (SELECT config FROM sweep_trials WHERE sweep = ?1 AND trial = ?2)`+endedSeeds, sweep, trial)

@@ -5,7 +5,7 @@ import "context"
 // KeepFiles records the size and place of what a trial has written, unless a later attempt has begun.
 func (tx *Tx) KeepFiles(trial, folder string, attempt int, bytes int64, archive string) error {
 	const current = ` WHERE id = ?1 AND folder = ?2 AND attempts = ?3`
-	// Neither key is removed while a trial refers to it.
+	// Both the old key and the new become garbage: clean-up spares whichever the trial refers to.
 	if err := tx.exec(`INSERT INTO litter (object) SELECT archive FROM (SELECT archive FROM trials`+current+` UNION SELECT ?4) WHERE archive != ''`,
 		trial, folder, attempt, archive); err != nil {
 		return err

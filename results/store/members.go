@@ -33,7 +33,7 @@ func (tx *Tx) Members(sweep int64) ([]Member, error) {
 	return all(tx.query, (*Member).fields, selectMembers+`ORDER BY m.position`, sweep)
 }
 
-// NextQueued gives the first of a sweep's trials that could start now, after passing over so many.
+// NextQueued gives the first of a sweep's trials that could start now, skipping the first passed of them.
 func (tx *Tx) NextQueued(sweep int64, passed int) (Member, bool, error) {
 	return first(tx.query, (*Member).fields, selectMembers+`AND m.state = 'queued' AND m.paused = 0
 		ORDER BY m.position LIMIT 1 OFFSET ?`, sweep, passed)

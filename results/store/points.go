@@ -29,6 +29,8 @@ type Curve = []sweeps.Point
 // CurvePage is the most points of a curve that Curves gives at once.
 const CurvePage = 50_000
 
+var selectPage = fmt.Sprint(`SELECT step, value FROM points WHERE trial = ? AND name = ? AND step BETWEEN ? AND ? ORDER BY step LIMIT `, CurvePage)
+
 // Curves reads the points of each metric from one step to another. A curve of CurvePage points may have more.
 func (db *DB) Curves(ctx context.Context, trial int64, metrics []string, from, to int64) ([]Curve, error) {
 	run, end, err := db.snapshot(ctx) // one lock for all of them
@@ -38,8 +40,7 @@ func (db *DB) Curves(ctx context.Context, trial int64, metrics []string, from, t
 	defer end()
 	curves := make([]Curve, len(metrics))
 	for i := 0; i < len(metrics) && err == nil; i++ {
-		curves[i], err = all(run, pointFields, `SELECT step, value FROM points WHERE trial = ? AND name = ? AND step BETWEEN ? AND ?
-			ORDER BY step LIMIT `+fmt.Sprint(CurvePage), trial, metrics[i], from, to)
+		curves[i], err = all(run, pointFields, selectPage, trial, metrics[i], from, to)
 	}
 	return curves, err
 }

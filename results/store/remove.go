@@ -23,7 +23,7 @@ const mostRows = 1 << 20 // in one transaction
 // Detach takes as many trials out of a sweep as there is room for, and deletes the sweep with its last one. It counts
 // those that no other sweep has, and leaves them to Purge.
 func (db *DB) Detach(sweep int64) (trials int, gone bool, err error) {
-	// This adds litter, so the database must have room to grow beside the journal.
+	// This adds rows of garbage, so the database must have room to grow beside the journal.
 	most := int(min(mostRows, max(1, Room(db.writer.dir)>>14)))
 	err = db.squeeze(&most, func(tx *Tx) error {
 		keys, err := all(tx.query, one[int64], `SELECT trial FROM sweep_trials WHERE sweep = ?1
@@ -95,7 +95,7 @@ func (db *DB) Purge(ctx context.Context) error {
 	return err
 }
 
-// repeat runs step until it does less than it may.
+// repeat runs step until it handles fewer rows than most, which means that none is left.
 func (db *DB) repeat(ctx context.Context, step func(tx *Tx, most int) (int, error)) error {
 	for most := mostRows; ctx.Err() == nil; {
 		var done int
@@ -124,7 +124,7 @@ func (db *DB) squeeze(most *int, apply func(*Tx) error) error {
 	}
 }
 
-// emptyLog moves the write-ahead log into the database. Only if room is short does it wait for readers, to give the log's back too.
+// emptyLog moves the write-ahead log into the database. If the disk is nearly full, it waits for readers so that it can truncate the log.
 func (w *writer) emptyLog() {
 	w.turn.Lock()
 	defer w.turn.Unlock()

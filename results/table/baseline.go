@@ -34,10 +34,7 @@ func findBaseline(s *results.Set, name string) ([]*results.Trial, error) {
 	if len(found) > 0 {
 		return found, nil
 	}
-	var labels []string
-	for _, t := range s.All {
-		labels = append(labels, t.Label)
-	}
+	labels := results.Each(s.All, func(t *results.Trial) string { return t.Label })
 	return nil, usage.Errorf("the baseline %q is no row's label or settings, and no trial's id%s", name, spelling.Hint(name, labels))
 }
 

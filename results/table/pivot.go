@@ -43,10 +43,7 @@ func (b *builder) noteAveraging(keys []string) {
 	key := results.KeyOf(hidden)
 	coverage := map[string]bool{}
 	for _, g := range cells {
-		var settings []string
-		for _, t := range g.Counted {
-			settings = append(settings, key(t))
-		}
+		settings := results.Each(g.Counted, key)
 		slices.Sort(settings)
 		coverage[strings.Join(slices.Compact(settings), ";")] = true
 	}

@@ -71,11 +71,7 @@ func Provenance(s *results.Set, rows []*results.Group) *tabular.Table {
 	b := &builder{Options: Options{Provenance: true}, sweep: s, rows: rows}
 	b.addKeys([]string{"label"})
 	b.add("", "trials", func(row *results.Group) any {
-		var ids []string
-		for _, t := range row.Trials {
-			ids = append(ids, t.ShortID())
-		}
-		return strings.Join(ids, " ")
+		return strings.Join(results.Each(row.Trials, (*results.Trial).ShortID), " ")
 	})
 	b.addProvenance()
 	if b.some(func(row *results.Group) bool { return row.First().Command != "" }) {
@@ -132,10 +128,7 @@ func (b *builder) addFacts() {
 	b.add("", "synthetic", func(*results.Group) any { return b.sweep.Synthetic })
 	b.add("", "at", func(*results.Group) any { return at(b.sweep) })
 	b.add("", "trials", func(row *results.Group) any {
-		ids := make([]string, len(row.Trials))
-		for i, t := range row.Trials {
-			ids[i] = t.ID
-		}
+		ids := results.IDs(row.Trials)
 		if b.format == tabular.JSON {
 			return ids
 		}

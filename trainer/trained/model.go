@@ -129,11 +129,11 @@ func (f Finder) weightsOf(ctx context.Context, db *store.DB, trial store.Trial) 
 	if f.Best || trial.State == store.Done { // an older checkpoint would be another model than the table's
 		saved = saved[:1]
 	}
-	shelf, err := f.Home.OpenCheckpoints(ctx)
+	objects, err := f.Home.OpenCheckpoints(ctx)
 	if err != nil {
 		return file, err
 	}
-	defer func() { _ = shelf.Close() }()
+	defer func() { _ = objects.Close() }()
 	folder, err := os.MkdirTemp("", "ablate-model-")
 	if err != nil {
 		return file, err
@@ -141,7 +141,7 @@ func (f Finder) weightsOf(ctx context.Context, db *store.DB, trial store.Trial) 
 	defer func() { _ = os.RemoveAll(folder) }()
 
 	for ; len(saved) > 0; saved = saved[1:] {
-		if err = shelf.Restore(ctx, saved[0].Key, folder); !errors.Is(err, checkpoints.ErrDamaged) {
+		if err = objects.Restore(ctx, saved[0].Key, folder); !errors.Is(err, checkpoints.ErrDamaged) {
 			break
 		}
 	}
