@@ -1,178 +1,69 @@
 package sweeps
 
 import (
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
-	"ablate/internal/spelling"
 	"ablate/internal/usage"
+	"ablate/sweeps/syntax"
 )
 
-// findSource gives the sweep that a request names, with the settings that it was stored with
-// and then those of the request. It also finds the stored sweep that a run would replace.
-func (p *Plan) findSource(request Request, sources Sources) (source, error) {
-	given, err := parseSettings(request.Set)
-	if err != nil {
-		return source{}, err
-	}
-	src, isFile, err := readFile(request.Sweep)
-	if err != nil {
-		return src, err
-	}
-	if !isFile {
-		if src, err = p.findByName(request, sources); err != nil {
-			return src, err
-		}
-	}
-	kept := src.Settings
-	src.Home, src.Settings = request.Home, slices.Concat(kept, given)
-	name, err := nameOf(&src)
-	if err != nil {
-		return src, err
-	}
-	if p.stored == nil || name != request.Sweep {
-		if err := p.lookUp(name, request, sources); err != nil {
-			return src, err
-		}
-	}
-	src.old = nil // a copy under another name is a new sweep
-	if p.stored != nil && p.earlier.isOf(src) {
-		earlier := p.earlier.Source
-		kept, src.Workdir, src.old, src.NewCommand = earlier.Settings, earlier.Workdir, earlier.old, earlier.NewCommand
-		if !src.accepted && src.Text == earlier.Text {
-			src.accepted, src.root = true, nil
-		}
-	}
-	if kept, err = p.keepSettings(kept, given, request.Unset); err != nil {
-		return src, err
-	}
-	for i, s := range given {
-		// A program in the file's folder runs there, but its path was typed in this one.
-		path := s.place().path(s.Value)
-		if s.Key == "program" && s.Dir != src.Dir && exists(path) && (src.old != nil || within(src.Dir, path)) {
-			given[i].Value = path
-		}
-		// The same command typed again is accepted as it was before.
-		given[i].kept = p.stored != nil && slices.ContainsFunc(p.earlier.Source.Settings, func(k setting) bool { return k.String() == s.String() })
-	}
-	src.Settings = slices.Concat(kept, given)
-	return src, nil
+// Source is a sweep as its user gave it.
+type Source struct {
+	Path       string    `json:"path,omitempty"`    // absolute
+	Builtin    string    `json:"builtin,omitempty"` // in place of Path
+	Dir        string    `json:"dir"`
+	Text       string    `json:"text"`
+	Settings   []Setting `json:"settings,omitempty"`
+	Home       string    `json:"home,omitempty"`        // where it was stored, to find files that have moved with it
+	Workdir    string    `json:"workdir,omitempty"`     // where its program was found, from Dir
+	NewCommand bool      `json:"new_command,omitempty"` // its command has been edited since 0.2.0 stored it
+
+	Typed    string       `json:"-"` // the path as it was typed, for messages
+	Root     *syntax.Node `json:"-"` // Text, once parsed
+	Accepted bool         `json:"-"` // Text is that of a stored sweep
+	Old      *Summary     `json:"-"` // of the stored sweep, if 0.2.0 stored it
 }
 
-func (p *Plan) findByName(request Request, sources Sources) (source, error) {
-	if err := p.lookUp(request.Sweep, request, sources); err != nil {
-		return source{}, err
-	}
-	if p.stored != nil {
-		src := p.earlier.Source
-		if now, isFile, _ := readRegularFile(src.Path); isFile && now.Text != src.Text {
-			p.Notices = append(p.Notices, fmt.Sprintf(
-				"%s has changed since %s was stored; this is the stored sweep. Name the file to apply the change", src.Path, request.Sweep))
-		}
-		return src, nil
-	}
-	if text, ok := Builtin(request.Sweep); ok {
-		dir, err := os.Getwd()
-		return source{Builtin: request.Sweep, Text: text, Dir: dir}, err
-	}
-	near := Builtins()
-	for _, pattern := range []string{"*.yaml", "*.yml"} {
-		files, _ := filepath.Glob(filepath.Join(filepath.Dir(request.Sweep), pattern))
-		near = append(near, files...)
-	}
-	hint := spelling.Hint(request.Sweep, near)
-	if hint == "" {
-		hint = "; the built-in ones are " + strings.Join(Builtins(), ", ")
-	}
-	return source{}, usage.Errorf("%q is not a file, a stored sweep or a built-in sweep%s", request.Sweep, hint)
-}
-
-func (p *Plan) lookUp(name string, request Request, sources Sources) (err error) {
-	if p.stored = nil; sources.Stored != nil {
-		p.stored, err = sources.Stored(name)
-	}
-	if p.stored == nil || err != nil {
-		return err
-	}
-	if p.earlier, err = decodeDefinition(p.stored.Definition); err != nil {
-		return err
-	}
-	p.earlier.Source.follow(request.Home)
-	return nil
-}
-
-// keepSettings drops the stored settings that the request replaces or unsets, and says which stay.
-func (p *Plan) keepSettings(stored, given []setting, unset []string) (kept []setting, _ error) {
-	var keys, shown []string
-	for _, s := range stored {
-		keys = append(keys, s.Key)
-	}
-	for _, key := range unset {
-		if _, isName := spelling.Match(key, []string{"name", "sweep.name"}); isName {
-			return nil, usage.Errorf("--unset %s: a stored sweep keeps its name; --set name=OTHER makes a copy", key)
-		}
-		if _, ok := spelling.Match(key, keys); !ok {
-			return nil, usage.Errorf("--unset %s: the sweep has no such --set stored%s", key, spelling.Hint(key, keys))
-		}
-	}
-	for _, s := range stored {
-		_, gone := spelling.Match(s.Key, unset)
-		if s.kept = true; gone || !slices.Contains(latest(slices.Concat([]setting{s}, given)), s) {
-			continue
-		}
-		if kept = append(kept, s); s.Key != "name" {
-			shown = append(shown, "--set "+s.String())
-		}
-	}
-	if len(shown) > 0 {
-		p.Notices = append(p.Notices, "kept from the stored sweep: "+strings.Join(shown, " "))
-	}
-	return kept, nil
-}
-
-// isOf tells the sweep's own file, which may have been edited, moved or copied, from another of the same name.
-func (d definition) isOf(now source) bool {
-	stored := d.Source
+// Name is how messages refer to the file.
+func (s Source) Name() string {
 	switch {
-	case stored.Text == now.Text && (!d.Summary.Command || stored.Dir == now.Dir): // in another folder, it names another program
-		return true
-	case stored.Builtin != "" || now.Builtin != "":
-		return stored.Builtin == now.Builtin
+	case s.Builtin != "":
+		return "the built-in sweep " + s.Builtin
+	case s.Typed != "":
+		return s.Typed
 	}
-	before, err := os.Stat(stored.Path)
-	if err != nil {
-		return true
+	return s.Path
+}
+
+// DefaultName is the sweep's name if the file gives none.
+func (s Source) DefaultName() string {
+	if s.Builtin != "" {
+		return s.Builtin
 	}
-	after, err := os.Stat(now.Path)
-	return err == nil && os.SameFile(before, after)
+	base := filepath.Base(s.Path)
+	if stem := base[:len(base)-len(filepath.Ext(base))]; stem != "" {
+		return stem
+	}
+	return base
 }
 
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
-}
-
-func within(folder, path string) bool {
-	relative, err := filepath.Rel(folder, path)
-	return err == nil && filepath.IsLocal(relative)
-}
-
-// follow finds the folders of a stored sweep again after they were moved or copied together with the home.
-func (s *source) follow(home string) {
+// Follow finds the folders of a stored sweep again after they were moved or copied together with the home.
+func (s *Source) Follow(home string) {
 	if s.Home == "" || home == "" || s.Home == home {
 		return
 	}
 	beside := func(path string) (string, bool) {
 		relative, err := filepath.Rel(s.Home, path) // it refuses all but an absolute path
-		return filepath.Join(home, relative), err == nil && exists(filepath.Join(home, relative))
+		return filepath.Join(home, relative), err == nil && Exists(filepath.Join(home, relative))
 	}
 	// The original of a copy is still there, with code that must not run in the copy's name.
 	_, copied := beside(s.Path)
 	move := func(path *string) {
-		if moved, found := beside(*path); found && (!exists(*path) || copied && within(filepath.Dir(s.Home), *path)) {
+		if moved, found := beside(*path); found && (!Exists(*path) || copied && Within(filepath.Dir(s.Home), *path)) {
 			*path = moved
 		}
 	}
@@ -183,3 +74,70 @@ func (s *source) follow(home string) {
 		move(&s.Settings[i].Value)
 	}
 }
+
+// Exists reports whether there is a file or folder at path.
+func Exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+// Within reports whether path lies in folder.
+func Within(folder, path string) bool {
+	relative, err := filepath.Rel(folder, path)
+	return err == nil && filepath.IsLocal(relative)
+}
+
+// Setting is one --set argument.
+type Setting struct {
+	Key   string `json:"key"`
+	Value string `json:"value"`
+	Dir   string `json:"dir"` // where it was typed
+
+	Kept bool `json:"-"` // from an earlier run
+}
+
+func (s Setting) String() string { return s.Key + "=" + s.Value }
+
+// ParseSettings reads --set arguments that were typed in dir.
+func ParseSettings(dir string, arguments []string) ([]Setting, error) {
+	settings := make([]Setting, len(arguments))
+	for i, argument := range arguments {
+		key, value, _ := strings.Cut(argument, "=")
+		settings[i] = Setting{Key: strings.TrimSpace(key), Value: strings.TrimSpace(value), Dir: dir}
+		if settings[i].Key == "" || settings[i].Value == "" || !utf8.ValidString(argument) {
+			return nil, usage.Errorf("--set %q: write it as key=value, such as --set beta=0.5 or --set 'beta=[0.5,0.9]'", argument)
+		}
+	}
+	return settings, nil
+}
+
+// Place notes what is refused there in mistake.
+func (s Setting) Place(mistake *error) syntax.Place {
+	origin := "--set " + s.String()
+	if s.Kept {
+		origin += " (kept from an earlier run; --unset " + s.Key + " forgets it)"
+	}
+	return syntax.Place{Origin: origin, Dir: s.Dir, Accepted: s.Kept, Mistake: mistake}
+}
+
+// Node reads the value as YAML only if it starts like a list, a mapping or quoted text,
+// so that a path may hold a # or a colon.
+func (s Setting) Node(mistake *error) *syntax.Node {
+	if strings.IndexAny(s.Value, `[{"'`) == 0 {
+		return syntax.Parse(s.Value, s.Place(mistake))
+	}
+	return &syntax.Node{Place: s.Place(mistake), Text: s.Value, Bare: true, Scalar: syntax.PlainScalar(s.Value)}
+}
+
+// Latest drops the settings that a later one replaces.
+func Latest(settings []Setting) (current []Setting) {
+	for _, s := range settings {
+		current = slices.DeleteFunc(current, func(earlier Setting) bool {
+			return earlier.Key == s.Key || isSeedKey(earlier.Key) && isSeedKey(s.Key)
+		})
+		current = append(current, s)
+	}
+	return current
+}
+
+func isSeedKey(key string) bool { return key == "seed" || key == "seeds" }

@@ -1,5 +1,5 @@
-// Package sweeps says what to run. It reads a sweep file, gives each trial its identity,
-// and decides what a search tries next and which trials stop early. It stores nothing.
+// Package sweeps says what a sweep, a trial and a workload are. Below it, file reads a sweep, plan lists its trials,
+// and search draws them and stops them early. None of them stores anything.
 package sweeps
 
 import (
@@ -8,15 +8,14 @@ import (
 	"strings"
 	"time"
 
-	"ablate/internal/spelling"
-	"ablate/internal/usage"
-	"ablate/sweeps/command"
-	"ablate/sweeps/search"
-	"ablate/trainer/dataset"
+	"ablate/sweeps/syntax"
 )
 
 // MaxTrials is the size of the largest sweep.
 const MaxTrials = 1_000_000
+
+// MaxPlanSize bounds the parameters of all trials together, in bytes.
+const MaxPlanSize = 1 << 30
 
 // Summary is what readers of results need to know of a sweep.
 type Summary struct {
@@ -24,7 +23,8 @@ type Summary struct {
 	Description string `json:"description,omitempty"`
 	Method      string `json:"method"` // grid, random, sobol or bayes
 	Metric      Metric `json:"metric"`
-	Command     bool   `json:"command"` // it runs a user's program, not the built-in trainer
+	Command     bool   `json:"command"`            // Rules.OwnCode, under the name that it is stored by
+	Kind        string `json:"workload,omitempty"` // see WorkloadName
 
 	Parameters []string `json:"parameters"`        // in the order written; nested ones have dotted names
 	Columns    []string `json:"columns,omitempty"` // the parameters and metrics that its table shows
@@ -35,7 +35,7 @@ type Summary struct {
 	Published *Published `json:"published,omitempty"`
 }
 
-// Metric is what a sweep is judged by. Name is empty if the file names none for a program.
+// Metric is what a sweep is judged by. Name is empty if the file names none, and its workload has no default.
 type Metric struct {
 	Name   string   `json:"name"`
 	Goal   string   `json:"goal"` // minimize or maximize
@@ -54,71 +54,68 @@ type Published struct {
 // Sweep is a sweep file with its --set values applied.
 type Sweep struct {
 	Summary
-	RunCap  int              // most trials; 0 for no limit
-	Dir     string           // the file's folder
-	Program *command.Program // nil for the built-in trainer
-	Timeout time.Duration    // of an attempt; 0 for none
-	Retries int              // further attempts after a failure
-	GPUs    int              // reserved for each trial; 0 takes any one slot
+	RunCap  int           // most trials; 0 for no limit
+	Dir     string        // the file's folder
+	Timeout time.Duration // of an attempt; 0 for none
+	Retries int           // further attempts after a failure
+	GPUs    int           // reserved for each trial; 0 takes any one slot
 	GPUOnly bool
 
-	TrainerVersion int
-	Inits          map[string]string // the SHA-256 of each file that init names, by its absolute path
+	Workload Workload
+	Setup    Setup // the workload's own part
 
-	source     source
-	rowChoices []setting // those that only keep some of the file's rows
-	data       dataFacts
-	folders    dataset.Folders
-	places     map[string]place // of top-level keys, data folders and init files, for later errors
-	notices    []string
+	Source  Source
+	Places  map[string]syntax.Place // of the top-level keys, for later errors
+	Notices []string
 
-	rows       []*row // at least one
-	seeds      []int64
-	exclusions exclusions
-	searchSeed uint64
-	hyperband  *search.Hyperband
+	Rows         []*Row              // at least one
+	RowChoices   []Setting           // the --set values that only keep some of the file's rows
+	Groups       map[string][]string // by dotted name, the keys that lead to each group of nested parameters
+	NewOverrides bool                // a --set of a parameter is not one kept from an earlier run
+	MeantMetric  string              // another workload's metric, if this sweep's looks like a slip for it
+	Seeds        []int64
+	Exclusions   Exclusions
+	SearchSeed   uint64
+	Hyperband    *Hyperband
 }
 
-// Trial is one run of the trainer or of a program.
+// Hyperband is the rule of early_terminate.
+type Hyperband struct {
+	Rungs   []int // rising numbers of reports of the metric
+	Eta     float64
+	Strict  bool // compare the value at the rung, not the best so far
+	Last    int  // the number of a trial's last report; 0 if the file does not say
+	RoundUp bool // of n configurations ⌈n/Eta⌉ go on, as in 0.2.0, not ⌊n/Eta⌋ + 1
+}
+
+// Trial is one run of a workload.
 type Trial struct {
 	ID     string
 	Label  string          // its row's label, or else the values that vary; seeds share it
 	Title  string          // tells it from the sweep's other trials
-	Params json.RawMessage // an object; the trainer's has all parameters with an effect, seed included
+	Params json.RawMessage // an object
 	Seed   int64
 
 	Configuration string // the identity without the seed
-	Lineage       string // the identity without epochs: a longer trial can go on from a shorter one. "" for a program
-	Steps         int    // 0 for a program
+	Lineage       string // the identity without the length, if a longer trial can go on from a shorter one
+	Steps         int    // 0 if they are not known ahead
 	Init          string // the SHA-256 of the starting weights, if any
 
 	Published json.RawMessage // an object of numbers or text by metric, or nil
 	Draw      json.RawMessage // the point that a search drew, or nil. It is stored to be handed back
 }
 
-// Runnable refuses a sweep that can be planned, but names no program to run.
-func (s *Sweep) Runnable() error {
-	if s.Program != nil && len(s.Program.Template) == 0 {
-		hint := ""
-		if meant, slip := spelling.Typo(s.Metric.Name, trainerMetrics); slip && meant != s.Metric.Name {
-			hint = " (the built-in trainer's metric is written " + meant + ")"
-		}
-		return usage.Errorf("%s names no program, and its metric or parameters are not the built-in trainer's: add --set program=FILE%s", s.source.name(), hint)
-	}
-	return nil
-}
-
 // Searching reports whether trials are drawn, not listed by a grid.
 func (s *Sweep) Searching() bool { return s.Method != "grid" }
 
 // Steered reports whether what runs depends on what has run, which takes a Searcher.
-func (s *Sweep) Steered() bool { return s.drawsLate() || s.hyperband != nil || s.Metric.Target != nil }
+func (s *Sweep) Steered() bool { return s.DrawsLate() || s.Hyperband != nil || s.Metric.Target != nil }
 
 // StopsEarly reports whether the sweep has early_terminate.
-func (s *Sweep) StopsEarly() bool { return s.hyperband != nil }
+func (s *Sweep) StopsEarly() bool { return s.Hyperband != nil }
 
-// drawsLate is false for a search whose trials are all known ahead.
-func (s *Sweep) drawsLate() bool {
+// DrawsLate is false for a search whose trials are all known ahead.
+func (s *Sweep) DrawsLate() bool {
 	return s.Searching() && (s.Method == "bayes" || s.RunCap == 0 || s.Metric.Target != nil)
 }
 
@@ -129,15 +126,15 @@ func (s *Sweep) Outlook(known int) string {
 	if s.Method == "bayes" {
 		basis = " from their results"
 	}
-	if s.drawsLate() && s.RunCap == 0 {
+	if s.DrawsLate() && s.RunCap == 0 {
 		sentences = append(sentences, fmt.Sprintf("These are the first draws; the search draws more%s until it is stopped or has none left.", basis))
-	} else if s.drawsLate() && known+max(len(s.seeds), 1) <= s.RunCap {
+	} else if s.DrawsLate() && known+max(len(s.Seeds), 1) <= s.RunCap {
 		sentences = append(sentences, fmt.Sprintf("These are the first draws; the search draws more%s, up to %d trials.", basis, s.RunCap))
 	}
 	if s.Metric.Target != nil {
 		sentences = append(sentences, fmt.Sprintf("The sweep ends once %s reaches %g.", s.Metric.Name, *s.Metric.Target))
 	}
-	if h := s.hyperband; h != nil {
+	if h := s.Hyperband; h != nil {
 		rungs := strings.ReplaceAll(strings.Trim(fmt.Sprint(h.Rungs[:min(len(h.Rungs), 4)]), "[]"), " ", ", ")
 		if len(h.Rungs) > 4 {
 			rungs += ", …"
@@ -145,4 +142,27 @@ func (s *Sweep) Outlook(known int) string {
 		sentences = append(sentences, fmt.Sprintf("Trials may be stopped at report %s of %s.", rungs, s.Metric.Name))
 	}
 	return strings.Join(sentences, " ")
+}
+
+// PlaceOf is that of the first of keys that the file has.
+func (s *Sweep) PlaceOf(keys ...string) syntax.Place {
+	for _, key := range keys {
+		if at, ok := s.Places[key]; ok {
+			return at
+		}
+	}
+	return syntax.Place{Origin: s.Source.Name()}
+}
+
+// Notice adds a warning for the user.
+func (s *Sweep) Notice(at syntax.Place, format string, args ...any) {
+	s.Notices = append(s.Notices, at.String()+": "+fmt.Sprintf(format, args...))
+}
+
+// Object refuses what earlier versions let pass. A stored sweep has to go on, so there it is a notice.
+func (s *Sweep) Object(at syntax.Place, format string, args ...any) {
+	if !at.Accepted {
+		at.Refuse(format, args...)
+	}
+	s.Notice(at, format, args...)
 }

@@ -1,6 +1,9 @@
 package sweeps
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 // Workload is what a sweep's trials run: a user's command, or the built-in trainer. The rest of ablate knows it only so.
 type Workload interface {
@@ -10,9 +13,6 @@ type Workload interface {
 	Launcher
 	Describer
 }
-
-// Planner knows a workload's parameters, its data, and what makes two of its trials the same.
-type Planner interface{}
 
 // Workloads are those that this binary has.
 type Workloads []Workload
@@ -25,10 +25,18 @@ func (all Workloads) Named(name string) Workload {
 	return nil
 }
 
-// WorkloadName names the workload of a stored sweep.
+// SetWorkload gives a sweep that is being read its workload.
+func (s *Sweep) SetWorkload(w Workload) {
+	s.Workload, s.Setup, s.Command = w, w.Setup(s), w.Rules().OwnCode
+	if s.WorkloadName() != w.Name() {
+		s.Kind = w.Name()
+	}
+}
+
+// WorkloadName names the workload of a stored sweep. The first two workloads are stored without their names.
 func (s Summary) WorkloadName() string {
 	if s.Command {
-		return "command"
+		return cmp.Or(s.Kind, "command")
 	}
-	return "trainer"
+	return cmp.Or(s.Kind, "trainer")
 }

@@ -19,6 +19,9 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"ablate/sweeps"
+	"ablate/sweeps/command"
+	"ablate/sweeps/plan"
+	"ablate/sweeps/search"
 )
 
 // problem is a function whose least value is 0, so that the best value found is the regret.
@@ -105,11 +108,11 @@ func (p problem) search(method string, trials, seed int) (best float64, err erro
 	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
 		return 0, err
 	}
-	plan, err := sweeps.Prepare(context.Background(), sweeps.Request{Sweep: path}, sweeps.Sources{})
+	plan, err := plan.Prepare(context.Background(), plan.Request{Sweep: path}, plan.Sources{Workloads: sweeps.Workloads{command.Workload{}}})
 	if err != nil {
 		return 0, err
 	}
-	searcher := plan.Sweep.Searcher()
+	searcher := search.NewSearcher(plan.Sweep)
 	best = math.Inf(1)
 	for range trials {
 		trial := searcher.Next()[0]

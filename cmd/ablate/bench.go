@@ -8,7 +8,6 @@ import (
 
 	"ablate/internal/usage"
 	"ablate/results/tabular"
-	"ablate/sweeps"
 	"ablate/trainer/benchmark"
 	"ablate/trainer/device"
 	"ablate/trainer/params"
@@ -34,7 +33,7 @@ ABLATE_KERNELS=avx2 or go holds the CPU to those kernels.`,
 		if *threads < 1 || *threads > 1024 || *steps < 1 {
 			return usage.Errorf("--threads must be from 1 to 1024, and --steps at least 1")
 		}
-		config, err := sweeps.Override(params.Default(), *sets)
+		config, err := params.Override(params.Default(), *sets)
 		if err != nil {
 			return err
 		}

@@ -12,6 +12,7 @@ import (
 	"ablate/results"
 	"ablate/results/best"
 	"ablate/sweeps"
+	"ablate/sweeps/file"
 )
 
 func init() {
@@ -67,5 +68,5 @@ func openStored(cmd *cobra.Command, key int64) (*sweeps.Sweep, error) {
 	if err := errors.Join(err, db.Close()); err != nil {
 		return nil, err
 	}
-	return sweeps.OpenIn(string(h), definition)
+	return file.Open(workloads, string(h), definition)
 }

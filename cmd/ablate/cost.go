@@ -3,7 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"ablate/sweeps"
+	"ablate/sweeps/plan"
 	"ablate/trainer/cost"
 	"ablate/trainer/params"
 )
@@ -22,16 +22,16 @@ or for the one model that --set describes. With neither, print the paper's cost 
 	set, format := addSetFlag(cmd), formatFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if len(args) == 1 {
-			plan, err := prepare(cmd, sweeps.Request{Sweep: args[0], Set: *set})
+			plan, err := prepare(cmd, plan.Request{Sweep: args[0], Set: *set})
 			if err != nil {
 				return err
 			}
-			return cost.WriteSweep(cmd.OutOrStdout(), *format, plan)
+			return cost.WriteSweep(cmd.OutOrStdout(), *format, plan.Sweep, plan.Trials)
 		}
 		if len(*set) == 0 {
 			return cost.WritePaper(cmd.OutOrStdout(), *format)
 		}
-		config, err := sweeps.Override(params.Default(), *set)
+		config, err := params.Override(params.Default(), *set)
 		if err != nil {
 			return err
 		}

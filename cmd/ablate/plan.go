@@ -4,11 +4,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"ablate/internal/planning"
-	"ablate/sweeps"
+	"ablate/sweeps/plan"
 )
 
 func init() {
-	var request sweeps.Request
+	var request plan.Request
 	cmd := &cobra.Command{
 		Use:   "plan SWEEP",
 		Short: "List a sweep's trials, and which are done already",
@@ -57,13 +57,13 @@ Nothing is run or stored. SWEEP is a file, else a stored sweep's name, else a bu
 }
 
 // prepare plans a request against the home, and prints the plan's notices.
-func prepare(cmd *cobra.Command, request sweeps.Request) (*sweeps.Plan, error) {
+func prepare(cmd *cobra.Command, request plan.Request) (*plan.Plan, error) {
 	h, err := findHome()
 	if err != nil {
 		return nil, err
 	}
 	request.Home = string(h)
-	plan, err := sweeps.Prepare(cmd.Context(), request, planning.Sources(cmd.Context(), h, cmd.ErrOrStderr()))
+	plan, err := plan.Prepare(cmd.Context(), request, planning.Sources(cmd.Context(), workloads, h, cmd.ErrOrStderr()))
 	if err == nil {
 		planning.Notify(cmd.ErrOrStderr(), plan.Notices...)
 	}

@@ -8,7 +8,7 @@ import (
 	"ablate/internal/home"
 	"ablate/results/store"
 	"ablate/results/tabular"
-	"ablate/sweeps"
+	"ablate/sweeps/file"
 )
 
 func init() {
@@ -23,7 +23,7 @@ sweep has, including those of its earlier versions. Its file is left alone. It w
 			if h, err := findHome(); err == nil {
 				names := make([]string, len(args))
 				for i, arg := range args {
-					if names[i], err = sweeps.NameOf(arg); err != nil {
+					if names[i], err = file.NameOf(arg); err != nil {
 						return err
 					}
 				}

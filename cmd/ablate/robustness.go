@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"ablate/internal/durable"
-	"ablate/sweeps"
+	"ablate/sweeps/file"
 	"ablate/trainer/trained"
 )
 
@@ -26,7 +26,7 @@ each finished trial still reveals. The scores are printed and stored, and the pi
 	sheet := cmd.Flags().StringP("sheet", "o", "", "draw the revealed pictures in this PNG `FILE` (default: SWEEP-robustness.png)")
 	format := formatFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		name, err := sweeps.NameOf(args[0])
+		name, err := file.NameOf(args[0])
 		if err != nil {
 			return err
 		}

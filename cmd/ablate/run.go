@@ -14,11 +14,12 @@ import (
 	"ablate/results/store"
 	"ablate/results/table"
 	"ablate/sweeps"
+	"ablate/sweeps/plan"
 )
 
 func init() {
 	var (
-		request    sweeps.Request
+		request    plan.Request
 		submission control.Submission
 		run        coordinator.Run
 		detach     bool
@@ -82,26 +83,26 @@ If the home already has a coordinator, the sweep goes to that one, and Ctrl-C on
 }
 
 // planRun is prepare for a sweep that is to run. To rerun one is to plan it as if it had no trials yet.
-func planRun(cmd *cobra.Command, request sweeps.Request, rerun bool) (*sweeps.Plan, error) {
+func planRun(cmd *cobra.Command, request plan.Request, rerun bool) (*plan.Plan, error) {
 	h, err := findHome()
 	if err != nil {
 		return nil, err
 	}
 	request.Home = string(h)
-	sources := planning.Sources(cmd.Context(), h, cmd.ErrOrStderr())
+	sources := planning.Sources(cmd.Context(), workloads, h, cmd.ErrOrStderr())
 	if lookUp := sources.Stored; rerun {
 		sources.Stored = func(name string) (*sweeps.Stored, error) {
 			stored, err := lookUp(name)
-			if stored != nil && stored.Data == nil {
+			if stored != nil && len(stored.Data) == 0 {
 				stored.Trials = nil
 			}
 			return stored, err
 		}
 	}
-	plan, err := sweeps.Prepare(cmd.Context(), request, sources)
+	plan, err := plan.Prepare(cmd.Context(), request, sources)
 	if err != nil {
 		return nil, err
 	}
 	planning.Notify(cmd.ErrOrStderr(), plan.Notices...)
-	return plan, plan.Sweep.Runnable()
+	return plan, plan.Sweep.Setup.Runnable()
 }

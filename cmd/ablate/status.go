@@ -8,7 +8,7 @@ import (
 
 	"ablate/internal/progress"
 	"ablate/results/store"
-	"ablate/sweeps"
+	"ablate/sweeps/file"
 )
 
 func init() {
@@ -58,7 +58,7 @@ func chooseSweeps(cmd *cobra.Command, db *store.DB, args []string) (chosen []sto
 		return db.Sweeps(cmd.Context())
 	}
 	for _, arg := range args {
-		name, err := sweeps.NameOf(arg)
+		name, err := file.NameOf(arg)
 		if err != nil {
 			return nil, err
 		}

@@ -10,7 +10,7 @@ import (
 	"ablate/internal/home"
 	"ablate/results/store"
 	"ablate/results/tabular"
-	"ablate/sweeps"
+	"ablate/sweeps/file"
 )
 
 // addSteering adds pause, resume, cancel or retry, which differ only in their verb.
@@ -30,7 +30,7 @@ func addSteering(verb control.Verb, short, long string) (cmd *cobra.Command, opt
 		return editResults(func(h home.Home, db *store.DB) error {
 			var targets []control.Target
 			for _, arg := range args { // all are checked before any is acted on
-				name, err := sweeps.NameOf(arg)
+				name, err := file.NameOf(arg)
 				if err != nil {
 					return err
 				}
@@ -42,7 +42,7 @@ func addSteering(verb control.Verb, short, long string) (cmd *cobra.Command, opt
 			}
 			for _, target := range targets {
 				target.RetryOptions = *options
-				said, err := control.Steer(cmd.Context(), h, db, verb, target)
+				said, err := control.Steer(cmd.Context(), workloads, h, db, verb, target)
 				if err != nil {
 					return err
 				}

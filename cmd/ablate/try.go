@@ -16,13 +16,14 @@ import (
 	"ablate/internal/worker"
 	"ablate/results/store"
 	"ablate/results/tabular"
-	"ablate/sweeps"
 	"ablate/sweeps/command"
+	"ablate/sweeps/file"
+	"ablate/sweeps/plan"
 	"ablate/sweeps/snapshot"
 )
 
 func init() {
-	var request sweeps.Request
+	var request plan.Request
 	var options worker.Options
 	cmd := &cobra.Command{
 		Use:   "try SWEEP|TRIAL",
@@ -44,10 +45,10 @@ It runs your code as it is now, with the arguments, environment and folder that 
 		}
 		var code *snapshot.Snapshot
 		var manifest []byte
-		if file := plan.Sweep; file.Program == nil {
+		if file := plan.Sweep; command.ProgramOf(file) == nil {
 			manifest, err = json.Marshal(plan.Data)
-		} else if code, err = snapshot.Take(file.Dir, file.Program); err == nil {
-			cmd.PrintErrln("$", tabular.Visible(file.Program.Line(command.Trial{ID: trial.Trial, Seed: trial.Seed, Params: trial.Params})))
+		} else if code, err = snapshot.Take(file.Dir, command.ProgramOf(file)); err == nil {
+			cmd.PrintErrln("$", tabular.Visible(command.ProgramOf(file).Line(command.Trial{ID: trial.Trial, Seed: trial.Seed, Params: trial.Params})))
 		}
 		h, homeErr := findHome()
 		if err = cmp.Or(err, homeErr); err != nil {
@@ -66,11 +67,11 @@ It runs your code as it is now, with the arguments, environment and folder that 
 }
 
 // chooseTrial plans the sweep that a request names, or else that of the trial whose id it starts.
-func chooseTrial(cmd *cobra.Command, request sweeps.Request) (*sweeps.Plan, protocol.Assignment, error) {
+func chooseTrial(cmd *cobra.Command, request plan.Request) (*plan.Plan, protocol.Assignment, error) {
 	var stored store.Trial
 	if db, err := readResults(); err == nil {
 		defer func() { _ = db.Close() }()
-		name, _ := sweeps.NameOf(request.Sweep) // planning reports a bad file
+		name, _ := file.NameOf(request.Sweep) // planning reports a bad file
 		if targets, err := control.FindTargets(cmd.Context(), db, name, ""); err == nil && len(targets) > 0 && targets[0].Trial.Key != 0 {
 			if stored, request.Sweep = targets[0].Trial, targets[0].Sweep.Name; len(request.Set) > 0 {
 				return nil, protocol.Assignment{}, usage.Errorf("a trial has its own parameters: for --set, name the sweep %s", request.Sweep)

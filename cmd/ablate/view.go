@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"ablate/results"
-	"ablate/sweeps"
+	"ablate/sweeps/file"
 )
 
 // viewFlags gives cmd the flags that choose trials and the values that stand for them.
@@ -27,7 +27,7 @@ func whereFlag(cmd *cobra.Command, view *results.View) {
 
 // withSweep reads the sweep that arg names, and keeps the database open while use runs.
 func withSweep(cmd *cobra.Command, arg string, view *results.View, use func(*results.Set) error) (err error) {
-	name, err := sweeps.NameOf(arg)
+	name, err := file.NameOf(arg)
 	if err != nil {
 		return err
 	}

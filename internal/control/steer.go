@@ -12,6 +12,7 @@ import (
 	"ablate/internal/usage"
 	"ablate/results/store"
 	"ablate/sweeps"
+	"ablate/sweeps/file"
 )
 
 // Verb is a way to steer sweeps and trials.
@@ -73,7 +74,7 @@ func FindTargets(ctx context.Context, db *store.DB, name, within string) (target
 }
 
 // retry gives the update that queues trials again. A program's then run its project as it is now.
-func retry(ctx context.Context, h home.Home, db *store.DB, t Target) (func(*store.Tx, store.Target) (int, error), error) {
+func retry(ctx context.Context, workloads sweeps.Workloads, h home.Home, db *store.DB, t Target) (func(*store.Tx, store.Target) (int, error), error) {
 	queue := (*store.Tx).Retry
 	if t.Fresh || t.Rerun {
 		queue = (*store.Tx).Restart
@@ -85,7 +86,7 @@ func retry(ctx context.Context, h home.Home, db *store.DB, t Target) (func(*stor
 	if err != nil {
 		return nil, err
 	}
-	file, err := sweeps.OpenIn(string(h), definition)
+	file, err := file.Open(workloads, string(h), definition)
 	if err != nil {
 		return nil, err
 	}
@@ -105,7 +106,7 @@ func retry(ctx context.Context, h home.Home, db *store.DB, t Target) (func(*stor
 }
 
 // Steer applies a verb, whether or not a coordinator is running, and says what it did.
-func Steer(ctx context.Context, h home.Home, db *store.DB, verb Verb, t Target) (string, error) {
+func Steer(ctx context.Context, workloads sweeps.Workloads, h home.Home, db *store.DB, verb Verb, t Target) (string, error) {
 	if t.Rerun {
 		t.Trial = store.Trial{}
 	}
@@ -118,7 +119,7 @@ func Steer(ctx context.Context, h home.Home, db *store.DB, verb Verb, t Target) 
 	case Retry:
 		done, needs = "queued again", "failed or cancelled; --fresh runs a finished one again"
 		var err error
-		if apply, err = retry(ctx, h, db, t); err != nil {
+		if apply, err = retry(ctx, workloads, h, db, t); err != nil {
 			return "", err
 		}
 	}

@@ -14,6 +14,7 @@ import (
 	"ablate/internal/usage"
 	"ablate/results/store"
 	"ablate/sweeps"
+	"ablate/sweeps/plan"
 	"ablate/sweeps/snapshot"
 )
 
@@ -22,7 +23,7 @@ const DefaultCheckpointEvery = 30 * time.Second
 
 // Submission is a plan, and what the user allows it to do to the stored sweep.
 type Submission struct {
-	Plan            *sweeps.Plan
+	Plan            *plan.Plan
 	Workloads       sweeps.Workloads
 	Replace         bool
 	Rerun, Keep     bool
@@ -42,13 +43,14 @@ func Submit(ctx context.Context, db *store.DB, s Submission) (row store.SweepRow
 	var manifest []byte
 	var code storedcode.Comparison
 	switch {
-	case file.Command:
+	case file.Workload.Rules().OwnCode:
 		if row, err = db.FindSweep(ctx, file.Name); err == nil || errors.Is(err, store.ErrNoSweep) {
 			code, err = storedcode.Compare(ctx, db, row, file)
 		}
 	case s.Rerun || s.Keep:
-		err = usage.Errorf("--rerun and --keep are for a sweep of your own program; the built-in trainer's version is part of each trial's identity")
-	default:
+		err = usage.Errorf("--rerun and --keep are for a sweep of your own program; %s's version is part of each trial's identity", file.Workload.Rules().Title)
+	}
+	if s.Plan.Data != nil && err == nil {
 		description.Data, description.Synthetic = s.Plan.Data.Fingerprint(), len(s.Plan.Data.Synthetic()) > 0
 		manifest, err = json.Marshal(s.Plan.Data)
 	}
@@ -112,7 +114,7 @@ func (s Submission) store(tx *store.Tx, row store.SweepRow, manifest []byte, cod
 			return row, err
 		}
 	}
-	if row.Command {
+	if file.Workload.Rules().OwnCode {
 		if err := s.chooseCode(tx, old, row, before, code); err != nil {
 			return row, err
 		}

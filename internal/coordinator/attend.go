@@ -10,7 +10,7 @@ import (
 	"ablate/internal/progress"
 	"ablate/internal/wait"
 	"ablate/results/store"
-	"ablate/sweeps"
+	"ablate/sweeps/plan"
 )
 
 // Run sees one submitted sweep to its end. It coordinates the home if no other process does, and
@@ -131,7 +131,7 @@ func (r *Run) checkReplaced(ctx context.Context, sweep store.SweepRow) error {
 	definition, _, err := r.DB.Definition(ctx, sweep.Key)
 	other := ""
 	if err == nil && r.Definition != nil {
-		other, err = sweeps.Replacement(r.Definition, definition)
+		other, err = plan.Replacement(r.Definition, definition)
 	}
 	if other != "" {
 		return fmt.Errorf("%s %w, %s. To run this one beside it, add --set name=OTHER", r.Sweep, errReplaced, other)

@@ -14,6 +14,7 @@ import (
 	"ablate/results/tabular"
 	"ablate/sweeps"
 	"ablate/sweeps/literal"
+	"ablate/sweeps/plan"
 )
 
 // shownTrials is the most that people are shown.
@@ -21,7 +22,7 @@ const shownTrials = 200
 
 // Listing is a plan with the state of its trials.
 type Listing struct {
-	Plan   *sweeps.Plan
+	Plan   *plan.Plan
 	states map[string]store.State   // by id; a trial that is not there is queued
 	saved  map[string][]store.Saved // by lineage
 }
@@ -31,7 +32,7 @@ func (l Listing) trials() []sweeps.Trial { return slices.Concat(l.Plan.Trials, l
 func (l Listing) state(t sweeps.Trial) store.State { return cmp.Or(l.states[t.ID], store.Queued) }
 
 // Refusal is why run would not take the plan as it is, or nil.
-func (l Listing) Refusal() error { return errors.Join(l.Plan.Sweep.Runnable(), l.Plan.Dropped()) }
+func (l Listing) Refusal() error { return errors.Join(l.Plan.Sweep.Setup.Runnable(), l.Plan.Dropped()) }
 
 // Write lists the trials, with a column for each parameter that varies.
 func (l Listing) Write(w io.Writer, format tabular.Format, notes ...string) error {
@@ -43,6 +44,7 @@ func (l Listing) Write(w io.Writer, format tabular.Format, notes ...string) erro
 	if l.Plan.Data != nil {
 		g.Title += " (" + l.Plan.Data.Describe() + ")"
 	}
+	stepped := trials[0].Steps > 0
 	seeded := slices.ContainsFunc(trials, func(t sweeps.Trial) bool { return t.Seed != trials[0].Seed })
 	if !format.ForPrograms() && len(trials) > shownTrials {
 		g.Notes = append(g.Notes, fmt.Sprintf("These are the first %d trials; --format csv or json lists all.", shownTrials))
@@ -58,7 +60,7 @@ func (l Listing) Write(w io.Writer, format tabular.Format, notes ...string) erro
 	g.Notes = append(g.Notes, notes...)
 
 	layout := func(id, label any, values []any, seed, steps, state any) []any {
-		return slices.Concat([]any{id}, optional(s.Labelled, label), values, optional(seeded, seed), optional(!s.Command, steps), []any{state})
+		return slices.Concat([]any{id}, optional(s.Labelled, label), values, optional(seeded, seed), optional(stepped, steps), []any{state})
 	}
 	values := make([]any, len(names))
 	for i, name := range names {

@@ -14,19 +14,22 @@ import (
 	"ablate/results/store"
 	"ablate/results/tabular"
 	"ablate/sweeps"
+	"ablate/sweeps/command"
+	"ablate/sweeps/plan"
 	"ablate/trainer/model"
 	"ablate/trainer/params"
 	"ablate/trainer/reference"
 	"ablate/trainer/weights"
+	"ablate/trainer/workload"
 )
 
 var check = resultstest.Check
 
 // prepare plans a file in the working directory, which is also the home.
-func prepare(t *testing.T, text string, set ...string) (*sweeps.Plan, error) {
+func prepare(t *testing.T, text string, set ...string) (*plan.Plan, error) {
 	t.Helper()
 	check(t, os.WriteFile("s.yaml", []byte(text), 0o600))
-	return sweeps.Prepare(t.Context(), sweeps.Request{Sweep: "s.yaml", Set: set}, Sources(t.Context(), home.Home("."), io.Discard))
+	return plan.Prepare(t.Context(), plan.Request{Sweep: "s.yaml", Set: set}, Sources(t.Context(), sweeps.Workloads{workload.Trainer{}, command.Workload{}}, home.Home("."), io.Discard))
 }
 
 func TestInitIsCheckedAgainstEachModel(t *testing.T) {

@@ -11,19 +11,18 @@ import (
 	"ablate/results/store"
 	"ablate/results/tabular"
 	"ablate/sweeps"
-	"ablate/trainer/dataset"
-	"ablate/trainer/model"
-	"ablate/trainer/params"
-	"ablate/trainer/reference"
-	"ablate/trainer/weights"
+	"ablate/sweeps/plan"
 )
 
 // Sources reads stored sweeps from a home, which need not exist and is not created.
-func Sources(ctx context.Context, h home.Home, notices io.Writer) sweeps.Sources {
-	sources := sweeps.Sources{Stored: func(name string) (*sweeps.Stored, error) { return stored(ctx, h, name) }, InitFits: initFits}
-	sources.Scanner.Notify = func(notice string) { Notify(notices, notice) }
+func Sources(ctx context.Context, workloads sweeps.Workloads, h home.Home, notices io.Writer) plan.Sources {
+	sources := plan.Sources{
+		Workloads: workloads,
+		Stored:    func(name string) (*sweeps.Stored, error) { return stored(ctx, h, name) },
+		Notify:    func(notice string) { Notify(notices, notice) },
+	}
 	if h.Exists() {
-		sources.Scanner.Cache = h.Cache()
+		sources.Cache = h.Cache()
 	}
 	return sources
 }
@@ -53,12 +52,7 @@ func stored(ctx context.Context, h home.Home, name string) (*sweeps.Stored, erro
 	if err != nil {
 		return nil, err
 	}
-	found := &sweeps.Stored{Definition: definition}
-	if !sweep.Command {
-		if found.Data, err = dataset.Parse(manifest); err != nil {
-			return nil, err
-		}
-	}
+	found := &sweeps.Stored{Definition: definition, Data: manifest}
 	begun, err := db.Begun(ctx, sweep.Key)
 	if err != nil {
 		return nil, err
@@ -73,25 +67,9 @@ func stored(ctx context.Context, h home.Home, name string) (*sweeps.Stored, erro
 	return found, err
 }
 
-// initFits loads a trial's starting weights as its first attempt will.
-func initFits(config params.Config) error {
-	file, err := weights.Read(config.Init)
-	if err != nil {
-		return err
-	}
-	m, err := model.New(config, reference.Device{})
-	if err != nil {
-		return err
-	}
-	if err := file.Load(m); err != nil {
-		return fmt.Errorf("%s: %w", config.Init, err)
-	}
-	return nil
-}
-
 // List gives a plan with what the home knows of its trials.
-func List(ctx context.Context, h home.Home, plan *sweeps.Plan) (Listing, error) {
-	l := Listing{Plan: plan}
+func List(ctx context.Context, h home.Home, p *plan.Plan) (Listing, error) {
+	l := Listing{Plan: p}
 	db, err := h.ReadResults()
 	if errors.Is(err, store.ErrEmpty) {
 		return l, nil
@@ -99,7 +77,7 @@ func List(ctx context.Context, h home.Home, plan *sweeps.Plan) (Listing, error) 
 		return l, err
 	}
 	defer func() { _ = db.Close() }()
-	if l.states, err = db.States(ctx, plan.Sweep.Name); err != nil {
+	if l.states, err = db.States(ctx, p.Sweep.Name); err != nil {
 		return l, err
 	}
 	l.saved, err = db.SavedSteps(ctx)

@@ -6,8 +6,6 @@ import (
 
 	"ablate/results/store"
 	"ablate/sweeps"
-	"ablate/trainer/benchmark"
-	"ablate/trainer/params"
 )
 
 // Totals says in a few sentences how much there is to run.
@@ -37,7 +35,7 @@ func (l Listing) Totals() ([]string, error) {
 	if outlook := s.Outlook(len(trials)); outlook != "" {
 		notes = append(notes, outlook)
 	}
-	if s.Command {
+	if steps == 0 {
 		return notes, nil
 	}
 	total := fmt.Sprintf("Steps: %.0f, of which %.0f to run", steps, stepsLeft)
@@ -69,15 +67,11 @@ func (l Listing) estimate(trials []sweeps.Trial) (float64, error) {
 	size, seconds := min(len(trials), 256), 0.0
 	for i := range size {
 		t := trials[i*1_000_003%len(trials)] // a prime stride keeps out of step with every axis
-		config, err := params.Parse(t.Params)
+		own, err := l.Plan.Sweep.Setup.Estimate(t, l.stepsLeft(t))
 		if err != nil {
 			return 0, err
 		}
-		// A validation pair has no backward pass, but is revealed two or three times: about a training pair's work.
-		left := l.stepsLeft(t)
-		validations := (left + config.ValidateEvery - 1) / config.ValidateEvery
-		steps := float64(left) + float64(validations)*float64(config.ValidationSize)/float64(config.Batch)
-		seconds += steps * benchmark.Estimate(config).Seconds()
+		seconds += own
 	}
 	return seconds * float64(len(trials)) / float64(size), nil
 }

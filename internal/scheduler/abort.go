@@ -36,7 +36,7 @@ func (s *sweep) hopeless(tx *store.Tx, e protocol.End) (string, error) {
 	promising := true
 	switch {
 	case err != nil:
-	case failed == hopelessAfter && s.Command && s.Metric != "" && e.Outcome == protocol.Incurable: // as when the metric is misspelt
+	case failed == hopelessAfter && s.file.Workload.Rules().Metrics == nil && s.Metric != "" && e.Outcome == protocol.Incurable: // as when the metric is misspelt
 		promising, err = tx.HasMetric(s.Key, s.Metric)
 	case failed == hopelessAfter:
 		promising, err = tx.HasResults(s.Key)

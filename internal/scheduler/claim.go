@@ -5,13 +5,11 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"ablate/internal/protocol"
 	"ablate/results/store"
-	"ablate/sweeps/command"
-	"ablate/trainer/params"
+	"ablate/sweeps"
 )
 
 // Claim implements protocol.Scheduler.
@@ -85,25 +83,24 @@ func (c *Scheduler) begin(tx *store.Tx, s *sweep, claim protocol.Claim, inCoordi
 		Worker: claim.Worker, Host: claim.Host, PID: claim.PID, Device: claim.Device,
 		InCoordinator: inCoordinator, InRun: claim.InRun, Code: s.Code, Snapshot: s.Snapshot, Commit: s.commit,
 	}
-	if s.Command {
+	attempt.Version, attempt.Command = s.file.Setup.Version(), s.file.Setup.Line(sweeps.Trial{ID: m.ID, Seed: m.Seed, Params: m.Params})
+	if s.file.Workload.Rules().OwnCode {
 		m.Folder = cmp.Or(m.Folder, fmt.Sprintf("%s-%.4s", m.ID, strings.ToLower(claim.Key)))
-		attempt.Folder, attempt.Command = m.Folder, s.file.Program.Line(command.Trial{ID: m.ID, Seed: m.Seed, Params: m.Params})
-	} else {
-		attempt.Version = strconv.Itoa(s.file.TrainerVersion)
-		if err := s.inherit(tx, m); err != nil {
-			return m.Trial, false, err
-		}
+		attempt.Folder = m.Folder
+	}
+	if err := s.inherit(tx, m); err != nil {
+		return m.Trial, false, err
 	}
 	return m.Trial, true, tx.Begin(attempt)
 }
 
 // inherit lets a trial go on from where a shorter one got to.
 func (s *sweep) inherit(tx *store.Tx, m store.Member) error {
-	config, err := params.Parse(m.Params)
-	if err != nil {
-		return nil // the trainer will say what is wrong with them, and the trial fail alone
+	keeps := s.file.Setup.Inherits(m.Params)
+	if keeps == nil {
+		return nil
 	}
-	inherited, err := tx.Inherit(m.Key, func(step int64, metric string) bool { return config.Reports(int(step), metric) })
+	inherited, err := tx.Inherit(m.Key, keeps)
 	if !inherited || err != nil || s.searcher == nil {
 		return err
 	}

@@ -2,7 +2,6 @@ package scheduler
 
 import (
 	"fmt"
-	"slices"
 
 	"ablate/results/store"
 	"ablate/sweeps"
@@ -14,7 +13,7 @@ const copiesAfter = 3
 
 // abortIfCopies is called when a trial is done. It spares the rest of a sweep whose seeds do not reach its program.
 func (s *sweep) abortIfCopies(tx *store.Tx, trial int64) error {
-	if s.file.Program == nil || s.file.Program.PassesSeed() || slices.Contains(s.file.Parameters, "seed") {
+	if s.file.Setup.PassesSeed() {
 		return nil
 	}
 	if copies, err := tx.FirstAreCopies(s.Key, trial, copiesAfter); !copies {

@@ -11,7 +11,10 @@ import (
 	"ablate/internal/protocol"
 	"ablate/internal/storedcode"
 	"ablate/sweeps"
+	"ablate/sweeps/command"
+	"ablate/sweeps/file"
 	"ablate/sweeps/snapshot"
+	"ablate/trainer/workload"
 )
 
 // Define implements protocol.Scheduler.
@@ -27,12 +30,12 @@ func (c *Scheduler) Define(ctx context.Context, offer protocol.Offer) (protocol.
 	if err != nil {
 		return protocol.Definition{}, err
 	}
-	file, err := sweeps.OpenIn(string(c.Home), stored)
+	file, err := file.Open(c.Workloads, string(c.Home), stored)
 	if err != nil {
 		return protocol.Definition{}, err
 	}
 	var code *snapshot.Snapshot
-	if file.Program != nil {
+	if command.ProgramOf(file) != nil {
 		if row.Snapshot == "" {
 			return protocol.Definition{}, cmp.Or(storedcode.SnapshotOld(ctx, c.DB, row, file), errors.New("the sweep has changed"))
 		}
@@ -52,10 +55,10 @@ func (c *Scheduler) Define(ctx context.Context, offer protocol.Offer) (protocol.
 func Describe(file *sweeps.Sweep, code *snapshot.Snapshot, manifest []byte, checkpointEvery time.Duration) protocol.Definition {
 	definition := protocol.Definition{Dir: file.Dir, GPUs: file.GPUs, GPUOnly: file.GPUOnly, Timeout: file.Timeout, Metric: file.Metric.Name}
 	if code == nil {
-		definition.Trainer = &protocol.Trainer{Version: strconv.Itoa(file.TrainerVersion), Manifest: manifest, Inits: file.Inits, CheckpointEvery: checkpointEvery}
+		definition.Trainer = &protocol.Trainer{Version: strconv.Itoa(workload.FactsOf(file).Version), Manifest: manifest, Inits: workload.FactsOf(file).Inits, CheckpointEvery: checkpointEvery}
 	} else {
 		definition.Command = &protocol.Command{
-			Program: *file.Program, Manifest: code.Manifest(), Contents: code.Contents, Root: code.Root(file.Dir),
+			Program: *command.ProgramOf(file), Manifest: code.Manifest(), Contents: code.Contents, Root: code.Root(file.Dir),
 			Settings: file.Text() + "\n" + strings.Join(file.Set, "\n"),
 		}
 	}

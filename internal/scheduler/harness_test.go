@@ -18,6 +18,7 @@ import (
 	"ablate/results/store"
 	"ablate/sweeps"
 	"ablate/sweeps/command"
+	"ablate/sweeps/plan"
 	"ablate/trainer/workload"
 )
 
@@ -72,7 +73,7 @@ func (b *bench) expect(what string, got, want any) {
 func (b *bench) trySubmit(name, text string, s control.Submission) (store.SweepRow, error) {
 	path := filepath.Join(b.dir, name+".yaml")
 	b.check(os.WriteFile(path, []byte(text), 0o600))
-	s.Plan = must(sweeps.Prepare(b.t.Context(), sweeps.Request{Sweep: path, Home: string(b.Home)}, planning.Sources(b.t.Context(), b.Home, io.Discard)))
+	s.Plan = must(plan.Prepare(b.t.Context(), plan.Request{Sweep: path, Home: string(b.Home)}, planning.Sources(b.t.Context(), b.Workloads, b.Home, io.Discard)))
 	s.Notify, s.Workloads = b.Notify, b.Workloads
 	return control.Submit(b.t.Context(), b.DB, s)
 }
@@ -85,7 +86,7 @@ func (b *bench) row(name string) store.SweepRow { return must(b.DB.FindSweep(b.t
 
 func (b *bench) steer(verb control.Verb, name, within string) {
 	for _, target := range must(control.FindTargets(b.t.Context(), b.DB, name, within)) {
-		must(control.Steer(b.t.Context(), b.Home, b.DB, verb, target))
+		must(control.Steer(b.t.Context(), b.Workloads, b.Home, b.DB, verb, target))
 	}
 }
 

@@ -5,13 +5,15 @@ import (
 
 	"ablate/results/store"
 	"ablate/sweeps"
+	"ablate/sweeps/file"
+	"ablate/sweeps/search"
 )
 
 // sweep is a stored sweep as an update sees it. All but its row is kept between updates.
 type sweep struct {
 	store.SweepRow
 	file      *sweeps.Sweep
-	searcher  *sweeps.Searcher // nil unless what runs depends on results
+	searcher  *search.Searcher // nil unless what runs depends on results
 	size      int              // its trials, if it has a searcher
 	commit    string           // of its snapshot
 	rollbacks int
@@ -47,11 +49,11 @@ func openSweep(tx *store.Tx, workloads sweeps.Workloads, row store.SweepRow) (*s
 	if s.commit, err = tx.Commit(row.Snapshot); err != nil {
 		return nil, err
 	}
-	if s.file, err = sweeps.Open(definition); err != nil || !s.file.Steered() {
+	if s.file, err = file.Open(workloads, "", definition); err != nil || !s.file.Steered() {
 		return s, err
 	}
 	members, err := tx.Members(row.Key)
-	s.searcher, s.size = s.file.Searcher(), len(members)
+	s.searcher, s.size = search.NewSearcher(s.file), len(members)
 	for _, m := range members {
 		if err == nil {
 			err = s.restore(tx, m)

@@ -8,6 +8,7 @@ import (
 	"ablate/internal/usage"
 	"ablate/results/store"
 	"ablate/sweeps"
+	"ablate/sweeps/command"
 	"ablate/sweeps/snapshot"
 )
 
@@ -21,19 +22,19 @@ type Comparison struct {
 
 // Compare takes a snapshot of a program's project. stored is the zero value for a new sweep.
 func Compare(ctx context.Context, db *store.DB, stored store.SweepRow, file *sweeps.Sweep) (c Comparison, err error) {
-	c.now, c.err = snapshot.Take(file.Dir, file.Program)
+	c.now, c.err = snapshot.Take(file.Dir, command.ProgramOf(file))
 	switch {
 	case !stored.Command:
 	case stored.Snapshot == "":
 		hashes, err := db.CodeHashes(ctx, stored.Code)
-		c.Changes = snapshot.ChangesSince(hashes, file.Dir, file.Program)
+		c.Changes = snapshot.ChangesSince(hashes, file.Dir, command.ProgramOf(file))
 		return c, err
 	default:
 		before, err := Snapshot(ctx, db, stored)
 		if err != nil {
 			return c, err
 		}
-		if c.NewCommand = before.Command != snapshot.CommandDigest(file.Program); c.err != nil {
+		if c.NewCommand = before.Command != snapshot.CommandDigest(command.ProgramOf(file)); c.err != nil {
 			c.Changes = []string{c.err.Error()}
 		} else {
 			c.Changes, c.NewCommand = c.now.Changes(before), c.NewCommand || before.Dir != c.now.Dir

@@ -10,11 +10,12 @@ import (
 	"ablate/results/table"
 	"ablate/results/tabular"
 	"ablate/sweeps"
+	"ablate/sweeps/file"
 )
 
 // WriteSweep writes a sweep file that runs the winner again, with the ranking in its opening comment.
-// file is the sweep that was ranked.
-func (r *Ranking) WriteSweep(w io.Writer, file *sweeps.Sweep) error {
+// sweep is the one that was ranked.
+func (r *Ranking) WriteSweep(w io.Writer, sweep *sweeps.Sweep) error {
 	lines := []string{fmt.Sprintf("The best of %s by %s%s", r.Sweep.Title(), r.Metric, r.Sweep.Direction(r.Metric).Arrow())}
 	lines = append(lines, "  winner:    "+r.describe(r.Winner))
 	if r.RunnerUp != nil {
@@ -27,14 +28,14 @@ func (r *Ranking) WriteSweep(w io.Writer, file *sweeps.Sweep) error {
 	if len(r.Unranked) > 0 {
 		lines = append(lines, "Trials not ranked: "+results.Tally(r.Unranked)+".")
 	}
-	if file.Command && file.Program.Workdir == "" {
-		lines = append(lines, "Save this file in "+file.Dir+", the program's working directory.")
+	if sweep.Setup.Workdir() == sweep.Dir {
+		lines = append(lines, "Save this file in "+sweep.Dir+", the program's working directory.")
 	}
 	var seeds []int64
 	for _, t := range r.Winner.Trials {
 		seeds = append(seeds, t.Seed)
 	}
-	body, err := file.Single(r.Sweep.Name+"-best", r.Winner.First().RawParams, seeds)
+	body, err := file.Single(sweep, r.Sweep.Name+"-best", r.Winner.First().RawParams, seeds)
 	if err != nil {
 		return err
 	}

@@ -16,6 +16,7 @@ import (
 	"ablate/results/store"
 	"ablate/sweeps"
 	"ablate/sweeps/command"
+	"ablate/sweeps/plan"
 	"ablate/trainer/workload"
 )
 
@@ -64,7 +65,7 @@ func Add(t testing.TB, db *store.DB, sweep string, run func(*results.Trial) Run,
 		Check(t, os.WriteFile(path, []byte(sweep), 0o600))
 		sweep = path
 	}
-	plan, err := sweeps.Prepare(t.Context(), sweeps.Request{Sweep: sweep, Set: set, Home: t.TempDir()}, sweeps.Sources{})
+	plan, err := plan.Prepare(t.Context(), plan.Request{Sweep: sweep, Set: set, Home: t.TempDir()}, plan.Sources{Workloads: Workloads})
 	Check(t, err)
 	Check(t, db.Update(func(tx *store.Tx) error { return save(tx, plan) }))
 	planned := Load(t, db, plan.Sweep.Name)
@@ -86,7 +87,7 @@ func Load(t testing.TB, db *store.DB, name string) *results.Set {
 	return s
 }
 
-func save(tx *store.Tx, plan *sweeps.Plan) error {
+func save(tx *store.Tx, plan *plan.Plan) error {
 	s := plan.Sweep
 	row := store.SweepRow{Name: s.Name, Command: s.Command, Method: s.Method, Metric: s.Metric.Name, Goal: s.Metric.Goal}
 	var manifest []byte

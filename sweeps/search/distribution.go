@@ -15,14 +15,6 @@ import (
 	"ablate/sweeps/literal"
 )
 
-// Distribution maps the unit interval to a parameter's values.
-type Distribution interface {
-	// At is the value at quantile u.
-	At(u float64) any
-	// Locate is the middle of the interval that At maps to value, if it maps any to it.
-	Locate(value any) (u float64, ok bool)
-}
-
 // Choice is a distribution over listed values, which have no order.
 type Choice struct {
 	values []any

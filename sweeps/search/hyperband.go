@@ -4,17 +4,9 @@ import (
 	"math"
 	"slices"
 	"sort"
-)
 
-// Hyperband is asynchronous successive halving. A configuration is judged as it reaches each rung,
-// against those that got there before it, and goes on if it is among the best 1/Eta of them.
-type Hyperband struct {
-	Rungs   []int // rising numbers of reports of the metric
-	Eta     float64
-	Strict  bool // compare the value at the rung, not the best so far
-	Last    int  // the number of a trial's last report; 0 if the file does not say
-	RoundUp bool // of n configurations ⌈n/Eta⌉ go on, as in 0.2.0, not ⌊n/Eta⌋ + 1
-}
+	"ablate/sweeps"
+)
 
 // RungsFrom is first, first × eta, first × eta², and so on.
 func RungsFrom(first, eta float64) (rungs []int) {
@@ -33,6 +25,9 @@ func RungsBelow(last, eta float64, count int) (rungs []int) {
 	return slices.Compact(rungs)
 }
 
+// Hyperband is asynchronous successive halving. A configuration is judged as it reaches each rung,
+// against those that got there before it, and goes on if it is among the best 1/Eta of them.
+
 // Rung holds the losses with which configurations have reached it, in rising order.
 type Rung []float64
 
@@ -42,7 +37,7 @@ func (r *Rung) Add(loss float64) {
 }
 
 // Passes says whether a configuration goes on, whose loss has been added to the rung. A tie goes on.
-func (h *Hyperband) Passes(r Rung, loss float64) bool {
+func (r Rung) Passes(h *sweeps.Hyperband, loss float64) bool {
 	places := math.Floor(Tidy(float64(len(r))/h.Eta)) + 1
 	if h.RoundUp {
 		places = math.Ceil(float64(len(r)) / h.Eta)

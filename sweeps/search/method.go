@@ -1,6 +1,10 @@
 package search
 
-import "math/rand/v2"
+import (
+	"math/rand/v2"
+
+	"ablate/sweeps"
+)
 
 // Method proposes the points of a search.
 type Method interface {
@@ -18,7 +22,7 @@ type Observation struct {
 }
 
 // New gives the method of a name, or nil if there is none. Adaptive methods read the history.
-func New(name string, space []Distribution, seed uint64) (method Method, adaptive bool) {
+func New(name string, space []sweeps.Distribution, seed uint64) (method Method, adaptive bool) {
 	switch name {
 	case "random":
 		return random{len(space), seed}, false

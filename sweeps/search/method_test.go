@@ -5,13 +5,15 @@ import (
 	"math"
 	"slices"
 	"testing"
+
+	"ablate/sweeps"
 )
 
-var mixedSpace = []Distribution{
+var mixedSpace = []sweeps.Distribution{
 	Uniform(0, 1), LogUniform(1e-5, 1), Integers(1, 8), NewChoice([]any{"a", "b", "c"}, []float64{0.5, 0, 0.5}),
 }
 
-func explore(name string, space []Distribution, seed uint64, trials int, loss func([]float64) float64) (history []Observation) {
+func explore(name string, space []sweeps.Distribution, seed uint64, trials int, loss func([]float64) float64) (history []Observation) {
 	method, _ := New(name, space, seed)
 	for n := range trials {
 		point := method.Propose(n, history)
@@ -85,7 +87,7 @@ func TestContract(t *testing.T) {
 }
 
 func TestSobolPutsOnePointInEachStratum(t *testing.T) {
-	space := slices.Repeat([]Distribution{Uniform(0, 1)}, 30)
+	space := slices.Repeat([]sweeps.Distribution{Uniform(0, 1)}, 30)
 	history := explore("sobol", space, 3, 64, bowl)
 	for d := range space {
 		strata := map[int]bool{}
@@ -99,7 +101,7 @@ func TestSobolPutsOnePointInEachStratum(t *testing.T) {
 }
 
 func TestBayesBeatsRandom(t *testing.T) {
-	space := slices.Repeat([]Distribution{Uniform(0, 1)}, 4)
+	space := slices.Repeat([]sweeps.Distribution{Uniform(0, 1)}, 4)
 	regret := func(name string) (total float64) {
 		for seed := range uint64(10) {
 			total += slices.MinFunc(explore(name, space, seed, 80, bowl), func(a, b Observation) int {
@@ -139,7 +141,7 @@ func TestRungs(t *testing.T) {
 }
 
 func BenchmarkBayes(b *testing.B) {
-	space := slices.Repeat([]Distribution{Uniform(0, 1)}, 10)
+	space := slices.Repeat([]sweeps.Distribution{Uniform(0, 1)}, 10)
 	for _, trials := range []int{100, 1000, 10000} {
 		b.Run(fmt.Sprint(trials), func(b *testing.B) {
 			history := explore("random", space, 1, trials, bowl)

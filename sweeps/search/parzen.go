@@ -5,6 +5,8 @@ import (
 	"math/rand/v2"
 
 	"gonum.org/v1/gonum/floats"
+
+	"ablate/sweeps"
 )
 
 // parzen is a density on the unit cube: a mixture of the uniform prior and one kernel at each centre.
@@ -21,7 +23,7 @@ type parzen struct {
 }
 
 // newParzen narrows its kernels as the search goes on. If ranked, earlier centres weigh more.
-func newParzen(space []Distribution, centres [][]float64, observed int, ranked bool) *parzen {
+func newParzen(space []sweeps.Distribution, centres [][]float64, observed int, ranked bool) *parzen {
 	n := len(centres)
 	p := &parzen{
 		choices: make([]*Choice, len(space)), widths: make([]float64, len(space)), centres: centres,

@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+
+	"ablate/sweeps"
 )
 
 // Startup is the number of points that an adaptive method proposes before it looks at results.
@@ -22,12 +24,12 @@ const (
 // tpe is the tree-structured Parzen estimator, with joint kernels. It fits one density to the best points
 // and one to the rest, and proposes the draw from the first that is likeliest relative to the second.
 type tpe struct {
-	space []Distribution
+	space []sweeps.Distribution
 	seed  uint64
 	start *sobol
 }
 
-func newTPE(space []Distribution, seed uint64) *tpe {
+func newTPE(space []sweeps.Distribution, seed uint64) *tpe {
 	return &tpe{space, seed, newSobol(len(space), seed)}
 }
 

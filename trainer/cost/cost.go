@@ -26,13 +26,13 @@ func count(label string, c params.Config) Row {
 }
 
 // WriteSweep prints the cost of each configuration of a sweep, and how it differs from the first.
-func WriteSweep(w io.Writer, format tabular.Format, plan *sweeps.Plan) error {
-	if plan.Sweep.Command {
-		return usage.Errorf("sweep %q runs a command, and cost counts the built-in model", plan.Sweep.Name)
+func WriteSweep(w io.Writer, format tabular.Format, s *sweeps.Sweep, trials []sweeps.Trial) error {
+	if s.Command {
+		return usage.Errorf("sweep %q runs a command, and cost counts the built-in model", s.Name)
 	}
 	var rows []Row
 	counted, listed := map[params.Network]Row{}, map[string]bool{}
-	for _, trial := range plan.Trials {
+	for _, trial := range trials {
 		if listed[trial.Configuration] {
 			continue
 		}

@@ -17,7 +17,6 @@ import (
 	"ablate/internal/home"
 	"ablate/internal/usage"
 	"ablate/results/store"
-	"ablate/sweeps"
 	"ablate/trainer"
 	"ablate/trainer/device"
 	"ablate/trainer/model"
@@ -81,7 +80,7 @@ func (f Finder) load(file weights.File, name string) (*Model, error) {
 	} else if len(f.Set) == 0 {
 		return nil, usage.Errorf("%s has no %q in its metadata, so say what model it is: --set image_size=256 --set embedding=stretch", name, weights.ParamsKey)
 	}
-	if config, err = sweeps.Override(config, f.Set); err != nil {
+	if config, err = params.Override(config, f.Set); err != nil {
 		return nil, err
 	}
 	processor, err := device.Open("cpu", runtime.GOMAXPROCS(0))

@@ -1,0 +1,104 @@
+// Package plan turns a request into the trials to run, and says what they would replace in the stored sweep.
+package plan
+
+import (
+	"context"
+	"path/filepath"
+
+	"ablate/sweeps"
+	"ablate/sweeps/file"
+	"ablate/sweeps/search"
+)
+
+// Request is what the command line asks for.
+type Request struct {
+	Sweep       string   // a file, else a stored sweep's name, else a built-in's
+	Set         []string // key=value
+	Unset       []string // keys of stored --set values to forget
+	RefreshData bool
+	Dir         string // the folder in which it was typed; "" for that of this process
+	Home        string // absolute; it need not exist
+}
+
+// Sources is where Prepare finds what is stored, and the data.
+type Sources struct {
+	// Stored gives nil if no sweep has the name. It may itself be nil.
+	Stored    func(name string) (*sweeps.Stored, error)
+	Workloads sweeps.Workloads
+	Cache     string       // a folder for what workloads learn of their data; may be empty
+	Notify    func(string) // gets progress; may be nil
+}
+
+// Plan is what running a request would store and run.
+type Plan struct {
+	Sweep  *sweeps.Sweep
+	Data   sweeps.Data    // nil if the workload has none
+	Trials []sweeps.Trial // at least one
+	// Preview is what a search that draws as it goes will draw next, whatever the results. It is not stored.
+	Preview []sweeps.Trial
+	Notices []string
+
+	workloads sweeps.Workloads
+	stored    *sweeps.Stored
+	earlier   sweeps.Definition
+	before    *sweeps.Sweep // the stored sweep, if both it and this one run the user's code
+}
+
+// Prepare turns a request into its trials. It writes nothing but Sources.Cache.
+func Prepare(ctx context.Context, request Request, sources Sources) (*Plan, error) {
+	dir, err := filepath.Abs(request.Dir)
+	if err != nil {
+		return nil, err
+	}
+	request.Dir = dir
+	plan := &Plan{workloads: sources.Workloads}
+	src, err := plan.findSource(request, sources)
+	if err != nil {
+		return nil, err
+	}
+	s, err := file.Read(sources.Workloads, src)
+	if err != nil {
+		return nil, err
+	}
+	plan.Sweep = s
+	if !s.Searching() {
+		if _, err := checkSize(s); err != nil { // before the data, which may take long to scan
+			return nil, err
+		}
+	}
+	preparation := sweeps.Preparation{Dir: request.Dir, Cache: sources.Cache, Notify: sources.Notify, RefreshData: request.RefreshData}
+	if plan.sameWorkload() {
+		preparation.Stored, preparation.SameFile = plan.stored, isOf(plan.earlier, s.Source)
+		if s.Workload.Rules().OwnCode {
+			if plan.before, err = file.Read(sources.Workloads, plan.earlier.Source); err != nil {
+				return nil, err
+			}
+			preparation.Before = plan.before
+		}
+	}
+	if plan.Data, err = s.Setup.Prepare(ctx, preparation); err != nil {
+		return nil, err
+	}
+	if s.Searching() {
+		var stored []sweeps.StoredTrial
+		if plan.stored != nil {
+			stored = plan.stored.Trials
+		}
+		plan.Trials, plan.Preview, err = search.Plan(s, stored)
+	} else {
+		plan.Trials, err = grid(s)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if err := s.Setup.Review(plan.Trials, plan.Preview); err != nil {
+		return nil, err
+	}
+	plan.compareWithPublished()
+	plan.Notices = append(plan.Notices, s.Notices...)
+	return plan, nil
+}
+
+func (p *Plan) sameWorkload() bool {
+	return p.stored != nil && p.earlier.Summary.WorkloadName() == p.Sweep.WorkloadName()
+}

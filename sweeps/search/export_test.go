@@ -1,0 +1,3 @@
+package search
+
+func (p *Searcher) History() []Observation { return p.history }
