@@ -6,10 +6,6 @@ import (
 	"sync"
 )
 
-// SeedAdvice is for a program whose seeds are copies of one run.
-const SeedAdvice = `If the program draws random numbers, pass it the seed: add "--seed=${seed}" to the sweep's command, ` +
-	`name a parameter seed, or read $ABLATE_SEED.`
-
 // timingPattern is matched against a name's words, each between spaces.
 var timingPattern = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^ (sys|system|perf) | (\w*time|times|timers?|timings?|timestamp|wall|wallclock|clock|elapsed|took|duration|dt|eta|` +

@@ -57,8 +57,8 @@ func stored(ctx context.Context, h home.Home, name string) (*sweeps.Stored, erro
 	if err != nil {
 		return nil, err
 	}
-	members, err := db.Members(ctx, sweep.Key)
-	for _, m := range members {
+	trials, err := db.SweepTrials(ctx, sweep.Key)
+	for _, m := range trials {
 		pending := m.State == store.Queued || m.State == store.Running
 		found.Active = found.Active || sweep.State == store.SweepActive && (pending || sweep.Drawing)
 		finished := m.State == store.Done || m.State == store.Stopped && m.Attempts > 0

@@ -95,7 +95,7 @@ func (c *Scheduler) begin(tx *store.Tx, s *sweep, claim protocol.Claim, inCoordi
 }
 
 // inherit lets a trial go on from where a shorter one got to.
-func (s *sweep) inherit(tx *store.Tx, m store.Member) error {
+func (s *sweep) inherit(tx *store.Tx, m store.SweepTrial) error {
 	keeps := s.file.Setup.Inherits(m.Params)
 	if keeps == nil {
 		return nil

@@ -91,20 +91,20 @@ type waitingSweep struct {
 }
 
 func (c *Scheduler) waitingFor(tx *store.Tx, trial int64) (waiting []waitingSweep, err error) {
-	interests, err := tx.Interests(trial)
+	states, err := tx.StatesInSweeps(trial)
 	if err != nil {
 		return nil, err
 	}
-	for _, interest := range interests {
-		if interest.State != store.Running {
+	for _, state := range states {
+		if state.State != store.Running {
 			continue
 		}
-		s, err := c.sweep(tx, interest.Sweep)
+		s, err := c.sweep(tx, state.Sweep)
 		if err != nil {
 			return nil, err
 		}
-		goesOn := s.State == store.SweepActive && (c.runs(s.SweepRow) || len(interests) == 1)
-		waiting = append(waiting, waitingSweep{s, interest.Paused || !goesOn})
+		goesOn := s.State == store.SweepActive && (c.runs(s.SweepRow) || len(states) == 1)
+		waiting = append(waiting, waitingSweep{s, state.Paused || !goesOn})
 	}
 	return waiting, nil
 }

@@ -4,7 +4,6 @@ import (
 	"fmt"
 
 	"ablate/results/store"
-	"ablate/sweeps"
 )
 
 // copiesAfter is the number of configurations by which a sweep's seeds are judged. That happens
@@ -25,5 +24,5 @@ func (s *sweep) abortIfCopies(tx *store.Tx, trial int64) error {
 	}
 	s.State = store.SweepAborted
 	return tx.SetState(s.Key, s.State, fmt.Sprintf("in each of its first %d configurations all seeds gave the same results. %s "+
-		"If it draws none, run the sweep again as it is.", copiesAfter, sweeps.SeedAdvice))
+		"If it draws none, run the sweep again as it is.", copiesAfter, s.file.Workload.Conventions().SeedAdvice))
 }

@@ -52,12 +52,12 @@ func (c *Scheduler) lose(tx *store.Tx, a store.Attempt, why string, limit int) e
 // suspects are the queued trials that a claim has passed over.
 type suspects struct {
 	passed int
-	least  store.Member // the one with the fewest losses
+	least  store.SweepTrial // the one with the fewest losses
 	losses int
 }
 
 // pass reports whether a trial is a suspect, and then counts it.
-func (s *suspects) pass(tx *store.Tx, m store.Member) (bool, error) {
+func (s *suspects) pass(tx *store.Tx, m store.SweepTrial) (bool, error) {
 	if m.Attempts < suspectAfter {
 		return false, nil
 	}

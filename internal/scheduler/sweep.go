@@ -52,9 +52,9 @@ func openSweep(tx *store.Tx, workloads sweeps.Workloads, row store.SweepRow) (*s
 	if s.file, err = file.Open(workloads, "", definition); err != nil || !s.file.Steered() {
 		return s, err
 	}
-	members, err := tx.Members(row.Key)
-	s.searcher, s.size = search.NewSearcher(s.file), len(members)
-	for _, m := range members {
+	trials, err := tx.SweepTrials(row.Key)
+	s.searcher, s.size = search.NewSearcher(s.file), len(trials)
+	for _, m := range trials {
 		if err == nil {
 			err = s.restore(tx, m)
 		}
@@ -63,7 +63,7 @@ func openSweep(tx *store.Tx, workloads sweeps.Workloads, row store.SweepRow) (*s
 }
 
 // restore tells the searcher what is stored of a trial.
-func (s *sweep) restore(tx *store.Tx, m store.Member) error {
+func (s *sweep) restore(tx *store.Tx, m store.SweepTrial) error {
 	var points []sweeps.Point
 	if m.Attempts > 0 {
 		curve, err := tx.Curve(m.Key, s.Metric)
@@ -102,7 +102,7 @@ func (s *sweep) draw(tx *store.Tx) error {
 
 // next gives the trial that should start now on a host, if any. It draws as late as it can, to know the most.
 // With false it may give one that has to wait.
-func (s *sweep) next(tx *store.Tx, host string) (store.Member, bool, error) {
+func (s *sweep) next(tx *store.Tx, host string) (store.SweepTrial, bool, error) {
 	for waiting := new(suspects); ; {
 		m, ok, err := tx.NextQueued(s.Key, waiting.passed)
 		switch {

@@ -70,9 +70,9 @@ func Add(t testing.TB, db *store.DB, sweep string, run func(*results.Trial) Run,
 	Check(t, db.Update(func(tx *store.Tx) error { return save(tx, plan) }))
 	planned := Load(t, db, plan.Sweep.Name)
 	Check(t, db.Update(func(tx *store.Tx) error {
-		members, err := tx.Members(planned.Key)
-		for i := 0; err == nil && i < len(members); i++ {
-			err = play(tx, planned, members[i], run(planned.Trials[i]))
+		trials, err := tx.SweepTrials(planned.Key)
+		for i := 0; err == nil && i < len(trials); i++ {
+			err = play(tx, planned, trials[i], run(planned.Trials[i]))
 		}
 		return err
 	}))
@@ -107,7 +107,7 @@ func save(tx *store.Tx, plan *plan.Plan) error {
 	return tx.SetTrials(row, trials)
 }
 
-func play(tx *store.Tx, s *results.Set, m store.Member, run Run) error {
+func play(tx *store.Tx, s *results.Set, m store.SweepTrial, run Run) error {
 	if run.State == store.Queued || m.State != store.Queued {
 		return nil
 	}

@@ -117,6 +117,6 @@ func (db *DB) Effort(ctx context.Context, sweep SweepRow) (Effort, error) {
 }
 
 // Failures gives the first few of a sweep's failed trials.
-func (db *DB) Failures(ctx context.Context, sweep int64, limit int) ([]Member, error) {
-	return all(db.query(ctx), (*Member).fields, selectMembers+`AND m.state = 'failed' ORDER BY m.paused, m.position LIMIT ?`, sweep, limit)
+func (db *DB) Failures(ctx context.Context, sweep int64, limit int) ([]SweepTrial, error) {
+	return all(db.query(ctx), (*SweepTrial).fields, selectSweepTrials+`AND m.state = 'failed' ORDER BY m.paused, m.position LIMIT ?`, sweep, limit)
 }

@@ -102,11 +102,11 @@ func (tx *Tx) SetTrials(sweep SweepRow, trials []Planned) error {
 }
 
 // AddTrial appends a trial that a search has drawn. It may have results already, from another sweep.
-func (tx *Tx) AddTrial(sweep SweepRow, position int, p Planned) (Member, error) {
+func (tx *Tx) AddTrial(sweep SweepRow, position int, p Planned) (SweepTrial, error) {
 	if err := tx.addTrial(sweep, position, p); err != nil {
-		return Member{}, err
+		return SweepTrial{}, err
 	}
-	m, _, err := first(tx.query, (*Member).fields, selectMembers+`AND t.id = ?`, sweep.Key, p.ID)
+	m, _, err := first(tx.query, (*SweepTrial).fields, selectSweepTrials+`AND t.id = ?`, sweep.Key, p.ID)
 	return m, err
 }
 

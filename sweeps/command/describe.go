@@ -1,10 +1,10 @@
 package command
 
-import "ablate/sweeps/conventions"
+import "ablate/sweeps"
 
 // Conventions implements sweeps.Describer. Little can be assumed of a user's program.
-func (Workload) Conventions() conventions.Conventions {
-	return conventions.Conventions{SeedAdvice: seedAdvice, MayEndShort: true, CommandLine: true}
+func (Workload) Conventions() sweeps.Conventions {
+	return sweeps.Conventions{SeedAdvice: seedAdvice, MayEndShort: true, CommandLine: true}
 }
 
 const seedAdvice = `If the program draws random numbers, pass it the seed: add "--seed=${seed}" to the sweep's command, ` +

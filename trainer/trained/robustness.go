@@ -27,7 +27,7 @@ type Robustness struct {
 }
 
 type robustTrial struct {
-	store.Member
+	store.SweepTrial
 	scores []evaluation.Damaged // by mode, then by share
 }
 
@@ -51,12 +51,12 @@ func (f Finder) Robustness(ctx context.Context, name string, shares []float64, p
 	if sweep.Command {
 		return nil, usage.Errorf("sweep %q runs a command, and robustness is a study of the built-in model", name)
 	}
-	members, err := db.Members(ctx, sweep.Key)
+	trials, err := db.SweepTrials(ctx, sweep.Key)
 	if err != nil {
 		return nil, err
 	}
-	all := len(members)
-	if members = slices.DeleteFunc(members, func(m store.Member) bool { return m.State != store.Done }); len(members) == 0 {
+	all := len(trials)
+	if trials = slices.DeleteFunc(trials, func(m store.SweepTrial) bool { return m.State != store.Done }); len(trials) == 0 {
 		return nil, usage.Errorf("sweep %q has no finished trial", name)
 	}
 	data, err := f.dataOf(ctx, db, sweep)
@@ -75,35 +75,35 @@ func (f Finder) Robustness(ctx context.Context, name string, shares []float64, p
 		r.Sheet.Columns = append(r.Sheet.Columns, percent(share)+" lost")
 	}
 	shown := map[string]bool{}
-	for i, member := range members {
-		f.notify(fmt.Sprintf("[%d/%d] %s %s", i+1, len(members), member.ID, tabular.Visible(member.Title)))
+	for i, trial := range trials {
+		f.notify(fmt.Sprintf("[%d/%d] %s %s", i+1, len(trials), trial.ID, tabular.Visible(trial.Title)))
 		var sheet *evaluation.Sheet
-		if !shown[member.Config] && len(shown) < sheetModels {
-			sheet, shown[member.Config] = r.Sheet, true
+		if !shown[trial.Config] && len(shown) < sheetModels {
+			sheet, shown[trial.Config] = r.Sheet, true
 		}
-		scores, err := f.damage(ctx, db, member, data, r, pairs, sheet)
+		scores, err := f.damage(ctx, db, trial, data, r, pairs, sheet)
 		if err != nil {
-			return nil, fmt.Errorf("trial %s: %w", member.ID, err)
+			return nil, fmt.Errorf("trial %s: %w", trial.ID, err)
 		}
 		rows := make([]store.Robustness, len(scores))
 		for i, s := range scores {
 			rows[i] = store.Robustness(s)
 		}
-		if err := writer.SaveRobustness(member.Key, rows); err != nil {
+		if err := writer.SaveRobustness(trial.Key, rows); err != nil {
 			return nil, err
 		}
-		r.trials = append(r.trials, robustTrial{member, scores})
+		r.trials = append(r.trials, robustTrial{trial, scores})
 	}
-	if len(members) < all {
-		r.notes = append(r.notes, fmt.Sprintf("Left out, as not done: %d of %d trials.", all-len(members), all))
+	if len(trials) < all {
+		r.notes = append(r.notes, fmt.Sprintf("Left out, as not done: %d of %d trials.", all-len(trials), all))
 	}
 	return r, nil
 }
 
-func (f Finder) damage(ctx context.Context, db *store.DB, member store.Member, data *dataset.Manifest,
+func (f Finder) damage(ctx context.Context, db *store.DB, trial store.SweepTrial, data *dataset.Manifest,
 	r *Robustness, pairs int, sheet *evaluation.Sheet,
 ) ([]evaluation.Damaged, error) {
-	file, err := f.weightsOf(ctx, db, member.Trial)
+	file, err := f.weightsOf(ctx, db, trial.Trial)
 	if err != nil {
 		return nil, err
 	}
@@ -121,11 +121,11 @@ func (f Finder) damage(ctx context.Context, db *store.DB, member store.Member, d
 		r.notes = append(r.notes, note)
 	}
 	_, frames := m.Config.Plane()
-	return bench.Robustness(ctx, frames, r.shares, sheet, tabular.Visible(modelName(member)))
+	return bench.Robustness(ctx, frames, r.shares, sheet, tabular.Visible(modelName(trial)))
 }
 
 // modelName tells a trial from all in its sweep but its other seeds.
-func modelName(m store.Member) string {
+func modelName(m store.SweepTrial) string {
 	return strings.TrimSuffix(m.Title, fmt.Sprint(" seed=", m.Seed))
 }
 
@@ -137,7 +137,7 @@ func (r *Robustness) Table(format tabular.Format) *tabular.Table {
 		table := &tabular.Table{Columns: tabular.Columns("trial", "label", "model", "seed", "mode", "share", "ssim", "psnr")}
 		for _, t := range r.trials {
 			for _, s := range t.scores {
-				table.Add(t.ID, t.Label, modelName(t.Member), t.Seed, s.Mode, s.Share, s.SSIM, s.PSNR)
+				table.Add(t.ID, t.Label, modelName(t.SweepTrial), t.Seed, s.Mode, s.Share, s.SSIM, s.PSNR)
 			}
 		}
 		return table
@@ -168,7 +168,7 @@ func (r *Robustness) Table(format tabular.Format) *tabular.Table {
 				}
 				ssims, psnrs = append(ssims, tabular.Number(ssim, 3)), append(psnrs, tabular.Number(psnr, 1))
 			}
-			table.Add(slices.Concat([]any{modelName(seeds[config][0].Member), mode, n}, ssims, psnrs)...)
+			table.Add(slices.Concat([]any{modelName(seeds[config][0].SweepTrial), mode, n}, ssims, psnrs)...)
 		}
 	}
 	return table

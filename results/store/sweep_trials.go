@@ -5,8 +5,8 @@ import (
 	"encoding/json"
 )
 
-// Member is a trial as one sweep sees it.
-type Member struct {
+// SweepTrial is a trial as one sweep sees it: a row of the table sweep_trials.
+type SweepTrial struct {
 	Trial   // with the State that it has in the sweep
 	Label   string
 	Title   string
@@ -15,40 +15,40 @@ type Member struct {
 	EndStep int64 // where the sweep stopped or cancelled it; else the largest int64
 }
 
-const selectMembers = `SELECT ` + trialColumns + `, m.state, m.label, m.title, m.config, m.draw,
+const selectSweepTrials = `SELECT ` + trialColumns + `, m.state, m.label, m.title, m.config, m.draw,
 	coalesce(m.end_step, 0x7fffffffffffffff)
 	FROM sweep_trials m JOIN trials t ON t.key = m.trial WHERE m.sweep = ? `
 
-func (m *Member) fields() []any {
+func (m *SweepTrial) fields() []any {
 	return append(m.Trial.fields(), &m.State, &m.Label, &m.Title, &m.Config, (*[]byte)(&m.Draw), &m.EndStep)
 }
 
-// Members lists a sweep's trials in order.
-func (db *DB) Members(ctx context.Context, sweep int64) ([]Member, error) {
-	return all(db.query(ctx), (*Member).fields, selectMembers+`ORDER BY m.position`, sweep)
+// SweepTrials lists a sweep's trials in order.
+func (db *DB) SweepTrials(ctx context.Context, sweep int64) ([]SweepTrial, error) {
+	return all(db.query(ctx), (*SweepTrial).fields, selectSweepTrials+`ORDER BY m.position`, sweep)
 }
 
-// Members is DB.Members within an update.
-func (tx *Tx) Members(sweep int64) ([]Member, error) {
-	return all(tx.query, (*Member).fields, selectMembers+`ORDER BY m.position`, sweep)
+// SweepTrials is DB.SweepTrials within an update.
+func (tx *Tx) SweepTrials(sweep int64) ([]SweepTrial, error) {
+	return all(tx.query, (*SweepTrial).fields, selectSweepTrials+`ORDER BY m.position`, sweep)
 }
 
 // NextQueued gives the first of a sweep's trials that could start now, skipping the first passed of them.
-func (tx *Tx) NextQueued(sweep int64, passed int) (Member, bool, error) {
-	return first(tx.query, (*Member).fields, selectMembers+`AND m.state = 'queued' AND m.paused = 0
+func (tx *Tx) NextQueued(sweep int64, passed int) (SweepTrial, bool, error) {
+	return first(tx.query, (*SweepTrial).fields, selectSweepTrials+`AND m.state = 'queued' AND m.paused = 0
 		ORDER BY m.position LIMIT 1 OFFSET ?`, sweep, passed)
 }
 
-// Interest is what one sweep wants of a trial.
-type Interest struct {
+// StateInSweep is a trial's state in one of the sweeps that share it.
+type StateInSweep struct {
 	Sweep  string
 	State  State
 	Paused bool
 }
 
-// Interests lists the sweeps that have a trial in their table.
-func (tx *Tx) Interests(trial int64) ([]Interest, error) {
-	return all(tx.query, func(i *Interest) []any { return []any{&i.Sweep, &i.State, &i.Paused} },
+// StatesInSweeps covers each sweep that has the trial in its table.
+func (tx *Tx) StatesInSweeps(trial int64) ([]StateInSweep, error) {
+	return all(tx.query, func(s *StateInSweep) []any { return []any{&s.Sweep, &s.State, &s.Paused} },
 		`SELECT w.name, m.state, m.paused FROM sweep_trials m JOIN sweeps w ON w.key = m.sweep WHERE m.trial = ?`, trial)
 }
 
