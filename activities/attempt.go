@@ -16,18 +16,18 @@ import (
 	"ablate/internal/checkpoints"
 	"ablate/internal/protocol"
 	"ablate/internal/slots"
+	"ablate/sweeps"
 )
 
 // attempt is one try at a trial, from its claim to its last commit.
 type attempt struct {
 	protocol.Assignment
-	sweep       *Sweep
-	builtIn     bool
+	sweep       *SweepRunner
+	workspace   sweeps.Workspace
 	reservation *slots.Reservation
 	supervisor  *supervisor.Supervisor
 	scratch     scratch
-	dir         string            // where a user's program starts
-	secrets     map[string]string // the macro to store in place of each value of an ${envvar:…}; set by launch
+	dir         string // where the program starts
 	threads     int
 	outbox      *outbox
 
@@ -38,13 +38,13 @@ type attempt struct {
 	suspended context.Context
 	suspend   context.CancelFunc
 
-	awake   time.Duration // that the program has run
+	awake   time.Duration // how long the program has run, not counting the time that it was held or the machine slept
 	held    atomic.Bool   // the program is waiting for the worker, so its clocks stand still
 	talking atomic.Bool   // the current process has reported
 
-	began time.Duration // awake when the program was last started from a checkpoint or its beginning
+	began time.Duration // the value of awake when the program was last started from a checkpoint or its beginning
 
-	// While a process runs, the rest is its reader's.
+	// While a process runs, only the goroutine that reads its output touches the fields below.
 	counters   report.Counters
 	saved      int // checkpoints so far
 	log        log
@@ -57,15 +57,15 @@ type attempt struct {
 // errStopped is the cause when the scheduler wants no more of an attempt.
 var errStopped = errors.New("stopped")
 
-func newAttempt(s *Sweep, assignment protocol.Assignment, reservation *slots.Reservation, k *supervisor.Supervisor) *attempt {
+func newAttempt(s *SweepRunner, assignment protocol.Assignment, reservation *slots.Reservation, k *supervisor.Supervisor) *attempt {
 	a := &attempt{
-		Assignment: assignment, sweep: s, builtIn: s.definition.Command == nil, reservation: reservation, supervisor: k,
-		dir: s.dir, scratch: scratchOf(k), outbox: newOutbox(), reported: map[string]string{},
+		Assignment: assignment, sweep: s, reservation: reservation, supervisor: k,
+		scratch: scratchOf(k), outbox: newOutbox(), reported: map[string]string{},
 	}
 	a.log.keep = a.outbox.addLog
 	a.stopped, a.stop = context.WithCancelCause(context.Background())
 	a.suspended, a.suspend = context.WithCancel(a.stopped)
-	reservation.Start(a.builtIn && s.program.device(reservation) == "cpu")
+	reservation.Start(s.traits.Elastic && s.device(reservation) == "cpu")
 	a.threads = reservation.Threads(a.Waiting)
 	return a
 }
@@ -75,8 +75,7 @@ func (a *attempt) run() {
 	defer context.AfterFunc(a.sweep.runner.Draining, a.suspend)()
 	var delivery sync.WaitGroup
 	delivery.Go(a.deliver)
-	end := a.sweep.program.run(a)
-	a.log.setSecrets(a.secrets)
+	end := a.runWithFiles()
 	end.Awake, end.Error = a.awake, a.log.hide(end.Error)
 	a.log.close()
 	a.outbox.end(end)
@@ -108,7 +107,6 @@ func (a *attempt) runOnce(furthest int64) (end protocol.End, selfSignalled bool)
 	}
 	for a.suspended.Err() == nil {
 		program, err := a.launch()
-		a.log.setSecrets(a.secrets)
 		var process *supervisor.Process
 		if err == nil {
 			if process, err = a.supervisor.Run(program); err != nil {
@@ -118,7 +116,7 @@ func (a *attempt) runOnce(furthest int64) (end protocol.End, selfSignalled bool)
 		if err != nil {
 			return protocol.End{Outcome: startOutcome(err), Error: err.Error()}, false
 		}
-		if ending := a.watch(process); !ending.resized() {
+		if ending := a.watch(process); ending.asked != toResize || a.meaning(ending) != sweeps.ExitSuspended {
 			return a.judge(ending, furthest)
 		}
 		a.threads = a.reservation.Threads(0)
@@ -142,7 +140,7 @@ func startOutcome(err error) protocol.Outcome {
 	switch {
 	case errors.Is(err, supervisor.ErrLost), errors.Is(err, syscall.ENOSPC):
 		return protocol.Lost
-	case errors.As(err, new(unstartable)), errors.Is(err, fs.ErrNotExist), errors.Is(err, fs.ErrPermission), errors.Is(err, syscall.ENOEXEC):
+	case errors.As(err, new(sweeps.UnstartableError)), errors.Is(err, fs.ErrNotExist), errors.Is(err, fs.ErrPermission), errors.Is(err, syscall.ENOEXEC):
 		return protocol.Unstartable
 	}
 	return protocol.Failed
@@ -209,7 +207,7 @@ func (a *attempt) checkpoint(best bool, p *supervisor.Process) {
 		a.log.note("%v", err)
 	} else {
 		checkpoint := protocol.Checkpoint{Key: key, Step: a.counters.Step, Best: best}
-		if !a.builtIn {
+		if !a.sweep.traits.OwnSteps {
 			checkpoint.Counters = a.counters.Save()
 		}
 		a.Checkpoints = append([]protocol.Checkpoint{checkpoint}, a.Checkpoints[:min(1, len(a.Checkpoints))]...)

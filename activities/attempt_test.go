@@ -17,14 +17,22 @@ import (
 func TestEnvironment(t *testing.T) {
 	r := newRig(t, `echo "$ABLATE_PARAMS $ABLATE_TRIAL $ABLATE_SEED $CUDA_VISIBLE_DEVICES $ABLATE_THREADS $PYTHONUNBUFFERED"
 		cat "$WANDB_SWEEP_PARAM_PATH" "$0"; test "$MASTER_PORT" -gt 1023 && touch here`)
-	r.definition.Command.Template = append(r.definition.Command.Template, "${args_json_file}")
+	r.program.Template = append(r.program.Template, "${args_json_file}")
 	r.assignment.Params = []byte(`{"lr":1e-05,"on":"no","net":{"sizes":[1,2.0,null,true]}}`)
 	r.definition.GPUs, r.slots = 2, []slots.Slot{{Device: "cuda:0", GPU: "3"}, {Device: "cuda:1", GPU: "5"}, {Device: "cuda:2", GPU: "6"}}
 	r.run(protocol.Done)
-	contains(t, string(r.all.Log), string(r.assignment.Params)+" trial 7 3,5 2 1\n", `wandb_version: 1
-"lr": {value: 1.0e-05}
-"on": {value: "no"}
-"net": {value: {"sizes": [1, 2.0, null, True]}}
+	contains(t, string(r.all.Log), string(r.assignment.Params)+" trial 7 3,5 2 1\n", `"wandb_version": 1
+"lr":
+    "value": 1.0e-05
+"on":
+    "value": "no"
+"net":
+    "value":
+        "sizes":
+            - 1
+            - 2.0
+            - null
+            - true
 `+string(r.assignment.Params))
 	check(t, os.Remove(filepath.Join(r.definition.Dir, "here")))
 }
@@ -42,7 +50,7 @@ func TestReportsAndLog(t *testing.T) {
 
 func TestPatternsReadBothStreams(t *testing.T) {
 	r := newRig(t, `echo 'INFO Epoch 4' >&2; echo 'INFO loss=0.5' >&2`)
-	r.definition.Command.Patterns = map[string]string{"step": `Epoch (\d+)`, "loss": `loss=(\S+)`}
+	r.program.Patterns = map[string]string{"step": `Epoch (\d+)`, "loss": `loss=(\S+)`}
 	r.run(protocol.Done)
 	r.wantPoints("[{4 loss 0.5}]")
 	contains(t, string(r.all.Log), "loss=0.5")
@@ -50,7 +58,7 @@ func TestPatternsReadBothStreams(t *testing.T) {
 
 func TestColoursAreLookedThrough(t *testing.T) {
 	r := newRig(t, `printf '\033[32mablate: {"a": 1, "checkpoint": true}\033(B\033[m\n'; read ok; printf 'loss: \033[1;36m0.5\033[0m\n'`)
-	r.definition.Command.Patterns = map[string]string{"loss": `loss: (\S+)`}
+	r.program.Patterns = map[string]string{"loss": `loss: (\S+)`}
 	r.run(protocol.Done)
 	r.wantPoints("[{1 a 1} {2 loss 0.5}]")
 }
@@ -98,7 +106,7 @@ func TestMissingPrograms(t *testing.T) {
 	} {
 		t.Run(template, func(t *testing.T) {
 			r := newRig(t, "")
-			r.definition.Command.Template = strings.Fields(template)
+			r.program.Template = strings.Fields(template)
 			check(t, os.WriteFile(filepath.Join(r.definition.Dir, "train.sh"), nil, 0o644))
 			syscall.ForkLock.RLock() // a fork would keep the files open for writing
 			err := errors.Join(os.WriteFile(filepath.Join(r.definition.Dir, "bare.sh"), []byte("true\n"), 0o755),
@@ -154,7 +162,7 @@ func TestTrainingGoesOnWhileTheSchedulerIsAway(t *testing.T) {
 
 func TestAProgramInAShellCanCheckpointWhenSuspended(t *testing.T) {
 	r := newRig(t, `sh -c "$0"; true`)
-	r.definition.Command.Template = append(r.definition.Command.Template,
+	r.program.Template = append(r.program.Template,
 		`leave() { sleep 1; `+handshake+` exit 0; }; trap leave TERM; echo 'ablate: {"a": 1}'; while sleep 0.1; do :; done`)
 	r.onceReported(protocol.Suspend)
 	r.run(protocol.HandedBack)

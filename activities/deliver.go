@@ -7,8 +7,8 @@ import (
 	"ablate/internal/protocol"
 )
 
-// farewell is how long a draining worker tries to reach a scheduler that is away.
-const farewell = 5 * time.Second
+// drainLimit is how long a draining worker tries to reach a scheduler that is away.
+const drainLimit = 5 * time.Second
 
 // deliver commits the outbox, in order and until its end, and acts on the verdicts.
 func (a *attempt) deliver() {
@@ -57,8 +57,8 @@ func (a *attempt) deliver() {
 // commit repeats a batch until it is answered, or until a draining worker has waited long enough.
 func (a *attempt) commit(batch protocol.Batch) (verdict protocol.Verdict, answered bool) {
 	r := a.sweep.runner
-	for since := time.Now(); r.Draining.Err() == nil || time.Since(since) < farewell; time.Sleep(500 * time.Millisecond) {
-		call, cancel := context.WithTimeout(context.Background(), callLimit)
+	for since := time.Now(); r.Draining.Err() == nil || time.Since(since) < drainLimit; time.Sleep(500 * time.Millisecond) {
+		call, cancel := context.WithTimeout(context.Background(), protocol.CallLimit)
 		verdict, err := r.Scheduler.Commit(call, batch)
 		if cancel(); err == nil {
 			return verdict, true

@@ -8,25 +8,24 @@ import (
 	"syscall"
 
 	"ablate/internal/checkpoints"
+	"ablate/internal/disk"
 	"ablate/internal/protocol"
-	"ablate/sweeps/command/folder"
-	"ablate/sweeps/snapshot"
+	"ablate/sweeps/kept"
 )
 
-// run makes the attempt in a folder of its own, and keeps what it writes there.
-func (c *userCommand) run(a *attempt) protocol.End {
-	files := folder.Files(c.project.Base, a.Folder)
-	if err := c.fetch(a, files); err != nil {
+// runWithFiles runs the attempt in its workspace, among the files of earlier attempts, and keeps what it writes there.
+func (a *attempt) runWithFiles() protocol.End {
+	if err := a.fetchFiles(); err != nil {
 		return protocol.End{Outcome: protocol.HandedBack, Error: err.Error()}
 	}
-	return c.runIn(a, files)
+	return a.runInWorkspace()
 }
 
-func (c *userCommand) runIn(a *attempt, files string) protocol.End {
-	var f *folder.Folder
+func (a *attempt) runInWorkspace() protocol.End {
+	s := a.sweep
 	var err error
-	if a.sweep.runner.persist(a.suspended, func() error {
-		if f, err = c.project.Enter(a.Folder, a.Attempt); errors.Is(err, syscall.ENOSPC) {
+	if s.runner.persist(a.suspended, func() error {
+		if a.workspace, err = s.executor.Open(a.Folder, a.Attempt); errors.Is(err, syscall.ENOSPC) {
 			return err
 		}
 		return nil
@@ -35,88 +34,83 @@ func (c *userCommand) runIn(a *attempt, files string) protocol.End {
 	} else if err != nil {
 		return protocol.End{Outcome: protocol.Failed, Error: err.Error()}
 	}
-	end := c.executeIn(f, a)
+	end := a.executeWithRepairs()
 	if end.Outcome == protocol.Done || end.Outcome == protocol.Failed || end.Outcome == protocol.Incurable {
-		if changed := f.Overwritten(); changed != nil {
-			cause := snapshot.Some(changed) + " changed in the project while the trial ran, so it starts over without sharing that file"
+		if cause := a.workspace.Tainted(); cause != "" {
 			a.log.note("%s", cause)
-			a.sweep.runner.Notify("trial " + a.Trial + ": " + cause)
+			s.runner.Notify("trial " + a.Trial + ": " + cause)
 			// Its files and checkpoints are no more to be trusted than its result.
-			if err := errors.Join(f.Leave(false), folder.Remove(files)); err != nil {
+			if err = a.workspace.Close(false); err == nil && a.Folder != "" {
+				err = disk.Remove(kept.Dir(s.base, a.Folder))
+			}
+			if err != nil {
 				return protocol.End{Outcome: protocol.Failed, Error: err.Error()}
 			}
 			a.Checkpoints = nil
-			return c.runIn(a, files)
+			return a.runInWorkspace()
 		}
 	}
-	if err = f.Leave(end.Outcome == protocol.Done); err == nil {
-		err = c.keep(a, files)
+	if err = a.workspace.Close(end.Outcome == protocol.Done); err == nil {
+		err = a.keepFiles()
 	}
 	if err != nil {
 		a.log.note("%v", err)
-		a.sweep.runner.Notify(fmt.Sprintf("trial %s: %v", a.Trial, err))
+		s.runner.Notify(fmt.Sprintf("trial %s: %v", a.Trial, err))
 	}
 	return end
 }
 
-func (c *userCommand) folderOf(a *attempt) *folder.Folder {
-	f, _ := c.folders.Load(a)
-	return f.(*folder.Folder)
-}
-
-func (c *userCommand) executeIn(f *folder.Folder, a *attempt) protocol.End {
-	c.folders.Store(a, f)
-	defer c.folders.Delete(a)
-	a.dir = f.Workdir()
-	end := a.sweep.execute(a)
-	for end.Outcome == protocol.Failed {
-		revealed, err := f.Reveal(end.Error)
-		if err != nil || len(revealed) == 0 {
-			break
+func (a *attempt) executeWithRepairs() protocol.End {
+	for {
+		end := a.sweep.execute(a)
+		if end.Outcome != protocol.Failed {
+			return end
 		}
-		a.log.note("starting again with %s of the project", snapshot.Some(revealed))
-		end = a.sweep.execute(a)
+		if note := a.workspace.Repair(end.Error); note != "" {
+			a.log.note("%s", note)
+		} else if a.Folder != "" && disk.Full(a.dir) {
+			return protocol.End{Outcome: protocol.Lost, Error: "the disk of " + a.sweep.base + " is full"}
+		} else {
+			return end
+		}
 	}
-	if end.Outcome == protocol.Failed && isFull(a.dir) {
-		return protocol.End{Outcome: protocol.Lost, Error: "the disk of " + c.project.Base + " is full"}
-	}
-	return end
 }
 
-// fetch brings the files that an earlier attempt left on a worker without the home.
-func (c *userCommand) fetch(a *attempt, files string) error {
+// fetchFiles brings the files that an earlier attempt left on a worker without the home.
+func (a *attempt) fetchFiles() error {
 	if a.Archive == "" {
 		return nil
 	}
-	err := errors.Join(folder.Forget(c.project.Base, a.Folder), a.sweep.runner.persist(a.suspended, func() error {
-		err := a.sweep.checkpoints.Restore(a.suspended, a.Archive, files)
+	err := errors.Join(kept.Remove(a.sweep.base, a.Folder), a.sweep.runner.persist(a.suspended, func() error {
+		err := a.sweep.checkpoints.Restore(a.suspended, a.Archive, kept.Dir(a.sweep.base, a.Folder))
 		if errors.Is(err, checkpoints.ErrDamaged) {
 			a.log.note("the files of the last attempt are lost: %v", err)
 			return a.sweep.checkpoints.Mounted(a.suspended)
 		}
 		return err
 	}))
-	if err == nil && c.inHome { // at once, or after a kill the archive would replace newer files
-		err = c.keep(a, files)
+	if err == nil && a.sweep.inHome { // at once, or after a kill the archive would replace newer files
+		err = a.keepFiles()
 	}
 	return err
 }
 
-// keep tells the coordinator of a trial's files. A worker without the home sends them through the checkpoint store.
-func (c *userCommand) keep(a *attempt, files string) error {
-	if !exists(files) && a.Archive == "" {
+// keepFiles tells the coordinator of a trial's files. A worker without the home sends them through the checkpoint store.
+func (a *attempt) keepFiles() error {
+	files := kept.Dir(a.sweep.base, a.Folder)
+	if a.Folder == "" || !disk.Exists(files) && a.Archive == "" {
 		return nil
 	}
 	r := a.sweep.runner
-	kept := protocol.Files{Trial: a.Trial, Attempt: a.Attempt, Folder: a.Folder}
-	for _, file := range folder.Walk(files) {
-		kept.Bytes += file.Size
+	record := protocol.Files{Trial: a.Trial, Attempt: a.Attempt, Folder: a.Folder}
+	for _, file := range kept.Walk(files, ".") {
+		record.Bytes += file.Size
 	}
-	if !c.inHome && exists(files) {
-		kept.Archive = checkpoints.FilesKey(a.Trial, a.Attempt, a.Claim)
+	if !a.sweep.inHome && disk.Exists(files) {
+		record.Archive = checkpoints.FilesKey(a.Trial, a.Attempt, a.Claim)
 		var unreadable error
 		if err := r.persist(r.Draining, func() error {
-			err := a.sweep.checkpoints.Save(context.Background(), kept.Archive, files)
+			err := a.sweep.checkpoints.Save(context.Background(), record.Archive, files)
 			if errors.Is(err, checkpoints.ErrUnreadable) {
 				unreadable, err = err, nil
 			}
@@ -126,12 +120,12 @@ func (c *userCommand) keep(a *attempt, files string) error {
 		}
 	}
 	err := r.persist(r.Draining, func() error {
-		call, cancel := context.WithTimeout(context.Background(), callLimit)
+		call, cancel := context.WithTimeout(context.Background(), protocol.CallLimit)
 		defer cancel()
-		return r.Scheduler.Keep(call, kept)
+		return r.Scheduler.Keep(call, record)
 	})
-	if err == nil && !c.inHome {
-		err = folder.Remove(files)
+	if err == nil && !a.sweep.inHome {
+		err = disk.Remove(files)
 	}
 	return err
 }

@@ -17,19 +17,21 @@ import (
 
 	"ablate/activities/supervisor"
 	"ablate/internal/protocol"
+	"ablate/internal/wait"
+	"ablate/sweeps"
 )
 
-// habit is what a worker has seen of how a sweep's program finishes.
-type habit struct {
-	steps   atomic.Int64 // 1 more than the step at which the latest trial finished
+// finishes is what a worker has seen of how a sweep's trials end.
+type finishes struct {
+	steps   atomic.Int64 // the step at which the latest trial finished, plus 1 so that 0 means none
 	cleanUp atomic.Int64 // likewise, for one that was found to finish by signalling its own process group
 }
 
-var habits sync.Map // by sweep
+var finishesBySweep sync.Map
 
-func (a *attempt) habit() *habit {
-	h, _ := habits.LoadOrStore([3]string{a.sweep.offer.Sweep, a.sweep.offer.Revision, a.sweep.definition.Dir}, &habit{})
-	return h.(*habit)
+func (a *attempt) finishes() *finishes {
+	h, _ := finishesBySweep.LoadOrStore([3]string{a.sweep.offer.Sweep, a.sweep.offer.Revision, a.sweep.definition.Dir}, &finishes{})
+	return h.(*finishes)
 }
 
 // judge says what the end of the process means for the trial.
@@ -37,16 +39,16 @@ func (a *attempt) habit() *habit {
 // A program that signals its own process group may be cleaning up at its end, or be stopping early as if a scheduler
 // had asked. It is run again to find out, and has finished if it gets no further than it did before.
 func (a *attempt) judge(e ending, furthest int64) (end protocol.End, again bool) {
-	h, step := a.habit(), a.counters.Step
+	h, step := a.finishes(), a.counters.Step
 	// What signalled the program may be about to signal the worker, as at the end of a cluster job.
 	switch {
 	case e.asked != unasked:
 	case e.err != nil, e.Signal == supervisor.FromOutside, e.Signal == supervisor.NoSignal && signalled(e.Status):
-		sleep(a.suspended, time.Second)
-	case e.Status == 0 && e.catches && !a.builtIn && step+1 != h.steps.Load():
-		sleep(a.suspended, min(time.Second, a.awake))
+		wait.Sleep(a.suspended, time.Second, nil)
+	case e.Status == 0 && e.catches && a.meaning(e) != sweeps.ExitDone && step+1 != h.steps.Load():
+		wait.Sleep(a.suspended, min(time.Second, a.awake), nil)
 	}
-	if end, decided := a.overrule(e); decided {
+	if end, decided := a.knownEnd(e); decided {
 		return end, false
 	}
 	if e.Signal == supervisor.FromWithin {
@@ -71,9 +73,12 @@ func (a *attempt) judge(e ending, furthest int64) (end protocol.End, again bool)
 	return a.failure(protocol.Failed, a.describe(e.Status)), false
 }
 
-// overrule returns the end of an attempt for which more is known than a user's program says by its exit status.
-func (a *attempt) overrule(e ending) (end protocol.End, decided bool) {
-	status := e.Status.ExitStatus() // -1 after a signal
+// meaning is what the workload says of an exit status, or 0.
+func (a *attempt) meaning(e ending) sweeps.Exit { return a.sweep.traits.Exits[e.Status.ExitStatus()] }
+
+// knownEnd decides the cases in which the worker or the workload knows why the process ended.
+func (a *attempt) knownEnd(e ending) (end protocol.End, decided bool) {
+	exit := a.meaning(e)
 	switch cause := context.Cause(a.stopped); {
 	case errors.Is(cause, errStopped):
 		end.Outcome = protocol.Stopped
@@ -83,13 +88,13 @@ func (a *attempt) overrule(e ending) (end protocol.End, decided bool) {
 		end = protocol.End{Outcome: protocol.Lost, Error: e.err.Error()}
 	case e.asked == toTimeOut:
 		end = a.failure(protocol.Failed, fmt.Sprintf("timed out after %v", a.sweep.definition.Timeout))
-	case a.builtIn && status == 0:
+	case exit == sweeps.ExitDone:
 		end = a.success()
-	case a.builtIn && (status == statusBadInput || status == statusDiverged):
-		end = protocol.End{Outcome: protocol.Incurable, Error: a.log.trainersError()}
-	case a.builtIn && (status == statusGPUFull || status == statusGPUFailed):
-		end = a.gpuFault(status == statusGPUFull)
-	case a.suspended.Err() != nil, a.builtIn && status == statusTerminated:
+	case exit == sweeps.ExitIncurable:
+		end = protocol.End{Outcome: protocol.Incurable, Error: a.log.statedError()}
+	case exit == sweeps.ExitGPUFull, exit == sweeps.ExitGPUFailed:
+		end = a.gpuFault(exit == sweeps.ExitGPUFull)
+	case a.suspended.Err() != nil, exit == sweeps.ExitSuspended:
 		end.Outcome = protocol.HandedBack // not done even with status 0, which is how many programs leave after SIGTERM
 	case e.Signal == supervisor.FromOutside:
 		end = protocol.End{Outcome: protocol.Lost, Error: "a signal from outside interrupted it"}

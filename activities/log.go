@@ -31,7 +31,7 @@ type log struct {
 // shortestSecret is the length below which a value is no secret, and would be found all over the output.
 const shortestSecret = 4
 
-// setSecrets takes the macro to store in place of each value.
+// setSecrets takes the text to store in place of each value.
 func (l *log) setSecrets(macros map[string]string) {
 	forms := map[string]string{}
 	for value, macro := range macros {
@@ -118,8 +118,8 @@ var errorWords = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(\w(Error|Exception)|^\W*(?i:error|exception|fatal|panic))($|: *($|\d+$|[^\s\d.-]))|: error:|Segmentation fault|^Killed$`)
 })
 
-// trainersError is what `ablate train` said as it failed.
-func (l *log) trainersError() string {
+// statedError is the last line, in which a program with known exit statuses says why it failed.
+func (l *log) statedError() string {
 	lines := l.lastLines()
 	return strings.TrimPrefix(lines[len(lines)-1], "ablate: ")
 }

@@ -7,6 +7,7 @@ import (
 
 	"ablate/activities/report"
 	"ablate/internal/protocol"
+	"ablate/internal/wait"
 )
 
 // Sizes are upper bounds of the bytes in JSON.
@@ -21,14 +22,14 @@ type outbox struct {
 	urgent chan struct{}
 
 	mu      sync.Mutex
-	parcels []*parcel // oldest first
+	batches []*pendingBatch // oldest first
 	size    int
 	step    int64
 	started bool
 	away    bool // the last commit failed
 }
 
-type parcel struct {
+type pendingBatch struct {
 	protocol.Batch
 	size   int
 	sealed bool          // it is on its way, and must not change
@@ -38,31 +39,24 @@ type parcel struct {
 
 func newOutbox() *outbox { return &outbox{urgent: make(chan struct{}, 1)} }
 
-func (o *outbox) hurry() {
-	select {
-	case o.urgent <- struct{}{}:
-	default:
-	}
-}
-
-// open returns the parcel that so many more bytes go into. The caller holds the lock.
-func (o *outbox) open(size int) *parcel {
-	if n := len(o.parcels); n == 0 || o.parcels[n-1].sealed || o.parcels[n-1].closed || o.parcels[n-1].size+size > batchSize {
-		o.parcels = append(o.parcels, &parcel{sent: make(chan struct{})})
-		if n > 0 && !o.parcels[n-1].sealed {
-			o.hurry()
+// open returns the batch that so many more bytes go into. The caller holds the lock.
+func (o *outbox) open(size int) *pendingBatch {
+	if n := len(o.batches); n == 0 || o.batches[n-1].sealed || o.batches[n-1].closed || o.batches[n-1].size+size > batchSize {
+		o.batches = append(o.batches, &pendingBatch{sent: make(chan struct{})})
+		if n > 0 && !o.batches[n-1].sealed {
+			wait.Wake(o.urgent)
 		}
 	}
-	p := o.parcels[len(o.parcels)-1]
+	p := o.batches[len(o.batches)-1]
 	p.Step, p.size, o.size = o.step, p.size+size, o.size+size
 	return p
 }
 
-// divide keeps what follows out of the last parcel, within which the scheduler goes by kind and not by order.
+// divide makes what follows go into a new batch. That keeps its order, since the scheduler applies one batch field by field.
 // The caller holds the lock.
 func (o *outbox) divide() {
-	if n := len(o.parcels); n > 0 {
-		o.parcels[n-1].closed = true
+	if n := len(o.batches); n > 0 {
+		o.batches[n-1].closed = true
 	}
 }
 
@@ -124,19 +118,19 @@ func (o *outbox) addLog(text []byte) {
 }
 
 // addCheckpoint waits a while for the commit, unless the scheduler is known to be away.
-func (o *outbox) addCheckpoint(checkpoint protocol.Checkpoint, wait time.Duration) {
+func (o *outbox) addCheckpoint(checkpoint protocol.Checkpoint, limit time.Duration) {
 	o.mu.Lock()
 	p := o.open(100 + len(checkpoint.Key) + 2*len(checkpoint.Counters))
 	p.Checkpoints = append(p.Checkpoints, checkpoint)
 	o.divide()
 	o.mu.Unlock()
-	o.hurry()
+	wait.Wake(o.urgent)
 	if o.isAway() {
 		return
 	}
 	select {
 	case <-p.sent:
-	case <-time.After(wait):
+	case <-time.After(limit):
 	}
 }
 
@@ -146,7 +140,7 @@ func (o *outbox) thin() (keys []string) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	newer, bested := 0, false
-	for _, p := range slices.Backward(o.parcels) {
+	for _, p := range slices.Backward(o.batches) {
 		for i := len(p.Checkpoints) - 1; i >= 0 && !p.sealed; i-- {
 			checkpoint := p.Checkpoints[i]
 			if newer >= 2 && (bested || !checkpoint.Best) {
@@ -168,33 +162,33 @@ func (o *outbox) end(end protocol.End) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	o.open(6 * len(end.Error)).End = &end
-	o.hurry()
+	wait.Wake(o.urgent)
 }
 
-// seal returns the oldest parcel. With none, it returns an empty one if asked to, and else nil.
-func (o *outbox) seal(evenEmpty bool) *parcel {
+// seal returns the oldest batch. With none, it returns an empty one if asked to, and else nil.
+func (o *outbox) seal(evenEmpty bool) *pendingBatch {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if len(o.parcels) == 0 && !evenEmpty {
+	if len(o.batches) == 0 && !evenEmpty {
 		return nil
-	} else if len(o.parcels) == 0 {
+	} else if len(o.batches) == 0 {
 		o.open(0)
 	}
-	o.parcels[0].sealed = true
-	return o.parcels[0]
+	o.batches[0].sealed = true
+	return o.batches[0]
 }
 
-// settle notes what became of the oldest parcel.
+// settle notes what became of the oldest batch.
 func (o *outbox) settle(answered bool) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if o.away = !answered; o.away {
 		return
 	}
-	close(o.parcels[0].sent)
-	o.size -= o.parcels[0].size
-	o.parcels = slices.Delete(o.parcels, 0, 1)
-	if len(o.parcels) > 1 || len(o.parcels) == 1 && (o.parcels[0].End != nil || o.parcels[0].Checkpoints != nil) {
-		o.hurry()
+	close(o.batches[0].sent)
+	o.size -= o.batches[0].size
+	o.batches = slices.Delete(o.batches, 0, 1)
+	if len(o.batches) > 1 || len(o.batches) == 1 && (o.batches[0].End != nil || o.batches[0].Checkpoints != nil) {
+		wait.Wake(o.urgent)
 	}
 }

@@ -15,6 +15,7 @@ import (
 	"ablate/activities/report"
 	"ablate/activities/supervisor"
 	"ablate/internal/protocol"
+	"ablate/internal/wait"
 )
 
 const (
@@ -128,15 +129,15 @@ func (r *reader) warn(text string) {
 
 func (r *reader) record(found report.Report) {
 	r.talking.Store(true)
-	if r.builtIn && found.Step != report.NoStep {
-		r.counters.Step = found.Step // the trainer's steps are stored as they are
+	if r.sweep.traits.OwnSteps && found.Step != report.NoStep {
+		r.counters.Step = found.Step
 	} else if moves := r.counters.Place(found); moves != nil {
 		r.outbox.addMoves(moves)
 	}
 	step := r.counters.Step
 	if r.outbox.full() {
 		r.held.Store(true)
-		for r.outbox.full() && sleep(r.suspended, tick) {
+		for r.outbox.full() && wait.Sleep(r.suspended, tick, nil) {
 		}
 		r.held.Store(false)
 	}

@@ -13,7 +13,7 @@ import (
 
 func TestTheStreamsKeepTheirOrder(t *testing.T) {
 	r := newRig(t, `i=0; while [ $((i+=1)) -le 500 ]; do echo "Epoch $i" >&2; echo "loss=$i"; done`)
-	r.definition.Command.Patterns = map[string]string{"step": `Epoch (\d+)`, "loss": `loss=(\S+)`}
+	r.program.Patterns = map[string]string{"step": `Epoch (\d+)`, "loss": `loss=(\S+)`}
 	r.run(protocol.Done)
 	var log string
 	var points []protocol.Reading
@@ -27,7 +27,7 @@ func TestTheStreamsKeepTheirOrder(t *testing.T) {
 func TestProgressBars(t *testing.T) {
 	r := newRig(t, `bar() { printf '\rEpoch %s: 50%%|# | 1/2 [00:01<00:01, 2it/s, loss=%s]' $1 $2 >&2; }
 		bar 1 0.9; echo 'acc 0.5'; bar 2 n/a; echo 'ablate: {"step": 2, "a": 1}'; bar 2 0.7; echo 'ablate: {"step": 2, "b": 1}'; echo >&2`)
-	r.definition.Command.Patterns = map[string]string{"step": `Epoch (\d+)`, "loss": `loss[=:] *(\S+)`, "acc": `^acc (\S+)`}
+	r.program.Patterns = map[string]string{"step": `Epoch (\d+)`, "loss": `loss[=:] *(\S+)`, "acc": `^acc (\S+)`}
 	r.run(protocol.Done)
 	r.wantPoints("[{1 loss 0.9} {1 acc 0.5} {2 a 1} {2 loss 0.7} {2 b 1}]")
 	if log := string(r.all.Log); strings.Count(log, "Epoch 2") != 1 || strings.Contains(log, "ablate: ") {
@@ -88,7 +88,7 @@ func TestASignalToTheGroupInterrupts(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t, script)
-			r.definition.Command.Template = append(r.definition.Command.Template, leave,
+			r.program.Template = append(r.program.Template, leave,
 				`echo "ablate: {\"parent\": $PPID, \"self\": $$}"; while :; do sleep 0.1; done`)
 			r.answer = func(b protocol.Batch) (protocol.Verdict, error) {
 				if len(b.Points) == 2 {
@@ -121,7 +121,7 @@ func TestAProgramThatSignalsItsOwnGroup(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t, c.script)
-			r.definition.Command.Template = append(r.definition.Command.Template, c.each)
+			r.program.Template = append(r.program.Template, c.each)
 			r.run(c.outcome)
 			r.wantPoints("[{1 n 1} {2 n 2} {3 n 3} {4 n 4} {5 n 5} {6 n 6}]")
 		})

@@ -16,7 +16,9 @@ import (
 	"ablate/internal/checkpoints"
 	"ablate/internal/protocol"
 	"ablate/internal/slots"
+	"ablate/sweeps"
 	"ablate/sweeps/command"
+	"ablate/trainer/workload"
 )
 
 // rig runs a shell script as a trial, and is the scheduler that records it.
@@ -24,6 +26,7 @@ type rig struct {
 	protocol.Scheduler
 	t          *testing.T
 	definition protocol.Definition
+	program    command.Program
 	assignment protocol.Assignment
 	slots      []slots.Slot
 	store      string
@@ -40,9 +43,8 @@ func newRig(t *testing.T, script string) *rig {
 	return &rig{
 		t: t, store: t.TempDir(), slots: []slots.Slot{{Device: "cpu"}},
 		assignment: protocol.Assignment{Trial: "trial", Attempt: 1, Folder: "trial", Params: json.RawMessage(`{"lr":1e-05}`), Seed: 7},
-		definition: protocol.Definition{Dir: t.TempDir(), Home: t.TempDir(), Command: &protocol.Command{
-			Program: command.Program{Template: []string{"sh", "-c", script}, Shared: []string{"."}}, Manifest: []byte("{}"),
-		}},
+		definition: protocol.Definition{Workload: "command", Home: t.TempDir(), Spec: sweeps.Spec{Dir: t.TempDir(), Code: []byte("{}")}},
+		program:    command.Program{Template: []string{"sh", "-c", script}, Shared: []string{"."}},
 	}
 }
 
@@ -78,13 +80,13 @@ func (r *rig) run(outcome protocol.Outcome, errorParts ...string) {
 	r.all = protocol.Batch{}
 	draining, drain := context.WithTimeout(context.Background(), time.Minute)
 	r.drain = drain
-	runner := &Runner{Scheduler: r, Local: true, Slots: slots.NewPool(r.slots, 4), Notify: func(text string) { r.t.Log(text) }, Draining: draining}
+	runner := &Runner{Workloads: workloads, Scheduler: r, Local: true, Slots: slots.NewPool(r.slots, 4), Notify: func(text string) { r.t.Log(text) }, Draining: draining}
 	defer runner.Wait()
 	defer drain()
 	store, err := checkpoints.Open(draining, r.store)
 	check(r.t, err)
 	check(r.t, store.Mark(draining, "coordinator"))
-	r.definition.Command.Root = r.definition.Dir
+	r.definition.Root, r.definition.Settings = r.definition.Dir, encode(r.t, command.Settings{Program: r.program})
 	sweep, err := runner.Accept(draining, protocol.Offer{Sweep: "sweep"}, r.definition, store)
 	check(r.t, err)
 	sweep.runTrial(draining)
@@ -121,6 +123,14 @@ func (r *rig) wantPoints(want string) {
 func (r *rig) read(name string) string {
 	content, _ := os.ReadFile(filepath.Join(r.definition.Dir, name))
 	return string(content)
+}
+
+var workloads = sweeps.Workloads{workload.Trainer{}, command.Workload{}}
+
+func encode(t *testing.T, value any) []byte {
+	text, err := json.Marshal(value)
+	check(t, err)
+	return text
 }
 
 func check(t *testing.T, err error) {

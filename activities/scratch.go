@@ -6,13 +6,10 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
-	"syscall"
 
 	"ablate/activities/supervisor"
+	"ablate/internal/disk"
 )
-
-// leastRoom is the free space below which a disk counts as full.
-const leastRoom = 16 << 20
 
 // supervisors are those that run no trial now.
 type supervisors struct {
@@ -21,12 +18,12 @@ type supervisors struct {
 }
 
 // take returns a supervisor whose scratch folder is ready for an attempt.
-func (ks *supervisors) take() (k *supervisor.Supervisor, err error) {
-	ks.mu.Lock()
-	if last := len(ks.idle) - 1; last >= 0 {
-		k, ks.idle = ks.idle[last], ks.idle[:last]
+func (pool *supervisors) take() (k *supervisor.Supervisor, err error) {
+	pool.mu.Lock()
+	if last := len(pool.idle) - 1; last >= 0 {
+		k, pool.idle = pool.idle[last], pool.idle[:last]
 	}
-	ks.mu.Unlock()
+	pool.mu.Unlock()
 	if k == nil {
 		if k, err = supervisor.Start(); err != nil {
 			return nil, err
@@ -39,21 +36,21 @@ func (ks *supervisors) take() (k *supervisor.Supervisor, err error) {
 	return k, nil
 }
 
-func (ks *supervisors) put(k *supervisor.Supervisor) {
+func (pool *supervisors) put(k *supervisor.Supervisor) {
 	if os.RemoveAll(string(scratchOf(k))) != nil || k.Lost() {
 		k.Close()
 		return
 	}
-	ks.mu.Lock()
-	defer ks.mu.Unlock()
-	ks.idle = append(ks.idle, k)
+	pool.mu.Lock()
+	defer pool.mu.Unlock()
+	pool.idle = append(pool.idle, k)
 }
 
-func (ks *supervisors) close() {
-	for _, k := range ks.idle {
+func (pool *supervisors) close() {
+	for _, k := range pool.idle {
 		k.Close()
 	}
-	ks.idle = nil
+	pool.idle = nil
 }
 
 // scratch is the folder of one attempt.
@@ -72,18 +69,8 @@ func (s scratch) create() error {
 }
 
 func (s scratch) checkRoom() error {
-	if isFull(string(s)) {
+	if disk.Full(string(s)) {
 		return fmt.Errorf("the disk of %s is full: free some space, or set TMPDIR", os.TempDir())
 	}
 	return nil
-}
-
-func isFull(dir string) bool {
-	var disk syscall.Statfs_t
-	return syscall.Statfs(dir, &disk) == nil && disk.Blocks > 0 && disk.Bavail*uint64(disk.Bsize) < leastRoom
-}
-
-func (s scratch) write(name string, content []byte) (path string, err error) {
-	path = filepath.Join(string(s), name)
-	return path, os.WriteFile(path, content, 0o666)
 }

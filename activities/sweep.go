@@ -15,37 +15,32 @@ import (
 	"ablate/internal/checkpoints"
 	"ablate/internal/protocol"
 	"ablate/internal/slots"
+	"ablate/sweeps"
 )
 
-// Sweep is a sweep whose trials this worker can run.
-type Sweep struct {
+// SweepRunner runs the trials of one sweep on this worker.
+type SweepRunner struct {
 	runner      *Runner
-	offered     context.Context
+	wanted      context.Context // ends when the worker is to take no more trials of the sweep
 	offer       protocol.Offer
 	definition  protocol.Definition
 	checkpoints *checkpoints.Store
-	program     program
-	execute     func(*attempt) protocol.End // runs the program's process
-	dir         string                      // a command's working directory
-	patterns    report.Patterns             // pick metrics from ordinary output
-}
+	executor    sweeps.Executor
+	traits      sweeps.Traits
+	patterns    report.Patterns
+	base        string // the folder under which trials' files are kept
+	inHome      bool   // that is the coordinator's home, so they need no copying
 
-// program is what differs between the built-in trainer and a user's command.
-type program interface {
-	device(*slots.Reservation) string
-	// run executes the attempt, within whatever the program needs around it.
-	run(a *attempt) protocol.End
-	// launch adds what is its own to the variables that every trial gets.
-	launch(a *attempt, variables map[string]string) (supervisor.Program, error)
+	execute func(*attempt) protocol.End // runs the program; Try does so in the foreground
 }
 
 // Accept checks that this worker can run a sweep's trials; the error says why not. The sweep takes no more
 // of them once ctx ends.
-func (r *Runner) Accept(ctx context.Context, offer protocol.Offer, definition protocol.Definition, store *checkpoints.Store) (*Sweep, error) {
+func (r *Runner) Accept(ctx context.Context, offer protocol.Offer, definition protocol.Definition, store *checkpoints.Store) (*SweepRunner, error) {
 	if definition.GPUOnly {
 		definition.GPUs = max(definition.GPUs, 1)
 	}
-	s := &Sweep{runner: r, offered: ctx, offer: offer, definition: definition, checkpoints: store, execute: (*attempt).execute}
+	s := &SweepRunner{runner: r, wanted: ctx, offer: offer, definition: definition, checkpoints: store, execute: (*attempt).execute}
 	if s.Capacity() == 0 {
 		return nil, fmt.Errorf("a trial needs %d GPU(s), and this worker's slots are on %s", definition.GPUs, strings.Join(slices.Compact(r.Slots.Devices()), ", "))
 	}
@@ -56,18 +51,38 @@ func (r *Runner) Accept(ctx context.Context, offer protocol.Offer, definition pr
 	if err != nil {
 		return nil, fmt.Errorf("%w; a worker on another host needs a shared folder or an s3:// URL", err)
 	}
-	if definition.Command == nil {
-		s.program, err = acceptTrainer(ctx, r, definition)
-		return s, err
+	workload := r.Workloads.Named(definition.Workload)
+	if workload == nil {
+		return nil, fmt.Errorf("this worker has no workload %q; run the same ablate everywhere", definition.Workload)
 	}
-	if s.patterns, err = report.Compile(definition.Command.Patterns); err == nil {
-		s.program, err = acceptCommand(ctx, r, definition)
+	s.base, s.inHome = r.Cache, r.Local || r.SeesHome != nil && r.SeesHome(definition.Home, definition.Mark)
+	if s.inHome {
+		s.base = definition.Home
 	}
+	host := sweeps.Host{Local: r.Local, CheckedGPUs: r.CheckedGPUs, DataRoot: r.DataRoot, Cache: r.Cache, Base: s.base, Notify: r.Notify}
+	if s.executor, err = workload.Prepare(ctx, definition.Spec, host); err != nil {
+		return nil, err
+	}
+	r.closeAfter(ctx, s.executor.Release)
+	s.traits = s.executor.Traits()
+	s.patterns, err = report.Compile(s.traits.Patterns)
 	return s, err
 }
 
+// device names what a trial in these slots runs on: cpu, or cuda:N,M.
+func (s *SweepRunner) device(reservation *slots.Reservation) string {
+	if s.traits.CPUOnly {
+		return "cpu"
+	}
+	device := reservation.Slots[0].Device
+	for _, slot := range reservation.Slots[1:] {
+		device += "," + strings.TrimPrefix(slot.Device, "cuda:")
+	}
+	return device
+}
+
 // Capacity is how many of the sweep's trials fit on this worker at once.
-func (s *Sweep) Capacity() int { return s.runner.Slots.Capacity(s.definition.GPUs) }
+func (s *SweepRunner) Capacity() int { return s.runner.Slots.Capacity(s.definition.GPUs) }
 
 // launch describes the attempt's process.
 func (a *attempt) launch() (supervisor.Program, error) {
@@ -79,7 +94,13 @@ func (a *attempt) launch() (supervisor.Program, error) {
 		"ABLATE_CHECKPOINT_DIR": a.scratch.checkpoint(),
 		"ABLATE_MEDIA_DIR":      a.scratch.media(),
 	}
-	p, err := a.sweep.program.launch(a, variables)
+	process, err := a.workspace.Process(sweeps.Attempt{
+		Trial: sweeps.Trial{ID: a.Trial, Seed: a.Seed, Params: a.Params},
+		Slots: a.reservation.Slots, Threads: a.threads, Scratch: string(a.scratch), Env: variables,
+	})
+	a.dir = process.Dir
+	a.log.setSecrets(process.Secrets)
+	p := supervisor.Program{Path: process.Path, Args: process.Args, Dir: process.Dir}
 	// The worker's key to Temporal is none of a trial's business, and trials' logs are shared.
 	p.Env = slices.DeleteFunc(os.Environ(), func(variable string) bool {
 		name, _, _ := strings.Cut(variable, "=")

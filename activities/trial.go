@@ -1,4 +1,4 @@
-// Package activities runs one trial on one slot: the built-in trainer or a user's command, each as a
+// Package activities runs one trial on one slot: a workload's program, as a
 // child process that reports by printing lines.
 package activities
 
@@ -14,6 +14,8 @@ import (
 	"ablate/activities/supervisor"
 	"ablate/internal/protocol"
 	"ablate/internal/slots"
+	"ablate/internal/wait"
+	"ablate/sweeps"
 )
 
 // Runner holds what the trials of one worker share.
@@ -21,6 +23,7 @@ type Runner struct {
 	Name, Host string
 	PID        int
 	Scheduler  protocol.Scheduler
+	Workloads  sweeps.Workloads
 	Local      bool // the scheduler is in this process, so calls are cheap
 	InRun      bool // this process is a `run` that follows another coordinator
 	// SeesHome reports whether a path on this host is the home of the coordinator with that mark.
@@ -31,9 +34,9 @@ type Runner struct {
 	Notify   func(string)
 	// Draining ends when the worker is to checkpoint its trials and hand them back.
 	Draining context.Context
-	// TrainsOnGPUs says that the slots' GPUs have passed CheckGPU. LostGPU is called when one no longer does, and must end Draining.
-	TrainsOnGPUs bool
-	LostGPU      func()
+	// CheckedGPUs says that the slots' GPUs have passed their check. LostGPU is called when one no longer does, and must end Draining.
+	CheckedGPUs bool
+	LostGPU     func()
 
 	supervisors supervisors
 	gpuFaults   sync.Map   // the trials that have had one
@@ -67,17 +70,17 @@ func (r *Runner) closeAfter(ctx context.Context, release func()) {
 
 // RunTrial is the activity. It waits for a slot, claims a trial of the sweep, and returns when the attempt
 // ends. If Temporal loses sight of the activity, the attempt goes on without it.
-func (s *Sweep) RunTrial(ctx context.Context, _ protocol.Ticket) (protocol.Receipt, error) {
-	receipt := make(chan protocol.Receipt, 1)
+func (s *SweepRunner) RunTrial(ctx context.Context, _ protocol.Ticket) (protocol.Receipt, error) {
+	result := make(chan protocol.Receipt, 1)
 	wanted, cancel := context.WithCancel(ctx)
 	defer cancel()
-	defer context.AfterFunc(s.offered, cancel)()
-	if !s.runner.begin(func() { receipt <- s.spend(wanted) }) {
+	defer context.AfterFunc(s.wanted, cancel)()
+	if !s.runner.begin(func() { result <- s.runTrials(wanted) }) {
 		return protocol.Receipt{}, nil
 	}
 	for beats := time.Tick(protocol.Silence); ; {
 		select {
-		case r := <-receipt:
+		case r := <-result:
 			return r, nil
 		case <-ctx.Done():
 			return protocol.Receipt{}, context.Cause(ctx)
@@ -100,20 +103,20 @@ func (r *Runner) begin(attempt func()) bool {
 	return true
 }
 
-// ticketLife is how long a ticket is good for more trials. An activity costs Temporal several times what a
-// trivial trial costs in all, so such trials share one; any that takes longer than this is its last.
-const ticketLife = 250 * time.Millisecond
+// An activity costs Temporal several times what a trivial trial costs in all. So an activity goes on
+// to another trial, as long as it is younger than shareFor.
+const shareFor = 250 * time.Millisecond
 
-func (s *Sweep) spend(ctx context.Context) protocol.Receipt {
-	for issued := time.Now(); ; {
-		if receipt := s.runTrial(ctx); receipt.Trial == "" || time.Since(issued) > ticketLife {
-			return receipt
+func (s *SweepRunner) runTrials(ctx context.Context) protocol.Receipt {
+	for began := time.Now(); ; {
+		if result := s.runTrial(ctx); result.Trial == "" || time.Since(began) > shareFor {
+			return result
 		}
 	}
 }
 
 // runTrial gives up when ctx ends, unless it has claimed a trial by then.
-func (s *Sweep) runTrial(ctx context.Context) protocol.Receipt {
+func (s *SweepRunner) runTrial(ctx context.Context) protocol.Receipt {
 	reservation, err := s.runner.Slots.Take(ctx, s.offer.Sweep, s.definition.GPUs)
 	if err != nil {
 		return protocol.Receipt{}
@@ -131,18 +134,18 @@ func (s *Sweep) runTrial(ctx context.Context) protocol.Receipt {
 	return protocol.Receipt{Trial: assignment.Trial}
 }
 
-func (s *Sweep) claim(ctx context.Context, reservation *slots.Reservation) (assignment protocol.Assignment) {
+func (s *SweepRunner) claim(ctx context.Context, reservation *slots.Reservation) (assignment protocol.Assignment) {
 	r := s.runner
 	claim := protocol.Claim{
 		Key: rand.Text(), Sweep: s.offer.Sweep, Revision: s.offer.Revision,
-		Worker: r.Name, Host: r.Host, PID: r.PID, Device: s.program.device(reservation), InRun: r.InRun,
+		Worker: r.Name, Host: r.Host, PID: r.PID, Device: s.device(reservation), InRun: r.InRun,
 	}
 	_ = r.persist(ctx, func() error { // it fails only once no trial is wanted
 		if ctx.Err() != nil {
 			return nil
 		}
 		// Cancelling the call could leave a trial claimed by nobody.
-		call, cancel := context.WithTimeout(context.Background(), callLimit)
+		call, cancel := context.WithTimeout(context.Background(), protocol.CallLimit)
 		defer cancel()
 		answer, err := r.Scheduler.Claim(call, claim)
 		if err != nil {
@@ -153,9 +156,6 @@ func (s *Sweep) claim(ctx context.Context, reservation *slots.Reservation) (assi
 	})
 	return assignment
 }
-
-// callLimit is how long the scheduler has to answer before a call is repeated.
-const callLimit = 10 * time.Second
 
 // persist repeats what may fail for a while, such as a write to a full disk, until it succeeds or ctx ends.
 // It tries at least once.
@@ -168,18 +168,8 @@ func (r *Runner) persist(ctx context.Context, try func() error) error {
 		if tries%300 == 0 {
 			r.Notify(err.Error() + "; trying again")
 		}
-		if !sleep(ctx, time.Second) {
+		if !wait.Sleep(ctx, time.Second, nil) {
 			return err
 		}
-	}
-}
-
-// sleep returns false if ctx ended first.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(d):
-		return true
 	}
 }

@@ -8,7 +8,7 @@ import (
 	"ablate/activities/supervisor"
 	"ablate/internal/checkpoints"
 	"ablate/internal/protocol"
-	"ablate/sweeps/command/folder"
+	"ablate/sweeps/kept"
 	"ablate/sweeps/snapshot"
 )
 
@@ -45,11 +45,11 @@ func (r *Runner) Try(ctx context.Context, definition protocol.Definition, assign
 		return protocol.End{Outcome: protocol.Done}
 	}
 	assignment.Attempt, assignment.Folder = 1, assignment.Trial
-	if end := s.program.run(newAttempt(s, assignment, reservation, k)); end.Outcome != protocol.Done && status == 0 && err == nil {
+	if end := newAttempt(s, assignment, reservation, k).runWithFiles(); end.Outcome != protocol.Done && status == 0 && err == nil {
 		err = errors.New(end.Error)
 	}
 	var written []string
-	for _, file := range folder.List(k.Scratch, assignment.Folder) {
+	for _, file := range kept.List(kept.Dir(k.Scratch, assignment.Folder)) {
 		written = append(written, file.Name)
 	}
 	if written != nil {

@@ -14,7 +14,7 @@ const (
 	// A program that has been sent SIGTERM is killed after its grace, not counting the copying of a checkpoint.
 	suspendGrace = supervisor.Grace
 	timeoutGrace = 5 * time.Second
-	// settling is how long the trainer's share of the cores must have changed before it is restarted.
+	// settling is how long an elastic program's share of the cores must have changed before it is restarted.
 	settling = time.Second
 )
 
@@ -35,10 +35,6 @@ type ending struct {
 	asked     request
 	catches   bool  // it has a handler for SIGTERM
 	malformed error // a report turned out unreadable when the output ended
-}
-
-func (e ending) resized() bool {
-	return e.asked == toResize && e.Status.ExitStatus() == statusTerminated
 }
 
 // watch follows a process until it and its output have ended.
@@ -87,14 +83,14 @@ func (a *attempt) supervise(process *supervisor.Process, exited <-chan struct{})
 		}
 		switch limit := a.sweep.definition.Timeout; {
 		case asked == toResize:
-			// The trainer ends at its next step, however long that takes.
+			// It ends at its next step, however long that takes.
 		case asked != unasked:
 			if a.awake > killAt {
 				process.Kill()
 			}
 		case limit > 0 && a.awake-a.began > limit:
 			ask(toTimeOut, timeoutGrace)
-		case !a.misfits():
+		case !a.needsResize():
 			settledAt = a.awake
 		case a.awake-settledAt > settling:
 			ask(toResize, 0)
@@ -102,9 +98,9 @@ func (a *attempt) supervise(process *supervisor.Process, exited <-chan struct{})
 	}
 }
 
-// misfits reports whether the trainer has more threads than its share of the cores, or far fewer, as at a
-// sweep's tail. Its results do not depend on the number, so it can checkpoint and go on with another.
-func (a *attempt) misfits() bool {
+// needsResize reports whether an elastic program has more threads than its share of the cores,
+// or far fewer, as at a sweep's tail.
+func (a *attempt) needsResize() bool {
 	share := a.reservation.Threads(0)
-	return a.builtIn && a.talking.Load() && (share < a.threads || 2*share >= 3*a.threads)
+	return a.sweep.traits.Elastic && a.talking.Load() && (share < a.threads || 2*share >= 3*a.threads)
 }

@@ -25,7 +25,7 @@ ABLATE_KERNELS=avx2 or go holds the CPU to those kernels.`,
 	}
 	sets, format := addSetFlag(cmd), formatFlag(cmd)
 	var choice device.Choice
-	addDeviceFlag(cmd, &choice)
+	addDeviceFlag(cmd, (*string)(&choice))
 	threads := cmd.Flags().Int("threads", runtime.GOMAXPROCS(0), "threads to use")
 	steps := cmd.Flags().Int("steps", 5, "the fewest steps to time")
 	least := cmd.Flags().Duration("time", 2*time.Second, "the shortest time to spend on them")

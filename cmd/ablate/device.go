@@ -6,9 +6,9 @@ import (
 	"ablate/trainer/device"
 )
 
-func addDeviceFlag(cmd *cobra.Command, choice *device.Choice) {
-	*choice = device.Auto
-	cmd.Flags().Var(choice, "device", "what to run on: auto, cpu, cuda or cuda:N")
+func addDeviceFlag(cmd *cobra.Command, choice *string) {
+	*choice = string(device.Auto)
+	cmd.Flags().Var((*device.Choice)(choice), "device", "what to run on: auto, cpu, cuda or cuda:N")
 }
 
 func init() {

@@ -26,7 +26,7 @@ Its newest checkpoint is under ` + files.Checkpoint + `/, and its best under ` +
 		if err != nil {
 			return err
 		}
-		found, release, err := files.Find(cmd.Context(), h, args[0])
+		found, release, err := files.Find(cmd.Context(), h, workloads, args[0])
 		if err != nil {
 			return err
 		}

@@ -10,14 +10,7 @@ import (
 	"ablate/activities/report"
 	"ablate/trainer"
 	"ablate/trainer/cuda"
-)
-
-// Exit statuses by which the trainer tells its worker what happened.
-const (
-	exitDiverged  = 3
-	exitGPUFull   = 4
-	exitGPUFailed = 5
-	exitStopped   = 143 // after a checkpoint, on SIGTERM
+	"ablate/trainer/workload"
 )
 
 func init() {
@@ -36,13 +29,13 @@ func init() {
 			case err == nil:
 				return nil
 			case errors.Is(err, cmd.Context().Err()):
-				os.Exit(exitStopped)
+				os.Exit(workload.StatusSuspended)
 			case errors.As(err, new(*trainer.DivergedError)):
-				leave(exitDiverged)
+				leave(workload.StatusDiverged)
 			case onGPU && fault.Full():
-				leave(exitGPUFull)
+				leave(workload.StatusGPUFull)
 			case onGPU:
-				leave(exitGPUFailed)
+				leave(workload.StatusGPUFailed)
 			}
 			return err
 		},

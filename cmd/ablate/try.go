@@ -16,7 +16,7 @@ import (
 	"ablate/internal/worker"
 	"ablate/results/store"
 	"ablate/results/tabular"
-	"ablate/sweeps/command"
+	"ablate/sweeps"
 	"ablate/sweeps/file"
 	"ablate/sweeps/plan"
 	"ablate/sweeps/snapshot"
@@ -24,7 +24,7 @@ import (
 
 func init() {
 	var request plan.Request
-	var options worker.Options
+	options := worker.Options{Workloads: workloads}
 	cmd := &cobra.Command{
 		Use:   "try SWEEP|TRIAL",
 		Short: "Run one trial in the foreground, storing nothing",
@@ -44,18 +44,22 @@ It runs your code as it is now, with the arguments, environment and folder that 
 			return err
 		}
 		var code *snapshot.Snapshot
-		var manifest []byte
-		if file := plan.Sweep; command.ProgramOf(file) == nil {
-			manifest, err = json.Marshal(plan.Data)
-		} else if code, err = snapshot.Take(file.Dir, command.ProgramOf(file)); err == nil {
-			cmd.PrintErrln("$", tabular.Visible(command.ProgramOf(file).Line(command.Trial{ID: trial.Trial, Seed: trial.Seed, Params: trial.Params})))
+		if source := plan.Sweep.Workload.Code(plan.Sweep); source != nil {
+			if code, err = snapshot.Take(source); err != nil {
+				return err
+			}
 		}
+		if line := plan.Sweep.Setup.Line(sweeps.Trial{ID: trial.Trial, Seed: trial.Seed, Params: trial.Params}); line != "" {
+			cmd.PrintErrln("$", tabular.Visible(line))
+		}
+		data, dataErr := json.Marshal(plan.Data)
+		definition, err := scheduler.Describe(plan.Sweep, code, data, control.DefaultCheckpointEvery)
 		h, homeErr := findHome()
-		if err = cmp.Or(err, homeErr); err != nil {
+		if err = cmp.Or(err, dataErr, homeErr); err != nil {
 			return err
 		}
 		options.Cache, options.Notify = workerCache(h), func(text string) { planning.Notify(cmd.ErrOrStderr(), text) }
-		status, err := worker.Try(cmd.Context(), options, scheduler.Describe(plan.Sweep, code, manifest, control.DefaultCheckpointEvery), trial)
+		status, err := worker.Try(cmd.Context(), options, definition, trial)
 		if err == nil && status == 130 {
 			os.Exit(status)
 		} else if err == nil && status != 0 {

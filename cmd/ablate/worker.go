@@ -16,7 +16,7 @@ import (
 )
 
 func init() {
-	var options worker.Options
+	options := worker.Options{Workloads: workloads}
 	var verbose bool
 	cmd := &cobra.Command{
 		Use:   "worker",

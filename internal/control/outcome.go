@@ -9,7 +9,7 @@ import (
 	"ablate/internal/home"
 	"ablate/internal/progress"
 	"ablate/results/store"
-	"ablate/sweeps/command/folder"
+	"ablate/sweeps/kept"
 )
 
 // Outcome is the error, if any, with which a run of a sweep that has gone as far as it can should end.
@@ -24,7 +24,7 @@ func Outcome(ctx context.Context, h home.Home, db *store.DB, sweep store.SweepRo
 	if bytes, err := db.FileBytes(ctx, sweep.Key); err != nil {
 		return err
 	} else if bytes > 0 {
-		notify(fmt.Sprintf("The trials' files (%s) are kept in %s; `ablate files TRIAL` lists or fetches them", progress.Size(bytes), folder.Files(string(h), "")))
+		notify(fmt.Sprintf("The trials' files (%s) are kept in %s; `ablate files TRIAL` lists or fetches them", progress.Size(bytes), kept.Dir(string(h), "")))
 	}
 	counts, _, err := db.Counts(ctx, sweep.Key)
 	if err != nil {

@@ -50,7 +50,7 @@ func (o Options) lend() *ownWorker {
 }
 
 func (o Options) workerOptions() worker.Options {
-	o.Worker.Cache, o.Worker.Notify = o.Home.Cache(), o.Notify
+	o.Worker.Workloads, o.Worker.Cache, o.Worker.Notify = o.Workloads, o.Home.Cache(), o.Notify
 	return o.Worker
 }
 

@@ -11,11 +11,12 @@ import (
 	"path/filepath"
 	"slices"
 
+	"ablate/internal/disk"
 	"ablate/internal/home"
 	"ablate/internal/usage"
 	"ablate/results/store"
-	"ablate/sweeps/command/folder"
-	"ablate/sweeps/snapshot"
+	"ablate/sweeps"
+	"ablate/sweeps/kept"
 )
 
 // The folders under which a trial's checkpoints appear among its files.
@@ -25,7 +26,7 @@ const (
 )
 
 // Find lists the files of the trial whose id starts so. Their paths are valid until release is called.
-func Find(ctx context.Context, h home.Home, prefix string) (found []folder.File, release func(), err error) {
+func Find(ctx context.Context, h home.Home, workloads sweeps.Workloads, prefix string) (found []kept.File, release func(), err error) {
 	db, err := h.ReadResults()
 	if err != nil {
 		return nil, nil, err
@@ -43,7 +44,10 @@ func Find(ctx context.Context, h home.Home, prefix string) (found []folder.File,
 	if trial.Archive != "" {
 		archives["."] = trial.Archive
 	} else if trial.Folder != "" {
-		found = folder.List(string(h), trial.Folder)
+		for _, workload := range workloads {
+			found = append(found, workload.Unkept(string(h), trial.Folder)...)
+		}
+		found = kept.List(kept.Dir(string(h), trial.Folder), found...)
 	}
 	if len(saved) > 0 {
 		archives[Checkpoint] = saved[0].Key
@@ -55,12 +59,12 @@ func Find(ctx context.Context, h home.Home, prefix string) (found []folder.File,
 	if err != nil {
 		return nil, nil, err
 	}
-	release = func() { _ = folder.Remove(temp) }
+	release = func() { _ = disk.Remove(temp) }
 	if err := unpack(ctx, h, archives, temp); err != nil {
 		release()
 		return nil, nil, err
 	}
-	return append(found, folder.Walk(temp)...), release, nil
+	return append(found, kept.List(temp)...), release, nil
 }
 
 func unpack(ctx context.Context, h home.Home, archives map[string]string, dir string) error {
@@ -80,7 +84,7 @@ func unpack(ctx context.Context, h home.Home, archives map[string]string, dir st
 }
 
 // Copy writes files into a folder, and nowhere outside it. It overwrites nothing.
-func Copy(files []folder.File, dir string) error {
+func Copy(files []kept.File, dir string) error {
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return usage.Errorf("%w", err)
 	}
@@ -89,13 +93,13 @@ func Copy(files []folder.File, dir string) error {
 		return err
 	}
 	defer func() { _ = root.Close() }()
-	var missing []folder.File
+	var missing []kept.File
 	for _, file := range files {
 		path := filepath.Join(dir, file.Name)
 		theirs, _ := os.Readlink(file.Path)
 		if _, err := root.Lstat(file.Name); err != nil {
 			missing = append(missing, file)
-		} else if ours, _ := os.Readlink(path); ours != theirs || ours == "" && !snapshot.SameContent(file.Path, path) {
+		} else if ours, _ := os.Readlink(path); ours != theirs || ours == "" && !disk.SameContent(file.Path, path) {
 			return usage.Errorf("%s is there already, with other content: remove it, or choose another folder", path)
 		}
 	}
@@ -107,7 +111,7 @@ func Copy(files []folder.File, dir string) error {
 	return nil
 }
 
-func copyFile(root *os.Root, file folder.File) error {
+func copyFile(root *os.Root, file kept.File) error {
 	info, err := os.Lstat(file.Path)
 	if err = cmp.Or(err, root.MkdirAll(filepath.Dir(file.Name), 0o777)); err != nil {
 		return err

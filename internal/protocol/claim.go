@@ -35,7 +35,7 @@ type Assignment struct {
 	Claim   string // the claim's key, which tells attempts apart even then
 	Params  json.RawMessage
 	Seed    int64
-	Folder  string // names the files of a program's trial; no other trial's has that name
+	Folder  string // names the trial's kept files, and no other's; "" if it keeps none
 	Archive string // the key of those files, if they are in the checkpoint store and not in the home
 
 	// Checkpoints are those to resume from, newest first. They may belong to a shorter trial.
@@ -52,7 +52,7 @@ type Checkpoint struct {
 	Key      string // in the checkpoint store
 	Step     int64
 	Best     bool   `json:",omitempty"`
-	Counters string `json:",omitempty"` // where a program's steps stood, which only workers read; "" for the trainer
+	Counters string `json:",omitempty"` // where the count of steps stood, which only workers read
 }
 
 // Files says where the files are that a trial has written so far.

@@ -7,14 +7,13 @@ package protocol
 
 import (
 	"context"
-	"encoding/json"
 	"time"
 
-	"ablate/sweeps/command"
+	"ablate/sweeps"
 )
 
 // Version changes whenever workers and coordinators of different releases could misread each other.
-const Version = 3
+const Version = 4
 
 // A worker announces itself, and commits for each attempt, at least this often, even with nothing to say.
 const Silence = 3 * time.Second
@@ -39,7 +38,7 @@ type Worker struct {
 	Host     string
 	PID      int
 	Protocol int
-	Version  string   // the trainer's numerical version
+	Version  string   // of the workloads' code in its binary
 	Devices  []string // one for each slot: cpu or cuda:N
 	Busy     int      // slots in use
 	// Serves maps each task queue that the worker polls to the number of its trials that fit at once.
@@ -67,34 +66,13 @@ type Offer struct {
 
 // Definition is what a worker needs to know about a sweep to decide whether it can run its trials.
 type Definition struct {
-	Dir     string        // the sweep file's folder, on the coordinator's host
-	GPUs    int           // reserved for each trial; 0 takes any one slot
+	Workload string // its name
+	sweeps.Spec
 	GPUOnly bool          // a slot without a GPU will not do
 	Timeout time.Duration // of an attempt, in time awake; 0 for none
 	Metric  string        // a trial that never reports it fails; "" for none
 
-	// Mark is what the coordinator has just now marked its checkpoint store with.
+	// Mark is the coordinator's id. A worker that finds it in the checkpoint store, or in Home, knows that it sees the same one.
 	Mark string
 	Home string // on the coordinator's host
-
-	// One of these is set.
-	Trainer *Trainer `json:",omitempty"`
-	Command *Command `json:",omitempty"`
-}
-
-// Trainer is what the built-in trainer's trials need.
-type Trainer struct {
-	Version         string
-	Manifest        json.RawMessage   // of the data
-	Inits           map[string]string // the SHA-256 in hex of each file that an init parameter names, by that name
-	CheckpointEvery time.Duration
-}
-
-// Command is what the trials of a user's program need.
-type Command struct {
-	command.Program
-	Manifest json.RawMessage   // of the snapshot to run
-	Contents map[string][]byte // of its files, by hash
-	Root     string            // the project, on the coordinator's host
-	Settings string            // the sweep file and its --set values
 }

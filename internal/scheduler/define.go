@@ -3,18 +3,15 @@ package scheduler
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
-	"strconv"
-	"strings"
 	"time"
 
 	"ablate/internal/protocol"
 	"ablate/internal/storedcode"
 	"ablate/sweeps"
-	"ablate/sweeps/command"
 	"ablate/sweeps/file"
 	"ablate/sweeps/snapshot"
-	"ablate/trainer/workload"
 )
 
 // Define implements protocol.Scheduler.
@@ -35,7 +32,7 @@ func (c *Scheduler) Define(ctx context.Context, offer protocol.Offer) (protocol.
 		return protocol.Definition{}, err
 	}
 	var code *snapshot.Snapshot
-	if command.ProgramOf(file) != nil {
+	if file.Workload.Rules().OwnCode {
 		if row.Snapshot == "" {
 			return protocol.Definition{}, cmp.Or(storedcode.SnapshotOld(ctx, c.DB, row, file), errors.New("the sweep has changed"))
 		}
@@ -46,21 +43,17 @@ func (c *Scheduler) Define(ctx context.Context, offer protocol.Offer) (protocol.
 			return protocol.Definition{}, err
 		}
 	}
-	definition := Describe(file, code, manifest, time.Duration(row.CheckpointEvery*float64(time.Second)))
+	definition, err := Describe(file, code, manifest, time.Duration(row.CheckpointEvery*float64(time.Second)))
 	definition.Mark, definition.Home = c.Self.ID, string(c.Home)
-	return definition, nil
+	return definition, err
 }
 
-// Describe is what a worker needs to run a sweep: from a snapshot for a program, else on the data that manifest lists.
-func Describe(file *sweeps.Sweep, code *snapshot.Snapshot, manifest []byte, checkpointEvery time.Duration) protocol.Definition {
-	definition := protocol.Definition{Dir: file.Dir, GPUs: file.GPUs, GPUOnly: file.GPUOnly, Timeout: file.Timeout, Metric: file.Metric.Name}
-	if code == nil {
-		definition.Trainer = &protocol.Trainer{Version: strconv.Itoa(workload.FactsOf(file).Version), Manifest: manifest, Inits: workload.FactsOf(file).Inits, CheckpointEvery: checkpointEvery}
-	} else {
-		definition.Command = &protocol.Command{
-			Program: *command.ProgramOf(file), Manifest: code.Manifest(), Contents: code.Contents, Root: code.Root(file.Dir),
-			Settings: file.Text() + "\n" + strings.Join(file.Set, "\n"),
-		}
+// Describe is what a worker needs to run a sweep. code is nil for a sweep without a snapshot, and data is the manifest of its data, if any.
+func Describe(file *sweeps.Sweep, code *snapshot.Snapshot, data []byte, checkpointEvery time.Duration) (protocol.Definition, error) {
+	settings, err := json.Marshal(file.Workload.Settings(file))
+	spec := sweeps.Spec{Settings: settings, Dir: file.Dir, GPUs: file.GPUs, CheckpointEvery: checkpointEvery, Data: data}
+	if code != nil {
+		spec.Code, spec.Contents, spec.Root = code.Manifest(), code.Contents, code.Root(file.Dir)
 	}
-	return definition
+	return protocol.Definition{Workload: file.Workload.Name(), Spec: spec, GPUOnly: file.GPUOnly, Timeout: file.Timeout, Metric: file.Metric.Name}, err
 }

@@ -8,9 +8,9 @@ import (
 	"time"
 )
 
-// turn is how long a freed slot waits for the sweep that freed it, if that sweep is owed one.
+// turnWait is how long a freed slot waits for the sweep that freed it, if that sweep is owed one.
 // Without it, a sweep of long trials would take each slot that a sweep of short ones left for a moment.
-const turn = 250 * time.Millisecond
+const turnWait = 250 * time.Millisecond
 
 // Slot is room for one trial.
 type Slot struct {
@@ -145,16 +145,16 @@ func without(reservations []*Reservation, reservation *Reservation) []*Reservati
 }
 
 // Release gives the slots back.
-func (l *Reservation) Release() {
-	p := l.pool
+func (r *Reservation) Release() {
+	p := r.pool
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.waiting, p.granted, p.free = without(p.waiting, l), without(p.granted, l), append(p.free, l.Slots...)
-	if !l.started || len(p.waiting) == 0 || p.held(p.next().sweep) <= p.held(l.sweep) {
+	p.waiting, p.granted, p.free = without(p.waiting, r), without(p.granted, r), append(p.free, r.Slots...)
+	if !r.started || len(p.waiting) == 0 || p.held(p.next().sweep) <= p.held(r.sweep) {
 		p.grant()
 		return
 	}
-	time.AfterFunc(turn, func() {
+	time.AfterFunc(turnWait, func() {
 		p.mu.Lock()
 		defer p.mu.Unlock()
 		p.grant()
@@ -162,37 +162,37 @@ func (l *Reservation) Release() {
 }
 
 // Retire takes the reservation's one slot out of the pool for good, if another trial is on the same GPU.
-func (l *Reservation) Retire() bool {
-	p := l.pool
+func (r *Reservation) Retire() bool {
+	p := r.pool
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	slot := l.Slots[0]
+	slot := r.Slots[0]
 	if !slices.ContainsFunc(p.granted, func(other *Reservation) bool {
-		return other != l && other.started && slices.Contains(other.Slots, slot)
+		return other != r && other.started && slices.Contains(other.Slots, slot)
 	}) {
 		return false
 	}
 	i := slices.Index(p.all, slot)
-	p.all, l.Slots = slices.Delete(p.all, i, i+1), nil
+	p.all, r.Slots = slices.Delete(p.all, i, i+1), nil
 	return true
 }
 
 // Start says that a trial runs in the reservation. An elastic trial can change its number of threads.
-func (l *Reservation) Start(elastic bool) {
-	l.pool.mu.Lock()
-	defer l.pool.mu.Unlock()
-	l.started, l.elastic = true, elastic
+func (r *Reservation) Start(elastic bool) {
+	r.pool.mu.Lock()
+	defer r.pool.mu.Unlock()
+	r.started, r.elastic = true, elastic
 }
 
 // Threads is the trial's share of the cores now, if so many more trials are about to start.
 // Elastic trials also divide among them the cores of the slots that stay empty.
-func (l *Reservation) Threads(coming int) int {
-	p := l.pool
+func (r *Reservation) Threads(coming int) int {
+	p := r.pool
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	fixed := func(reservation *Reservation) int { return max(1, p.cores*len(reservation.Slots)/len(p.all)) }
-	if !l.elastic {
-		return fixed(l)
+	if !r.elastic {
+		return fixed(r)
 	}
 	cores, empty, sharers, rank := p.cores, len(p.all), 0, 0
 	for _, reservation := range p.granted {
@@ -200,7 +200,7 @@ func (l *Reservation) Threads(coming int) int {
 			continue
 		}
 		empty -= len(reservation.Slots)
-		if reservation == l {
+		if reservation == r {
 			rank = sharers
 		}
 		if reservation.elastic {

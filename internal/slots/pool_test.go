@@ -56,7 +56,7 @@ func TestShortTrialsKeepTheirSlotBesideLongOnes(t *testing.T) {
 		for range 20 {
 			time.Sleep(time.Second)
 			short.Release()
-			time.Sleep(turn / 5)
+			time.Sleep(turnWait / 5)
 			if len(second) > 0 {
 				t.Fatal("the long sweep took both slots")
 			}

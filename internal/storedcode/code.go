@@ -8,7 +8,6 @@ import (
 	"ablate/internal/usage"
 	"ablate/results/store"
 	"ablate/sweeps"
-	"ablate/sweeps/command"
 	"ablate/sweeps/snapshot"
 )
 
@@ -22,19 +21,20 @@ type Comparison struct {
 
 // Compare takes a snapshot of a program's project. stored is the zero value for a new sweep.
 func Compare(ctx context.Context, db *store.DB, stored store.SweepRow, file *sweeps.Sweep) (c Comparison, err error) {
-	c.now, c.err = snapshot.Take(file.Dir, command.ProgramOf(file))
+	source := file.Workload.Code(file)
+	c.now, c.err = snapshot.Take(source)
 	switch {
 	case !stored.Command:
 	case stored.Snapshot == "":
 		hashes, err := db.CodeHashes(ctx, stored.Code)
-		c.Changes = snapshot.ChangesSince(hashes, file.Dir, command.ProgramOf(file))
+		c.Changes = snapshot.ChangesSince(hashes, source)
 		return c, err
 	default:
 		before, err := Snapshot(ctx, db, stored)
 		if err != nil {
 			return c, err
 		}
-		if c.NewCommand = before.Command != snapshot.CommandDigest(command.ProgramOf(file)); c.err != nil {
+		if c.NewCommand = before.Command != source.CommandDigest(); c.err != nil {
 			c.Changes = []string{c.err.Error()}
 		} else {
 			c.Changes, c.NewCommand = c.now.Changes(before), c.NewCommand || before.Dir != c.now.Dir

@@ -21,13 +21,14 @@ import (
 	"ablate/internal/home"
 	"ablate/internal/protocol"
 	"ablate/internal/slots"
-	"ablate/trainer/device"
+	"ablate/sweeps"
 )
 
 // Options configure a worker.
 type Options struct {
 	Slots        int // 0 for the machine's default
-	Device       device.Choice
+	Workloads    sweeps.Workloads
+	Device       string // auto, cpu, cuda or cuda:N
 	DataRoot     string // where this host has its copy of the data; "" for the coordinator's paths
 	Checkpoints  string // where this host finds the checkpoints; "" for where the coordinator says
 	Cache        string // a folder for what is known of the data
@@ -35,24 +36,24 @@ type Options struct {
 	InRun        bool // this process is a `run` that follows another coordinator
 
 	Local   bool            // the scheduler is in this process
-	Changed <-chan struct{} // if set, says when to look at the board at once
+	Changed <-chan struct{} // if set, says when to ask for work at once
 	Notify  func(string)    // takes notices for the user; it is called from many goroutines
 }
 
 type worker struct {
 	Options
-	temporal client.Client
-	runner   *activities.Runner
-	sweeps   map[string]*served // by name
-	stores   map[string]*checkpoints.Store
-	vetted   chan struct{}
-	tasks    sync.WaitGroup // vetting and polling
-	away     bool
+	temporal     client.Client
+	runner       *activities.Runner
+	sweeps       map[string]*sweepPoller // by name
+	stores       map[string]*checkpoints.Store
+	stateChanged chan struct{}
+	tasks        sync.WaitGroup // one for each sweep's poller
+	away         bool
 }
 
 // Run serves a scheduler's sweeps until ctx ends, or until there is no work if so asked. It then checkpoints
 // its trials, hands them back, and returns nil.
-func Run(ctx context.Context, temporal client.Client, l protocol.Scheduler, options Options) error {
+func Run(ctx context.Context, temporal client.Client, scheduler protocol.Scheduler, options Options) error {
 	host, err := os.Hostname()
 	if err != nil {
 		return err
@@ -68,16 +69,31 @@ func Run(ctx context.Context, temporal client.Client, l protocol.Scheduler, opti
 		}
 	}
 	for {
-		if err := options.work(ctx, temporal, l, host); !errors.Is(err, errLostGPU) {
+		if err := options.work(ctx, temporal, scheduler, host); !errors.Is(err, errLostGPU) {
 			return err
 		}
 		options.Notify("looking at the GPUs again")
 	}
 }
 
-// work is one stay of the worker, on the GPUs that are sound at its start.
-func (o Options) work(ctx context.Context, temporal client.Client, l protocol.Scheduler, host string) error {
-	gpus, trains, err := o.chooseGPUs(ctx)
+// errLostGPU is why a worker hands its trials back and starts again.
+var errLostGPU = errors.New("a GPU was lost")
+
+func (o Options) chooseGPUs(ctx context.Context) (gpus []slots.Slot, checked bool, err error) {
+	for _, workload := range o.Workloads {
+		if chooser, ok := workload.(sweeps.GPUChooser); ok {
+			return chooser.ChooseGPUs(ctx, o.Device, o.Notify)
+		}
+	}
+	if o.Device != "cpu" {
+		gpus = slots.DeclaredGPUs(ctx)
+	}
+	return gpus, false, nil
+}
+
+// work runs the worker on the GPUs that are sound now, until it leaves or loses one.
+func (o Options) work(ctx context.Context, temporal client.Client, scheduler protocol.Scheduler, host string) error {
+	gpus, checked, err := o.chooseGPUs(ctx)
 	if err != nil {
 		return err
 	}
@@ -85,15 +101,15 @@ func (o Options) work(ctx context.Context, temporal client.Client, l protocol.Sc
 	defer drain(nil)
 	w := &worker{
 		Options: o, temporal: temporal,
-		sweeps: map[string]*served{}, stores: map[string]*checkpoints.Store{}, vetted: make(chan struct{}, 1),
+		sweeps: map[string]*sweepPoller{}, stores: map[string]*checkpoints.Store{}, stateChanged: make(chan struct{}, 1),
 		runner: &activities.Runner{
 			Name: fmt.Sprintf("%s-%d-%s", host, os.Getpid(), strings.ToLower(rand.Text()[:4])), Host: host, PID: os.Getpid(),
-			Scheduler: l, Local: o.Local, InRun: o.InRun, SeesHome: seesHome, Slots: slots.OfMachine(o.Slots, gpus),
-			TrainsOnGPUs: trains, LostGPU: func() { drain(errLostGPU) },
+			Workloads: o.Workloads, Scheduler: scheduler, Local: o.Local, InRun: o.InRun, SeesHome: seesHome, Slots: slots.OfMachine(o.Slots, gpus),
+			CheckedGPUs: checked, LostGPU: func() { drain(errLostGPU) },
 			DataRoot: o.DataRoot, Cache: o.Cache, Notify: o.Notify, Draining: ctx,
 		},
 	}
-	if !w.Local || trains {
+	if !w.Local || checked {
 		devices := w.runner.Slots.Devices()
 		w.Notify(fmt.Sprintf("worker %s offers %d slot(s) on %s", w.runner.Name, len(devices), strings.Join(slices.Compact(slices.Sorted(slices.Values(devices))), ", ")))
 	}
@@ -105,10 +121,10 @@ func (o Options) work(ctx context.Context, temporal client.Client, l protocol.Sc
 	return errors.Join(err, w.leave())
 }
 
-// follow announces the worker, and keeps its sweeps in step with the board.
+// follow announces the worker, and keeps its sweeps in step with the scheduler's.
 func (w *worker) follow(ctx context.Context) error {
 	for ticks := time.Tick(protocol.Silence * 2 / 3); ; {
-		call, cancel := context.WithTimeout(ctx, 10*time.Second)
+		call, cancel := context.WithTimeout(ctx, protocol.CallLimit)
 		board, err := w.runner.Scheduler.Announce(call, w.describe())
 		cancel()
 		switch {
@@ -137,7 +153,7 @@ func (w *worker) follow(ctx context.Context) error {
 			return nil
 		case <-ticks:
 		case <-w.Changed:
-		case <-w.vetted:
+		case <-w.stateChanged:
 		}
 	}
 }
@@ -145,8 +161,11 @@ func (w *worker) follow(ctx context.Context) error {
 func (w *worker) describe() protocol.Worker {
 	r := w.runner
 	self := protocol.Worker{
-		Name: r.Name, Host: r.Host, PID: r.PID, Protocol: protocol.Version, Version: activities.Version(),
+		Name: r.Name, Host: r.Host, PID: r.PID, Protocol: protocol.Version,
 		Devices: r.Slots.Devices(), Busy: r.Slots.Busy(), Serves: map[string]int{}, Refuses: map[string]string{},
+	}
+	for _, workload := range w.Workloads {
+		self.Version = strings.TrimSpace(self.Version + " " + workload.Version())
 	}
 	for name, s := range w.sweeps {
 		if state := s.state.Load(); state.refusal != "" {
@@ -188,12 +207,12 @@ func seesHome(path, mark string) bool {
 
 // Try runs one trial in the foreground, on the slot that a worker would give it, and returns its exit status.
 func Try(ctx context.Context, o Options, definition protocol.Definition, assignment protocol.Assignment) (status int, err error) {
-	gpus, trains, err := o.chooseGPUs(ctx)
+	gpus, checked, err := o.chooseGPUs(ctx)
 	if err != nil {
 		return 0, err
 	}
 	draining, drain := context.WithCancel(context.WithoutCancel(ctx)) // Ctrl-C is the program's
-	runner := &activities.Runner{Slots: slots.OfMachine(max(1, len(gpus)), gpus), TrainsOnGPUs: trains, Cache: o.Cache, Notify: o.Notify, Draining: draining}
+	runner := &activities.Runner{Workloads: o.Workloads, Slots: slots.OfMachine(max(1, len(gpus)), gpus), CheckedGPUs: checked, Cache: o.Cache, Notify: o.Notify, Draining: draining}
 	defer runner.Wait()
 	defer drain()
 	return runner.Try(draining, definition, assignment)

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"ablate/internal/disk"
 )
 
 // What a file or folder is for is judged by its name. The rules are here, and docs/programs.md lists them.
@@ -71,7 +73,7 @@ func IsEnvironment(dir string) bool {
 	name := filepath.Base(dir)
 	return strings.HasPrefix(name, ".") && !IsDataFolder(name) || isEnvironment(name) ||
 		slices.ContainsFunc([]string{"pyvenv.cfg", "conda-meta", "CACHEDIR.TAG", "coordinator.json", ".ablate-coordinator"},
-			func(mark string) bool { return exists(filepath.Join(dir, mark)) })
+			func(mark string) bool { return disk.Exists(filepath.Join(dir, mark)) })
 }
 
 // Under reports whether any folder on a relative path has a name of some kind.

@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"ablate/internal/disk"
 )
 
 // project is a git repository, or a plain folder.
@@ -23,13 +25,13 @@ func findProject(dir, plain string) project {
 	found := project{root: plain}
 	// A repository of the user's home folder is one of settings.
 	for root := dir; root == dir || root != resolved(home) && root != "/"; root = filepath.Dir(root) {
-		if repository := (project{root, true}); exists(filepath.Join(root, ".git")) {
-			if ignored, _ := repository.ignored([]string{relative(root, dir) + "/"}); root == dir || len(ignored) == 0 {
+		if repository := (project{root, true}); disk.Exists(filepath.Join(root, ".git")) {
+			if ignored, _ := repository.ignored([]string{disk.Relative(root, dir) + "/"}); root == dir || len(ignored) == 0 {
 				return repository
 			}
 			break
 		}
-		if len(root) < len(found.root) && found.root == plain && (exists(filepath.Join(root, "pyproject.toml")) || exists(filepath.Join(root, "setup.py"))) {
+		if len(root) < len(found.root) && found.root == plain && (disk.Exists(filepath.Join(root, "pyproject.toml")) || disk.Exists(filepath.Join(root, "setup.py"))) {
 			found.root = root
 		}
 		if root == "/" {
@@ -126,7 +128,7 @@ func (p project) search(dir string) (code []string, sources, seen int) {
 // isLinkedCode reports whether a link leads to a folder of source files, as one that projects share. No link in there is followed.
 func isLinkedCode(link string) bool {
 	name := filepath.Base(link)
-	if IsDataFolder(name) || IsOutputFolder(name) || BeyondLink(link) || filepath.IsLocal(relative(resolved(link), link)) {
+	if IsDataFolder(name) || IsOutputFolder(name) || BeyondLink(link) || filepath.IsLocal(disk.Relative(resolved(link), link)) {
 		return false
 	}
 	entries, _ := List(link+"/", dataAfter)
@@ -163,28 +165,10 @@ func List(dir string, limit int) (entries []fs.DirEntry, whole bool) {
 	return entries, len(entries) <= limit
 }
 
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
-}
-
 // resolved follows a path's links, if it exists.
 func resolved(path string) string {
 	if real, err := filepath.EvalSymlinks(path); err == nil {
 		return real
 	}
 	return path
-}
-
-// relative takes two absolute paths.
-func relative(from, to string) string {
-	path, _ := filepath.Rel(from, to)
-	return path
-}
-
-func within(dir, path string) string {
-	if filepath.IsAbs(path) {
-		return filepath.Clean(path)
-	}
-	return filepath.Join(dir, path)
 }

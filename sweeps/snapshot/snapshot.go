@@ -12,7 +12,7 @@ import (
 	"slices"
 	"strings"
 
-	"ablate/sweeps/command"
+	"ablate/internal/disk"
 )
 
 // Snapshot is a project at one moment. Paths start from the project's root, and may lead out of it by "..".
@@ -102,26 +102,17 @@ func (s *Snapshot) Changes(earlier *Snapshot) (changes []string) {
 
 // ChangesSince is Changes for a sweep that was stored without a snapshot, and has only the short hashes of its code
 // by their paths from the sweep file's folder.
-func ChangesSince(hashes map[string]string, dir string, p *command.Program) (changes []string) {
+func ChangesSince(hashes map[string]string, source *Source) (changes []string) {
 	for _, name := range slices.Sorted(maps.Keys(hashes)) {
-		now := CommandDigest(p)
+		now := source.CommandDigest()
 		if name != commandName {
-			now, _ = hashFile(within(dir, name)) // a file that cannot be read has changed
+			now, _ = disk.Hash(disk.From(source.Dir, name)) // a file that cannot be read has changed
 		}
 		if !strings.HasPrefix(now, hashes[name]) {
 			changes = append(changes, name)
 		}
 	}
 	return changes
-}
-
-// CommandDigest stands for how a program is started.
-func CommandDigest(p *command.Program) string {
-	text := fmt.Appendf(nil, "%q %q", p.Template, p.Program)
-	if filepath.Clean(p.Workdir) != "." {
-		text = append(text, filepath.Clean(p.Workdir)...)
-	}
-	return digest(text)
 }
 
 // Some joins the first few names.

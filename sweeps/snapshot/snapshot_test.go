@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"ablate/sweeps/command"
+	"ablate/internal/disk"
 )
 
 func write(t *testing.T, root string, files map[string]string) {
@@ -23,9 +23,10 @@ func write(t *testing.T, root string, files map[string]string) {
 	}
 }
 
-func code(t *testing.T, dir string, p command.Program) (paths []string) {
+func code(t *testing.T, dir string, p Source) (paths []string) {
 	t.Helper()
-	s, err := Take(dir, &p)
+	p.Dir = dir
+	s, err := Take(&p)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -55,14 +56,14 @@ func TestWhatCountsAsCode(t *testing.T) {
 		files[name] = name
 	}
 	write(t, root, files)
-	if got := code(t, root, command.Program{}); !slices.Equal(got, want) {
+	if got := code(t, root, Source{}); !slices.Equal(got, want) {
 		t.Errorf("got  %.1000s\nwant %v", fmt.Sprint(got), want)
 	}
-	inputs := command.Program{Program: "train.py", Inputs: []string{"src", "conf/**/*.yaml", "model.pt"}}
+	inputs := Source{Scripts: []string{"train.py"}, Inputs: []string{"src", "conf/**/*.yaml", "model.pt"}}
 	if got := fmt.Sprint(code(t, root, inputs)); got != "[conf/checkpoint/last.yaml model.pt src/models/model.py src/tokenizer.py train.py]" {
 		t.Errorf("with inputs: %s", got)
 	}
-	if _, err := Take(root, &command.Program{Inputs: []string{"*.jl"}}); err == nil || !strings.Contains(err.Error(), "*.jl matches no file") {
+	if _, err := Take(&Source{Dir: root, Inputs: []string{"*.jl"}}); err == nil || !strings.Contains(err.Error(), "*.jl matches no file") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -70,9 +71,9 @@ func TestWhatCountsAsCode(t *testing.T) {
 func TestAProgramOutsideTheSweepsFolderIsStored(t *testing.T) {
 	root := t.TempDir()
 	write(t, root, map[string]string{"sweeps/s.yaml": "", "study/train.py": "", "study/model.py": ""})
-	for want, p := range map[string]command.Program{
-		"[../study/model.py ../study/train.py]": {Program: "../study/train.py", File: "s.yaml"},
-		"[model.py train.py]":                   {Program: "train.py", Workdir: "../study", File: "s.yaml"},
+	for want, p := range map[string]Source{
+		"[../study/model.py ../study/train.py]": {Scripts: []string{"../study/train.py"}, File: "s.yaml"},
+		"[model.py train.py]":                   {Scripts: []string{"train.py"}, Workdir: "../study", File: "s.yaml"},
 	} {
 		if got := fmt.Sprint(code(t, filepath.Join(root, "sweeps"), p)); got != want {
 			t.Errorf("got %s, not %s", got, want)
@@ -82,10 +83,10 @@ func TestAProgramOutsideTheSweepsFolderIsStored(t *testing.T) {
 
 func TestChangesNameEveryEdit(t *testing.T) {
 	random, root := rand.New(rand.NewPCG(1, 2)), t.TempDir()
-	before, _ := Take(root, &command.Program{})
+	before, _ := Take(&Source{Dir: root})
 	for round := range 100 {
 		name, want := fmt.Sprintf("p%d/m%d.py", random.IntN(2), random.IntN(3)), ""
-		if !exists(filepath.Join(root, name)) {
+		if !disk.Exists(filepath.Join(root, name)) {
 			want = " (new)"
 		} else if random.IntN(3) == 0 {
 			want = " (gone)"
@@ -93,7 +94,7 @@ func TestChangesNameEveryEdit(t *testing.T) {
 		if write(t, root, map[string]string{name: fmt.Sprint(round), "notes.md": fmt.Sprint(round)}); want == " (gone)" {
 			_ = os.Remove(filepath.Join(root, name))
 		}
-		now, err := Take(root, &command.Program{})
+		now, err := Take(&Source{Dir: root})
 		if got := now.Changes(before); err != nil || !slices.Equal(got, []string{name + want}) || now.Fingerprint() == before.Fingerprint() {
 			t.Fatalf("after %s%s: %v, %v", name, want, got, err)
 		}

@@ -4,9 +4,7 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
-	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"os"
 	"path/filepath"
@@ -15,8 +13,8 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"ablate/internal/disk"
 	"ablate/internal/usage"
-	"ablate/sweeps/command"
 )
 
 // The limits of a snapshot. Sizes are in bytes.
@@ -39,36 +37,48 @@ const (
 	named                 // the sweep names it, as its program or under inputs
 )
 
-// Take copies the project of a program whose sweep file is in dir.
-func Take(dir string, p *command.Program) (*Snapshot, error) {
-	dir = resolved(dir)
-	workdir, plain := resolved(within(dir, p.Workdir)), dir
-	if filepath.IsLocal(relative(workdir, dir)) {
+// Source says where a program's code is.
+type Source struct {
+	Dir, File string   // the sweep file's folder and name
+	Workdir   string   // where the program starts: relative to Dir, or absolute
+	Inputs    []string // globs that name the code; without them the project is searched
+	Scripts   []string // the words of the command that may name a file that it runs
+	Command   string   // changes when the program is started differently
+}
+
+// CommandDigest is what a snapshot keeps of the command.
+func (source *Source) CommandDigest() string { return digest([]byte(source.Command)) }
+
+// Take copies a program's project.
+func Take(source *Source) (*Snapshot, error) {
+	dir := resolved(source.Dir)
+	workdir, plain := resolved(disk.From(dir, source.Workdir)), dir
+	if filepath.IsLocal(disk.Relative(workdir, dir)) {
 		plain = workdir
 	}
 	home := findProject(dir, plain)
-	programs := scripts(p, workdir, dir)
-	if !filepath.IsLocal(relative(home.root, workdir)) && slices.ContainsFunc(programs, func(path string) bool { return filepath.IsLocal(relative(workdir, path)) }) {
+	programs := scripts(source.Scripts, workdir, dir)
+	if !filepath.IsLocal(disk.Relative(home.root, workdir)) && slices.ContainsFunc(programs, func(path string) bool { return filepath.IsLocal(disk.Relative(workdir, path)) }) {
 		home = findProject(workdir, workdir) // the sweep file is kept apart from the project
 	}
 	t := &taker{
 		Snapshot: &Snapshot{
-			Dir: relative(home.root, dir), Back: relative(dir, home.root), Workdir: relative(home.root, workdir),
-			Command: CommandDigest(p), Contents: map[string][]byte{},
+			Dir: disk.Relative(home.root, dir), Back: disk.Relative(dir, home.root), Workdir: disk.Relative(home.root, workdir),
+			Command: source.CommandDigest(), Contents: map[string][]byte{},
 		},
-		root: home.root, sweepFile: filepath.Join(dir, p.File), offers: map[string]reason{},
+		root: home.root, sweepFile: filepath.Join(dir, source.File), offers: map[string]reason{},
 	}
 	for _, script := range programs {
-		t.Programs = append(t.Programs, relative(home.root, filepath.Dir(script)))
+		t.Programs = append(t.Programs, disk.Relative(home.root, filepath.Dir(script)))
 	}
 	var err error
-	if len(p.Inputs) > 0 {
-		t.Live, err = []string{"."}, t.offerInputs(p.Inputs, dir, workdir)
+	if len(source.Inputs) > 0 {
+		t.Live, err = []string{"."}, t.offerInputs(source.Inputs, dir, workdir)
 	} else {
 		err = t.offerProject(home)
 	}
 	for _, script := range programs {
-		if t.offer(script, named); err == nil && len(p.Inputs) == 0 && !filepath.IsLocal(relative(home.root, script)) {
+		if t.offer(script, named); err == nil && len(source.Inputs) == 0 && !filepath.IsLocal(disk.Relative(home.root, script)) {
 			err = t.offerNeighbours(script)
 		}
 	}
@@ -91,15 +101,11 @@ type taker struct {
 
 func (t *taker) offer(path string, why reason) { t.offers[path] = max(t.offers[path], why) }
 
-// scripts lists the files that a command runs. Its other arguments may be outputs, and an interpreter belongs to its environment.
-func scripts(p *command.Program, dirs ...string) (paths []string) {
-	for i, word := range append([]string{p.Program}, p.Template...) {
-		runs := i <= 1 || i == 2 && p.Template[0] == "${env}"
-		if !IsSource(word) && (!runs || i > 0 && (filepath.IsAbs(word) || !strings.Contains(word, "/"))) {
-			continue
-		}
+// scripts finds each name in the first of dirs that has it. An interpreter is left out, as a part of its environment.
+func scripts(names []string, dirs ...string) (paths []string) {
+	for _, word := range names {
 		for _, dir := range dirs {
-			path := within(dir, word)
+			path := disk.From(dir, word)
 			if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
 				if folder := filepath.Dir(path); filepath.Base(folder) != "bin" || !IsEnvironment(filepath.Dir(folder)) {
 					paths = append(paths, filepath.Join(resolved(folder), filepath.Base(path)))
@@ -127,7 +133,7 @@ func (t *taker) offerProject(p project) error {
 	code, _, _ := p.search(".")
 	// A program may lie in a folder that is named like one of runs or data.
 	for _, dir := range t.Programs {
-		if dir = relative(p.root, filepath.Join(t.root, dir)); dir != "." && filepath.IsLocal(dir) {
+		if dir = disk.Relative(p.root, filepath.Join(t.root, dir)); dir != "." && filepath.IsLocal(dir) {
 			beside, _, _ := project{root: filepath.Join(p.root, dir)}.search(".")
 			for _, path := range beside {
 				code = append(code, filepath.Join(dir, path))
@@ -150,7 +156,7 @@ func (t *taker) offerProject(p project) error {
 	ignored, err := p.ignored(slices.DeleteFunc(code, func(path string) bool { return BeyondLink(filepath.Join(p.root, path)) }))
 	for _, path := range ignored {
 		delete(t.offers, filepath.Join(p.root, path))
-		t.Live = append(t.Live, relative(t.root, filepath.Join(p.root, path)))
+		t.Live = append(t.Live, disk.Relative(t.root, filepath.Join(p.root, path)))
 	}
 	return err
 }
@@ -177,18 +183,18 @@ func (t *taker) offerInputs(globs []string, dirs ...string) error {
 		var matches []string
 		for _, dir := range dirs {
 			base, pattern := doublestar.SplitPattern(filepath.Clean(glob))
-			if info, err := os.Stat(within(dir, glob)); err == nil && info.IsDir() {
+			if info, err := os.Stat(disk.From(dir, glob)); err == nil && info.IsDir() {
 				base, pattern = glob, "**"
 			}
 			var err error
-			if matches, err = doublestar.Glob(os.DirFS(within(dir, base)), pattern, doublestar.WithFilesOnly()); err != nil {
+			if matches, err = doublestar.Glob(os.DirFS(disk.From(dir, base)), pattern, doublestar.WithFilesOnly()); err != nil {
 				return fmt.Errorf("inputs: %s: %w", glob, err)
 			}
 			matches = slices.DeleteFunc(matches, func(match string) bool {
 				return strings.Contains(match, "__pycache__/") || strings.Contains("/"+match, "/.") && !strings.Contains("/"+pattern, "/.")
 			})
 			for _, match := range matches {
-				t.offer(filepath.Join(within(dir, base), match), named)
+				t.offer(filepath.Join(disk.From(dir, base), match), named)
 			}
 			if len(matches) > 0 {
 				break
@@ -216,7 +222,7 @@ func (t *taker) read() error {
 		if why == tracked && others.bytes+info.Size() > othersTotal {
 			continue
 		}
-		f := File{Path: relative(t.root, path), Executable: info.Mode()&0o100 != 0, Code: why != tracked && path != t.sweepFile}
+		f := File{Path: disk.Relative(t.root, path), Executable: info.Mode()&0o100 != 0, Code: why != tracked && path != t.sweepFile}
 		var content []byte
 		f.Unstored = IsSecret(name) || info.Size() > largestSource || info.Size() > largestOther && !IsSource(name) && (why != named || !f.Executable) ||
 			why == named && !IsCode(f.Path) && !f.Executable && (Under(f.Path, IsDataFolder) || others.files >= mostOthers || others.bytes > othersTotal)
@@ -228,7 +234,7 @@ func (t *taker) read() error {
 		}
 		switch {
 		case f.Unstored && why == named:
-			if f.Hash, err = hashFile(path); err != nil {
+			if f.Hash, err = disk.Hash(path); err != nil {
 				return err
 			}
 		case f.Unstored:
@@ -250,21 +256,4 @@ func (t *taker) read() error {
 	}
 	slices.SortFunc(t.Files, func(a, b File) int { return strings.Compare(a.Path, b.Path) })
 	return nil
-}
-
-func hashFile(path string) (string, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return "", err
-	}
-	hash := sha256.New()
-	_, err = io.Copy(hash, file)
-	return hex.EncodeToString(hash.Sum(nil)), errors.Join(err, file.Close())
-}
-
-// SameContent reports whether two files can be read, and are equal.
-func SameContent(a, b string) bool {
-	first, err := hashFile(a)
-	second, _ := hashFile(b)
-	return err == nil && first == second
 }

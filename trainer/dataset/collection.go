@@ -54,7 +54,7 @@ func (f *located) read(decode func(path string) error) error {
 		return fmt.Errorf("reading %q: %w", path, err)
 	}
 	if now := stamp(&info); info.Size != f.Size || now != f.Stamp && now != f.checked.Load() {
-		hash, err := hashFile(path)
+		hash, err := shortHash(path)
 		if err != nil {
 			return fmt.Errorf("reading %q: %s", path, cause(err))
 		}

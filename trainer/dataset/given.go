@@ -33,7 +33,7 @@ func (s Scanner) Given(ctx context.Context, image, audio, response string) (*Man
 			continue
 		}
 		f := finding{File: File{Path: Path(filepath.Base(path)), Size: info.Size()}}
-		if f.Hash, err = hashFile(path); err == nil {
+		if f.Hash, err = shortHash(path); err == nil {
 			err = f.check(ctx, path, r.kind)
 		}
 		switch {

@@ -18,6 +18,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"ablate/internal/disk"
 	"ablate/internal/durable"
 	"ablate/internal/usage"
 	"ablate/trainer/media"
@@ -94,7 +95,7 @@ func examine(ctx context.Context, folder string, f finding, kind media.Kind, che
 	path := f.Path.in(folder)
 	var err error
 	if f.Hash == "" {
-		f.Hash, err = hashFile(path)
+		f.Hash, err = shortHash(path)
 	}
 	if same, ok := known[f.Hash]; ok {
 		f.Content, f.Checked, f.Useless = same.Content, true, same.Useless
@@ -132,17 +133,13 @@ func (f *finding) check(ctx context.Context, path string, kind media.Kind) error
 	return err
 }
 
-func hashFile(path string) (string, error) {
-	file, err := os.Open(path)
+// shortHash is the half of a file's SHA-256 that manifests hold.
+func shortHash(path string) (string, error) {
+	hash, err := disk.Hash(path)
 	if err != nil {
 		return "", err
 	}
-	defer func() { _ = file.Close() }()
-	hash := sha256.New()
-	if _, err := io.Copy(hash, file); err != nil {
-		return "", err
-	}
-	return hex.EncodeToString(hash.Sum(nil)[:16]), nil
+	return hash[:32], nil
 }
 
 // memory is the file that keeps a folder's findings. It only saves time, so its errors are ignored.

@@ -11,6 +11,8 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"ablate/internal/disk"
+	"ablate/sweeps/kept"
 	"ablate/sweeps/snapshot"
 )
 
@@ -25,8 +27,8 @@ func (p *Project) shareData(r *record, written []string, files string, done bool
 		for !p.holdsProgram[from] {
 			from = filepath.Dir(from)
 		}
-		below := relative(from, path)
-		if isFolder(filepath.Join(files, r.kept(path))) {
+		below := disk.Relative(from, path)
+		if isFolder(filepath.Join(files, r.keptName(path))) {
 			below += "/."
 		}
 		return !snapshot.Under(below, snapshot.IsDataFolder) || snapshot.Under(below, snapshot.IsOutputFolder) || p.stored[path].Kind == stored
@@ -38,7 +40,7 @@ func (p *Project) shareData(r *record, written []string, files string, done bool
 	defer p.mu.Unlock()
 	defer p.lockData()()
 	for _, path := range downloads {
-		own := filepath.Join(files, r.kept(path))
+		own := filepath.Join(files, r.keptName(path))
 		if share(own, filepath.Join(p.top, path), done && p.downloads()); done {
 			p.linkEqual(own, path)
 		}
@@ -59,9 +61,9 @@ func (p *Project) mayDownload() bool {
 
 // linkEqual keeps one copy of the data that finished trials have made alike.
 func (p *Project) linkEqual(own, path string) {
-	for _, f := range Walk(own) {
+	for _, f := range kept.List(own) {
 		name := filepath.Join(path, f.Name)
-		if first := p.firstCopies[name]; !snapshot.SameContent(first, f.Path) {
+		if first := p.firstCopies[name]; !disk.SameContent(first, f.Path) {
 			p.firstCopies[name] = f.Path
 		} else if os.Link(first, f.Path+".link") == nil {
 			_ = os.Rename(f.Path+".link", f.Path) // in one folder, it does not fail
@@ -84,8 +86,8 @@ func share(own, project string, done bool) {
 	}
 	entries, _ := snapshot.List(own, 1<<30)
 	switch {
-	case !exists(project) && !done:
-	case !exists(project) && !slices.ContainsFunc(entries, func(e os.DirEntry) bool { return isOutput(e.Name(), e.IsDir()) }):
+	case !disk.Exists(project) && !done:
+	case !disk.Exists(project) && !slices.ContainsFunc(entries, func(e os.DirEntry) bool { return isOutput(e.Name(), e.IsDir()) }):
 		if os.MkdirAll(filepath.Dir(project), 0o777) == nil && os.Rename(own, project) != nil && info.IsDir() {
 			copyAcross(own, project)
 		}
@@ -94,7 +96,7 @@ func share(own, project string, done bool) {
 			share(filepath.Join(own, e.Name()), filepath.Join(project, e.Name()), done)
 		}
 		_ = os.Remove(own) // if it is empty now
-	case snapshot.SameContent(own, project):
+	case disk.SameContent(own, project):
 		_ = os.Remove(own)
 	}
 }
@@ -115,5 +117,5 @@ func copyAcross(from, to string) {
 	if os.CopyFS(partial, os.DirFS(from)) == nil && os.Rename(partial, to) == nil {
 		partial = from
 	}
-	_ = Remove(partial)
+	_ = disk.Remove(partial)
 }

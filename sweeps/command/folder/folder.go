@@ -16,6 +16,8 @@ import (
 	"syscall"
 	"time"
 
+	"ablate/internal/disk"
+	"ablate/sweeps/kept"
 	"ablate/sweeps/snapshot"
 )
 
@@ -35,7 +37,7 @@ type Folder struct {
 // Enter gives an attempt a folder, with the files that the trial's earlier attempts left. The folder has the same
 // path in each of them, since checkpoints hold absolute paths.
 func (p *Project) Enter(name string, attempt int) (f *Folder, err error) {
-	path := filepath.Join(p.Base, "work", name)
+	path := kept.WorkDir(p.Base, name)
 	if err := collect(p.Base, name, attempt); err != nil {
 		return nil, err
 	}
@@ -59,17 +61,17 @@ func (p *Project) Enter(name string, attempt int) (f *Folder, err error) {
 		f.discard()
 		return nil, fmt.Errorf("preparing the trial's folder: %w", err)
 	}
-	if err := f.restore(Files(p.Base, name)); err != nil {
+	if err := f.restore(kept.Dir(p.Base, name)); err != nil {
 		return nil, errors.Join(fmt.Errorf("bringing back the trial's files: %w", err), f.Leave(false))
 	}
 	return f, nil
 }
 
 func (p *Project) sparePath() string {
-	return filepath.Join(p.Base, "work", sparePrefix()+rand.Text()[:10])
+	return kept.WorkDir(p.Base, sparePrefix()+rand.Text()[:10])
 }
 
-// lay changes what differs from a layout.
+// lay makes the folder match a layout, and touches only what differs.
 func (f *Folder) lay(wanted layout) error {
 	for path, e := range f.Layout {
 		if wanted[path] != e {
@@ -143,7 +145,7 @@ func write(path string, e entry, fill func(*os.File) error) error {
 }
 
 // Workdir is where the program starts.
-func (f *Folder) Workdir() string { return within(f.path, f.p.workdir) }
+func (f *Folder) Workdir() string { return disk.From(f.path, f.p.workdir) }
 
 // Argument makes an argument that names a stored file name its copy, where it would not by itself.
 func (f *Folder) Argument(word string) string {
@@ -153,7 +155,7 @@ func (f *Folder) Argument(word string) string {
 	}
 	live, isStored, _ := f.p.Find(path)
 	if copy := filepath.Join(f.path, f.p.inside(live)); isStored && (filepath.IsAbs(path) || filepath.IsAbs(f.p.workdir) && strings.ContainsAny(path, "./") ||
-		!assigned && snapshot.IsSource(path) && within(f.Workdir(), path) != copy) {
+		!assigned && snapshot.IsSource(path) && disk.From(f.Workdir(), path) != copy) {
 		return flag + copy
 	}
 	return word
@@ -182,7 +184,7 @@ func (f *Folder) Reveal(output string) (revealed []string, err error) {
 		info, gone := os.Stat(filepath.Join(f.p.top, path))
 		spelt := f.p.shown(path)[0]
 		nested := strings.Contains(complaints, strings.TrimSuffix(filepath.Base(filepath.Dir(path)), ".")+"/"+filepath.Base(path))
-		if gone != nil || exists(filepath.Join(f.path, path)) || !mentionIn(complaints, filepath.Base(path)) || strings.Contains(spelt, "/") && !nested && !f.onlyOfItsName(path) {
+		if gone != nil || disk.Exists(filepath.Join(f.path, path)) || !mentionIn(complaints, filepath.Base(path)) || strings.Contains(spelt, "/") && !nested && !f.onlyOfItsName(path) {
 			continue
 		}
 		e := entry{Kind: link, Source: filepath.Join(f.p.top, path)}
@@ -237,11 +239,11 @@ func (f *Folder) Leave(done bool) error {
 	if !f.held() { // a later attempt has taken the files over, or the trial has been removed
 		return f.lock.Close()
 	}
-	written, err := f.harvest(Files(f.p.Base, f.name))
+	written, err := f.keepWritten(kept.Dir(f.p.Base, f.name))
 	if err != nil {
 		return errors.Join(fmt.Errorf("keeping the trial's files: %w", err), f.lock.Close()) // the next attempt tries again
 	}
-	f.p.shareData(&f.record, written, Files(f.p.Base, f.name), done)
+	f.p.shareData(&f.record, written, kept.Dir(f.p.Base, f.name), done)
 	if f.stale {
 		f.view, f.stale = nil, false
 	}

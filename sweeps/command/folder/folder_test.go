@@ -11,7 +11,8 @@ import (
 	"strings"
 	"testing"
 
-	"ablate/sweeps/command"
+	"ablate/internal/disk"
+	"ablate/sweeps/kept"
 	"ablate/sweeps/snapshot"
 )
 
@@ -30,7 +31,7 @@ func put(t testing.TB, path, content string) {
 
 func open(t testing.TB, root, base string, script ...string) *Project {
 	t.Helper()
-	code, err := snapshot.Take(root, &command.Program{Template: script})
+	code, err := snapshot.Take(&snapshot.Source{Dir: root, Scripts: script})
 	check(t, err)
 	p, err := Open(Options{Snapshot: code, Root: root, Base: base, Notify: func(string) {}})
 	check(t, err)
@@ -41,7 +42,7 @@ func open(t testing.TB, root, base string, script ...string) *Project {
 // contents reads the files under a folder, and follows links to files.
 func contents(dir string) map[string]string {
 	files := map[string]string{}
-	for _, f := range Walk(dir) {
+	for _, f := range kept.List(dir) {
 		content, _ := os.ReadFile(f.Path)
 		files[f.Name] = string(content)
 	}
@@ -84,7 +85,7 @@ func TestNoTrialSeesAnothersWrites(t *testing.T) {
 		} else {
 			check(t, f.lock.Close())
 		}
-		if listed := List(base, trial); len(listed) != len(own[trial]) {
+		if listed := kept.List(kept.Dir(base, trial), Unkept(base, trial)...); len(listed) != len(own[trial]) {
 			t.Fatalf("attempt %d left %v, not %v", attempt, listed, own[trial])
 		}
 	}
@@ -116,7 +117,7 @@ func TestADataFolderIsWholeToAWalk(t *testing.T) {
 		}
 		f, err := open(t, root, t.TempDir()).Enter("trial", 1)
 		check(t, err)
-		if got := len(Walk(f.Workdir() + "/data/")); got != files {
+		if got := len(kept.List(f.Workdir() + "/data/")); got != files {
 			t.Errorf("a walk finds %d of %d files", got, files)
 		}
 	}
@@ -147,7 +148,7 @@ func TestTheNameOfAProgramsFolderMeansNothing(t *testing.T) {
 		put(t, filepath.Join(f.Workdir(), dir, "cnn.pt"), "own")
 		put(t, filepath.Join(f.Workdir(), dir, "data/shard1.pt"), "download")
 		check(t, f.Leave(true))
-		if got := contents(Files(base, "trial")); !maps.Equal(got, map[string]string{dir + "/cnn.pt": "own"}) || !exists(filepath.Join(root, dir, "data/shard1.pt")) {
+		if got := contents(kept.Dir(base, "trial")); !maps.Equal(got, map[string]string{dir + "/cnn.pt": "own"}) || !disk.Exists(filepath.Join(root, dir, "data/shard1.pt")) {
 			t.Errorf("%s: the trial keeps %v", dir, got)
 		}
 	}
@@ -187,8 +188,8 @@ func TestAFolderFullOfCheckpointsIsNotShared(t *testing.T) {
 	}
 	f := enter(t, open(t, root, t.TempDir()), "trial")
 	put(t, filepath.Join(f.Workdir(), "models/epoch_0.pt"), "own")
-	if got, kept := contents(f.Workdir()), contents(root)["models/epoch_0.pt"]; len(got) != 1 || kept != "by hand" {
-		t.Errorf("the trial sees %d files, and the project's has become %q", len(got), kept)
+	if got, now := contents(f.Workdir()), contents(root)["models/epoch_0.pt"]; len(got) != 1 || now != "by hand" {
+		t.Errorf("the trial sees %d files, and the project's has become %q", len(got), now)
 	}
 }
 
@@ -200,7 +201,7 @@ func TestExpectedWritesAmongDataCostNoAttempt(t *testing.T) {
 	f := enter(t, open(t, root, t.TempDir()), "trial")
 	put(t, filepath.Join(f.Workdir(), "data/split.npy"), "own")
 	put(t, filepath.Join(root, "data/nohup.out"), "more")
-	if changed, kept := f.Overwritten(), contents(root)["data/split.npy"]; changed != nil || kept != "by hand" {
-		t.Errorf("%v changed, and the project's file has become %q", changed, kept)
+	if changed, now := f.Overwritten(), contents(root)["data/split.npy"]; changed != nil || now != "by hand" {
+		t.Errorf("%v changed, and the project's file has become %q", changed, now)
 	}
 }

@@ -12,6 +12,8 @@ import (
 	"sync"
 	"time"
 
+	"ablate/internal/disk"
+	"ablate/sweeps/kept"
 	"ablate/sweeps/snapshot"
 )
 
@@ -55,7 +57,7 @@ const levelsAbove = 3
 
 // Open prepares a project, and makes the shared folders that are missing.
 func Open(o Options) (_ *Project, err error) {
-	if err := os.MkdirAll(filepath.Join(o.Base, "work"), 0o700); err != nil {
+	if err := os.MkdirAll(kept.WorkDir(o.Base, ""), 0o700); err != nil {
 		return nil, err
 	}
 	if o.Base, err = filepath.EvalSymlinks(o.Base); err != nil {
@@ -76,12 +78,12 @@ func Open(o Options) (_ *Project, err error) {
 	p.top = filepath.Join(o.Root, strings.Repeat("../", levels))
 	p.root = p.inside(o.Root)
 	workdir := p.liveWorkdir()
-	if p.workdir = p.inside(workdir); !filepath.IsLocal(relative(o.Root, workdir)) && !filepath.IsLocal(relative(workdir, o.Root)) || !filepath.IsLocal(p.workdir) {
+	if p.workdir = p.inside(workdir); !filepath.IsLocal(disk.Relative(o.Root, workdir)) && !filepath.IsLocal(disk.Relative(workdir, o.Root)) || !filepath.IsLocal(p.workdir) {
 		p.workdir = workdir
 	}
 	for _, written := range o.Shared {
-		path := within(workdir, written)
-		if filepath.IsLocal(relative(path, workdir)) { // the working folder itself
+		path := disk.From(workdir, written)
+		if filepath.IsLocal(disk.Relative(path, workdir)) { // the working folder itself
 			p.workdir = workdir
 			continue
 		}
@@ -101,7 +103,7 @@ func Open(o Options) (_ *Project, err error) {
 	}
 	p.addSnapshot()
 	p.findProgram()
-	removeAbandoned(filepath.Join(o.Base, "work"))
+	removeAbandoned(kept.WorkDir(o.Base, ""))
 	return p, nil
 }
 
@@ -179,7 +181,7 @@ func (p *Project) Close() {
 // Find gives the file that a trial will see under a path from its working folder, as the project or the snapshot has it.
 func (p *Project) Find(path string) (live string, isStored, executable bool) {
 	for _, dir := range []string{p.liveWorkdir(), filepath.Join(p.Root, p.Snapshot.Dir)} {
-		live = within(dir, path)
+		live = disk.From(dir, path)
 		if folder, err := filepath.EvalSymlinks(filepath.Dir(live)); err == nil && filepath.IsAbs(path) {
 			live = filepath.Join(folder, filepath.Base(live))
 		}
@@ -190,7 +192,7 @@ func (p *Project) Find(path string) (live string, isStored, executable bool) {
 			break
 		}
 	}
-	return within(p.liveWorkdir(), path), false, false
+	return disk.From(p.liveWorkdir(), path), false, false
 }
 
 // tell notifies the user of each text once.
@@ -202,26 +204,13 @@ func (p *Project) tell(text string) {
 }
 
 // inside turns an absolute path into one inside a folder. It is not local if it lies outside.
-func (p *Project) inside(path string) string { return relative(p.top, path) }
+func (p *Project) inside(path string) string { return disk.Relative(p.top, path) }
 
 // shown spells paths inside a folder as the program would.
 func (p *Project) shown(paths ...string) (spelt []string) {
 	for _, path := range paths {
-		spelt = append(spelt, relative(p.liveWorkdir(), filepath.Join(p.top, path)))
+		spelt = append(spelt, disk.Relative(p.liveWorkdir(), filepath.Join(p.top, path)))
 	}
 	slices.Sort(spelt)
 	return spelt
-}
-
-// relative takes two absolute paths.
-func relative(from, to string) string {
-	path, _ := filepath.Rel(from, to)
-	return path
-}
-
-func within(dir, path string) string {
-	if filepath.IsAbs(path) {
-		return filepath.Clean(path)
-	}
-	return filepath.Join(dir, path)
 }

@@ -12,6 +12,8 @@ import (
 	"strings"
 	"syscall"
 
+	"ablate/internal/disk"
+	"ablate/sweeps/kept"
 	"ablate/sweeps/snapshot"
 )
 
@@ -28,7 +30,7 @@ type record struct {
 	path  string
 	lock  *os.File
 	stale bool // Layout is no longer the view's
-	// unchanged lists the files and folders in each folder that held nothing but the layout's, and was then dated settled.
+	// unchanged caches the listing of each folder in which a trial wrote nothing. It holds while the folder is dated settled.
 	unchanged map[string][]string
 }
 
@@ -79,6 +81,16 @@ func readRecord(path string) (r *record, attempt int, err error) {
 	return r, int(number), err
 }
 
+// Unkept lists what an attempt has written that is still running, or was killed.
+func Unkept(base, name string) (files []kept.File) {
+	if r, _, err := readRecord(kept.WorkDir(base, name)); err == nil {
+		for _, path := range r.written() {
+			files = append(files, kept.Walk(filepath.Join(r.path, path), r.keptName(path))...)
+		}
+	}
+	return files
+}
+
 // held reports whether the folder is still where this process put it.
 func (r *record) held() bool {
 	ours, _ := r.lock.Stat()
@@ -87,7 +99,7 @@ func (r *record) held() bool {
 }
 
 func (r *record) discard() {
-	_ = Remove(r.path) // else the next worker tries
+	_ = disk.Remove(r.path) // else the next worker tries
 	_ = r.lock.Close()
 }
 
@@ -96,8 +108,8 @@ var ErrSuperseded = errors.New("a later attempt has the trial's folder")
 
 // collect saves the files of an earlier attempt that was killed or given up on, and removes its folder.
 func collect(base, name string, attempt int) error {
-	path := filepath.Join(base, "work", name)
-	if !exists(path) {
+	path := kept.WorkDir(base, name)
+	if !disk.Exists(path) {
 		return nil
 	}
 	r, earlier, err := readRecord(path)
@@ -105,11 +117,11 @@ func collect(base, name string, attempt int) error {
 		return ErrSuperseded
 	}
 	if err == nil { // a power cut may have taken the record, and then the files cannot be trusted either
-		if _, err := r.harvest(Files(base, name)); err != nil {
+		if _, err := r.keepWritten(kept.Dir(base, name)); err != nil {
 			return fmt.Errorf("keeping the files of attempt %d: %w", earlier, err)
 		}
 	}
-	return Remove(path)
+	return disk.Remove(path)
 }
 
 // sparePrefix has the host's name, since locks may not reach across a shared home.
@@ -126,7 +138,7 @@ func removeAbandoned(work string) {
 			if file, err := os.OpenFile(filepath.Join(path, recordName), os.O_RDWR, 0); err == nil {
 				// An empty record may be about to be locked.
 				if info, err := file.Stat(); err == nil && info.Size() > 0 && syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) == nil {
-					_ = Remove(path)
+					_ = disk.Remove(path)
 				}
 				_ = file.Close()
 			}
@@ -137,8 +149,8 @@ func removeAbandoned(work string) {
 // parentName stands for ".." among a trial's files.
 const parentName = "_parent"
 
-// kept is the name among the trial's files of a path inside the folder.
-func (r *record) kept(path string) string {
+// keptName is the name among the trial's files of a path inside the folder.
+func (r *record) keptName(path string) string {
 	name, _ := filepath.Rel(r.From, path) // both are local
 	up := 0
 	for ; strings.HasPrefix(name, "../"); name = name[3:] {
@@ -147,11 +159,11 @@ func (r *record) kept(path string) string {
 	return strings.Repeat(parentName+"/", up) + name
 }
 
-// harvest moves what the trial wrote to its files.
-func (r *record) harvest(files string) ([]string, error) {
+// keepWritten moves what the trial wrote to its files.
+func (r *record) keepWritten(files string) ([]string, error) {
 	paths := r.written()
 	for _, path := range paths {
-		target := filepath.Join(files, r.kept(path))
+		target := filepath.Join(files, r.keptName(path))
 		if err := os.MkdirAll(filepath.Dir(target), 0o700); err != nil {
 			return nil, err
 		}
@@ -175,7 +187,7 @@ func move(from, to string) error {
 		_ = os.Chmod(from, source.Mode()|0o700) // moving a folder changes its entry ".."
 	}
 	if target, err := os.Lstat(to); err != nil || !source.IsDir() || !target.IsDir() {
-		return errors.Join(Remove(to), os.Rename(from, to))
+		return errors.Join(disk.Remove(to), os.Rename(from, to))
 	}
 	entries, _ := snapshot.List(from, 1<<30)
 	for _, e := range entries {

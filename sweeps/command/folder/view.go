@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"ablate/internal/disk"
 	"ablate/sweeps/snapshot"
 )
 
@@ -177,7 +178,7 @@ func (v *view) addSubfolder(path string, outer role, above bool) {
 	case p.holdsCode[path]:
 		remake = r != data && !v.crowded(path) || v.small(live) || v.runsCodeIn(path)
 	case above && r == plain, snapshot.IsEnvironment(live):
-	case exists(filepath.Join(live, "__init__.py")) && v.isNewCode(filepath.Join(path, "__init__.py")):
+	case disk.Exists(filepath.Join(live, "__init__.py")) && v.isNewCode(filepath.Join(path, "__init__.py")):
 		return // even empty, the package could hide a module of its name
 	case r == outputs && outer == plain:
 		remake = true
@@ -216,8 +217,8 @@ var checkpointName = sync.OnceValue(func() *regexp.Regexp {
 
 // holdsModel knows a pretrained model of Hugging Face's, whose files have the names that outputs have.
 func holdsModel(dir string) bool {
-	return exists(filepath.Join(dir, "config.json")) && slices.ContainsFunc([]string{"model.safetensors", "model.safetensors.index.json", "pytorch_model.bin"},
-		func(name string) bool { return exists(filepath.Join(dir, name)) })
+	return disk.Exists(filepath.Join(dir, "config.json")) && slices.ContainsFunc([]string{"model.safetensors", "model.safetensors.index.json", "pytorch_model.bin"},
+		func(name string) bool { return disk.Exists(filepath.Join(dir, name)) })
 }
 
 func (v *view) crowded(path string) bool {
@@ -282,7 +283,7 @@ func (v *view) addFile(path string, info fs.FileInfo, r role) {
 // isNewCode reports whether a file that is not in the snapshot would be in one taken now.
 func (v *view) isNewCode(path string) bool {
 	p, live := v.p, filepath.Join(v.p.top, path)
-	return v.inProject(path) && !p.live[path] && !p.live[p.root] && snapshot.IsCode(relative(p.Root, live)) &&
+	return v.inProject(path) && !p.live[path] && !p.live[p.root] && snapshot.IsCode(disk.Relative(p.Root, live)) &&
 		(p.holdsCode[filepath.Dir(path)] || !snapshot.BeyondLink(live))
 }
 
@@ -311,11 +312,6 @@ func (v *view) leftByARun(path string, size int64, r role) bool {
 
 // named reports whether the sweep itself names a file or folder.
 func (v *view) named(name string) bool { return mentionIn(v.p.Settings, name) }
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
-}
 
 func isFolder(path string) bool {
 	info, err := os.Stat(path)

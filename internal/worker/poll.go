@@ -14,20 +14,21 @@ import (
 	"ablate/activities"
 	"ablate/internal/checkpoints"
 	"ablate/internal/protocol"
+	"ablate/internal/wait"
 )
 
-// secondLook is how long a refusal stands. Meanwhile the data may have been copied, or a disk mounted.
-const secondLook = 15 * time.Second
+// recheckAfter is how soon a refused sweep is checked again. Meanwhile the data may have been copied, or a disk mounted.
+const recheckAfter = 15 * time.Second
 
-// served is an offer that the worker is vetting, refusing or polling for.
-type served struct {
+// sweepPoller checks that the worker can run a sweep, and then polls for its activities.
+type sweepPoller struct {
 	offer    protocol.Offer
 	location string // of the checkpoints
-	withdraw context.CancelFunc
-	state    atomic.Pointer[standing]
+	stop     context.CancelFunc
+	state    atomic.Pointer[pollerState]
 }
 
-type standing struct {
+type pollerState struct {
 	capacity int
 	refusal  string
 }
@@ -38,7 +39,7 @@ func (w *worker) reconcile(ctx context.Context, board protocol.Board) error {
 	location := checkpoints.Through(w.Checkpoints, board.Checkpoints)
 	for name, s := range w.sweeps {
 		if !slices.Contains(board.Offers, s.offer) || s.location != location {
-			s.withdraw()
+			s.stop()
 			delete(w.sweeps, name)
 		}
 	}
@@ -50,11 +51,11 @@ func (w *worker) reconcile(ctx context.Context, board protocol.Board) error {
 		if err != nil {
 			return err
 		}
-		offered, withdraw := context.WithCancel(ctx)
-		s := &served{offer: offer, location: location, withdraw: withdraw}
-		s.state.Store(&standing{})
+		wanted, stop := context.WithCancel(ctx)
+		s := &sweepPoller{offer: offer, location: location, stop: stop}
+		s.state.Store(&pollerState{})
 		w.sweeps[offer.Sweep] = s
-		w.tasks.Go(func() { w.serve(offered, s, store) })
+		w.tasks.Go(func() { w.serve(wanted, s, store) })
 	}
 	return nil
 }
@@ -71,18 +72,18 @@ func (w *worker) store(ctx context.Context, location string) (*checkpoints.Store
 }
 
 // serve runs beside the announcements, since checking a copy of the data can take minutes.
-func (w *worker) serve(ctx context.Context, s *served, store *checkpoints.Store) {
+func (w *worker) serve(ctx context.Context, s *sweepPoller, store *checkpoints.Store) {
 	var definition protocol.Definition
 	for defined := false; ctx.Err() == nil; {
-		wait := time.Second // for the coordinator or Temporal to be back
+		pause := time.Second // for the coordinator or Temporal to be back
 		if !defined {
 			call, cancel := context.WithTimeout(ctx, time.Minute)
 			var err error
 			definition, err = w.runner.Scheduler.Define(call, s.offer)
 			if err == nil && !w.Local {
 				if err = store.CheckMark(call, definition.Mark); err != nil && ctx.Err() == nil {
-					wait = secondLook
-					w.stand(s, standing{refusal: err.Error() + "; a worker on another host needs a shared folder or an s3:// URL"})
+					pause = recheckAfter
+					w.setState(s, pollerState{refusal: err.Error() + "; a worker on another host needs a shared folder or an s3:// URL"})
 				}
 			}
 			defined = err == nil
@@ -91,18 +92,15 @@ func (w *worker) serve(ctx context.Context, s *served, store *checkpoints.Store)
 		if defined {
 			if sweep, err := w.runner.Accept(ctx, s.offer, definition, store); err == nil {
 				w.poll(ctx, s, sweep)
-			} else if wait = secondLook; ctx.Err() == nil {
-				w.stand(s, standing{refusal: err.Error()})
+			} else if pause = recheckAfter; ctx.Err() == nil {
+				w.setState(s, pollerState{refusal: err.Error()})
 			}
 		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(wait):
-		}
+		wait.Sleep(ctx, pause, nil)
 	}
 }
 
-func (w *worker) stand(s *served, now standing) {
+func (w *worker) setState(s *sweepPoller, now pollerState) {
 	if *s.state.Swap(&now) == now {
 		return
 	}
@@ -111,17 +109,14 @@ func (w *worker) stand(s *served, now standing) {
 	} else if !w.Local {
 		w.Notify("taking trials of " + s.offer.Sweep)
 	}
-	select {
-	case w.vetted <- struct{}{}:
-	default:
-	}
+	wait.Wake(w.stateChanged)
 }
 
 // Without a checksum of ours, the SDK reads and hashes the whole binary before its first poll.
 var nameBinary = sync.OnceFunc(func() { sdk.SetBinaryChecksum("ablate") })
 
 // poll takes the sweep's activities until ctx ends, or Temporal turns the worker away.
-func (w *worker) poll(ctx context.Context, s *served, sweep *activities.Sweep) {
+func (w *worker) poll(ctx context.Context, s *sweepPoller, sweep *activities.SweepRunner) {
 	nameBinary()
 	ctx, giveUp := context.WithCancel(ctx)
 	defer giveUp()
@@ -144,7 +139,7 @@ func (w *worker) poll(ctx context.Context, s *served, sweep *activities.Sweep) {
 		complain(err)
 		return
 	}
-	w.stand(s, standing{capacity: sweep.Capacity()})
+	w.setState(s, pollerState{capacity: sweep.Capacity()})
 	<-ctx.Done()
 	poller.Stop()
 }
