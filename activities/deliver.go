@@ -37,7 +37,7 @@ func (a *attempt) deliver() {
 			batch = protocol.Batch{Step: p.Step, Log: p.Log, Checkpoints: orphans, End: &protocol.End{Outcome: protocol.Stopped, Awake: p.End.Awake}}
 		}
 		seq++
-		batch.Sweep, batch.Trial, batch.Attempt, batch.Claim, batch.Seq = a.sweep.offer.Sweep, a.Trial, a.Attempt, a.Claim, seq
+		batch.Sweep, batch.Trial, batch.Attempt, batch.Claim, batch.Seq = a.sweep.active.Sweep, a.Trial, a.Attempt, a.Claim, seq
 		verdict, answered := a.commit(batch)
 		if !answered || batch.End != nil {
 			return

@@ -30,7 +30,7 @@ type finishes struct {
 var finishesBySweep sync.Map
 
 func (a *attempt) finishes() *finishes {
-	h, _ := finishesBySweep.LoadOrStore([3]string{a.sweep.offer.Sweep, a.sweep.offer.Revision, a.sweep.definition.Dir}, &finishes{})
+	h, _ := finishesBySweep.LoadOrStore([3]string{a.sweep.active.Sweep, a.sweep.active.Revision, a.sweep.definition.Dir}, &finishes{})
 	return h.(*finishes)
 }
 

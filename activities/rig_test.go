@@ -87,7 +87,7 @@ func (r *rig) run(outcome protocol.Outcome, errorParts ...string) {
 	check(r.t, err)
 	check(r.t, store.Mark(draining, "coordinator"))
 	r.definition.Root, r.definition.Settings = r.definition.Dir, encode(r.t, command.Settings{Program: r.program})
-	sweep, err := runner.Accept(draining, protocol.Offer{Sweep: "sweep"}, r.definition, store)
+	sweep, err := runner.Accept(draining, protocol.ActiveSweep{Sweep: "sweep"}, r.definition, store)
 	check(r.t, err)
 	sweep.runTrial(draining)
 	if end := r.all.End; end == nil || end.Outcome != outcome || errors.Is(draining.Err(), context.DeadlineExceeded) {

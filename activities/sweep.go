@@ -22,7 +22,7 @@ import (
 type SweepRunner struct {
 	runner      *Runner
 	wanted      context.Context // ends when the worker is to take no more trials of the sweep
-	offer       protocol.Offer
+	active      protocol.ActiveSweep
 	definition  protocol.Definition
 	checkpoints *checkpoints.Store
 	executor    sweeps.Executor
@@ -36,11 +36,11 @@ type SweepRunner struct {
 
 // Accept checks that this worker can run a sweep's trials; the error says why not. The sweep takes no more
 // of them once ctx ends.
-func (r *Runner) Accept(ctx context.Context, offer protocol.Offer, definition protocol.Definition, store *checkpoints.Store) (*SweepRunner, error) {
+func (r *Runner) Accept(ctx context.Context, active protocol.ActiveSweep, definition protocol.Definition, store *checkpoints.Store) (*SweepRunner, error) {
 	if definition.GPUOnly {
 		definition.GPUs = max(definition.GPUs, 1)
 	}
-	s := &SweepRunner{runner: r, wanted: ctx, offer: offer, definition: definition, checkpoints: store, execute: (*attempt).execute}
+	s := &SweepRunner{runner: r, wanted: ctx, active: active, definition: definition, checkpoints: store, execute: (*attempt).execute}
 	if s.Capacity() == 0 {
 		return nil, fmt.Errorf("a trial needs %d GPU(s), and this worker's slots are on %s", definition.GPUs, strings.Join(slices.Compact(r.Slots.Devices()), ", "))
 	}

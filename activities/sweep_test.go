@@ -29,7 +29,7 @@ func TestAWorkerSaysWhyItRefuses(t *testing.T) {
 	accept := func(definition protocol.Definition, location string) (*SweepRunner, error) {
 		store, err := checkpoints.Open(t.Context(), location)
 		check(t, err)
-		return runner.Accept(t.Context(), protocol.Offer{}, definition, store)
+		return runner.Accept(t.Context(), protocol.ActiveSweep{}, definition, store)
 	}
 
 	sweep, err := accept(trainer(params.Version, hashOfNothing), root)

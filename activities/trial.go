@@ -70,20 +70,20 @@ func (r *Runner) closeAfter(ctx context.Context, release func()) {
 
 // RunTrial is the activity. It waits for a slot, claims a trial of the sweep, and returns when the attempt
 // ends. If Temporal loses sight of the activity, the attempt goes on without it.
-func (s *SweepRunner) RunTrial(ctx context.Context, _ protocol.Ticket) (protocol.Receipt, error) {
-	result := make(chan protocol.Receipt, 1)
+func (s *SweepRunner) RunTrial(ctx context.Context, _ protocol.ActivityInput) (protocol.ActivityResult, error) {
+	result := make(chan protocol.ActivityResult, 1)
 	wanted, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(s.wanted, cancel)()
 	if !s.runner.begin(func() { result <- s.runTrials(wanted) }) {
-		return protocol.Receipt{}, nil
+		return protocol.ActivityResult{}, nil
 	}
 	for beats := time.Tick(protocol.Silence); ; {
 		select {
 		case r := <-result:
 			return r, nil
 		case <-ctx.Done():
-			return protocol.Receipt{}, context.Cause(ctx)
+			return protocol.ActivityResult{}, context.Cause(ctx)
 		case <-beats:
 			activity.RecordHeartbeat(ctx)
 		}
@@ -107,7 +107,7 @@ func (r *Runner) begin(attempt func()) bool {
 // to another trial, as long as it is younger than shareFor.
 const shareFor = 250 * time.Millisecond
 
-func (s *SweepRunner) runTrials(ctx context.Context) protocol.Receipt {
+func (s *SweepRunner) runTrials(ctx context.Context) protocol.ActivityResult {
 	for began := time.Now(); ; {
 		if result := s.runTrial(ctx); result.Trial == "" || time.Since(began) > shareFor {
 			return result
@@ -116,28 +116,28 @@ func (s *SweepRunner) runTrials(ctx context.Context) protocol.Receipt {
 }
 
 // runTrial gives up when ctx ends, unless it has claimed a trial by then.
-func (s *SweepRunner) runTrial(ctx context.Context) protocol.Receipt {
-	reservation, err := s.runner.Slots.Take(ctx, s.offer.Sweep, s.definition.GPUs)
+func (s *SweepRunner) runTrial(ctx context.Context) protocol.ActivityResult {
+	reservation, err := s.runner.Slots.Take(ctx, s.active.Sweep, s.definition.GPUs)
 	if err != nil {
-		return protocol.Receipt{}
+		return protocol.ActivityResult{}
 	}
 	defer reservation.Release()
 	var k *supervisor.Supervisor
 	if s.runner.persist(ctx, func() (err error) { k, err = s.runner.supervisors.take(); return err }) != nil {
-		return protocol.Receipt{}
+		return protocol.ActivityResult{}
 	}
 	defer s.runner.supervisors.put(k)
 	assignment := s.claim(ctx, reservation)
 	if assignment.Trial != "" {
 		newAttempt(s, assignment, reservation, k).run()
 	}
-	return protocol.Receipt{Trial: assignment.Trial}
+	return protocol.ActivityResult{Trial: assignment.Trial}
 }
 
 func (s *SweepRunner) claim(ctx context.Context, reservation *slots.Reservation) (assignment protocol.Assignment) {
 	r := s.runner
 	claim := protocol.Claim{
-		Key: rand.Text(), Sweep: s.offer.Sweep, Revision: s.offer.Revision,
+		Key: rand.Text(), Sweep: s.active.Sweep, Revision: s.active.Revision,
 		Worker: r.Name, Host: r.Host, PID: r.PID, Device: s.device(reservation), InRun: r.InRun,
 	}
 	_ = r.persist(ctx, func() error { // it fails only once no trial is wanted
@@ -149,7 +149,7 @@ func (s *SweepRunner) claim(ctx context.Context, reservation *slots.Reservation)
 		defer cancel()
 		answer, err := r.Scheduler.Claim(call, claim)
 		if err != nil {
-			return fmt.Errorf("asking the coordinator for a trial of %s: %w", s.offer.Sweep, err)
+			return fmt.Errorf("asking the coordinator for a trial of %s: %w", s.active.Sweep, err)
 		}
 		assignment = answer
 		return nil

@@ -24,7 +24,7 @@ func (r *Runner) Try(ctx context.Context, definition protocol.Definition, assign
 	if err != nil {
 		return 0, err
 	}
-	s, err := r.Accept(ctx, protocol.Offer{}, definition, store)
+	s, err := r.Accept(ctx, protocol.ActiveSweep{}, definition, store)
 	if err != nil {
 		return 0, err
 	}

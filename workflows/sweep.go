@@ -59,7 +59,7 @@ func startLane(ctx workflow.Context, route Route, i int) workflow.Future {
 	}), Lane, route)
 }
 
-// closeLanes withdraws the tickets that no worker will take.
+// closeLanes withdraws the activities that no worker will take.
 func closeLanes(ctx workflow.Context, lanes int) {
 	var requests []workflow.Future
 	for i := range lanes {

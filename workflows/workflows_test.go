@@ -60,14 +60,14 @@ func TestASweepTopsUpTheLanesThatHaveEnded(t *testing.T) {
 	env := suite.NewTestWorkflowEnvironment()
 	env.RegisterWorkflow(Lane)
 	trials := make(chan string, 5)
-	tickets := make(chan protocol.Ticket, 100)
-	env.RegisterActivityWithOptions(func(_ context.Context, ticket protocol.Ticket) (receipt protocol.Receipt, _ error) {
-		tickets <- ticket
+	inputs := make(chan protocol.ActivityInput, 100)
+	env.RegisterActivityWithOptions(func(_ context.Context, input protocol.ActivityInput) (result protocol.ActivityResult, _ error) {
+		inputs <- input
 		select {
-		case receipt.Trial = <-trials:
+		case result.Trial = <-trials:
 		default:
 		}
-		return receipt, nil
+		return result, nil
 	}, activity.RegisterOptions{Name: protocol.Activity})
 	for i, width := range []int{3, 1, 0} {
 		env.RegisterDelayedCallback(func() {
@@ -82,8 +82,8 @@ func TestASweepTopsUpTheLanesThatHaveEnded(t *testing.T) {
 	env.OnRequestCancelExternalWorkflow("default-test-namespace", "default-test-workflow-id/lane-2", "").Return(nil)
 	env.ExecuteWorkflow(Sweep, Route{Sweep: "s", Queue: "q", LostAfter: time.Minute}, 0)
 	check(t, env.GetWorkflowError())
-	if len(trials) != 0 || len(tickets) != 8 { // one for each trial, and one that ends each lane
-		t.Errorf("%d trials are left, after %d tickets", len(trials), len(tickets))
+	if len(trials) != 0 || len(inputs) != 8 { // one for each trial, and one that ends each lane
+		t.Errorf("%d trials are left, after %d activities", len(trials), len(inputs))
 	}
 }
 
@@ -91,9 +91,9 @@ func TestALaneContinuesAsNewBetweenTrials(t *testing.T) {
 	var suite testsuite.WorkflowTestSuite
 	suite.SetLogger(quiet)
 	env := suite.NewTestWorkflowEnvironment()
-	env.RegisterActivityWithOptions(func(context.Context, protocol.Ticket) (protocol.Receipt, error) {
+	env.RegisterActivityWithOptions(func(context.Context, protocol.ActivityInput) (protocol.ActivityResult, error) {
 		env.SetCurrentHistoryLength(historyLimit)
-		return protocol.Receipt{Trial: "some"}, nil
+		return protocol.ActivityResult{Trial: "some"}, nil
 	}, activity.RegisterOptions{Name: protocol.Activity})
 	if env.ExecuteWorkflow(Lane, Route{Sweep: "s", Queue: "q"}); !workflow.IsContinueAsNewError(env.GetWorkflowError()) {
 		t.Errorf("got %v", env.GetWorkflowError())

@@ -16,8 +16,8 @@ import (
 type Scheduler struct{ Temporal client.Client }
 
 // Announce implements protocol.Scheduler.
-func (l Scheduler) Announce(ctx context.Context, w protocol.Worker) (protocol.Board, error) {
-	return call[protocol.Board](ctx, l.Temporal, "Announce", w)
+func (l Scheduler) Announce(ctx context.Context, w protocol.Worker) (protocol.WorkList, error) {
+	return call[protocol.WorkList](ctx, l.Temporal, "Announce", w)
 }
 
 // Claim implements protocol.Scheduler.
@@ -40,7 +40,7 @@ func (l Scheduler) Keep(ctx context.Context, files protocol.Files) error {
 const pieceSize = 1 << 20
 
 type pieceRequest struct {
-	Offer  protocol.Offer
+	Sweep  protocol.ActiveSweep
 	Offset int
 }
 
@@ -50,10 +50,10 @@ type piece struct {
 }
 
 // Define implements protocol.Scheduler. A definition lists every data file, or holds the code, so it comes in pieces.
-func (l Scheduler) Define(ctx context.Context, offer protocol.Offer) (definition protocol.Definition, err error) {
+func (l Scheduler) Define(ctx context.Context, active protocol.ActiveSweep) (definition protocol.Definition, err error) {
 	var encoded []byte
 	for next := (piece{}); !next.Last; encoded = append(encoded, next.Bytes...) {
-		if next, err = call[piece](ctx, l.Temporal, "Define", pieceRequest{offer, len(encoded)}); err != nil {
+		if next, err = call[piece](ctx, l.Temporal, "Define", pieceRequest{active, len(encoded)}); err != nil {
 			return definition, err
 		}
 	}
@@ -71,13 +71,13 @@ func AnswerScheduler(w worker.ActivityRegistry, local protocol.Scheduler) {
 	})
 
 	var mu sync.Mutex
-	var offer protocol.Offer // the last one asked about
+	var active protocol.ActiveSweep // the last one asked about
 	var encoded []byte
 	answer(w, "Define", func(ctx context.Context, request pieceRequest) (piece, error) {
 		mu.Lock()
 		defer mu.Unlock()
-		if request.Offer != offer {
-			definition, err := local.Define(ctx, request.Offer)
+		if request.Sweep != active {
+			definition, err := local.Define(ctx, request.Sweep)
 			if err != nil {
 				return piece{}, err
 			}
@@ -85,7 +85,7 @@ func AnswerScheduler(w worker.ActivityRegistry, local protocol.Scheduler) {
 			if err != nil {
 				return piece{}, err
 			}
-			offer, encoded = request.Offer, fresh
+			active, encoded = request.Sweep, fresh
 		}
 		if request.Offset < 0 || request.Offset > len(encoded) {
 			return piece{}, errors.New("no such piece of the definition")

@@ -2,17 +2,17 @@ package protocol
 
 import "encoding/json"
 
-// Activity is the name of the activity that runs one trial. It takes a Ticket and returns a Receipt.
+// Activity is the name of the activity that runs one trial. It takes an ActivityInput and returns an ActivityResult.
 // It heartbeats every Silence, and a trial's failure is no error of the activity.
 const Activity = "RunTrial"
 
-// Ticket lets a worker claim one trial of a sweep, or several that end within moments.
-type Ticket struct {
+// ActivityInput lets a worker claim one trial of a sweep, or several that end within moments.
+type ActivityInput struct {
 	Sweep string
 }
 
-// Receipt says what a ticket was used for.
-type Receipt struct {
+// ActivityResult says which trial the activity ran.
+type ActivityResult struct {
 	Trial string // the last one; "" if there was nothing to claim
 }
 
@@ -20,7 +20,7 @@ type Receipt struct {
 type Claim struct {
 	Key      string // the same when the call is repeated
 	Sweep    string
-	Revision string // of the offer whose definition the worker holds
+	Revision string // of the definition that the worker holds
 	Worker   string
 	Host     string
 	PID      int

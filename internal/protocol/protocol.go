@@ -23,9 +23,9 @@ const CallLimit = 10 * time.Second
 
 // Scheduler is the coordinator as a worker sees it. An error means that it is away, and the call is repeated.
 type Scheduler interface {
-	Announce(context.Context, Worker) (Board, error)
-	// Define returns what the trials of an offer share. It is asked once, and may be many megabytes.
-	Define(context.Context, Offer) (Definition, error)
+	Announce(context.Context, Worker) (WorkList, error)
+	// Define returns what the trials of a sweep share. It is asked once, and may be many megabytes.
+	Define(context.Context, ActiveSweep) (Definition, error)
 	Claim(context.Context, Claim) (Assignment, error)
 	Commit(context.Context, Batch) (Verdict, error)
 	// Keep records a trial's files, before the last batch of an attempt that has any.
@@ -48,17 +48,17 @@ type Worker struct {
 	Leaving bool // its last word: it holds no trial any more
 }
 
-// Board is the work to be had.
-type Board struct {
+// WorkList is the answer to an announcement.
+type WorkList struct {
 	Protocol int
-	Offers   []Offer
+	Sweeps   []ActiveSweep
 	// Checkpoints is where checkpoints go: a folder or a URL, as checkpoints.Open takes it.
 	Checkpoints string
 	Idle        bool // nothing is queued or running
 }
 
-// Offer is a sweep that is running. A worker asks for the definition again whenever the offer changes.
-type Offer struct {
+// ActiveSweep is a sweep that is running. A worker asks for the definition again whenever this changes.
+type ActiveSweep struct {
 	Sweep    string
 	Queue    string // the task queue of its activities, which no other sweep uses
 	Revision string // changes with the definition

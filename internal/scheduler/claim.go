@@ -32,7 +32,7 @@ func (c *Scheduler) claim(ctx context.Context, claim protocol.Claim, inCoordinat
 			return err
 		}
 		trial, ok, err := tx.Claimed(claim.Worker, claim.Key)
-		if queue = offerOf(s.SweepRow).Queue; err == nil && !ok && !yield {
+		if queue = activeSweep(s.SweepRow).Queue; err == nil && !ok && !yield {
 			trial, ok, err = c.begin(tx, s, claim, inCoordinator)
 		}
 		if held = trial.ID != ""; ok && err == nil {
@@ -64,13 +64,13 @@ func (c *Scheduler) claim(ctx context.Context, claim protocol.Claim, inCoordinat
 func (c *Scheduler) outranked(claim protocol.Claim, demands []store.Demand) bool {
 	own := slices.IndexFunc(demands, func(d store.Demand) bool { return d.Name == claim.Sweep })
 	return own >= 0 && slices.ContainsFunc(demands, func(d store.Demand) bool {
-		return d.Ready > 0 && d.Running < demands[own].Running && c.workers.serves(claim.Worker, offerOf(d.SweepRow).Queue)
+		return d.Ready > 0 && d.Running < demands[own].Running && c.workers.serves(claim.Worker, activeSweep(d.SweepRow).Queue)
 	})
 }
 
 // begin starts an attempt at the sweep's next trial, if the worker may have one.
 func (c *Scheduler) begin(tx *store.Tx, s *sweep, claim protocol.Claim, inCoordinator bool) (store.Trial, bool, error) {
-	if s.State != store.SweepActive || !c.runs(s.SweepRow) || claim.Revision != offerOf(s.SweepRow).Revision {
+	if s.State != store.SweepActive || !c.runs(s.SweepRow) || claim.Revision != activeSweep(s.SweepRow).Revision {
 		return store.Trial{}, false, nil
 	}
 	m, ok, err := s.next(tx, claim.Host)

@@ -15,12 +15,12 @@ import (
 )
 
 // Define implements protocol.Scheduler.
-func (c *Scheduler) Define(ctx context.Context, offer protocol.Offer) (protocol.Definition, error) {
-	row, err := c.DB.FindSweep(ctx, offer.Sweep)
+func (c *Scheduler) Define(ctx context.Context, active protocol.ActiveSweep) (protocol.Definition, error) {
+	row, err := c.DB.FindSweep(ctx, active.Sweep)
 	if err != nil {
 		return protocol.Definition{}, err
 	}
-	if offerOf(row) != offer {
+	if activeSweep(row) != active {
 		return protocol.Definition{}, errors.New("the sweep has changed")
 	}
 	stored, manifest, err := c.DB.Definition(ctx, row.Key)

@@ -13,7 +13,7 @@ const (
 	EndlessAfter     = endlessAfter
 )
 
-var OfferOf = offerOf
+var ActiveSweep = activeSweep
 
 func (c *Scheduler) Lose(tx *store.Tx, a store.Attempt, why string, limit int) error {
 	return c.lose(tx, a, why, limit)

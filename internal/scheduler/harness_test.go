@@ -113,7 +113,7 @@ func (b *bench) files() []string {
 
 func (b *bench) claimFor(sweep, worker string) protocol.Claim {
 	row := b.row(sweep)
-	return protocol.Claim{Key: rand.Text(), Sweep: sweep, Revision: OfferOf(row).Revision, Worker: worker}
+	return protocol.Claim{Key: rand.Text(), Sweep: sweep, Revision: ActiveSweep(row).Revision, Worker: worker}
 }
 
 // attempt is a worker's side of one.

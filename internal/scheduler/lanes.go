@@ -37,7 +37,7 @@ type lanes struct {
 type laneState struct {
 	width int
 	told  time.Time
-	// A ticket can go to a worker that has just vanished, and tie its lane up until the heartbeat
+	// An activity can go to a worker that has just vanished, and tie its lane up until the heartbeat
 	// times out. So while slots stay vacant, spare lanes are added, ever more slowly.
 	spare   int
 	claimed time.Time
@@ -54,14 +54,14 @@ func (f *laneState) plan(d store.Demand, capacity int, vacancy bool, now time.Ti
 	if stalled && f.width > 0 {
 		f.spare = min(f.spare+1, capacity+8)
 	}
-	// One lane more than there are slots, so that a ticket is waiting when a slot comes free.
+	// One lane more than there are slots, so that an activity is waiting when a slot comes free.
 	width = min(min(capacity+1, d.Running+d.Ready)+f.spare, maxWidth)
 	// The workflow learns of a lane's end a moment after the scheduler does.
 	short := f.short.After(f.told.Add(-lookEvery)) && now.Sub(f.told) > lookEvery
 	return width, width > f.width || stalled || short || now.Sub(f.told) > retellEvery
 }
 
-// used notes that a ticket of a queue has started a trial.
+// used notes that an activity of a queue has started a trial.
 func (l *lanes) used(queue string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -70,7 +70,7 @@ func (l *lanes) used(queue string) {
 	}
 }
 
-// turnedAway notes that a ticket got no trial, which ends its lane.
+// turnedAway notes that an activity got no trial, which ends its lane.
 func (l *lanes) turnedAway(queue string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -81,22 +81,22 @@ func (l *lanes) turnedAway(queue string) {
 
 // KeepLanes keeps the workflows in step with the database until ctx ends.
 func (c *Scheduler) KeepLanes(ctx context.Context) {
-	var offered []protocol.Offer
+	var before []protocol.ActiveSweep
 	for more := true; more; more = wait.Sleep(ctx, lookEvery, c.lanes.wake) {
 		demands, err := c.Demands(ctx, maxWidth)
 		if err != nil {
 			c.Warn("reading the sweeps", err)
 			continue
 		}
-		offers := make([]protocol.Offer, len(demands))
+		now := make([]protocol.ActiveSweep, len(demands))
 		for i, d := range demands {
-			offers[i] = offerOf(d.SweepRow)
+			now[i] = activeSweep(d.SweepRow)
 		}
-		if !slices.Equal(offers, offered) {
-			wait.Wake(c.BoardChanged)
+		if !slices.Equal(now, before) {
+			wait.Wake(c.WorkListChanged)
 			wait.Wake(c.SweepsChanged)
 		}
-		offered = offers
+		before = now
 		c.Warn("starting trials through Temporal", c.adjust(ctx, demands))
 	}
 }
@@ -109,7 +109,7 @@ func (c *Scheduler) adjust(ctx context.Context, demands []store.Demand) (err err
 	widths, routes, sweeps := map[string]int{}, map[string]workflows.Route{}, map[string]*laneState{}
 	l.mu.Lock()
 	for _, d := range demands {
-		queue := offerOf(d.SweepRow).Queue
+		queue := activeSweep(d.SweepRow).Queue
 		f := l.sweeps[queue]
 		if f == nil {
 			f = &laneState{}

@@ -20,7 +20,7 @@ func TestLanesFollowSlotsAndTrials(t *testing.T) {
 		"0 false": told(laneState{width: 5}, 4, 0, 4, false),                 // nothing to start
 		"5 false": told(laneState{width: 5, told: earlier}, 4, 9, 4, false),  // all is well
 		"9 true":  told(laneState{width: 5, told: earlier}, 4, 99, 8, false), // a worker has joined
-		"3 true":  told(laneState{width: 2, told: earlier}, 1, 1, 4, true),   // a ticket seems stuck
+		"3 true":  told(laneState{width: 2, told: earlier}, 1, 1, 4, true),   // an activity seems stuck
 		"4 true":  told(laneState{width: 4}, 3, 9, 3, false),                 // Temporal may have lost the workflow
 	} {
 		if got != want {

@@ -33,7 +33,7 @@ type Options struct {
 type Scheduler struct {
 	Options
 	// These each get a value when a sweep has come, gone or changed: one for the worker in this process, one for its display.
-	BoardChanged, SweepsChanged chan struct{}
+	WorkListChanged, SweepsChanged chan struct{}
 
 	open     map[string]*sweep // by name; used only within updates, which take turns
 	workers  workerList
@@ -44,7 +44,7 @@ type Scheduler struct {
 
 // New gives a scheduler that is ready once Recover has returned. KeepLanes and KeepLeases must then run beside it.
 func New(options Options) *Scheduler {
-	c := &Scheduler{Options: options, open: map[string]*sweep{}, BoardChanged: make(chan struct{}, 1), SweepsChanged: make(chan struct{}, 1)}
+	c := &Scheduler{Options: options, open: map[string]*sweep{}, WorkListChanged: make(chan struct{}, 1), SweepsChanged: make(chan struct{}, 1)}
 	c.lanes.wake = make(chan struct{}, 1)
 	return c
 }

@@ -180,7 +180,7 @@ func TestASlotGoesToTheSweepThatHoldsFewest(t *testing.T) {
 	b := newBench(t)
 	serves := map[string]int{}
 	for _, name := range []string{"long", "short"} {
-		serves[OfferOf(b.submit(name, program+"parameters: {x: [1, 2]}")).Queue] = 1
+		serves[ActiveSweep(b.submit(name, program+"parameters: {x: [1, 2]}")).Queue] = 1
 	}
 	for _, name := range []string{"w", "other"} {
 		must(b.Announce(t.Context(), protocol.Worker{Name: name, Protocol: protocol.Version, Devices: []string{"cpu"}, Serves: serves}))
@@ -196,10 +196,10 @@ func TestASlotGoesToTheSweepThatHoldsFewest(t *testing.T) {
 
 func TestTheTrialsOfACopiedProjectRunInTheCopy(t *testing.T) {
 	b := newBench(t)
-	offer := OfferOf(b.submit("s", program+"parameters: {x: 1}"))
+	active := ActiveSweep(b.submit("s", program+"parameters: {x: 1}"))
 	copied := t.TempDir()
 	dir := filepath.Join(copied, filepath.Base(b.dir))
 	b.check(os.CopyFS(dir, os.DirFS(b.dir)))
 	b.Home = home.Home(filepath.Join(copied, filepath.Base(string(b.Home))))
-	b.expect("folder", must(b.Define(t.Context(), offer)).Dir, dir)
+	b.expect("folder", must(b.Define(t.Context(), active)).Dir, dir)
 }

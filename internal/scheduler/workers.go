@@ -27,29 +27,29 @@ type knownWorker struct {
 }
 
 // Announce implements protocol.Scheduler.
-func (c *Scheduler) Announce(ctx context.Context, w protocol.Worker) (protocol.Board, error) {
-	board := protocol.Board{Protocol: protocol.Version, Checkpoints: c.Checkpoints}
+func (c *Scheduler) Announce(ctx context.Context, w protocol.Worker) (protocol.WorkList, error) {
+	list := protocol.WorkList{Protocol: protocol.Version, Checkpoints: c.Checkpoints}
 	if w.Protocol != protocol.Version {
-		return board, nil
+		return list, nil
 	}
 	demands, err := c.Demands(ctx, 1)
 	if err != nil {
-		return board, err
+		return list, err
 	}
-	board.Idle = len(demands) == 0
+	list.Idle = len(demands) == 0
 	for _, d := range demands {
-		board.Offers = append(board.Offers, offerOf(d.SweepRow))
+		list.Sweeps = append(list.Sweeps, activeSweep(d.SweepRow))
 	}
-	if c.workers.note(w, board.Idle) {
+	if c.workers.note(w, list.Idle) {
 		c.Wake()
 	}
-	return board, nil
+	return list, nil
 }
 
-// offerOf names a sweep's queue so that it differs from that of any other sweep, even one of the same
+// activeSweep names a sweep's queue so that it differs from that of any other sweep, even one of the same
 // name in another home or one that was removed.
-func offerOf(s store.SweepRow) protocol.Offer {
-	return protocol.Offer{
+func activeSweep(s store.SweepRow) protocol.ActiveSweep {
+	return protocol.ActiveSweep{
 		Sweep:    s.Name,
 		Queue:    fmt.Sprintf("ablate/%.100s/%d-%x", s.Name, s.Key, s.Created.UnixMilli()),
 		Revision: fmt.Sprintf("%d.%d", s.Key, s.Revision),

@@ -22,7 +22,7 @@ const recheckAfter = 15 * time.Second
 
 // sweepPoller checks that the worker can run a sweep, and then polls for its activities.
 type sweepPoller struct {
-	offer    protocol.Offer
+	active   protocol.ActiveSweep
 	location string // of the checkpoints
 	stop     context.CancelFunc
 	state    atomic.Pointer[pollerState]
@@ -33,18 +33,18 @@ type pollerState struct {
 	refusal  string
 }
 
-// reconcile starts to serve new offers, and stops serving those that are gone. Running trials are not
+// reconcile starts to serve new sweeps, and stops serving those that are gone. Running trials are not
 // touched: the scheduler's verdicts steer them.
-func (w *worker) reconcile(ctx context.Context, board protocol.Board) error {
-	location := checkpoints.Through(w.Checkpoints, board.Checkpoints)
+func (w *worker) reconcile(ctx context.Context, list protocol.WorkList) error {
+	location := checkpoints.Through(w.Checkpoints, list.Checkpoints)
 	for name, s := range w.sweeps {
-		if !slices.Contains(board.Offers, s.offer) || s.location != location {
+		if !slices.Contains(list.Sweeps, s.active) || s.location != location {
 			s.stop()
 			delete(w.sweeps, name)
 		}
 	}
-	for _, offer := range board.Offers {
-		if w.sweeps[offer.Sweep] != nil {
+	for _, active := range list.Sweeps {
+		if w.sweeps[active.Sweep] != nil {
 			continue
 		}
 		store, err := w.store(ctx, location)
@@ -52,9 +52,9 @@ func (w *worker) reconcile(ctx context.Context, board protocol.Board) error {
 			return err
 		}
 		wanted, stop := context.WithCancel(ctx)
-		s := &sweepPoller{offer: offer, location: location, stop: stop}
+		s := &sweepPoller{active: active, location: location, stop: stop}
 		s.state.Store(&pollerState{})
-		w.sweeps[offer.Sweep] = s
+		w.sweeps[active.Sweep] = s
 		w.tasks.Go(func() { w.serve(wanted, s, store) })
 	}
 	return nil
@@ -79,7 +79,7 @@ func (w *worker) serve(ctx context.Context, s *sweepPoller, store *checkpoints.S
 		if !defined {
 			call, cancel := context.WithTimeout(ctx, time.Minute)
 			var err error
-			definition, err = w.runner.Scheduler.Define(call, s.offer)
+			definition, err = w.runner.Scheduler.Define(call, s.active)
 			if err == nil && !w.Local {
 				if err = store.CheckMark(call, definition.Mark); err != nil && ctx.Err() == nil {
 					pause = recheckAfter
@@ -90,7 +90,7 @@ func (w *worker) serve(ctx context.Context, s *sweepPoller, store *checkpoints.S
 			cancel()
 		}
 		if defined {
-			if sweep, err := w.runner.Accept(ctx, s.offer, definition, store); err == nil {
+			if sweep, err := w.runner.Accept(ctx, s.active, definition, store); err == nil {
 				w.poll(ctx, s, sweep)
 			} else if pause = recheckAfter; ctx.Err() == nil {
 				w.setState(s, pollerState{refusal: err.Error()})
@@ -105,9 +105,9 @@ func (w *worker) setState(s *sweepPoller, now pollerState) {
 		return
 	}
 	if now.refusal != "" {
-		w.Notify(fmt.Sprintf("this worker takes no trial of %s: %s", s.offer.Sweep, now.refusal))
+		w.Notify(fmt.Sprintf("this worker takes no trial of %s: %s", s.active.Sweep, now.refusal))
 	} else if !w.Local {
-		w.Notify("taking trials of " + s.offer.Sweep)
+		w.Notify("taking trials of " + s.active.Sweep)
 	}
 	wait.Wake(w.stateChanged)
 }
@@ -122,11 +122,11 @@ func (w *worker) poll(ctx context.Context, s *sweepPoller, sweep *activities.Swe
 	defer giveUp()
 	complain := func(err error) {
 		if ctx.Err() == nil {
-			w.Notify(fmt.Sprintf("asking Temporal for trials of %s: %v; trying again", s.offer.Sweep, err))
+			w.Notify(fmt.Sprintf("asking Temporal for trials of %s: %v; trying again", s.active.Sweep, err))
 		}
 		giveUp()
 	}
-	poller := sdk.New(w.temporal, s.offer.Queue, sdk.Options{
+	poller := sdk.New(w.temporal, s.active.Queue, sdk.Options{
 		Identity:                           w.runner.Name,
 		DisableWorkflowWorker:              true,
 		MaxConcurrentActivityExecutionSize: sweep.Capacity(),

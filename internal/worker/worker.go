@@ -125,7 +125,7 @@ func (o Options) work(ctx context.Context, temporal client.Client, scheduler pro
 func (w *worker) follow(ctx context.Context) error {
 	for ticks := time.Tick(protocol.Silence * 2 / 3); ; {
 		call, cancel := context.WithTimeout(ctx, protocol.CallLimit)
-		board, err := w.runner.Scheduler.Announce(call, w.describe())
+		list, err := w.runner.Scheduler.Announce(call, w.describe())
 		cancel()
 		switch {
 		case ctx.Err() != nil:
@@ -134,16 +134,16 @@ func (w *worker) follow(ctx context.Context) error {
 			if !w.away {
 				w.Notify(fmt.Sprintf("the coordinator is away (%v); any trials go on, and their reports are kept", err))
 			}
-		case board.Protocol != protocol.Version:
-			return fmt.Errorf("the coordinator speaks protocol %d, and this worker %d; run the same ablate everywhere", board.Protocol, protocol.Version)
-		case w.ExitWhenIdle && board.Idle && w.runner.Slots.Busy() == 0:
+		case list.Protocol != protocol.Version:
+			return fmt.Errorf("the coordinator speaks protocol %d, and this worker %d; run the same ablate everywhere", list.Protocol, protocol.Version)
+		case w.ExitWhenIdle && list.Idle && w.runner.Slots.Busy() == 0:
 			w.Notify("nothing is queued or running; leaving")
 			return nil
 		default:
 			if w.away {
 				w.Notify("the coordinator is back")
 			}
-			if err := w.reconcile(ctx, board); err != nil {
+			if err := w.reconcile(ctx, list); err != nil {
 				return err
 			}
 		}
@@ -171,7 +171,7 @@ func (w *worker) describe() protocol.Worker {
 		if state := s.state.Load(); state.refusal != "" {
 			self.Refuses[name] = state.refusal
 		} else if state.capacity > 0 {
-			self.Serves[s.offer.Queue] = state.capacity
+			self.Serves[s.active.Queue] = state.capacity
 		}
 	}
 	return self
