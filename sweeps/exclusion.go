@@ -16,7 +16,7 @@ type Exclusion struct {
 
 // Condition is met by a trial whose value of a parameter is any of several.
 type Condition struct {
-	Subject int             // in exclusions.subjects
+	Subject int             // in Exclusions.Subjects
 	Values  map[string]bool // by literal.Key
 }
 

@@ -11,7 +11,7 @@ import (
 
 // Row is a set of trials. A file without rows has one that sets nothing.
 type Row struct {
-	At         syntax.Place // zero for that one
+	At         syntax.Place // zero if the file has no rows
 	Label      string
 	Published  json.RawMessage
 	Parameters []*Parameter // the file's, with the row's own and then those of --set in their place
@@ -42,8 +42,8 @@ type Combination struct {
 	Values []any
 }
 
-// Points yields every combination of the row's axes. It reuses the slice of values.
-func (w *Row) Points(yield func(Combination) bool) {
+// Combinations yields every combination of the row's axes. It reuses the slice of values.
+func (w *Row) Combinations(yield func(Combination) bool) {
 	p := Combination{w, make([]any, len(w.Parameters))}
 	index := make([]int, len(w.Parameters))
 	for {

@@ -75,7 +75,7 @@ func (s *Source) Follow(home string) {
 	}
 }
 
-// Exists reports whether there is a file or folder at path.
+// Exists reports whether a path leads to a file or folder. Unlike disk.Exists, it does not count a broken link.
 func Exists(path string) bool {
 	_, err := os.Stat(path)
 	return err == nil

@@ -114,7 +114,7 @@ func (s *Sweep) Steered() bool { return s.DrawsLate() || s.Hyperband != nil || s
 // StopsEarly reports whether the sweep has early_terminate.
 func (s *Sweep) StopsEarly() bool { return s.Hyperband != nil }
 
-// DrawsLate is false for a search whose trials are all known ahead.
+// DrawsLate reports whether trials are drawn while the sweep runs. It is false for a search whose trials are all known ahead.
 func (s *Sweep) DrawsLate() bool {
 	return s.Searching() && (s.Method == "bayes" || s.RunCap == 0 || s.Metric.Target != nil)
 }
@@ -159,8 +159,8 @@ func (s *Sweep) Notice(at syntax.Place, format string, args ...any) {
 	s.Notices = append(s.Notices, at.String()+": "+fmt.Sprintf(format, args...))
 }
 
-// Object refuses what earlier versions let pass. A stored sweep has to go on, so there it is a notice.
-func (s *Sweep) Object(at syntax.Place, format string, args ...any) {
+// RefuseIfNew refuses what earlier versions let pass. A stored sweep has to go on, so there it is only a notice.
+func (s *Sweep) RefuseIfNew(at syntax.Place, format string, args ...any) {
 	if !at.Accepted {
 		at.Refuse(format, args...)
 	}

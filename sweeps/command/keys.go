@@ -80,7 +80,7 @@ func (r *setup) readCommand(n *syntax.Node) {
 	for _, finding := range written.Check(r.commandParameters()) {
 		if at := places[finding.Word]; finding.Certain {
 			at.Accepted = at.Accepted && (r.program.WandBMacrosOnly || !newSettings)
-			r.Sweep.Object(at, "%s", finding.Message)
+			r.Sweep.RefuseIfNew(at, "%s", finding.Message)
 		} else {
 			r.Sweep.Notice(at, "%s", finding.Message)
 		}

@@ -93,14 +93,14 @@ func (r *reader) checkUnknownKeys() {
 		}
 		switch {
 		case key.Text == "seed" && r.top["seeds"] == nil:
-			r.Object(key.Place, `unknown key "seed"; did you mean seeds (of the trials) or search_seed (of a search's draws)?`)
+			r.RefuseIfNew(key.Place, `unknown key "seed"; did you mean seeds (of the trials) or search_seed (of a search's draws)?`)
 		case slip && r.top[meant] == nil && (!r.keys.named(meant).Later || !value.HoldsAnchor()):
-			r.Object(key.Place, "unknown key %.80q; did you mean %s?", key.Text, meant)
+			r.RefuseIfNew(key.Place, "unknown key %.80q; did you mean %s?", key.Text, meant)
 		case isParameter:
-			r.Object(key.Place, misplaced, key.Text)
+			r.RefuseIfNew(key.Place, misplaced, key.Text)
 		case value.HoldsAnchor(): // it is there for those
 		case !isSweep: // some other YAML file must not start a sweep of defaults
-			r.Object(key.Place, "unknown key %.80q%s", key.Text, syntax.KeyHint(key.Text, r.keys.names()))
+			r.RefuseIfNew(key.Place, "unknown key %.80q%s", key.Text, syntax.KeyHint(key.Text, r.keys.names()))
 		case slices.ContainsFunc([]string{"value", "values", "distribution", "min"}, func(key string) bool { return value.Get(key) != nil }):
 			r.Notice(key.Place, "passed over the "+misplaced, key.Text)
 		default:

@@ -19,7 +19,7 @@ var (
 func (r *reader) checkPasted(name string, n *syntax.Node) {
 	const quotes = "If it is meant as text, put it in quotes"
 	if n.Bare && commaList.MatchString(n.Text) {
-		r.Object(n.Place, "%s would be the one text %s; an axis is written in brackets: [%.80s]. %s", name, n.Shown(), n.Text, quotes)
+		r.RefuseIfNew(n.Place, "%s would be the one text %s; an axis is written in brackets: [%.80s]. %s", name, n.Shown(), n.Text, quotes)
 	}
 	values := cmp.Or(n.Get("value"), n.Get("values"), n).Each()
 	for _, value := range values {
@@ -29,7 +29,7 @@ func (r *reader) checkPasted(name string, n *syntax.Node) {
 		const forms = "an axis is written [1, 2], and a range {min: 1, max: 2}"
 		cut := strings.Count(value.Text, "(") != strings.Count(value.Text, ")") // by a comma, inside [ ]
 		if value.Bare && (len(values) == 1 || cut) {
-			r.Object(value.Place, "%s would be the text %s; %s. %s", name, value.Shown(), forms, quotes)
+			r.RefuseIfNew(value.Place, "%s would be the text %s; %s. %s", name, value.Shown(), forms, quotes)
 		} else {
 			r.Notice(value.Place, "%s gets the text %s; %s", name, value.Shown(), forms)
 		}

@@ -40,7 +40,7 @@ rows:
 		var refused *sweeps.Conflict
 		var twin *sweeps.Row
 		possible, before := false, len(all)
-		for p := range w.Points {
+		for p := range w.Combinations {
 			trials, why := s.Trials(p)
 			if why != nil {
 				if refused = why; why.Mistake {

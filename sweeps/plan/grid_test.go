@@ -101,6 +101,7 @@ func TestSetPrefersAParameterOfTheFile(t *testing.T) {
 	plan := p.planText("program: x\nparameters: {gpus: 1, data.images: a}", "gpus=4", "sweep.gpus=2", "data.images=b", "parameters.name=c")
 	p.equal(paramsOf(plan.Trials), []string{`{"gpus":4,"data.images":"b","name":"c"}`})
 	p.equal([]any{plan.Sweep.GPUs, plan.Sweep.Name}, []any{2, "s"})
+	p.equal(paramsOf(p.planText("program: x", `a=""`).Trials), []string{`{"a":""}`})
 }
 
 func TestNestedParameters(t *testing.T) {

@@ -177,3 +177,20 @@ func TestSingleRunsAConfigurationAgain(t *testing.T) {
 		p.equal([]any{ids(again.Trials), paramsOf(again.Trials), limits(again.Sweep)}, []any{ids(trials), paramsOf(trials), limits(plan.Sweep)})
 	}
 }
+
+func TestPathsStartFromTheRequestsFolder(t *testing.T) {
+	p := newProject(t)
+	p.write("study/sweeps/s.yaml", "program: train.py\nparameters: {a: 1}")
+	p.write("study/train.py", "")
+	p.writePictures("study/photos")
+	dir, err := filepath.Abs("study")
+	p.check(err)
+	program, err := p.prepare(Request{Dir: dir, Sweep: "sweeps/s.yaml"})
+	p.check(err)
+	p.equal(program.Sweep.Setup.Workdir(), dir)
+	builtin, err := p.prepare(Request{Dir: dir, Sweep: "wav", Set: []string{"data.images=photos"}})
+	p.check(err)
+	p.equal(builtin.Sweep.Dir, dir)
+	_, err = p.prepare(Request{Dir: dir, Sweep: "sweeps/s.yml"})
+	p.mentions(err, "did you mean sweeps/s.yaml?")
+}

@@ -90,7 +90,8 @@ type Node struct {
 	Items    []*Node // of a list, or the values of a mapping
 	Anchored bool
 
-	size, Depth int // with aliases expanded
+	Depth int // levels of lists and mappings
+	size  int // in bytes, with aliases expanded
 }
 
 // Blank is true of a key with nothing after it.

@@ -61,7 +61,7 @@ func (s *setup) Prepare(ctx context.Context, p sweeps.Preparation) (_ sweeps.Dat
 		}
 	}
 	scanner := dataset.Scanner{Cache: p.Cache, Notify: p.Notify}
-	if p.Stored == nil || p.RefreshData {
+	if p.Stored == nil || len(p.Stored.Data) == 0 || p.RefreshData {
 		s.manifest, err = scanner.Scan(ctx, s.folders)
 	} else if s.manifest, err = dataset.Parse(p.Stored.Data); err == nil {
 		s.manifest, err = scanner.Rescan(ctx, s.manifest, s.folders)
