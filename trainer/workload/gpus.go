@@ -38,9 +38,8 @@ func (Trainer) ChooseGPUs(ctx context.Context, name string, notify func(string))
 	if insist && index >= len(gpus) {
 		return nil, false, usage.Errorf("--device %s: this process can see %d GPU(s)", choice, len(gpus))
 	}
-	var mu sync.Mutex
 	var checks sync.WaitGroup
-	failed := map[slots.Slot]bool{}
+	passed := make([]slots.Slot, len(gpus))
 	for i, gpu := range gpus {
 		if numbered && i != index {
 			continue
@@ -50,17 +49,16 @@ func (Trainer) ChooseGPUs(ctx context.Context, name string, notify func(string))
 		checks.Go(func() {
 			if err := checkGPU(ctx, gpu.ID); err != nil && ctx.Err() == nil {
 				notify(fmt.Sprintf("%s (%s) will not train: %v", slot.Device, gpu.Name, err))
-				mu.Lock()
-				defer mu.Unlock()
-				failed[slot] = true
+			} else {
+				passed[i] = slot
 			}
 		})
 	}
 	checks.Wait()
 
-	switch {
-	case len(failed) < len(offered):
-		return slices.DeleteFunc(offered, func(s slots.Slot) bool { return failed[s] }), true, nil
+	switch passed = slices.DeleteFunc(passed, func(s slots.Slot) bool { return s == slots.Slot{} }); {
+	case len(passed) > 0:
+		return passed, true, nil
 	case insist:
 		return nil, false, fmt.Errorf("--device %s: no GPU passed its check", choice)
 	case len(offered) > 0:

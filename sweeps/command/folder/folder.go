@@ -61,7 +61,7 @@ func (p *Project) Enter(name string, attempt int) (f *Folder, err error) {
 		f.discard()
 		return nil, fmt.Errorf("preparing the trial's folder: %w", err)
 	}
-	if err := f.restore(kept.Dir(p.Base, name)); err != nil {
+	if err := restore(kept.Dir(p.Base, name), filepath.Join(f.path, f.From)); err != nil {
 		return nil, errors.Join(fmt.Errorf("bringing back the trial's files: %w", err), f.Leave(false))
 	}
 	return f, nil
@@ -259,28 +259,19 @@ func (f *Folder) Leave(done bool) error {
 	return nil
 }
 
-// restore moves a trial's files into the folder.
-func (f *Folder) restore(files string) error {
+// restore moves a trial's kept files into dir, and those under parentName into the folder above it.
+func restore(files, dir string) (err error) {
 	entries, _ := snapshot.List(files, 1<<30)
 	for _, e := range entries {
-		if err := merge(filepath.Join(files, e.Name()), filepath.Join(f.path, f.From), e.Name()); err != nil {
+		if from := filepath.Join(files, e.Name()); e.Name() == parentName {
+			err = restore(from, filepath.Dir(dir))
+		} else {
+			err = move(from, filepath.Join(dir, e.Name()))
+		}
+		if err != nil {
 			return err
 		}
 	}
 	_ = os.Remove(files) // it is empty, if it is there at all
 	return nil
-}
-
-// merge moves one of a trial's files or folders to its name under dir.
-func merge(from, dir, name string) error {
-	if name != parentName {
-		return move(from, filepath.Join(dir, name))
-	}
-	entries, _ := snapshot.List(from, 1<<30)
-	for _, e := range entries {
-		if err := merge(filepath.Join(from, e.Name()), filepath.Dir(dir), e.Name()); err != nil {
-			return err
-		}
-	}
-	return os.Remove(from)
 }
