@@ -1,15 +1,14 @@
 package main
 
 import (
-	"errors"
 	"os"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"ablate/internal/control"
 	"ablate/internal/planning"
 	"ablate/internal/usage"
-	"ablate/results"
 	"ablate/results/best"
 	"ablate/sweeps"
 	"ablate/sweeps/file"
@@ -34,7 +33,11 @@ The opening comment gives the runner-up, and says when it is too close to call.`
 		if *format != "yaml" && *format != "json" {
 			return usage.Errorf("--format is yaml or json, not %q", *format)
 		}
-		return withSweep(cmd, args[0], view, func(s *results.Set) error {
+		return withAPI(cmd, args, func(api control.API, names []string) error {
+			s, err := loadSweep(cmd, api, names[0], view)
+			if err != nil {
+				return err
+			}
 			ranking, err := best.Rank(s, *metric)
 			if err != nil {
 				return err
@@ -45,7 +48,7 @@ The opening comment gives the runner-up, and says when it is too close to call.`
 			if *format == "json" {
 				return ranking.WriteJSON(cmd.OutOrStdout())
 			}
-			file, err := openStored(cmd, s.Key)
+			file, err := openStored(cmd, api, s.Key)
 			if err != nil {
 				return err
 			}
@@ -55,18 +58,14 @@ The opening comment gives the runner-up, and says when it is too close to call.`
 	root.AddCommand(cmd)
 }
 
-func openStored(cmd *cobra.Command, key int64) (*sweeps.Sweep, error) {
-	h, err := findHome()
-	if err != nil {
-		return nil, err
-	}
-	db, err := h.ReadResults()
+func openStored(cmd *cobra.Command, api control.API, key int64) (*sweeps.Sweep, error) {
+	db, err := api.Reader()
 	if err != nil {
 		return nil, err
 	}
 	definition, _, err := db.Definition(cmd.Context(), key)
-	if err := errors.Join(err, db.Close()); err != nil {
+	if err != nil {
 		return nil, err
 	}
-	return file.Open(workloads, string(h), definition)
+	return file.Open(workloads, api.HomePath(), definition)
 }

@@ -9,11 +9,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"ablate/internal/coordinator"
-	"ablate/internal/link"
 	"ablate/internal/protocol"
 	"ablate/internal/server"
 	"ablate/internal/usage"
-	"ablate/results/tabular"
 )
 
 // addCoordinatorFlags adds what run and serve share.
@@ -24,7 +22,7 @@ func addCoordinatorFlags(cmd *cobra.Command, options *coordinator.Options, slots
 	flags.StringVar(&options.Checkpoints, "checkpoints", "",
 		"keep checkpoints in this folder or at this s3:// `URL`, from now on (default: $ABLATE_CHECKPOINTS, else in the home)")
 	flags.BoolVar(&options.CheckpointsGone, "checkpoints-gone", false, "go on although none of the home's checkpoints is there; unfinished trials start over")
-	options.LostAfter = 30 * time.Second
+	options.Embed, options.LostAfter = server.Start, 30*time.Second
 	flags.Var((*interval)(&options.LostAfter), "lost-after", "give a silent worker's trials to others after this `time`")
 }
 
@@ -39,24 +37,6 @@ func checkCoordinatorFlags(options *coordinator.Options) error {
 	if options.Checkpoints == "" {
 		options.Checkpoints = os.Getenv("ABLATE_CHECKPOINTS")
 	}
-	return nil
-}
-
-// openHome creates the home if need be, and completes the options with it. The caller closes options.DB.
-func openHome(cmd *cobra.Command, options *coordinator.Options) (err error) {
-	if options.Home, err = findHome(); err != nil {
-		return err
-	}
-	if err := options.Home.Create(cmd.ErrOrStderr()); err != nil {
-		return err
-	}
-	options.Workloads = workloads
-	options.Embed, options.Relay = server.Start, &link.Relay{Home: string(options.Home), Commands: relayable}
-	if options.DB, err = options.Home.WriteResults(); err != nil {
-		return err
-	}
-	options.Home.Reserve()
-	coordinator.Separate(cmd.Context(), *options, func(text string) { cmd.PrintErrln(tabular.Visible(text)) })
 	return nil
 }
 

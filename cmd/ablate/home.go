@@ -1,8 +1,14 @@
 package main
 
 import (
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"ablate/internal/control"
 	"ablate/internal/home"
 	"ablate/results/store"
+	"ablate/sweeps/file"
 )
 
 var homeFlag string
@@ -22,4 +28,34 @@ func readResults() (*store.DB, error) {
 		return nil, err
 	}
 	return h.ReadResults()
+}
+
+// withLocal gives use the control API of the home on this host.
+func withLocal(cmd *cobra.Command, use func(*control.Local) error) error {
+	h, err := findHome()
+	if err != nil {
+		return err
+	}
+	local := &control.Local{Home: h, Workloads: workloads, Streams: control.Streams{Out: cmd.OutOrStdout(), Notices: cmd.ErrOrStderr()}}
+	return errors.Join(use(local), local.Close())
+}
+
+// withAPI gives use the control API: this host's, or that of the coordinator on another. Files among args become their sweeps' names.
+func withAPI(cmd *cobra.Command, args []string, use func(api control.API, names []string) error) (err error) {
+	names := make([]string, len(args))
+	for i, arg := range args {
+		if names[i], err = file.NameOf(arg); err != nil {
+			return err
+		}
+	}
+	return withLocal(cmd, func(local *control.Local) error {
+		api, err := control.Open(cmd.Context(), local)
+		if err != nil && cmd.Name() != "plan" { // which can do without a coordinator
+			return err
+		}
+		if remote, ok := api.(*control.Remote); ok {
+			defer remote.Disconnect()
+		}
+		return use(api, names)
+	})
 }

@@ -3,12 +3,11 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"ablate/internal/planning"
-	"ablate/sweeps/plan"
+	"ablate/internal/control"
 )
 
 func init() {
-	var request plan.Request
+	var request control.PlanRequest
 	cmd := &cobra.Command{
 		Use:   "plan SWEEP",
 		Short: "List a sweep's trials, and which are done already",
@@ -20,52 +19,13 @@ Nothing is run or stored. SWEEP is a file, else a stored sweep's name, else a bu
   ablate plan reverb --source > mine.yaml`,
 		Args: cobra.ExactArgs(1),
 	}
-	addPlanFlags(cmd, &request)
+	addPlanFlags(cmd, &request.Request.Request)
 	format := formatFlag(cmd)
-	source := cmd.Flags().Bool("source", false, "print the sweep file itself, such as a built-in's to start from")
+	cmd.Flags().BoolVar(&request.Source, "source", false, "print the sweep file itself, such as a built-in's to start from")
 	cmd.MarkFlagsMutuallyExclusive("source", "set")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		request.Sweep = args[0]
-		plan, err := prepare(cmd, request)
-		if err != nil {
-			return err
-		}
-		if *source {
-			_, err := cmd.OutOrStdout().Write([]byte(plan.Sweep.Text()))
-			return err
-		}
-		h, err := findHome()
-		if err != nil {
-			return err
-		}
-		listing, err := planning.List(cmd.Context(), h, plan)
-		if err != nil {
-			return err
-		}
-		if refusal := listing.Refusal(); refusal != nil {
-			cmd.PrintErrln("`run` would refuse:", refusal)
-		}
-		var totals []string
-		if !format.ForPrograms() {
-			if totals, err = listing.Totals(); err != nil {
-				return err
-			}
-		}
-		return listing.Write(cmd.OutOrStdout(), *format, totals...)
+		request.Sweep, request.Format = args[0], *format
+		return withAPI(cmd, nil, func(api control.API, _ []string) error { return api.Plan(cmd.Context(), request) })
 	}
 	root.AddCommand(cmd)
-}
-
-// prepare plans a request against the home, and prints the plan's notices.
-func prepare(cmd *cobra.Command, request plan.Request) (*plan.Plan, error) {
-	h, err := findHome()
-	if err != nil {
-		return nil, err
-	}
-	request.Home = string(h)
-	plan, err := plan.Prepare(cmd.Context(), request, planning.Sources(cmd.Context(), workloads, h, cmd.ErrOrStderr()))
-	if err == nil {
-		planning.Notify(cmd.ErrOrStderr(), plan.Notices...)
-	}
-	return plan, err
 }

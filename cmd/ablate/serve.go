@@ -1,12 +1,12 @@
 package main
 
 import (
-	"errors"
 	"log"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"ablate/internal/control"
 	"ablate/internal/coordinator"
 	"ablate/results/tabular"
 )
@@ -25,31 +25,29 @@ workers on other machines can join; otherwise it embeds one that only this machi
 	}
 	addCoordinatorFlags(cmd, &options, "also run `N` trials at once in this process")
 	address := listenFlag(cmd)
-	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if err := checkCoordinatorFlags(&options); err != nil {
 			return err
 		}
-		if err := openHome(cmd, &options); err != nil {
-			return err
-		}
-		defer func() { err = errors.Join(err, options.DB.Close()) }()
 		notices := log.New(cmd.ErrOrStderr(), "", log.LstdFlags)
 		options.Notify = func(text string) {
 			for line := range strings.SplitSeq(text, "\n") {
 				notices.Print(tabular.Visible(line))
 			}
 		}
-		return coordinator.Serve(cmd.Context(), options, func() (string, error) {
-			server, err := listen(cmd, *address)
-			if err != nil {
-				return "", err
-			}
-			go func() {
-				if err := server.Serve(cmd.Context(), options.Home, options.DB, workloads); err != nil {
-					options.Notify("The dashboard stopped: " + err.Error())
+		return withLocal(cmd, func(local *control.Local) error {
+			return coordinator.Serve(cmd.Context(), options, local, func() (string, error) {
+				server, err := listen(cmd, *address)
+				if err != nil {
+					return "", err
 				}
-			}()
-			return server.URL(), nil
+				go func() {
+					if err := server.Serve(cmd.Context(), local.Home, local.DB, workloads); err != nil {
+						options.Notify("The dashboard stopped: " + err.Error())
+					}
+				}()
+				return server.URL(), nil
+			})
 		})
 	}
 	root.AddCommand(cmd)

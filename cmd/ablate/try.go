@@ -82,7 +82,13 @@ func chooseTrial(cmd *cobra.Command, request plan.Request) (*plan.Plan, protocol
 			}
 		}
 	}
-	plan, err := planRun(cmd, request, false)
+	var plan *plan.Plan
+	err := withLocal(cmd, func(local *control.Local) (err error) {
+		if plan, err = local.Prepare(cmd.Context(), control.Request{Request: request}, false); err != nil {
+			return err
+		}
+		return plan.Sweep.Setup.Runnable()
+	})
 	if err != nil {
 		return nil, protocol.Assignment{}, err
 	}

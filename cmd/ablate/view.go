@@ -1,12 +1,10 @@
 package main
 
 import (
-	"errors"
-
 	"github.com/spf13/cobra"
 
+	"ablate/internal/control"
 	"ablate/results"
-	"ablate/sweeps/file"
 )
 
 // viewFlags gives cmd the flags that choose trials and the values that stand for them.
@@ -26,22 +24,24 @@ func whereFlag(cmd *cobra.Command, view *results.View) {
 }
 
 // withSweep reads the sweep that arg names, and keeps the database open while use runs.
-func withSweep(cmd *cobra.Command, arg string, view *results.View, use func(*results.Set) error) (err error) {
-	name, err := file.NameOf(arg)
+func withSweep(cmd *cobra.Command, arg string, view *results.View, use func(*results.Set) error) error {
+	return withAPI(cmd, []string{arg}, func(api control.API, names []string) error {
+		s, err := loadSweep(cmd, api, names[0], view)
+		if err != nil {
+			return err
+		}
+		return use(s)
+	})
+}
+
+func loadSweep(cmd *cobra.Command, api control.API, name string, view *results.View) (*results.Set, error) {
+	db, err := api.Reader()
 	if err != nil {
-		return err
+		return nil, err
 	}
-	db, err := readResults()
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, db.Close()) }()
 	s, err := results.Load(cmd.Context(), db, workloads, name)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	if err := s.Apply(cmd.Context(), *view); err != nil {
-		return err
-	}
-	return use(s)
+	return s, s.Apply(cmd.Context(), *view)
 }

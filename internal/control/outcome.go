@@ -6,15 +6,16 @@ import (
 	"fmt"
 	"strings"
 
-	"ablate/internal/home"
 	"ablate/internal/progress"
 	"ablate/results/store"
-	"ablate/sweeps/kept"
 )
 
-// Outcome is the error, if any, with which a run of a sweep that has gone as far as it can should end.
-func Outcome(ctx context.Context, h home.Home, db *store.DB, sweep store.SweepRow, notify func(string)) error {
+// Outcome implements API.
+func (l *Local) Outcome(ctx context.Context, sweep store.SweepRow) error {
+	db, err := l.read()
 	switch {
+	case err != nil:
+		return err
 	case sweep.State == store.SweepAborted:
 		return fmt.Errorf("%s was stopped early, because %s\nPut that right and run it again, or go on with `ablate resume %[1]s`",
 			sweep.Name, sweep.Reason)
@@ -24,14 +25,14 @@ func Outcome(ctx context.Context, h home.Home, db *store.DB, sweep store.SweepRo
 	if bytes, err := db.FileBytes(ctx, sweep.Key); err != nil {
 		return err
 	} else if bytes > 0 {
-		notify(fmt.Sprintf("The trials' files (%s) are kept in %s; `ablate files TRIAL` lists or fetches them", progress.Size(bytes), kept.Dir(string(h), "")))
+		l.notify(fmt.Sprintf("The trials' files (%s) are kept in %s; `ablate files TRIAL` lists or fetches them", progress.Size(bytes), l.Home.Trials()))
 	}
 	counts, _, err := db.Counts(ctx, sweep.Key)
 	if err != nil {
 		return err
 	}
 	if n := counts[store.Cancelled]; n > 0 {
-		notify(fmt.Sprintf("%d trial(s) were cancelled; `ablate retry %s` queues them again", n, sweep.Name))
+		l.notify(fmt.Sprintf("%d trial(s) were cancelled; `ablate retry %s` queues them again", n, sweep.Name))
 	}
 	failures, err := db.Failures(ctx, sweep.Key, 5)
 	if err != nil || len(failures) == 0 {

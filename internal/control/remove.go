@@ -10,6 +10,28 @@ import (
 	"ablate/results/store"
 )
 
+// Remove implements API.
+func (l *Local) Remove(ctx context.Context, names []string) error {
+	if len(names) == 0 {
+		return usage.Errorf("name a sweep to remove")
+	}
+	l.Home.MakeRoomToRemove(ctx, names)
+	return l.edit(func(db *store.DB) error {
+		if err := cleanup.FinishRemoval(ctx, l.Home, db); err != nil {
+			l.notify("Part of a sweep that was removed earlier is still there: " + err.Error())
+		}
+		found, err := findSweeps(ctx, db, names)
+		for _, sweep := range found {
+			trials, err := Remove(ctx, l.Home, db, sweep)
+			if err != nil {
+				return err
+			}
+			l.notify(fmt.Sprintf("Removed %s, and %d trial(s) that no other sweep has", sweep.Name, trials))
+		}
+		return err
+	})
+}
+
 // Remove deletes a sweep, with the results, files and checkpoints that no other sweep uses, and counts those trials.
 func Remove(ctx context.Context, h home.Home, db *store.DB, sweep store.SweepRow) (trials int, err error) {
 	owner, coordinated, err := h.Owner()

@@ -7,11 +7,9 @@ import (
 	"fmt"
 	"slices"
 
-	"ablate/internal/home"
 	"ablate/internal/storedcode"
 	"ablate/internal/usage"
 	"ablate/results/store"
-	"ablate/sweeps"
 	"ablate/sweeps/file"
 )
 
@@ -25,6 +23,37 @@ const (
 	Cancel Verb = "cancel"
 	Retry  Verb = "retry"
 )
+
+// SteerRequest is the arguments of pause, resume, cancel and retry.
+type SteerRequest struct {
+	Verb   Verb
+	Names  []string // of sweeps, or prefixes of trials' ids
+	Within string   // the sweep in which to steer those trials; "" for all that have them
+	RetryOptions
+}
+
+// Steer implements API. All names are checked before any is acted on.
+func (l *Local) Steer(ctx context.Context, r SteerRequest) error {
+	return l.edit(func(db *store.DB) error {
+		var targets []Target
+		for _, name := range r.Names {
+			found, err := FindTargets(ctx, db, name, r.Within)
+			if err != nil {
+				return err
+			}
+			targets = append(targets, found...)
+		}
+		for _, target := range targets {
+			target.RetryOptions = r.RetryOptions
+			said, err := l.steer(ctx, db, r.Verb, target)
+			if err != nil {
+				return err
+			}
+			l.notify(said)
+		}
+		return nil
+	})
+}
 
 // Target is a sweep, or one trial in it.
 type Target struct {
@@ -74,7 +103,7 @@ func FindTargets(ctx context.Context, db *store.DB, name, within string) (target
 }
 
 // retry gives the update that queues trials again. A program's then run its project as it is now.
-func retry(ctx context.Context, workloads sweeps.Workloads, h home.Home, db *store.DB, t Target) (func(*store.Tx, store.Target) (int, error), error) {
+func (l *Local) retry(ctx context.Context, db *store.DB, t Target) (func(*store.Tx, store.Target) (int, error), error) {
 	queue := (*store.Tx).Retry
 	if t.Fresh || t.Rerun {
 		queue = (*store.Tx).Restart
@@ -86,7 +115,7 @@ func retry(ctx context.Context, workloads sweeps.Workloads, h home.Home, db *sto
 	if err != nil {
 		return nil, err
 	}
-	file, err := file.Open(workloads, string(h), definition)
+	file, err := file.Open(l.Workloads, string(l.Home), definition)
 	if err != nil {
 		return nil, err
 	}
@@ -105,8 +134,8 @@ func retry(ctx context.Context, workloads sweeps.Workloads, h home.Home, db *sto
 	}, err
 }
 
-// Steer applies a verb, whether or not a coordinator is running, and says what it did.
-func Steer(ctx context.Context, workloads sweeps.Workloads, h home.Home, db *store.DB, verb Verb, t Target) (string, error) {
+// steer says what it did.
+func (l *Local) steer(ctx context.Context, db *store.DB, verb Verb, t Target) (string, error) {
 	if t.Rerun {
 		t.Trial = store.Trial{}
 	}
@@ -119,11 +148,11 @@ func Steer(ctx context.Context, workloads sweeps.Workloads, h home.Home, db *sto
 	case Retry:
 		done, needs = "queued again", "failed or cancelled; --fresh runs a finished one again"
 		var err error
-		if apply, err = retry(ctx, workloads, h, db, t); err != nil {
+		if apply, err = l.retry(ctx, db, t); err != nil {
 			return "", err
 		}
 	}
-	owner, coordinated, err := h.Owner()
+	owner, coordinated, err := l.Home.Owner()
 	if err != nil {
 		return "", err
 	}

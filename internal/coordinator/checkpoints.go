@@ -17,22 +17,21 @@ import (
 	"ablate/results/store"
 )
 
-// Separate gives a home that was copied its own checkpoints at once, though it may have no trial left to run:
+// separate gives a home that was copied its own checkpoints at once, though it may have no trial left to run:
 // until then, the original may delete them. What keeps it from that is left for a coordinator to report.
-func Separate(ctx context.Context, options Options, notify func(string)) {
-	claim, err := options.Home.Claim(ctx, options.DB)
+func (o Options) separate(ctx context.Context) {
+	claim, err := o.Home.Claim(ctx, o.DB)
 	if err != nil || !claim.Inherited && !claim.Earlier {
 		return
 	}
-	if known, _ := options.DB.ObjectsInUse(ctx, ""); len(known) == 0 {
+	if known, _ := o.DB.ObjectsInUse(ctx, ""); len(known) == 0 {
 		return
 	}
-	lock, err := options.Home.Acquire(false)
+	lock, err := o.Home.Acquire(false)
 	if err != nil {
 		return
 	}
-	options.Notify = notify
-	if c := (&Coordinator{Options: options, lock: lock}); c.openCheckpoints(ctx) == nil {
+	if c := (&Coordinator{Options: o, lock: lock}); c.openCheckpoints(ctx) == nil {
 		_ = c.checkpoints.Close()
 	}
 	_ = lock.Release()

@@ -14,8 +14,8 @@ import (
 
 	"ablate/internal/checkpoints"
 	"ablate/internal/cleanup"
+	"ablate/internal/control"
 	"ablate/internal/home"
-	"ablate/internal/link"
 	"ablate/internal/scheduler"
 	"ablate/internal/wait"
 	"ablate/internal/worker"
@@ -36,11 +36,15 @@ type Options struct {
 	LostAfter time.Duration
 	// Embed starts the embedded Temporal server, unless an external one is configured.
 	Embed func(preferredAddress, token, logFile string) (address string, err error)
-	// Relay answers the commands that other hosts pass on; it may be nil.
-	Relay *link.Relay
 	// Worker configures the one in this process, if there is to be one.
 	Worker worker.Options
 	Notify func(string)
+}
+
+// use completes the options with a home that is open.
+func (o *Options) use(ctx context.Context, local *control.Local) {
+	o.Home, o.DB, o.Workloads = local.Home, local.DB, local.Workloads
+	o.separate(ctx)
 }
 
 // Coordinator holds a home's lock.
@@ -112,9 +116,6 @@ func (c *Coordinator) close() error {
 	c.scheduler.StopWarning()
 	c.stop()
 	c.background.Wait()
-	if c.Relay != nil {
-		c.Relay.Wait()
-	}
 	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
 	defer cancel()
 	err := cleanup.Pass(ctx, c.Home, c.DB, c.checkpoints, true)

@@ -5,17 +5,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
 
 	"ablate/internal/home"
 	"ablate/results/store"
 )
 
-// findCoordinator entrusts the sweep to the one that is running, or makes this process one.
+// findCoordinator assigns the sweep to the one that is running, or makes this process one.
 func (r *Run) findCoordinator(ctx context.Context, sweep store.SweepRow) error {
 	owner, running, err := r.Home.Owner()
 	if !running || !owner.Ready {
-		r.unserved = time.Time{} // its workers cannot be heard from yet
+		r.follower.GiveWorkersTime() // its workers cannot be heard from yet
 	}
 	switch {
 	case err != nil:
@@ -25,18 +24,13 @@ func (r *Run) findCoordinator(ctx context.Context, sweep store.SweepRow) error {
 	case running && owner.ID == r.following.ID:
 		return nil
 	case running:
-		r.following, r.told = owner, ""
-		r.Notify(fmt.Sprintf("Following the coordinator in process %d; Ctrl-C leaves the sweep running", owner.PID))
-		if r.Checkpoints != "" && r.Checkpoints != owner.Checkpoints {
-			r.Notify("Checkpoints go where that coordinator keeps them: " + cmp.Or(owner.Checkpoints, r.Home.Checkpoints()))
-		}
+		r.following = owner
+		r.announce(owner.PID, cmp.Or(owner.Checkpoints, r.Home.Checkpoints()))
 		if r.Worker.Slots > 0 && r.offersSlots() && r.worker == nil {
-			r.worker = r.lend()
+			r.worker = r.workForOther()
 		}
-	case r.FollowOnly:
-		return errors.New("the coordinator has gone; the sweep goes on when it is back")
 	case r.following.Standing:
-		r.explain("The coordinator is away; waiting for `ablate serve` to be started again")
+		r.follower.Explain("The coordinator is away; waiting for `ablate serve` to be started again")
 		return nil
 	default:
 		if r.coordinator, err = start(ctx, r.Options, false); errors.Is(err, home.ErrHeld) {
@@ -53,53 +47,53 @@ func (r *Run) findCoordinator(ctx context.Context, sweep store.SweepRow) error {
 	return r.DB.Update(func(tx *store.Tx) error { return tx.AssignCoordinator(sweep.Key, owner.ID) })
 }
 
-func (r *Run) offersSlots() bool { return !r.FollowOnly && !r.NoSlots }
+func (r *Run) offersSlots() bool { return !r.remote() && !r.NoSlots }
 
-// checkWorkers does something about a sweep that nobody can run.
-func (r *Run) checkWorkers(ctx context.Context, sweep store.SweepRow) error {
-	workers, err := r.DB.Workers(ctx)
-	if err != nil {
-		return err
+// followRemote assigns the sweep to the coordinator on another host.
+func (r *Run) followRemote(ctx context.Context, sweep store.SweepRow) error {
+	if r.following.ID != "" && r.follower.Busy() { // else that may have been started again, and not know of the sweep
+		return nil
 	}
-	refusal := ""
-	for _, w := range workers {
-		if refusal = w.Refusals[sweep.Name]; refusal == "" {
-			r.unserved = time.Time{}
-			return nil
-		}
+	c, err := r.api.Assign(ctx, sweep.Key)
+	if err == nil && c.ID != r.following.ID {
+		r.following.ID = c.ID
+		r.announce(c.PID, c.Checkpoints)
 	}
-	if r.unserved.IsZero() {
-		r.unserved = time.Now()
+	return err
+}
+
+func (r *Run) announce(pid int, checkpoints string) {
+	r.follower.Explain(fmt.Sprintf("Following the coordinator in process %d; Ctrl-C leaves the sweep running", pid))
+	if r.Checkpoints != "" && r.Checkpoints != checkpoints {
+		r.Notify("Checkpoints go where that coordinator keeps them: " + checkpoints)
 	}
+}
+
+// Unserved implements progress.Host.
+func (r *Run) Unserved(workers int, refusal string) error {
 	switch {
-	case time.Since(r.unserved) < 3*time.Second:
-	case len(workers) == 1 && r.worker != nil:
-		return fmt.Errorf("this machine cannot run %s: %s\nTo wait for other workers, add --slots 0", sweep.Name, refusal)
-	case len(workers) > 0:
-		r.explain("Waiting, since no worker can run its trials: " + refusal)
-	case r.worker == nil && r.offersSlots():
+	case workers == 1 && r.worker != nil:
+		return fmt.Errorf("this machine cannot run %s: %s\nTo wait for other workers, add --slots 0", r.follower.Name, refusal)
+	case workers == 0 && r.worker != nil: // it is starting
+	case workers == 0 && r.offersSlots():
 		r.Notify("The coordinator has no worker, so this process works for it while it follows")
-		r.worker = r.lend()
-	case r.worker == nil:
-		r.explain("Waiting for a worker: start one with `ablate worker`")
+		r.worker = r.workForOther()
+	default:
+		return r.follower.Unserved(workers, refusal)
 	}
 	return nil
 }
 
-// Detach leaves the sweep to the coordinator that is running, or to the next standing one.
-func (r *Run) Detach(ctx context.Context) error {
-	sweep, err := r.DB.FindSweep(ctx, r.Sweep)
-	if err == nil {
-		err = r.Display.Begin(ctx, r.DB, sweep)
+// detach leaves the sweep to the coordinator that is running, or to the next standing one.
+func (r *Run) detach(ctx context.Context, sweep store.SweepRow) error {
+	if sweep.State == store.SweepDone {
+		return nil
 	}
-	if err != nil || sweep.State == store.SweepDone {
-		return err
-	}
-	owner, running, err := r.Home.Owner()
-	if !running {
+	c, err := r.api.Assign(ctx, sweep.Key)
+	if c.ID == "" {
 		r.Notify("No coordinator is running; the sweep starts when `ablate serve` does")
-		return err
+	} else {
+		r.Notify(fmt.Sprintf("Left with the coordinator in process %d; see `ablate status`", c.PID))
 	}
-	r.Notify(fmt.Sprintf("Left with the coordinator in process %d; see `ablate status`", owner.PID))
-	return r.DB.Update(func(tx *store.Tx) error { return tx.AssignCoordinator(sweep.Key, owner.ID) })
+	return err
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"ablate/internal/control"
 	"ablate/internal/home"
 	"ablate/internal/progress"
 	"ablate/internal/usage"
@@ -17,7 +18,11 @@ import (
 
 // Serve is a standing coordinator, which has slots of its own only if asked. It runs every active sweep until ctx
 // ends. dashboard is called once the home is this process's, and gives the address to publish.
-func Serve(ctx context.Context, options Options, dashboard func() (url string, err error)) (err error) {
+func Serve(ctx context.Context, options Options, local *control.Local, dashboard func() (url string, err error)) (err error) {
+	if err := local.Create(); err != nil {
+		return err
+	}
+	options.use(ctx, local)
 	c, err := startStanding(ctx, options)
 	if err != nil {
 		return err

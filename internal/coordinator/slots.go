@@ -36,8 +36,8 @@ func (c *Coordinator) work() *ownWorker {
 	})
 }
 
-// lend offers them to a coordinator in another process.
-func (o Options) lend() *ownWorker {
+// workForOther offers them to a coordinator in another process.
+func (o Options) workForOther() *ownWorker {
 	return startWorker(func(ctx context.Context) error {
 		temporal, err := link.Connect(o.Home, io.Discard)
 		if err != nil {

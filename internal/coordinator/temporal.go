@@ -11,6 +11,7 @@ import (
 	"go.temporal.io/sdk/client"
 	sdk "go.temporal.io/sdk/worker"
 
+	"ablate/internal/control"
 	"ablate/internal/link"
 	"ablate/internal/usage"
 	"ablate/internal/wait"
@@ -79,9 +80,7 @@ func (c *Coordinator) listen(ctx context.Context) error {
 	w.RegisterWorkflow(workflows.Lane)
 	link.AnswerScheduler(w, c.scheduler)
 	link.AnswerHello(w, link.Identity{Host: c.self.Host, Home: string(c.Home)})
-	if c.Relay != nil {
-		c.Relay.Answer(ctx, w)
-	}
+	link.AnswerControl(ctx, w, &c.background, control.Handler(control.Local{Home: c.Home, Workloads: c.Workloads, DB: c.DB}))
 	if err := w.Start(); err != nil {
 		return fmt.Errorf("polling Temporal: %w", err)
 	}

@@ -11,13 +11,12 @@ import (
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/worker"
+
+	"ablate/internal/protocol"
 )
 
 // Queue is the task queue of the coordinator. A Temporal namespace has one coordinator.
 const Queue = "ablate-coordinator"
-
-// callLimit bounds a call, and so how stale one can be when a coordinator that was away takes it.
-const callLimit = 10 * time.Second
 
 // errUnanswered stands for the many ways in which Temporal says that nobody took a call.
 var errUnanswered = errors.New("no answer from it")
@@ -29,7 +28,7 @@ func (r refusal) Error() string { return string(r) }
 
 // call asks the coordinator once.
 func call[Reply any](ctx context.Context, temporalClient client.Client, name string, request any) (reply Reply, err error) {
-	ctx, cancel := context.WithTimeout(ctx, callLimit)
+	ctx, cancel := context.WithTimeout(ctx, protocol.CallLimit)
 	defer cancel()
 	deadline, _ := ctx.Deadline()
 	handle, err := temporalClient.ExecuteActivity(ctx, client.StartActivityOptions{
@@ -72,7 +71,7 @@ func Hello(ctx context.Context, temporalClient client.Client) (Identity, error) 
 
 // Find looks for a live coordinator. The error is for a Temporal server that does not answer.
 func Find(ctx context.Context, temporalClient client.Client) (found Identity, ok bool, err error) {
-	ctx, cancel := context.WithTimeout(ctx, callLimit)
+	ctx, cancel := context.WithTimeout(ctx, protocol.CallLimit)
 	defer cancel()
 	queue, err := temporalClient.DescribeTaskQueue(ctx, Queue, enums.TASK_QUEUE_TYPE_ACTIVITY)
 	if err != nil || len(queue.GetPollers()) == 0 {

@@ -20,9 +20,10 @@ import (
 
 	"ablate/internal/home"
 	"ablate/internal/usage"
+	"ablate/internal/wait"
 )
 
-// External reads Temporal's standard settings, from TEMPORAL_ADDRESS and its kin or from their
+// External reads Temporal's standard settings, from TEMPORAL_ADDRESS and the like or from their
 // configuration file, and says whether they name a server.
 func External() (options client.Options, named bool, err error) {
 	if options, err = envconfig.LoadDefaultClientOptions(); err != nil {
@@ -79,10 +80,8 @@ func awaitHealth(ctx context.Context, method string, request, reply any, conn *g
 		if err == nil || !strings.Contains(err.Error(), "Frontend is not healthy yet") {
 			return err
 		}
-		select {
-		case <-ctx.Done():
+		if !wait.Sleep(ctx, 10*time.Millisecond, nil) {
 			return err
-		case <-time.After(10 * time.Millisecond):
 		}
 	}
 }

@@ -49,6 +49,14 @@ type piece struct {
 	Last  bool
 }
 
+func pieceOf(whole []byte, offset int) (piece, error) {
+	if offset < 0 || offset > len(whole) {
+		return piece{}, errors.New("no such piece of the answer")
+	}
+	end := min(offset+pieceSize, len(whole))
+	return piece{whole[offset:end], end == len(whole)}, nil
+}
+
 // Define implements protocol.Scheduler. A definition lists every data file, or holds the code, so it comes in pieces.
 func (l Scheduler) Define(ctx context.Context, active protocol.ActiveSweep) (definition protocol.Definition, err error) {
 	var encoded []byte
@@ -87,10 +95,6 @@ func AnswerScheduler(w worker.ActivityRegistry, local protocol.Scheduler) {
 			}
 			active, encoded = request.Sweep, fresh
 		}
-		if request.Offset < 0 || request.Offset > len(encoded) {
-			return piece{}, errors.New("no such piece of the definition")
-		}
-		end := min(request.Offset+pieceSize, len(encoded))
-		return piece{encoded[request.Offset:end], end == len(encoded)}, nil
+		return pieceOf(encoded, request.Offset)
 	})
 }

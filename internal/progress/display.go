@@ -2,7 +2,6 @@ package progress
 
 import (
 	"bytes"
-	"context"
 	"fmt"
 	"io"
 	"os"
@@ -25,7 +24,6 @@ type Display struct {
 
 	mu       sync.Mutex
 	block    []string // as it is on the screen
-	ending   int64    // of the last attempt shown
 	finished int
 	began    time.Time
 	listed   time.Time
@@ -47,43 +45,27 @@ func (d *Display) Notify(text string) {
 	d.draw(strings.Split(text, "\n"), d.block)
 }
 
-// Begin introduces a sweep. Attempts that ended before are not shown.
-func (d *Display) Begin(ctx context.Context, db *store.DB, sweep store.SweepRow) error {
-	ending, err := db.LastEnding(ctx)
-	if err != nil {
-		return err
-	}
-	s, err := Take(ctx, db, sweep)
-	if err != nil {
-		return err
-	}
+// begin introduces a sweep.
+func (d *Display) begin(s Snapshot) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	d.ending, d.finished, d.began, d.listed = ending, s.Finished(), time.Now(), time.Now()
+	d.finished, d.began, d.listed = s.Finished(), time.Now(), time.Now()
 	d.draw([]string{s.Name + ": " + s.Summary()}, nil)
-	return nil
 }
 
-// Show prints what has happened to the sweep since the last call.
-func (d *Display) Show(ctx context.Context, db *store.DB, sweep store.SweepRow) error {
-	ended, err := db.Ended(ctx, sweep.Key, sweep.Metric, d.ending)
-	if err != nil {
-		return err
-	}
-	due := d.size == nil && time.Since(d.listed) > min(max(5*time.Second, time.Since(d.began)/10), 5*time.Minute)
-	if d.size == nil && len(ended) == 0 && !due {
-		return nil
-	}
-	s, err := Take(ctx, db, sweep)
-	if err != nil {
-		return err
-	}
+// due reports whether it is time to show the running trials.
+func (d *Display) due() bool {
+	return d.size != nil || time.Since(d.listed) > min(max(5*time.Second, time.Since(d.began)/10), 5*time.Minute)
+}
+
+// show prints the attempts that have ended since the last call.
+func (d *Display) show(s Snapshot, ended []store.Activity) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	var lines, block []string
 	for _, a := range ended {
 		line, final := endedLine(a)
-		if d.ending = a.Ending; final {
+		if final {
 			d.finished = min(d.finished+1, s.Finished())
 		}
 		lines = append(lines, fmt.Sprintf("[%s] %s", s.fraction(d.finished), line))
@@ -97,12 +79,11 @@ func (d *Display) Show(ctx context.Context, db *store.DB, sweep store.SweepRow) 
 	}
 	if d.size != nil {
 		block = append([]string{bar(s) + heading}, align(s.Running)...)
-	} else if due {
+	} else if d.due() {
 		d.listed = time.Now()
 		lines = append(append(lines, heading), align(s.Running)...)
 	}
 	d.draw(lines, block)
-	return nil
 }
 
 // End removes the block.

@@ -1,6 +1,7 @@
 package progress
 
 import (
+	"context"
 	"errors"
 	"path/filepath"
 	"strings"
@@ -32,14 +33,22 @@ func watch(t *testing.T, d *Display) {
 			{ID: "aaaa", Title: "first\x1b[2J", Steps: 100}, {ID: "bbbb", Title: strings.Repeat("長い", 40), Steps: 100},
 		}))
 	}))
-	check(t, d.Begin(t.Context(), db, sweep))
+	read := func(ctx context.Context, q Query) (Update, error) {
+		u, err := Read(ctx, db, q)
+		u.Definition = nil // this sweep has no real one
+		return u, err
+	}
+	f := Follower{Display: d, Read: read, Name: "s"}
+	_, err = f.Begin(t.Context())
+	check(t, err)
 	check(t, db.Update(func(tx *store.Tx) error {
 		a, b := store.Attempt{Trial: 1, Number: 1, Sweep: "s"}, store.Attempt{Trial: 2, Number: 1, Sweep: "s"}
 		return errors.Join(tx.Begin(a), tx.Advance(a, 1, 100), tx.End(a, store.Ending{Outcome: store.AttemptDone, Trial: store.Done, Awake: time.Minute}),
 			tx.Begin(b), tx.AddPoints(2, "train/loss", []sweeps.Point{{Step: 50, Value: 0.25}}), tx.Advance(b, 1, 50))
 	}))
 	for range 2 {
-		check(t, d.Show(t.Context(), db, sweep))
+		_, err = f.look(t.Context(), nil)
+		check(t, err)
 	}
 }
 

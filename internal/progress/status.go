@@ -48,7 +48,7 @@ type trial struct {
 	Rate        float64       `json:"rate"` // steps a second
 	SecondsLeft float64       `json:"seconds_left"`
 	Worker      string        `json:"worker"`
-	cells       []string
+	Cells       []string      `json:"-"`
 }
 
 type worker struct {
@@ -66,8 +66,9 @@ const interrupted = "not running"
 var states = []store.State{store.Done, store.Running, store.Queued, store.Stopped, store.Failed, store.Cancelled}
 
 // ReadStatus covers the given sweeps. db is nil for a home with no results yet.
-func ReadStatus(ctx context.Context, h home.Home, db *store.DB, sweeps []store.SweepRow) (Status, error) {
-	status := Status{Home: string(h), Sweeps: []sweepStatus{}, Workers: []worker{}}
+func ReadStatus(ctx context.Context, h home.Home, db *store.DB, sweeps []store.SweepRow) (status Status, err error) {
+	status = Status{Home: string(h)}
+	defer status.FillLists()
 	owner, running, err := h.Owner()
 	if err != nil || db == nil {
 		return status, err
@@ -94,15 +95,23 @@ func ReadStatus(ctx context.Context, h home.Home, db *store.DB, sweeps []store.S
 	return status, err
 }
 
-func describe(s Snapshot, attended bool) sweepStatus {
+// FillLists replaces nil lists by empty ones, which JSON tells apart.
+func (s *Status) FillLists() {
+	s.Sweeps, s.Workers = append([]sweepStatus{}, s.Sweeps...), append([]worker{}, s.Workers...)
+	for i := range s.Sweeps {
+		s.Sweeps[i].Running = append([]trial{}, s.Sweeps[i].Running...)
+	}
+}
+
+func describe(s Snapshot, coordinated bool) sweepStatus {
 	row := sweepStatus{
 		Name: s.Name, State: string(s.State), Reason: s.Reason, Synthetic: s.Synthetic,
-		Trials: s.Total(), Counts: map[store.State]int{}, Paused: s.Paused, Running: []trial{},
+		Trials: s.Total(), Counts: map[store.State]int{}, Paused: s.Paused,
 	}
 	for _, state := range states {
 		row.Counts[state] = s.Counts[state]
 	}
-	if !attended {
+	if !coordinated {
 		if s.State == store.SweepActive {
 			row.State = interrupted
 		}
@@ -129,7 +138,7 @@ func readWorkers(ctx context.Context, db *store.DB) ([]worker, error) {
 	for _, a := range attempts {
 		busy[a.Worker]++
 	}
-	workers := []worker{}
+	var workers []worker
 	for _, w := range rows {
 		workers = append(workers, worker{w.Name, w.Host, len(w.Devices), busy[w.Name], slices.Compact(w.Devices), w.Refusals})
 	}

@@ -16,12 +16,12 @@ func (s Status) Write(out io.Writer, format tabular.Format) error {
 	case tabular.JSON:
 		return tabular.WriteJSON(out, s)
 	case tabular.CSV:
-		return s.sweepsGrid().Write(out, format)
+		return s.sweepsTable().Write(out, format)
 	}
 	if _, err := fmt.Fprintln(out, tabular.Visible(s.headline())); err != nil {
 		return err
 	}
-	for _, g := range []*tabular.Table{s.sweepsGrid(), s.runningGrid(), s.workersGrid()} {
+	for _, g := range []*tabular.Table{s.sweepsTable(), s.runningTable(), s.workersTable()} {
 		if len(g.Rows) == 0 {
 			continue
 		}
@@ -50,7 +50,7 @@ func (s Status) headline() string {
 	return line
 }
 
-func (s Status) sweepsGrid() *tabular.Table {
+func (s Status) sweepsTable() *tabular.Table {
 	g := &tabular.Table{Keys: 1, Columns: tabular.Columns("sweep", "state", "trials")}
 	for _, state := range states {
 		g.Columns = append(g.Columns, tabular.Column{Name: string(state)})
@@ -88,18 +88,18 @@ func (s Status) sweepsGrid() *tabular.Table {
 	return g
 }
 
-func (s Status) runningGrid() *tabular.Table {
+func (s Status) runningTable() *tabular.Table {
 	g := &tabular.Table{Keys: 1, Columns: tabular.Columns("trial", "sweep", "step", "last value", "rate", "time", "worker", "label")}
 	for _, sweep := range s.Sweeps {
 		for _, t := range sweep.Running {
-			c := t.cells
+			c := t.Cells
 			g.Add(c[0], sweep.Name, strings.TrimPrefix(c[1], "step "), c[2], c[3], c[4], t.Worker, c[5])
 		}
 	}
 	return g
 }
 
-func (s Status) workersGrid() *tabular.Table {
+func (s Status) workersTable() *tabular.Table {
 	g := &tabular.Table{Keys: 1, Columns: tabular.Columns("worker", "host", "slots", "busy", "devices")}
 	for _, w := range s.Workers {
 		g.Add(w.Name, w.Host, w.Slots, w.Busy, strings.Join(w.Devices, " "))

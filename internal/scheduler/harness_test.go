@@ -85,9 +85,8 @@ func (b *bench) submit(name, text string) store.SweepRow {
 func (b *bench) row(name string) store.SweepRow { return must(b.DB.FindSweep(b.t.Context(), name)) }
 
 func (b *bench) steer(verb control.Verb, name, within string) {
-	for _, target := range must(control.FindTargets(b.t.Context(), b.DB, name, within)) {
-		must(control.Steer(b.t.Context(), b.Workloads, b.Home, b.DB, verb, target))
-	}
+	local := control.Local{Streams: control.Streams{Notices: io.Discard}, Home: b.Home, Workloads: b.Workloads, DB: b.DB}
+	b.check(local.Steer(b.t.Context(), control.SteerRequest{Verb: verb, Names: []string{name}, Within: within}))
 }
 
 // query joins the values of one column with spaces.
