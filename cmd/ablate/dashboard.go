@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"ablate/internal/control"
 	"ablate/results/dashboard"
 )
 
@@ -33,7 +34,7 @@ To see one on another machine, forward its port: ssh -L 7070:localhost:7070 HOST
 		if _, err := fmt.Fprintln(cmd.OutOrStdout(), server.URL()); err != nil {
 			return err
 		}
-		return server.Serve(cmd.Context(), h, nil, workloads)
+		return withLocal(cmd, func(local *control.Local) error { return server.Serve(cmd.Context(), local, workloads) })
 	}
 	root.AddCommand(cmd)
 }

@@ -42,7 +42,7 @@ workers on other machines can join; otherwise it embeds one that only this machi
 					return "", err
 				}
 				go func() {
-					if err := server.Serve(cmd.Context(), local.Home, local.DB, workloads); err != nil {
+					if err := server.Serve(cmd.Context(), local, workloads); err != nil {
 						options.Notify("The dashboard stopped: " + err.Error())
 					}
 				}()

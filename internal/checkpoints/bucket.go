@@ -18,7 +18,7 @@ import (
 	_ "gocloud.dev/blob/s3blob" // registers s3://
 )
 
-// bucket is a shelf in an S3-compatible store, where an object appears whole or not at all.
+// bucket is a backend in an S3-compatible store, where an object appears whole or not at all.
 type bucket struct {
 	*blob.Bucket
 	client       *s3.Client // for unfinished uploads, which gocloud.dev does not know of

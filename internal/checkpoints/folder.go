@@ -1,16 +1,17 @@
 package checkpoints
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"ablate/internal/durable"
 )
 
-// folder is a shelf on a file system, with a subfolder for each trial.
+// folder is a backend on a file system, with a subfolder for each trial.
 type folder string
 
 func (f folder) path(key string) string { return filepath.Join(string(f), filepath.FromSlash(key)) }
@@ -20,30 +21,11 @@ func (f folder) put(_ context.Context, key string, _ int64, fill func(io.Writer)
 	if err := os.MkdirAll(filepath.Dir(final), 0o700); err != nil {
 		return err
 	}
-	err := writeSynced(final+partial, fill)
-	if err == nil {
-		err = os.Rename(final+partial, final)
-	}
-	if err != nil {
-		_ = f.remove(context.Background(), key+partial) // else the coordinator does
+	if err := durable.Replace(final, final+partial, 0o600, fill); err != nil {
+		_ = f.remove(context.Background(), key+partial) // for the trial's folder, if that is now empty
 		return err
 	}
 	return errors.Join(syncFolder(filepath.Dir(final)), syncFolder(string(f)))
-}
-
-func writeSynced(name string, fill func(io.Writer) error) error {
-	file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
-	if err != nil {
-		return err
-	}
-	buffered := bufio.NewWriterSize(file, 1<<18)
-	if err = fill(buffered); err == nil {
-		err = buffered.Flush()
-	}
-	if err == nil {
-		err = file.Sync()
-	}
-	return errors.Join(err, file.Close())
 }
 
 func syncFolder(name string) error {

@@ -14,7 +14,7 @@ const markKey = ".ablate-coordinator"
 
 // Mark leaves a coordinator's id in the store, in place of any other.
 func (s *Store) Mark(ctx context.Context, id string) error {
-	err := s.shelf.put(ctx, markKey, 0, func(w io.Writer) error {
+	err := s.backend.put(ctx, markKey, 0, func(w io.Writer) error {
 		_, err := io.WriteString(w, id)
 		return err
 	})
@@ -45,7 +45,7 @@ func (s *Store) Mounted(ctx context.Context) error {
 // Marked gives the id that the store was last marked with, or "".
 func (s *Store) Marked(ctx context.Context) (string, error) {
 	var found []byte
-	mark, _, err := s.shelf.get(ctx, markKey)
+	mark, _, err := s.backend.get(ctx, markKey)
 	if err == nil {
 		found, err = io.ReadAll(io.LimitReader(mark, 256))
 		err = errors.Join(err, mark.Close())

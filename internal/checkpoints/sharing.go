@@ -56,18 +56,18 @@ func splitQuery(location string) (place, query string) {
 
 // Take copies archives from another store, and skips those that it lacks. On one file system that takes no room.
 func (s *Store) Take(ctx context.Context, from *Store, keys []string) error {
-	source, fromFolder := from.shelf.(folder)
-	target, toFolder := s.shelf.(folder)
+	source, fromFolder := from.backend.(folder)
+	target, toFolder := s.backend.(folder)
 	for _, key := range keys {
 		if fromFolder && toFolder && target.link(key, source.path(key)) == nil {
 			continue
 		}
-		archive, size, err := from.shelf.get(ctx, key)
+		archive, size, err := from.backend.get(ctx, key)
 		if errors.Is(err, fs.ErrNotExist) {
 			continue
 		}
 		if err == nil {
-			err = errors.Join(s.shelf.put(ctx, key, size, func(w io.Writer) error {
+			err = errors.Join(s.backend.put(ctx, key, size, func(w io.Writer) error {
 				_, err := io.Copy(w, archive)
 				return err
 			}), archive.Close())
@@ -81,7 +81,7 @@ func (s *Store) Take(ctx context.Context, from *Store, keys []string) error {
 
 // Protect closes archives to other users, with their trials' folders. Release 0.2.0 left them open.
 func (s *Store) Protect(keys []string) {
-	if f, ok := s.shelf.(folder); ok {
+	if f, ok := s.backend.(folder); ok {
 		for _, key := range keys {
 			_ = os.Chmod(f.path(key), 0o600) // it may be gone, or on a file system without modes
 			_ = os.Chmod(f.path(path.Dir(key)), 0o700)

@@ -24,8 +24,8 @@ var ErrUnreadable = errors.New("the checkpoint folder cannot be read")
 // partial follows the key of what an unfinished write has left.
 const partial = ".partial"
 
-// shelf is where the archives lie.
-type shelf interface {
+// backend is where the archives lie.
+type backend interface {
 	// put stores what fill writes, whole or not at all. That is about size bytes.
 	put(ctx context.Context, key string, size int64, fill func(io.Writer) error) error
 	// get fails with fs.ErrNotExist if there is no such key.
@@ -34,7 +34,7 @@ type shelf interface {
 	list(ctx context.Context, folder string) ([]string, error)
 	// remove succeeds if there is no such key.
 	remove(ctx context.Context, key string) error
-	// reach says why the shelf cannot be used from this host.
+	// reach says why the backend cannot be used from this host.
 	reach(ctx context.Context) error
 	io.Closer
 }
@@ -42,7 +42,7 @@ type shelf interface {
 // Store holds checkpoints by key. It is safe for concurrent use, also by many processes.
 type Store struct {
 	location string
-	shelf    shelf
+	backend  backend
 }
 
 // Open takes a folder's path, or a URL such as s3://bucket?prefix=ablate/&endpoint=http://host:8333&use_path_style=true.
@@ -55,21 +55,21 @@ func Open(ctx context.Context, location string) (*Store, error) {
 	case scheme == "file":
 		return &Store{location, folder(rest)}, nil
 	case scheme == "s3":
-		shelf, err := openBucket(ctx, location)
+		backend, err := openBucket(ctx, location)
 		if err != nil {
 			return nil, usage.Errorf("checkpoints at %s: %w", location, err)
 		}
-		return &Store{location, shelf}, nil
+		return &Store{location, backend}, nil
 	}
 	return nil, usage.Errorf("checkpoints at %s: give a folder or an s3:// URL", location)
 }
 
 // Close releases the store's connections.
-func (s *Store) Close() error { return s.shelf.Close() }
+func (s *Store) Close() error { return s.backend.Close() }
 
 // Reach says why the store cannot be used from this host: the folder or bucket must exist.
 func (s *Store) Reach(ctx context.Context) error {
-	if err := s.shelf.reach(ctx); err != nil {
+	if err := s.backend.reach(ctx); err != nil {
 		return fmt.Errorf("checkpoints at %s: %w", s.location, err)
 	}
 	return nil
@@ -101,7 +101,7 @@ func attemptOf(key string) (attempt int, ok bool) {
 
 // Save copies the folder dir into the store.
 func (s *Store) Save(ctx context.Context, key, dir string) error {
-	if err := s.shelf.put(ctx, key, packedSize(dir), func(w io.Writer) error { return pack(w, dir) }); err != nil {
+	if err := s.backend.put(ctx, key, packedSize(dir), func(w io.Writer) error { return pack(w, dir) }); err != nil {
 		return fmt.Errorf("saving checkpoint %s: %w", key, err)
 	}
 	return nil
@@ -109,7 +109,7 @@ func (s *Store) Save(ctx context.Context, key, dir string) error {
 
 // Restore makes the folder dir hold a checkpoint and nothing else. If that fails, it leaves dir empty.
 func (s *Store) Restore(ctx context.Context, key, dir string) error {
-	archive, _, err := s.shelf.get(ctx, key)
+	archive, _, err := s.backend.get(ctx, key)
 	if errors.Is(err, fs.ErrNotExist) {
 		// An unmounted folder or a wrong bucket must not pass for lost checkpoints.
 		if err = s.Reach(ctx); err == nil {
@@ -128,7 +128,7 @@ func (s *Store) Restore(ctx context.Context, key, dir string) error {
 // Delete removes checkpoints. One that is not there is no error.
 func (s *Store) Delete(ctx context.Context, keys ...string) error {
 	for _, key := range keys {
-		if err := s.shelf.remove(ctx, key); err != nil {
+		if err := s.backend.remove(ctx, key); err != nil {
 			return fmt.Errorf("removing checkpoint %s: %w", key, err)
 		}
 	}
@@ -138,7 +138,7 @@ func (s *Store) Delete(ctx context.Context, keys ...string) error {
 // List returns the keys of a trial's checkpoints, or of all for "", with what unfinished writes left.
 // A key's first element is its trial. Other people's files in the same place are left out.
 func (s *Store) List(ctx context.Context, trial string) ([]string, error) {
-	keys, err := s.shelf.list(ctx, trial)
+	keys, err := s.backend.list(ctx, trial)
 	if err != nil {
 		return nil, fmt.Errorf("listing checkpoints in %s: %w", s.location, err)
 	}

@@ -40,8 +40,8 @@ func Pass(ctx context.Context, h home.Home, db *store.DB, objects *checkpoints.S
 	return err
 }
 
-// Checkpoints removes the checkpoints that the database has let go of. It notes them in the very transaction
-// that does so, so none is left behind by a crash.
+// Checkpoints removes the checkpoints that the database has let go of. The transaction that lets go of one also
+// records it as garbage, so a crash leaves none behind.
 func Checkpoints(ctx context.Context, db *store.DB, objects *checkpoints.Store) error {
 	for {
 		garbage, err := db.Garbage(ctx, 1000)

@@ -35,7 +35,7 @@ func Trials(ctx context.Context, h home.Home, db *store.DB) error {
 	return db.Purge(ctx)
 }
 
-// OwnCheckpoints is Checkpoints, unless the store is not mounted or the checkpoints are another home's. The garbage then awaits the next coordinator.
+// OwnCheckpoints calls Checkpoints without a coordinator. It leaves a store alone that is not mounted, or is another home's.
 func OwnCheckpoints(ctx context.Context, h home.Home, db *store.DB, owner home.Owner) (err error) {
 	claim, err := h.Claim(ctx, db)
 	if err != nil {

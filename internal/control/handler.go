@@ -45,7 +45,7 @@ func (f *failure) err() error {
 
 // Handler answers the calls of a Remote: the methods of API and store.Reader that take a context, by name.
 // local.DB must be open. To allow a caller only some methods, wrap the result.
-func Handler(local Local) link.Call {
+func Handler(local *Local) link.Call {
 	return func(ctx context.Context, name string, request []byte) (_ []byte, err error) {
 		defer func() { // a fault in one command must not end every sweep
 			if fault := recover(); fault != nil {
@@ -53,9 +53,8 @@ func Handler(local Local) link.Call {
 			}
 		}()
 		var out, notices bytes.Buffer
-		own := local
-		own.Streams = Streams{&out, &notices}
-		method := methodOf[API](&own, name)
+		own := &Local{Streams: Streams{&out, &notices}, Home: local.Home, Workloads: local.Workloads, DB: local.DB}
+		method := methodOf[API](own, name)
 		if !method.IsValid() {
 			method = methodOf[store.Reader](own.DB, name)
 		}

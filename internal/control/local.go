@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 
 	"ablate/internal/home"
 	"ablate/internal/planning"
@@ -21,6 +22,7 @@ type Local struct {
 	// DB is open for writing: it is a coordinator's, or the one that Create opened. Without it, each call opens what it needs.
 	DB *store.DB
 
+	opening  sync.Mutex
 	readOnly *store.DB
 }
 
@@ -55,6 +57,8 @@ func (l *Local) HomePath() string { return string(l.Home) }
 func (l *Local) Reader() (store.Reader, error) { return l.read() }
 
 func (l *Local) read() (db *store.DB, err error) {
+	l.opening.Lock()
+	defer l.opening.Unlock()
 	if l.DB == nil && l.readOnly == nil {
 		l.readOnly, err = l.Home.ReadResults()
 	}

@@ -40,9 +40,9 @@ func Serve(ctx context.Context, options Options, local *control.Local, dashboard
 	if options.Worker.Slots > 0 {
 		w = c.work()
 	}
-	var news news
+	var changes changeLog
 	for {
-		c.scheduler.Warn("reading the sweeps", news.tell(ctx, c))
+		c.scheduler.Warn("reading the sweeps", changes.print(ctx, c))
 		select {
 		case <-ctx.Done():
 			return nil
@@ -77,13 +77,13 @@ func startStanding(ctx context.Context, options Options) (*Coordinator, error) {
 	}
 }
 
-// news is what a standing coordinator last said about sweeps and workers.
-type news struct {
+// changeLog is what a standing coordinator last said about sweeps and workers.
+type changeLog struct {
 	states  map[int64]store.SweepState
 	workers []string
 }
 
-func (n *news) tell(ctx context.Context, c *Coordinator) error {
+func (n *changeLog) print(ctx context.Context, c *Coordinator) error {
 	sweeps, err := c.DB.Sweeps(ctx)
 	if err != nil {
 		return err

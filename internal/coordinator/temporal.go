@@ -80,7 +80,7 @@ func (c *Coordinator) listen(ctx context.Context) error {
 	w.RegisterWorkflow(workflows.Lane)
 	link.AnswerScheduler(w, c.scheduler)
 	link.AnswerHello(w, link.Identity{Host: c.self.Host, Home: string(c.Home)})
-	link.AnswerControl(ctx, w, &c.background, control.Handler(control.Local{Home: c.Home, Workloads: c.Workloads, DB: c.DB}))
+	link.AnswerControl(ctx, w, &c.background, control.Handler(&control.Local{Home: c.Home, Workloads: c.Workloads, DB: c.DB}))
 	if err := w.Start(); err != nil {
 		return fmt.Errorf("polling Temporal: %w", err)
 	}

@@ -3,6 +3,7 @@ package durable
 
 import (
 	"bufio"
+	"cmp"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -38,36 +39,36 @@ func Write(path string, fill func(io.Writer) error) error {
 	}
 	target := follow(path)
 	partial := filepath.Join(filepath.Dir(target), ".partial-"+rand.Text())
-	if err = create(partial, old, fill); err == nil {
-		err = os.Rename(partial, target)
+	var mode fs.FileMode
+	if old != nil {
+		mode = old.Mode().Perm()
 	}
-	if err == nil {
-		return nil
-	}
-	_ = os.Remove(partial)
+	err = Replace(target, partial, mode, fill)
 	if failure := new(fs.PathError); errors.As(err, &failure) && failure.Path == partial {
 		return fmt.Errorf("writing %s: %w", path, failure.Err)
 	}
 	return err
 }
 
-// create writes a new file, with the permissions of old unless that is nil.
-func create(path string, old fs.FileInfo, fill func(io.Writer) error) error {
-	mode := fs.FileMode(0o666)
-	if old != nil {
-		mode = old.Mode().Perm()
-	}
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+// Replace writes draft, syncs it, and renames it to path. A kill can leave draft behind. A mode of 0 is left to the umask.
+func Replace(path, draft string, mode fs.FileMode, fill func(io.Writer) error) error {
+	file, err := os.OpenFile(draft, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, cmp.Or(mode, 0o666))
 	if err != nil {
 		return err
 	}
-	if old != nil {
+	if mode != 0 {
 		_ = file.Chmod(mode) // undoes the umask, where the file system has permissions
 	}
 	if err = buffered(file, fill); err == nil {
 		err = file.Sync()
 	}
-	return errors.Join(err, file.Close())
+	if err = errors.Join(err, file.Close()); err == nil {
+		err = os.Rename(draft, path)
+	}
+	if err != nil {
+		_ = os.Remove(draft)
+	}
+	return err
 }
 
 // inherited copies a descriptor that the process was started with. Opening its path instead would
@@ -85,7 +86,7 @@ func inherited(descriptor int, path string) (*os.File, error) {
 }
 
 func buffered(file *os.File, fill func(io.Writer) error) error {
-	buffer := bufio.NewWriter(file)
+	buffer := bufio.NewWriterSize(file, 1<<18)
 	if err := fill(buffer); err != nil {
 		return err
 	}

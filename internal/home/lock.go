@@ -6,12 +6,15 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"sync"
 	"time"
 
 	"github.com/gofrs/flock"
 
+	"ablate/internal/durable"
+	"ablate/internal/wait"
 	"ablate/results/store"
 )
 
@@ -99,30 +102,16 @@ func (h Home) Acquire(standing bool) (*Lock, error) {
 
 // Publish makes Owner known to other processes.
 func (l *Lock) Publish() error {
-	text, err := json.MarshalIndent(l.Owner, "", "  ")
-	if err != nil {
-		return err
-	}
-	draft := l.home.ownerFile() + ".new"
-	file, err := os.OpenFile(draft, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
-	if err != nil {
-		return err
-	}
-	_, err = file.Write(append(text, '\n'))
-	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
-		return err
-	}
-	return os.Rename(draft, l.home.ownerFile())
+	return durable.Replace(l.home.ownerFile(), l.home.ownerFile()+".new", 0o600, func(w io.Writer) error {
+		encoder := json.NewEncoder(w)
+		encoder.SetIndent("", "  ")
+		return encoder.Encode(l.Owner)
+	})
 }
 
 func (l *Lock) keepFresh(ctx context.Context) {
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(touchEvery):
-			_ = l.Confirm() // the holder asks too
-		}
+	for wait.Sleep(ctx, touchEvery, nil) {
+		_ = l.Confirm() // the holder asks too
 	}
 }
 

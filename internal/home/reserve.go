@@ -63,8 +63,8 @@ func (h Home) MakeRoomToRemove(ctx context.Context, sweeps []string) {
 	}
 	if _, running, err := h.Owner(); err == nil && !running && h.Contains(h.Checkpoints()) {
 		keys, _ := store.SoleCheckpoints(h.results(), sweeps)
-		if shelf, err := checkpoints.Open(ctx, h.Checkpoints()); err == nil {
-			_ = shelf.Delete(ctx, keys...)
+		if objects, err := checkpoints.Open(ctx, h.Checkpoints()); err == nil {
+			_ = objects.Delete(ctx, keys...)
 		}
 	}
 }

@@ -9,7 +9,8 @@ import (
 	"ablate/sweeps"
 )
 
-// Commit implements protocol.Scheduler. A batch that changes nothing costs no write.
+// Commit implements protocol.Scheduler. It fences: a batch counts only if its attempt is still the trial's running one,
+// under the same claim. A batch that changes nothing costs no write.
 func (c *Scheduler) Commit(_ context.Context, batch protocol.Batch) (verdict protocol.Verdict, err error) {
 	c.leases.renew(attemptID{batch.Trial, batch.Attempt})
 	err = c.DB.Update(func(tx *store.Tx) (err error) {
@@ -41,7 +42,7 @@ func (c *Scheduler) commit(tx *store.Tx, batch protocol.Batch) (protocol.Verdict
 		}
 		return protocol.Stop, tx.End(attempt, store.Ending{Outcome: store.AttemptStopped, Trial: store.Queued})
 	}
-	if batch.Seq <= attempt.Commits {
+	if batch.Seq <= attempt.Commits { // a repeat
 		return verdictOf(waiting), nil
 	}
 	curves, err := record(tx, attempt, batch)

@@ -24,7 +24,8 @@ const (
 	maxWidth    = 1900 // a workflow can have 2,000 pending children
 )
 
-// lanes keeps each sweep's workflow as wide as its workers can use.
+// A lane is a child workflow that offers workers one ticket at a time: an activity, with which a slot may claim a trial.
+// A sweep's width is its number of lanes. lanes keeps that as high as the workers can use.
 type lanes struct {
 	wake chan struct{} // makes KeepLanes look at once
 
@@ -39,9 +40,9 @@ type laneState struct {
 	told  time.Time
 	// An activity can go to a worker that has just vanished, and tie its lane up until the heartbeat
 	// times out. So while slots stay vacant, spare lanes are added, ever more slowly.
-	spare   int
-	claimed time.Time
-	short   time.Time // when a lane last ended
+	spare     int
+	claimed   time.Time
+	laneEnded time.Time // when a lane last ended
 }
 
 // plan says how wide a sweep should be, and whether to tell its workflow now.
@@ -57,8 +58,8 @@ func (f *laneState) plan(d store.Demand, capacity int, vacancy bool, now time.Ti
 	// One lane more than there are slots, so that an activity is waiting when a slot comes free.
 	width = min(min(capacity+1, d.Running+d.Ready)+f.spare, maxWidth)
 	// The workflow learns of a lane's end a moment after the scheduler does.
-	short := f.short.After(f.told.Add(-lookEvery)) && now.Sub(f.told) > lookEvery
-	return width, width > f.width || stalled || short || now.Sub(f.told) > retellEvery
+	laneEnded := f.laneEnded.After(f.told.Add(-lookEvery)) && now.Sub(f.told) > lookEvery
+	return width, width > f.width || stalled || laneEnded || now.Sub(f.told) > retellEvery
 }
 
 // used notes that an activity of a queue has started a trial.
@@ -75,7 +76,7 @@ func (l *lanes) turnedAway(queue string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if f := l.sweeps[queue]; f != nil {
-		f.short = time.Now()
+		f.laneEnded = time.Now()
 	}
 }
 

@@ -8,15 +8,15 @@ import (
 	"ablate/results/store"
 )
 
-// A lost attempt uses no retry, but a trial may be what brings its worker down. These count its losses in a row
-// without getting further.
+// An attempt is lost when its worker dies or falls silent. That uses no retry, but the trial may be what brought the worker
+// down. So its losses in a row, without getting further, are counted, and at these counts:
 const (
-	suspectAfter     = 3  // it goes last, and shares no host with another suspect, so that no neighbour is blamed with it
+	suspectAfter     = 3  // it is a suspect: it goes last, and no two run on one host, so the next loss shows which is at fault
 	outOfMemoryLimit = 5  // it fails, if the kernel was killing for lack of memory
 	lossLimit        = 10 // it fails
 )
 
-// excused stands for the limit when a `run` or `serve` was killed, which a user may do any number of times.
+// excused is passed as the limit for a loss that does not count towards failing: a user may kill `run` or `serve` any number of times.
 const excused = 0
 
 // lose queues an attempt's trial again, unless that makes limit losses that are not excused.

@@ -127,7 +127,7 @@ func (c *Scheduler) AllToldIdle() bool {
 	return !slices.ContainsFunc(slices.Collect(maps.Values(r.workers)), func(m *knownWorker) bool { return !m.toldIdle })
 }
 
-// save writes the workerList to the database, for status and the dashboard, if it has changed or always is set.
+// save writes the list to the database, for status and the dashboard, if it has changed or always is set.
 func (r *workerList) save(db *store.DB, always bool) error {
 	r.mu.Lock()
 	var rows []store.Worker

@@ -2,15 +2,13 @@ package dashboard
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"errors"
 	"io"
 	"mime"
 	"net/http"
-	"slices"
-	"sync"
 
-	"ablate/internal/home"
 	"ablate/internal/progress"
 	"ablate/internal/usage"
 	"ablate/results"
@@ -20,12 +18,16 @@ import (
 	"ablate/sweeps"
 )
 
+// Source is the part of the control API that the dashboard uses.
+type Source interface {
+	Reader() (store.Reader, error)
+	Status(ctx context.Context, sweeps []string) (progress.Status, error)
+}
+
 // api answers the page's questions. Each takes its arguments from the URL's query.
 type api struct {
-	home      home.Home
+	Source
 	workloads sweeps.Workloads
-	mu        sync.Mutex
-	db        *store.DB // nil until there are results
 }
 
 func (a *api) routes() *http.ServeMux {
@@ -62,44 +64,25 @@ func (h handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-func (a *api) open() (db *store.DB, err error) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	if a.db == nil {
-		a.db, err = a.home.ReadResults()
-	}
-	return a.db, err
-}
-
-func (a *api) close() {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	if a.db != nil {
-		_ = a.db.Close() // it only read
-	}
-}
-
 // status covers every sweep, or the one that is named.
 func (a *api) status(r *http.Request) (any, error) {
-	db, err := a.open()
-	if errors.Is(err, store.ErrEmpty) {
-		return progress.ReadStatus(r.Context(), a.home, nil, nil)
-	} else if err != nil {
-		return nil, err
+	name := r.FormValue("sweep")
+	if name != "" {
+		status, err := a.Status(r.Context(), []string{name})
+		if !errors.Is(err, store.ErrNoSweep) && !errors.Is(err, store.ErrEmpty) {
+			return status, err
+		}
 	}
-	rows, err := db.Sweeps(r.Context())
-	if err != nil {
-		return nil, err
+	status, err := a.Status(r.Context(), nil)
+	if name != "" { // the page waits for a sweep that is not there
+		status.Sweeps = status.Sweeps[:0]
 	}
-	if name := r.FormValue("sweep"); name != "" {
-		rows = slices.DeleteFunc(rows, func(s store.SweepRow) bool { return s.Name != name })
-	}
-	return progress.ReadStatus(r.Context(), a.home, db, rows)
+	return status, err
 }
 
 // view reads a sweep as the arguments sweep, where and at say.
 func (a *api) view(r *http.Request) (*results.Set, error) {
-	db, err := a.open()
+	db, err := a.Reader()
 	if err != nil {
 		return nil, err
 	}

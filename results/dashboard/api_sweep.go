@@ -170,7 +170,7 @@ const (
 
 // curves gives, for each metric, a curve for each series: a list of trials' ids, parted by commas.
 func (a *api) curves(r *http.Request) (any, error) {
-	db, err := a.open()
+	db, err := a.Reader()
 	if err != nil {
 		return nil, err
 	}

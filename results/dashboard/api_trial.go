@@ -24,7 +24,7 @@ const logTail = 64 << 10
 
 // findTrial reads the trial that the argument trial names, as the sweep sees it. Without a sweep, as its newest does.
 func (a *api) findTrial(r *http.Request) (s *results.Set, err error) {
-	db, err := a.open()
+	db, err := a.Reader()
 	if err != nil {
 		return nil, err
 	}

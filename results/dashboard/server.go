@@ -22,9 +22,7 @@ import (
 	"syscall"
 	"time"
 
-	"ablate/internal/home"
 	"ablate/internal/usage"
-	"ablate/results/store"
 	"ablate/sweeps"
 )
 
@@ -88,12 +86,9 @@ func (s *Server) URL() string {
 	return "http://" + s.address().String() + "/" + s.token + "/"
 }
 
-// Serve answers until ctx ends. If db is nil, it opens the home's database itself once there is one.
-func (s *Server) Serve(ctx context.Context, h home.Home, db *store.DB, workloads sweeps.Workloads) error {
-	a := &api{home: h, db: db, workloads: workloads}
-	if db == nil {
-		defer a.close()
-	}
+// Serve answers until ctx ends.
+func (s *Server) Serve(ctx context.Context, source Source, workloads sweeps.Workloads) error {
+	a := &api{source, workloads}
 	files, _ := fs.Sub(web, "web") // it is embedded
 	mux := a.routes()
 	mux.Handle("GET /", http.FileServerFS(files))

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"ablate/internal/control"
 	"ablate/internal/home"
 	"ablate/internal/usage"
 	"ablate/results"
@@ -28,7 +29,8 @@ func serve(t *testing.T, dir string) *Server {
 		t.Errorf("it listens at %s", server.address())
 	}
 	served := make(chan error)
-	go func() { served <- server.Serve(t.Context(), home.Home(dir), nil, resultstest.Workloads) }()
+	local := &control.Local{Home: home.Home(dir)}
+	go func() { served <- errors.Join(server.Serve(t.Context(), local, resultstest.Workloads), local.Close()) }()
 	t.Cleanup(func() { resultstest.Check(t, <-served) })
 	return server
 }
