@@ -140,7 +140,25 @@ func freePorts(preferred string) (ports []*net.TCPAddr, err error) {
 			return nil, err
 		}
 		defer func() { _ = probe.Close() }() // only at the end, so that the ports differ
+		if err := reserve(probe); err != nil {
+			return nil, err
+		}
 		ports, port = append(ports, probe.Addr().(*net.TCPAddr)), ""
 	}
 	return ports, nil
+}
+
+// reserve leaves a closed connection on the listener's port. For the minute that it lingers (TIME_WAIT), the system
+// gives the port to nobody who asks for any free one, such as another starting server, but Temporal can ask for it by number.
+func reserve(listener net.Listener) error {
+	client, err := net.Dial("tcp", listener.Addr().String())
+	if err != nil {
+		return err
+	}
+	defer func() { _ = client.Close() }()
+	accepted, err := listener.Accept()
+	if err != nil {
+		return err
+	}
+	return accepted.Close() // the side that closes first lingers
 }
