@@ -3,6 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
+	"ablate/internal/control"
 	"ablate/sweeps/plan"
 	"ablate/trainer/cost"
 	"ablate/trainer/params"
@@ -22,11 +23,13 @@ or for the one model that --set describes. With neither, print the paper's cost 
 	set, format := addSetFlag(cmd), formatFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if len(args) == 1 {
-			plan, err := prepare(cmd, plan.Request{Sweep: args[0], Set: *set})
-			if err != nil {
-				return err
-			}
-			return cost.WriteSweep(cmd.OutOrStdout(), *format, plan.Sweep, plan.Trials)
+			return withLocal(cmd, func(local *control.Local) error {
+				plan, err := local.Prepare(cmd.Context(), control.Request{Request: plan.Request{Sweep: args[0], Set: *set}}, false)
+				if err != nil {
+					return err
+				}
+				return cost.WriteSweep(cmd.OutOrStdout(), *format, plan.Sweep, plan.Trials)
+			})
 		}
 		if len(*set) == 0 {
 			return cost.WritePaper(cmd.OutOrStdout(), *format)

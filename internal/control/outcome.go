@@ -8,6 +8,7 @@ import (
 
 	"ablate/internal/progress"
 	"ablate/results/store"
+	"ablate/sweeps/kept"
 )
 
 // Outcome implements API.
@@ -25,7 +26,7 @@ func (l *Local) Outcome(ctx context.Context, sweep store.SweepRow) error {
 	if bytes, err := db.FileBytes(ctx, sweep.Key); err != nil {
 		return err
 	} else if bytes > 0 {
-		l.notify(fmt.Sprintf("The trials' files (%s) are kept in %s; `ablate files TRIAL` lists or fetches them", progress.Size(bytes), l.Home.Trials()))
+		l.notify(fmt.Sprintf("The trials' files (%s) are kept in %s; `ablate files TRIAL` lists or fetches them", progress.Size(bytes), kept.Dir(string(l.Home), "")))
 	}
 	counts, _, err := db.Counts(ctx, sweep.Key)
 	if err != nil {

@@ -60,9 +60,6 @@ func (h Home) results() string { return h.path("results.db") }
 // Checkpoints is the default checkpoint store.
 func (h Home) Checkpoints() string { return h.path("checkpoints") }
 
-// Trials holds what the trials of users' programs wrote.
-func (h Home) Trials() string { return h.path("trials") }
-
 // Cache is a folder for whatever can be made again, such as hashes and decoded data.
 func (h Home) Cache() string { return h.path("cache") }
 

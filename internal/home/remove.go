@@ -1,10 +1,9 @@
 package home
 
 import (
-	"errors"
 	"path/filepath"
 
-	"ablate/internal/disk"
+	"ablate/sweeps/kept"
 )
 
 // RemoveTrialFolder removes what a trial wrote, finished or not. It follows no link, and ignores all but a plain name.
@@ -12,5 +11,5 @@ func (h Home) RemoveTrialFolder(name string) error {
 	if name == "." || !filepath.IsLocal(name) || name != filepath.Base(name) {
 		return nil
 	}
-	return errors.Join(disk.Remove(filepath.Join(h.Trials(), name)), disk.Remove(filepath.Join(h.path("work"), name)))
+	return kept.Remove(string(h), name)
 }
