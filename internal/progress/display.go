@@ -59,7 +59,7 @@ func (d *Display) due() bool {
 }
 
 // show prints the attempts that have ended since the last call.
-func (d *Display) show(s Snapshot, ended []store.Activity) {
+func (d *Display) show(s Snapshot, ended []store.AttemptProgress) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	var lines, block []string
@@ -145,7 +145,7 @@ func bar(s Snapshot) string {
 }
 
 // align gives a line for each attempt, in columns.
-func align(running []store.Activity) (lines []string) {
+func align(running []store.AttemptProgress) (lines []string) {
 	var rows [][]string
 	widths := map[int]int{}
 	for _, a := range running {

@@ -81,8 +81,8 @@ func TestATerminalGetsABlockThatFitsAndIsRedrawn(t *testing.T) {
 }
 
 func TestTimeLeftSharesTheWorkAmongTheRunningTrials(t *testing.T) {
-	running := store.Activity{Steps: 1000, Step: 500, Seconds: 50, Started: time.Now()}
-	s := Snapshot{Counts: map[store.State]int{store.Running: 2, store.Queued: 3}, Running: []store.Activity{running, running}}
+	running := store.AttemptProgress{Steps: 1000, Step: 500, Seconds: 50, Started: time.Now()}
+	s := Snapshot{Counts: map[store.State]int{store.Running: 2, store.Queued: 3}, Running: []store.AttemptProgress{running, running}}
 	if got := Duration(s.estimate(store.Effort{StepsLeft: 4000, Steps: 1000, Seconds: 100})); got != "3m20s" {
 		t.Errorf("by steps: %s", got)
 	}

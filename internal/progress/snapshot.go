@@ -17,7 +17,7 @@ type Snapshot struct {
 	store.SweepRow
 	Counts  map[store.State]int
 	Paused  int // trials that are paused on their own
-	Running []store.Activity
+	Running []store.AttemptProgress
 	Left    time.Duration // 0 if unknown
 }
 
@@ -32,7 +32,7 @@ func Take(ctx context.Context, db *store.DB, sweep store.SweepRow) (s Snapshot, 
 	}
 	killed, err := db.Interrupted(ctx)
 	if len(killed) > 0 {
-		s.Running = slices.DeleteFunc(s.Running, func(a store.Activity) bool { return killed[a.ID] })
+		s.Running = slices.DeleteFunc(s.Running, func(a store.AttemptProgress) bool { return killed[a.ID] })
 		s.Counts[store.Queued] += s.Counts[store.Running] - len(s.Running)
 		s.Counts[store.Running] = len(s.Running)
 	}

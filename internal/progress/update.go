@@ -19,7 +19,7 @@ type Query struct {
 type Update struct {
 	store.Demand
 	Snapshot   *Snapshot
-	Ended      []store.Activity
+	Ended      []store.AttemptProgress
 	Ending     int64          // of the last attempt to end
 	Revision   [2]int64       // the sweep's key and revision
 	Definition []byte         // only if Revision has changed

@@ -30,7 +30,7 @@ func Duration(d time.Duration) string {
 func seconds(s float64) time.Duration { return time.Duration(min(s, 3e9) * float64(time.Second)) }
 
 // rate is in steps a second, or 0 if unknown.
-func rate(a store.Activity) float64 {
+func rate(a store.AttemptProgress) float64 {
 	if a.Seconds <= 0 {
 		return 0
 	}
@@ -38,7 +38,7 @@ func rate(a store.Activity) float64 {
 }
 
 // left is how long an attempt has to go, or 0 if that is unknown.
-func left(a store.Activity) time.Duration {
+func left(a store.AttemptProgress) time.Duration {
 	if rate(a) == 0 || a.Steps <= a.Step {
 		return 0
 	}
@@ -48,7 +48,7 @@ func left(a store.Activity) time.Duration {
 // shortID is a prefix of a trial's id that is long enough to name it.
 func shortID(id string) string { return id[:min(len(id), 8)] }
 
-func stepOf(a store.Activity) string {
+func stepOf(a store.AttemptProgress) string {
 	if a.Steps > 0 {
 		return fmt.Sprintf("step %d/%d", a.Step, a.Steps)
 	}
@@ -58,7 +58,7 @@ func stepOf(a store.Activity) string {
 	return fmt.Sprintf("step %d", a.Step)
 }
 
-func valueOf(a store.Activity) string {
+func valueOf(a store.AttemptProgress) string {
 	if a.Metric == "" {
 		return ""
 	}
@@ -66,7 +66,7 @@ func valueOf(a store.Activity) string {
 }
 
 // runningCells describes an attempt under way: id, step, loss, rate, time left, and what the trial is.
-func runningCells(a store.Activity) []string {
+func runningCells(a store.AttemptProgress) []string {
 	pace, clock := "", "for "+Duration(time.Since(a.Started))
 	if r := rate(a); r >= 100 {
 		pace = fmt.Sprintf("%.0f steps/s", r)
@@ -80,7 +80,7 @@ func runningCells(a store.Activity) []string {
 }
 
 // endedLine says what became of an attempt, and whether that settles its trial.
-func endedLine(a store.Activity) (line string, final bool) {
+func endedLine(a store.AttemptProgress) (line string, final bool) {
 	cause, _, _ := strings.Cut(a.Error, "\n")
 	word := string(a.Outcome)
 	switch {

@@ -49,8 +49,8 @@ func (db *DB) Counts(ctx context.Context, sweep int64) (counts map[State]int, pa
 	return counts, paused, err
 }
 
-// Activity is one attempt, as progress shows it.
-type Activity struct {
+// AttemptProgress is one attempt, as progress shows it.
+type AttemptProgress struct {
 	ID        string
 	Title     string
 	State     State // the trial's, in the sweep
@@ -74,20 +74,20 @@ const selectActivity = `SELECT t.id, m.title, m.state, t.steps, a.number = t.att
 	LEFT JOIN summaries s ON s.trial = a.trial AND s.name = (SELECT name FROM summaries WHERE trial = a.trial
 		ORDER BY name != ?2, name != 'train/loss', name NOT LIKE '%loss', name LIMIT 1) `
 
-func (a *Activity) fields() []any {
+func (a *AttemptProgress) fields() []any {
 	return []any{&a.ID, &a.Title, &a.State, &a.Steps, &a.Latest, &a.Worker, &a.FirstStep, &a.Step, &a.Seconds, &a.Started,
 		&a.Ending, &a.Outcome, &a.Error, &a.Metric, (*Number)(&a.Value)}
 }
 
 // Running lists the attempts under way for a sweep's trials, each with its last value of metric if it has one.
-func (db *DB) Running(ctx context.Context, sweep int64, metric string) ([]Activity, error) {
-	return all(db.query(ctx), (*Activity).fields, selectActivity+`WHERE a.outcome IS NULL AND m.state = 'running'
+func (db *DB) Running(ctx context.Context, sweep int64, metric string) ([]AttemptProgress, error) {
+	return all(db.query(ctx), (*AttemptProgress).fields, selectActivity+`WHERE a.outcome IS NULL AND m.state = 'running'
 		ORDER BY m.position`, sweep, metric)
 }
 
 // Ended is Running for the attempts that ended after the one with a given Ending, in order.
-func (db *DB) Ended(ctx context.Context, sweep int64, metric string, after int64) ([]Activity, error) {
-	return all(db.query(ctx), (*Activity).fields, selectActivity+`WHERE a.ending > ?3 ORDER BY a.ending`, sweep, metric, after)
+func (db *DB) Ended(ctx context.Context, sweep int64, metric string, after int64) ([]AttemptProgress, error) {
+	return all(db.query(ctx), (*AttemptProgress).fields, selectActivity+`WHERE a.ending > ?3 ORDER BY a.ending`, sweep, metric, after)
 }
 
 // LastEnding is the Ending of the attempt that ended last.
