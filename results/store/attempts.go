@@ -72,34 +72,26 @@ func (tx *Tx) Claimed(worker, claim string) (Trial, bool, error) {
 
 // Begin starts an attempt at a queued trial.
 func (tx *Tx) Begin(a Attempt) error {
-	if err := tx.exec(`INSERT INTO attempts (trial, number, sweep, worker, host, pid, resident, device, version, code,
+	tx.do(`INSERT INTO attempts (trial, number, sweep, worker, host, pid, resident, device, version, code,
 		claim, first_step, last_step, started, in_run, snapshot, git_commit, command)
 		SELECT key, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, step, step, ?12, ?13, ?14, ?15, ?16
 		FROM trials WHERE key = ?1`,
 		a.Trial, a.Number, a.Sweep, a.Worker, a.Host, a.PID, a.InCoordinator, a.Device, a.Version, a.Code, a.Claim, tx.now,
-		a.InRun, a.Snapshot, a.Commit, a.Command); err != nil {
-		return err
-	}
-	if err := tx.exec(`UPDATE trials SET attempts = ?, folder = ? WHERE key = ?`, a.Number, a.Folder, a.Trial); err != nil {
-		return err
-	}
+		a.InRun, a.Snapshot, a.Commit, a.Command)
+	tx.do(`UPDATE trials SET attempts = ?, folder = ? WHERE key = ?`, a.Number, a.Folder, a.Trial)
 	return tx.setTrialState(a.Trial, Running, "")
 }
 
 // Resumed records the checkpoint that an attempt started from, and forgets what came after it.
 func (tx *Tx) Resumed(a Attempt, from Checkpoint) error {
-	if err := tx.exec(`UPDATE attempts SET first_step = ? WHERE trial = ? AND number = ?`, from.Step, a.Trial, a.Number); err != nil {
-		return err
-	}
+	tx.do(`UPDATE attempts SET first_step = ? WHERE trial = ? AND number = ?`, from.Step, a.Trial, a.Number)
 	return tx.Rewind(a.Trial, from)
 }
 
 // Advance records an attempt's latest commit, and the step that it has reached.
 func (tx *Tx) Advance(a Attempt, seq, step int64) error {
-	if err := tx.exec(`UPDATE attempts SET commits = ?, last_step = ?, seconds = max(0, 86400 * (julianday(?) - julianday(started)))
-		WHERE trial = ? AND number = ?`, seq, step, tx.now, a.Trial, a.Number); err != nil {
-		return err
-	}
+	tx.do(`UPDATE attempts SET commits = ?, last_step = ?, seconds = max(0, 86400 * (julianday(?) - julianday(started)))
+		WHERE trial = ? AND number = ?`, seq, step, tx.now, a.Trial, a.Number)
 	return tx.exec(`UPDATE trials SET step = ?2 WHERE key = ?1 AND step != ?2`, a.Trial, step)
 }
 
@@ -114,21 +106,15 @@ type Ending struct {
 
 // End ends an attempt. A failure counts against the trial's retries.
 func (tx *Tx) End(a Attempt, e Ending) error {
-	if err := tx.exec(`UPDATE attempts SET outcome = ?1, error = ?2, ended = ?3, seconds = iif(?4 > 0, ?4, seconds), excused = ?7,
+	tx.do(`UPDATE attempts SET outcome = ?1, error = ?2, ended = ?3, seconds = iif(?4 > 0, ?4, seconds), excused = ?7,
 		ending = 1 + coalesce((SELECT max(ending) FROM attempts WHERE ending IS NOT NULL), 0) WHERE trial = ?5 AND number = ?6`,
-		e.Outcome, e.Error, tx.now, e.Awake.Seconds(), a.Trial, a.Number, e.Excused); err != nil {
-		return err
-	}
+		e.Outcome, e.Error, tx.now, e.Awake.Seconds(), a.Trial, a.Number, e.Excused)
 	if e.Outcome == AttemptFailed {
-		if err := tx.exec(`UPDATE trials SET failures = failures + 1 WHERE key = ?`, a.Trial); err != nil {
-			return err
-		}
+		tx.do(`UPDATE trials SET failures = failures + 1 WHERE key = ?`, a.Trial)
 	}
 	// Unless the trial finished at its first attempt, the store may hold checkpoints that were never committed.
 	if e.Outcome != AttemptDone || a.Number > 1 {
-		if err := tx.exec(`INSERT INTO litter (trial, attempt) VALUES (?, ?)`, a.ID, a.Number); err != nil {
-			return err
-		}
+		tx.do(`INSERT INTO litter (trial, attempt) VALUES (?, ?)`, a.ID, a.Number)
 	}
 	if e.Trial != Failed {
 		e.Error = ""

@@ -35,11 +35,9 @@ const lastSteps = `SELECT 'points' AS source, name, step FROM summaries WHERE tr
 
 // AddCheckpoint records a trial's newest checkpoint, and forgets all but the last two and the best.
 func (tx *Tx) AddCheckpoint(trial int64, c Checkpoint) error {
-	if err := tx.exec(`INSERT INTO checkpoints (trial, step, object, best, counters, reached) VALUES (?1, ?2, ?3, ?4, ?5,
+	tx.do(`INSERT INTO checkpoints (trial, step, object, best, counters, reached) VALUES (?1, ?2, ?3, ?4, ?5,
 		iif(?5 = '', NULL, (SELECT json_group_object(name, step) FROM (
-			SELECT name, max(step) AS step FROM (`+lastSteps+`) GROUP BY name))))`, trial, c.Step, c.Key, c.Best, c.Counters); err != nil {
-		return err
-	}
+			SELECT name, max(step) AS step FROM (`+lastSteps+`) GROUP BY name))))`, trial, c.Step, c.Key, c.Best, c.Counters)
 	return tx.exec(`DELETE FROM checkpoints WHERE trial = ?1
 		AND seq NOT IN (SELECT seq FROM checkpoints WHERE trial = ?1 ORDER BY seq DESC LIMIT 2)
 		AND seq IS NOT (SELECT max(seq) FROM checkpoints WHERE trial = ?1 AND best)`, trial)
@@ -47,10 +45,8 @@ func (tx *Tx) AddCheckpoint(trial int64, c Checkpoint) error {
 
 // Rewind forgets all that a trial reported after a checkpoint; with the zero Checkpoint, all that it reported.
 func (tx *Tx) Rewind(trial int64, to Checkpoint) error {
-	if err := tx.exec(`DELETE FROM checkpoints WHERE trial = ?1
-		AND seq > coalesce((SELECT seq FROM checkpoints WHERE trial = ?1 AND object = ?2), 0)`, trial, to.Key); err != nil {
-		return err
-	}
+	tx.do(`DELETE FROM checkpoints WHERE trial = ?1
+		AND seq > coalesce((SELECT seq FROM checkpoints WHERE trial = ?1 AND object = ?2), 0)`, trial, to.Key)
 	if err := tx.rewindSeries(trial, to); err != nil {
 		return err
 	}
@@ -83,7 +79,7 @@ func (tx *Tx) rewindSeries(trial int64, to Checkpoint) error {
 		}
 		if known {
 			// The value that follows may be the score of what was saved, which a resumed program does not report again.
-			keep, _, err = first(tx.query, one[int64], `SELECT coalesce(min(step), ?3) FROM `+s.table+`
+			keep, err = single(tx.query, one[int64], `SELECT coalesce(min(step), ?3) FROM `+s.table+`
 				WHERE trial = ?1 AND name = ?2 AND step > ?3 AND step <= ?4`, trial, s.name, keep, to.Step)
 		} else if to.Key != "" {
 			keep = to.Step
@@ -130,21 +126,15 @@ func (tx *Tx) copyProgress(trial int64, from donor, reports func(step int64, met
 		return err
 	}
 	for _, name := range names {
-		if err := tx.exec(`INSERT INTO points SELECT ?, name, step, value FROM points
-			WHERE trial = ? AND name = ? AND step <= ?`, trial, from.key, name, upTo(name)); err != nil {
-			return err
-		}
+		tx.do(`INSERT INTO points SELECT ?, name, step, value FROM points
+			WHERE trial = ? AND name = ? AND step <= ?`, trial, from.key, name, upTo(name))
 		if err := tx.summarise(trial, name); err != nil {
 			return err
 		}
 	}
-	if err := tx.exec(`INSERT INTO media SELECT ?, name, step, mime, bytes FROM media
-		WHERE trial = ? AND step <= ?`, trial, from.key, upTo("")); err != nil {
-		return err
-	}
-	if err := tx.exec(`UPDATE trials SET step = ? WHERE key = ?`, from.step, trial); err != nil {
-		return err
-	}
+	tx.do(`INSERT INTO media SELECT ?, name, step, mime, bytes FROM media
+		WHERE trial = ? AND step <= ?`, trial, from.key, upTo(""))
+	tx.do(`UPDATE trials SET step = ? WHERE key = ?`, from.step, trial)
 	return tx.exec(`INSERT INTO checkpoints (trial, step, object, best)
 		SELECT ?, step, object, best FROM checkpoints WHERE trial = ? ORDER BY seq`, trial, from.key)
 }

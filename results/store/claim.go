@@ -13,10 +13,9 @@ type CheckpointClaim struct {
 
 // CheckpointClaim gives the zero value for a home that no coordinator has run since that table was added.
 func (db *DB) CheckpointClaim(ctx context.Context) (CheckpointClaim, error) {
-	claim, _, err := first(db.query(ctx), func(c *CheckpointClaim) []any {
+	return single(db.query(ctx), func(c *CheckpointClaim) []any {
 		return []any{&c.Folder, &c.Mark, &c.PreviousMark, &c.Inode, &c.Changed}
 	}, `SELECT folder, mark, previous_mark, inode, changed FROM checkpoint_claim`)
-	return claim, err
 }
 
 // ClaimCheckpoints replaces the claim.
@@ -27,6 +26,5 @@ func (tx *Tx) ClaimCheckpoints(c CheckpointClaim) error {
 
 // LastStart is when the latest attempt began, or the zero time.
 func (db *DB) LastStart(ctx context.Context) (time.Time, error) {
-	started, _, err := first(db.query(ctx), one[time.Time], `SELECT started FROM attempts ORDER BY started DESC LIMIT 1`)
-	return started, err
+	return single(db.query(ctx), one[time.Time], `SELECT started FROM attempts ORDER BY started DESC LIMIT 1`)
 }

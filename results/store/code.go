@@ -17,30 +17,26 @@ type Code struct {
 // SetCode stores a snapshot, and has a sweep's next attempts run it.
 func (tx *Tx) SetCode(sweep int64, code Code) error {
 	fresh, err := tx.change(`INSERT OR IGNORE INTO snapshots VALUES (?, ?)`, code.Snapshot, string(code.Manifest))
-	for _, hash := range slices.Sorted(maps.Keys(code.Contents)) {
-		if err == nil && fresh > 0 {
-			err = tx.exec(`INSERT OR IGNORE INTO contents VALUES (?, coalesce(?, x''))`, hash, code.Contents[hash])
-		}
-	}
 	if err != nil {
 		return err
+	}
+	if fresh > 0 {
+		for _, hash := range slices.Sorted(maps.Keys(code.Contents)) {
+			tx.do(`INSERT OR IGNORE INTO contents VALUES (?, coalesce(?, x''))`, hash, code.Contents[hash])
+		}
 	}
 	return tx.exec(`UPDATE sweeps SET snapshot = ?2, code = ?3, revision = revision + 1, edits = edits + 1 WHERE key = ?1 AND snapshot != ?2`,
 		sweep, code.Snapshot, code.Fingerprint)
 }
 
-const selectManifest = `SELECT manifest FROM snapshots WHERE id = ?`
-
 // Manifest lists the files of a snapshot, as JSON.
 func (db *DB) Manifest(ctx context.Context, snapshot string) ([]byte, error) {
-	manifest, _, err := first(db.query(ctx), one[[]byte], selectManifest, snapshot)
-	return manifest, err
+	return single(db.query(ctx), one[[]byte], `SELECT manifest FROM snapshots WHERE id = ?`, snapshot)
 }
 
 // Commit is git's commit at the time of a snapshot.
 func (tx *Tx) Commit(snapshot string) (string, error) {
-	commit, _, err := first(tx.query, one[string], `SELECT manifest ->> 'Commit' FROM snapshots WHERE id = ?`, snapshot)
-	return commit, err
+	return single(tx.query, one[string], `SELECT manifest ->> 'Commit' FROM snapshots WHERE id = ?`, snapshot)
 }
 
 // Contents gives those of a snapshot's files, by hash.
@@ -60,6 +56,5 @@ func (db *DB) Contents(ctx context.Context, snapshot string) (map[string][]byte,
 
 // CodeHashes gives the hashes by path behind the fingerprint of a sweep that was stored without a snapshot.
 func (db *DB) CodeHashes(ctx context.Context, fingerprint string) (hashes map[string]string, err error) {
-	hashes, _, err = first(db.query(ctx), func(m *map[string]string) []any { return []any{decoded{m}} }, `SELECT files FROM code WHERE fingerprint = ?`, fingerprint)
-	return hashes, err
+	return single(db.query(ctx), func(m *map[string]string) []any { return []any{decoded{m}} }, `SELECT files FROM code WHERE fingerprint = ?`, fingerprint)
 }

@@ -72,7 +72,6 @@ func (db *DB) Media(ctx context.Context, trial, to int64) ([]Medium, error) {
 
 // Medium reads the latest picture or sound of a name up to a step. If there is none, its Name is empty.
 func (db *DB) Medium(ctx context.Context, trial int64, name string, to int64) (Medium, error) {
-	m, _, err := first(db.query(ctx), func(m *Medium) []any { return []any{&m.Name, &m.Step, &m.MIME, &m.Content} },
+	return single(db.query(ctx), func(m *Medium) []any { return []any{&m.Name, &m.Step, &m.MIME, &m.Content} },
 		`SELECT name, step, mime, bytes FROM media WHERE trial = ? AND name = ? AND step <= ? ORDER BY step DESC LIMIT 1`, trial, name, to)
-	return m, err
 }

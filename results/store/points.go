@@ -54,8 +54,7 @@ func (tx *Tx) Curve(trial int64, name string) (Curve, error) {
 
 // Reported says whether a trial has a value of a metric.
 func (tx *Tx) Reported(trial int64, name string) (bool, error) {
-	_, found, err := first(tx.query, one[int], `SELECT 1 FROM summaries WHERE trial = ? AND name = ?`, trial, name)
-	return found, err
+	return single(tx.query, one[bool], `SELECT 1 FROM summaries WHERE trial = ? AND name = ?`, trial, name)
 }
 
 // Most of the cost of a small insert is in crossing into C, so long curves go in many rows at a time.
@@ -78,12 +77,10 @@ func (tx *Tx) AddPoints(trial int64, name string, points []sweeps.Point) error {
 			for _, p := range rest[:n] {
 				args = append(args, p.Step, p.Value) // SQLite stores NaN as NULL
 			}
-			if err := tx.exec(query, args...); err != nil {
-				return err
-			}
+			tx.do(query, args...)
 		}
 	}
-	s, _, err := first(tx.query, (*summary).fields,
+	s, err := single(tx.query, (*summary).fields,
 		`SELECT step, value, reports, min_step, min_value, max_step, max_value FROM summaries WHERE trial = ? AND name = ?`, trial, name)
 	if err != nil {
 		return err
@@ -137,7 +134,7 @@ func (tx *Tx) saveSummary(trial int64, name string, s summary) error {
 
 // summarise computes a summary anew from its curve.
 func (tx *Tx) summarise(trial int64, name string) error {
-	s, _, err := first(tx.query, (*summary).fields, `WITH
+	s, err := single(tx.query, (*summary).fields, `WITH
 		curve AS NOT MATERIALIZED (SELECT step, value FROM points WHERE trial = ? AND name = ?),
 		finite AS NOT MATERIALIZED (SELECT * FROM curve WHERE abs(value) < 9e999)
 		SELECT last.*, (SELECT count(*) FROM curve), least.*, greatest.*
@@ -153,9 +150,7 @@ func (tx *Tx) summarise(trial int64, name string) error {
 // MoveBack takes what a trial has reported under a name after a step to so many steps earlier.
 func (tx *Tx) MoveBack(trial int64, name string, after, by int64) error {
 	for _, table := range []string{"points", "media", "texts"} {
-		if err := tx.exec(`UPDATE OR REPLACE `+table+` SET step = step - ? WHERE trial = ? AND name = ? AND step > ?`, by, trial, name, after); err != nil {
-			return err
-		}
+		tx.do(`UPDATE OR REPLACE `+table+` SET step = step - ? WHERE trial = ? AND name = ? AND step > ?`, by, trial, name, after)
 	}
 	return tx.summarise(trial, name)
 }
@@ -172,9 +167,7 @@ const textsKept = 100
 
 // AddText stores a string or a list, given as JSON.
 func (tx *Tx) AddText(trial int64, name string, step int64, value string) error {
-	if err := tx.exec(`REPLACE INTO texts VALUES (?, ?, ?, ?)`, trial, name, step, value); err != nil {
-		return err
-	}
+	tx.do(`REPLACE INTO texts VALUES (?, ?, ?, ?)`, trial, name, step, value)
 	return tx.exec(`DELETE FROM texts WHERE trial = ?1 AND name = ?2
 		AND step <= (SELECT step FROM texts WHERE trial = ?1 AND name = ?2 ORDER BY step DESC LIMIT 1 OFFSET ?3)`, trial, name, textsKept)
 }

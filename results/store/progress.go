@@ -26,8 +26,7 @@ func (db *DB) Demands(ctx context.Context, limit int) ([]Demand, error) {
 
 // Demand is one sweep's, with Ready at most 1.
 func (db *DB) Demand(ctx context.Context, sweep int64) (Demand, error) {
-	demand, _, err := first(db.query(ctx), (*Demand).fields, selectDemands+`WHERE key = ?`, 1, sweep)
-	return demand, err
+	return single(db.query(ctx), (*Demand).fields, selectDemands+`WHERE key = ?`, 1, sweep)
 }
 
 // Counts says how many of a sweep's trials are in each state.
@@ -92,8 +91,7 @@ func (db *DB) Ended(ctx context.Context, sweep int64, metric string, after int64
 
 // LastEnding is the Ending of the attempt that ended last.
 func (db *DB) LastEnding(ctx context.Context) (int64, error) {
-	last, _, err := first(db.query(ctx), one[int64], `SELECT coalesce(max(ending), 0) FROM attempts WHERE ending IS NOT NULL`)
-	return last, err
+	return single(db.query(ctx), one[int64], `SELECT coalesce(max(ending), 0) FROM attempts WHERE ending IS NOT NULL`)
 }
 
 // Effort is what a sweep's time left is estimated from.
@@ -106,14 +104,13 @@ type Effort struct {
 
 // Effort measures a sweep's latest attempts.
 func (db *DB) Effort(ctx context.Context, sweep SweepRow) (Effort, error) {
-	effort, _, err := first(db.query(ctx), func(e *Effort) []any { return []any{&e.StepsLeft, &e.Steps, &e.Seconds, &e.TrialSeconds} },
+	return single(db.query(ctx), func(e *Effort) []any { return []any{&e.StepsLeft, &e.Steps, &e.Seconds, &e.TrialSeconds} },
 		`SELECT iif(?3, 0, (SELECT total(max(0, t.steps - t.step)) FROM sweep_trials m JOIN trials t ON t.key = m.trial
 				WHERE m.sweep = ?1 AND m.state IN ('queued', 'running'))),
 			total(last_step - first_step), total(seconds),
 			coalesce(avg(seconds) FILTER (WHERE outcome IN ('done', 'stopped')), 0)
 		FROM (SELECT * FROM (SELECT * FROM attempts WHERE ending IS NOT NULL AND sweep = ?2 ORDER BY ending DESC LIMIT 200)
 			UNION ALL SELECT * FROM attempts WHERE outcome IS NULL AND sweep = ?2)`, sweep.Key, sweep.Name, sweep.Command)
-	return effort, err
 }
 
 // Failures gives the first few of a sweep's failed trials.

@@ -73,5 +73,11 @@ func first[T any](run querier, fields func(*T) []any, query string, args ...any)
 	return rows[0], true, err
 }
 
+// single is first for callers to whom no row is as good as the zero value.
+func single[T any](run querier, fields func(*T) []any, query string, args ...any) (T, error) {
+	row, _, err := first(run, fields, query, args...)
+	return row, err
+}
+
 // one is the fields function of a single column.
 func one[T any](value *T) []any { return []any{value} }

@@ -33,23 +33,18 @@ func (tx *Tx) restart(old Trial) error {
 		return err
 	}
 	sum := sha256.Sum256(fmt.Append(nil, old.ID, old.Key))
-	if err := tx.exec(`UPDATE trials SET id = ?, retired = 1 WHERE key = ?`, hex.EncodeToString(sum[:8]), old.Key); err != nil {
+	tx.do(`UPDATE trials SET id = ?, retired = 1 WHERE key = ?`, hex.EncodeToString(sum[:8]), old.Key)
+	fresh, err := single(tx.query, one[int64], `INSERT INTO trials (id, params, seed, data, lineage, steps)
+		SELECT ?, params, seed, data, lineage, steps FROM trials WHERE key = ? RETURNING key`, old.ID, old.Key)
+	if err != nil {
 		return err
 	}
-	fresh, _, err := first(tx.query, one[int64], `INSERT INTO trials (id, params, seed, data, lineage, steps)
-		SELECT ?, params, seed, data, lineage, steps FROM trials WHERE key = ? RETURNING key`, old.ID, old.Key)
-	for _, query := range []string{
-		`UPDATE trials SET lineage = NULL WHERE key = ?1 AND key != ?2`, // so that no trial goes on from its checkpoints
-		`INSERT OR IGNORE INTO replaced_trials SELECT sweep, trial, label FROM sweep_trials WHERE trial = ?1 AND trial != ?2`,
-		`UPDATE sweep_trials SET trial = ?2, state = 'queued', end_step = NULL WHERE trial = ?1`,
-		`UPDATE sweeps SET edits = edits + 1, state = iif(state = 'done', 'active', state) WHERE key IN (SELECT sweep FROM sweep_trials WHERE trial IN (?1, ?2))`,
-		`DELETE FROM trials WHERE key IN (?1, ?2) AND ` + unused,
-	} {
-		if err == nil {
-			err = tx.exec(query, old.Key, fresh)
-		}
-	}
-	return err
+	tx.do(`UPDATE trials SET lineage = NULL WHERE key = ?`, old.Key) // so that no trial goes on from its checkpoints
+	tx.do(`INSERT OR IGNORE INTO replaced_trials SELECT sweep, trial, label FROM sweep_trials WHERE trial = ?`, old.Key)
+	tx.do(`UPDATE sweep_trials SET trial = ?, state = 'queued', end_step = NULL WHERE trial = ?`, fresh, old.Key)
+	tx.do(`UPDATE sweeps SET edits = edits + 1, state = iif(state = 'done', 'active', state)
+		WHERE key IN (SELECT sweep FROM sweep_trials WHERE trial = ?)`, fresh)
+	return tx.exec(`DELETE FROM trials WHERE key IN (?, ?) AND `+unused, old.Key, fresh)
 }
 
 // Work is how much a sweep has to run, for telling whether a change to it has added any.
@@ -60,8 +55,7 @@ type Work struct {
 
 // Work measures a sweep.
 func (tx *Tx) Work(sweep int64) (Work, error) {
-	work, _, err := first(tx.query, func(w *Work) []any { return []any{&w.Newest, &w.Pending, &w.Running, &w.Failed} },
+	return single(tx.query, func(w *Work) []any { return []any{&w.Newest, &w.Pending, &w.Running, &w.Failed} },
 		`SELECT coalesce(max(trial), 0), count(*) FILTER (WHERE state != 'failed'), count(*) FILTER (WHERE state = 'running'), count(*) FILTER (WHERE state = 'failed')
 		FROM sweep_trials WHERE sweep = ? AND state IN ('queued', 'running', 'failed')`, sweep)
-	return work, err
 }

@@ -12,15 +12,11 @@ type Robustness struct {
 // SaveRobustness replaces a trial's scores. It is safe beside a running coordinator.
 func (db *DB) SaveRobustness(trial int64, scores []Robustness) error {
 	return db.Update(func(tx *Tx) error {
-		if err := tx.exec(`DELETE FROM robustness WHERE trial = ?`, trial); err != nil {
-			return err
-		}
+		tx.do(`DELETE FROM robustness WHERE trial = ?`, trial)
 		for _, s := range scores {
-			if err := tx.exec(`REPLACE INTO robustness VALUES (?, ?, ?, ?, ?)`, trial, s.Mode, s.Share, s.SSIM, s.PSNR); err != nil {
-				return err
-			}
+			tx.do(`REPLACE INTO robustness VALUES (?, ?, ?, ?, ?)`, trial, s.Mode, s.Share, s.SSIM, s.PSNR)
 		}
-		return nil
+		return tx.failed
 	})
 }
 

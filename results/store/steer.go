@@ -14,18 +14,14 @@ func (tx *Tx) Pause(t Target) (int, error) {
 	if t.Trial != 0 {
 		return tx.steer(t, `UPDATE sweep_trials SET paused = 1`+targeted+`AND state IN ('queued', 'running')`)
 	}
-	if err := tx.exec(`UPDATE sweeps SET state = 'paused', updated = ? WHERE key = ? AND state = 'active'`, tx.now, t.Sweep); err != nil {
-		return 0, err
-	}
+	tx.do(`UPDATE sweeps SET state = 'paused', updated = ? WHERE key = ? AND state = 'active'`, tx.now, t.Sweep)
 	return tx.steer(t, `UPDATE sweep_trials SET paused = paused`+targeted+`AND state IN ('queued', 'running')`)
 }
 
 // Resume undoes Pause. For a sweep that was aborted, it goes on with the trials that have not failed.
 func (tx *Tx) Resume(t Target) (int, error) {
 	if t.Trial == 0 {
-		if err := tx.activate(t.Sweep, SweepPaused, SweepAborted); err != nil {
-			return 0, err
-		}
+		tx.activate(t.Sweep, SweepPaused, SweepAborted)
 	}
 	return tx.steer(t, `UPDATE sweep_trials SET paused = 0`+targeted+`AND state IN ('queued', 'running')`)
 }
@@ -33,10 +29,8 @@ func (tx *Tx) Resume(t Target) (int, error) {
 // Cancel gives up on what is queued or running. Its checkpoints stay, for Retry.
 func (tx *Tx) Cancel(t Target) (int, error) {
 	if t.Trial == 0 {
-		if err := tx.exec(`UPDATE sweeps SET state = 'cancelled', reason = '', updated = ?
-			WHERE key = ? AND state != 'done'`, tx.now, t.Sweep); err != nil {
-			return 0, err
-		}
+		tx.do(`UPDATE sweeps SET state = 'cancelled', reason = '', updated = ?
+			WHERE key = ? AND state != 'done'`, tx.now, t.Sweep)
 	}
 	return tx.steer(t, `UPDATE sweep_trials SET state = 'cancelled', paused = 0,
 		end_step = (SELECT step FROM trials WHERE key = trial)`+targeted+`AND state IN ('queued', 'running')`)
@@ -81,26 +75,20 @@ func (tx *Tx) retry(t Target, which string) (int, error) {
 		}
 	}
 	if t.Trial == 0 || len(trials) > 0 {
-		if err := tx.activate(t.Sweep, SweepCancelled, SweepAborted); err != nil {
-			return 0, err
-		}
+		tx.activate(t.Sweep, SweepCancelled, SweepAborted)
 	}
 	return len(trials), tx.edited(t.Sweep)
 }
 
 func (tx *Tx) requeue(trial int64) error {
-	if err := tx.exec(`UPDATE trials SET failures = 0 WHERE key = ?`, trial); err != nil {
-		return err
-	}
-	if err := tx.exec(`UPDATE sweeps SET edits = edits + 1, state = iif(state = 'done', 'active', state)
-		WHERE key IN (SELECT sweep FROM sweep_trials WHERE trial = ? AND state = 'failed')`, trial); err != nil {
-		return err
-	}
+	tx.do(`UPDATE trials SET failures = 0 WHERE key = ?`, trial)
+	tx.do(`UPDATE sweeps SET edits = edits + 1, state = iif(state = 'done', 'active', state)
+		WHERE key IN (SELECT sweep FROM sweep_trials WHERE trial = ? AND state = 'failed')`, trial)
 	return tx.setTrialState(trial, Queued, "")
 }
 
-func (tx *Tx) activate(sweep int64, from, orFrom SweepState) error {
-	return tx.exec(`UPDATE sweeps SET state = 'active', reason = '', updated = ?
+func (tx *Tx) activate(sweep int64, from, orFrom SweepState) {
+	tx.do(`UPDATE sweeps SET state = 'active', reason = '', updated = ?
 		WHERE key = ? AND state IN (?, ?)`, tx.now, sweep, from, orFrom)
 }
 
@@ -110,8 +98,6 @@ func (tx *Tx) steer(t Target, query string) (int, error) {
 }
 
 func (tx *Tx) edited(sweep int64) error {
-	if err := tx.exec(`UPDATE sweeps SET edits = edits + 1 WHERE key = ?`, sweep); err != nil {
-		return err
-	}
+	tx.do(`UPDATE sweeps SET edits = edits + 1 WHERE key = ?`, sweep)
 	return tx.Settle(sweep)
 }

@@ -22,11 +22,8 @@ type Planned struct {
 // SaveSweep stores a new sweep or a new version of one, makes it active, and returns its row.
 // Of s it takes what describes the sweep, not what has happened to it.
 func (tx *Tx) SaveSweep(s SweepRow, sets []string, definition, manifest []byte) (SweepRow, error) {
-	setsJSON, err := json.Marshal(append([]string{}, sets...))
-	if err != nil {
-		return s, err
-	}
-	key, _, err := first(tx.query, one[int64], `INSERT INTO sweeps
+	setsJSON, _ := json.Marshal(append([]string{}, sets...)) // strings always encode
+	key, err := single(tx.query, one[int64], `INSERT INTO sweeps
 		(name, state, command, method, metric, goal, sets, data, synthetic, checkpoint_every, created, updated, cap)
 		VALUES (?1, 'active', ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?10, ?11)
 		ON CONFLICT (name) DO UPDATE SET state = 'active', reason = '', command = ?2, method = ?3,
@@ -39,11 +36,11 @@ func (tx *Tx) SaveSweep(s SweepRow, sets []string, definition, manifest []byte) 
 	}
 	changed, err := tx.change(`INSERT INTO definitions VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE
 		SET definition = ?2, manifest = ?3 WHERE definition != ?2 OR manifest IS NOT ?3`, key, string(definition), text(manifest))
-	if err == nil && changed > 0 {
-		err = tx.exec(`UPDATE sweeps SET revision = revision + 1 WHERE key = ?`, key)
-	}
 	if err != nil {
 		return s, err
+	}
+	if changed > 0 {
+		tx.do(`UPDATE sweeps SET revision = revision + 1 WHERE key = ?`, key)
 	}
 	return tx.FindSweep(s.Name)
 }
@@ -106,8 +103,7 @@ func (tx *Tx) AddTrial(sweep SweepRow, position int, p Planned) (SweepTrial, err
 	if err := tx.addTrial(sweep, position, p); err != nil {
 		return SweepTrial{}, err
 	}
-	m, _, err := first(tx.query, (*SweepTrial).fields, selectSweepTrials+`AND t.id = ?`, sweep.Key, p.ID)
-	return m, err
+	return single(tx.query, (*SweepTrial).fields, selectSweepTrials+`AND t.id = ?`, sweep.Key, p.ID)
 }
 
 func (tx *Tx) addTrial(sweep SweepRow, position int, p Planned) error {
@@ -129,7 +125,7 @@ func (tx *Tx) addTrial(sweep SweepRow, position int, p Planned) error {
 // readmit prepares a trial that the database already knows for a sweep. Results are shared; failures are not.
 // Equal identities can be spelt differently (1000 or 1000.0; two paths of one file), and what is yet to run takes the newest spelling.
 func (tx *Tx) readmit(sweep int64, p Planned) error {
-	trial, _, err := first(tx.query, (*Trial).fields, `SELECT `+trialColumns+` FROM trials t WHERE id = ?`, p.ID)
+	trial, err := single(tx.query, (*Trial).fields, `SELECT `+trialColumns+` FROM trials t WHERE id = ?`, p.ID)
 	if err == nil && trial.State != Done {
 		err = tx.exec(`UPDATE trials SET params = ? WHERE key = ?`, string(p.Params), trial.Key)
 	}
@@ -143,9 +139,7 @@ func (tx *Tx) readmit(sweep int64, p Planned) error {
 }
 
 func (tx *Tx) dropTrial(sweep, trial int64, label string) error {
-	if err := tx.exec(`DELETE FROM sweep_trials WHERE sweep = ? AND trial = ?`, sweep, trial); err != nil {
-		return err
-	}
+	tx.do(`DELETE FROM sweep_trials WHERE sweep = ? AND trial = ?`, sweep, trial)
 	ran, err := tx.change(`INSERT OR IGNORE INTO replaced_trials SELECT ?, key, ? FROM trials WHERE key = ? AND attempts > 0`,
 		sweep, label, trial)
 	if err != nil || ran > 0 {

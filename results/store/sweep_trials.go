@@ -60,24 +60,20 @@ func (tx *Tx) Stop(sweep, trial int64) error {
 
 // setTrialState shows a trial's new state in each sweep that has not stopped or cancelled it.
 func (tx *Tx) setTrialState(trial int64, state State, cause string) error {
-	if err := tx.exec(`UPDATE trials SET state = ?, error = ? WHERE key = ?`, state, cause, trial); err != nil {
-		return err
-	}
+	tx.do(`UPDATE trials SET state = ?, error = ? WHERE key = ?`, state, cause, trial)
 	return tx.exec(`UPDATE sweep_trials SET state = ? WHERE trial = ? AND state NOT IN ('stopped', 'cancelled')`, state, trial)
 }
 
 // FailedAlone counts a sweep's failed trials, up to limit, as long as none has finished or been stopped; after that it is 0.
 func (tx *Tx) FailedAlone(sweep int64, limit int) (int, error) {
-	failed, _, err := first(tx.query, one[int], `SELECT count(*) FROM (SELECT 1 FROM sweep_trials WHERE sweep = ?1 AND state = 'failed' LIMIT ?2)
+	return single(tx.query, one[int], `SELECT count(*) FROM (SELECT 1 FROM sweep_trials WHERE sweep = ?1 AND state = 'failed' LIMIT ?2)
 		WHERE NOT EXISTS (SELECT 1 FROM sweep_trials WHERE sweep = ?1 AND state IN ('done', 'stopped'))`, sweep, limit)
-	return failed, err
 }
 
 // HasMetric reports whether any of a sweep's trials has a value of a metric.
 func (tx *Tx) HasMetric(sweep int64, name string) (bool, error) {
-	_, found, err := first(tx.query, one[int],
+	return single(tx.query, one[bool],
 		`SELECT 1 FROM sweep_trials JOIN summaries USING (trial) WHERE sweep = ? AND name = ? LIMIT 1`, sweep, name)
-	return found, err
 }
 
 // hasResult is the condition of HasResults on one row m of sweep_trials.
@@ -86,6 +82,5 @@ const hasResult = `(m.state = 'done' OR EXISTS (SELECT 1 FROM summaries WHERE tr
 
 // HasResults reports whether any of a sweep's trials has finished, reported a metric or left a checkpoint.
 func (tx *Tx) HasResults(sweep int64) (bool, error) {
-	_, found, err := first(tx.query, one[int], `SELECT 1 FROM sweep_trials m WHERE sweep = ? AND `+hasResult+` LIMIT 1`, sweep)
-	return found, err
+	return single(tx.query, one[bool], `SELECT 1 FROM sweep_trials m WHERE sweep = ? AND `+hasResult+` LIMIT 1`, sweep)
 }

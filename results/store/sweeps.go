@@ -85,8 +85,7 @@ func (db *DB) Definition(ctx context.Context, sweep int64) (definition, manifest
 
 // Definition is DB.Definition without the list of files, which can be large.
 func (tx *Tx) Definition(sweep int64) ([]byte, error) {
-	definition, _, err := first(tx.query, one[[]byte], `SELECT definition FROM definitions WHERE sweep = ?`, sweep)
-	return definition, err
+	return single(tx.query, one[[]byte], `SELECT definition FROM definitions WHERE sweep = ?`, sweep)
 }
 
 // FindSweep is DB.FindSweep within an update.
@@ -109,9 +108,8 @@ func (tx *Tx) AssignCoordinator(sweep int64, coordinator string) error {
 
 // Pending reports whether any of a sweep's trials is queued or running.
 func (tx *Tx) Pending(sweep int64) (bool, error) {
-	_, pending, err := first(tx.query, one[int],
+	return single(tx.query, one[bool],
 		`SELECT 1 FROM sweep_trials WHERE sweep = ? AND state IN ('queued', 'running') LIMIT 1`, sweep)
-	return pending, err
 }
 
 // Settle marks a sweep as done if it has nothing left to run or draw, and as active if it was done and has.

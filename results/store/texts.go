@@ -14,10 +14,7 @@ type LatestText struct {
 
 // LatestTexts lists those of a sweep's trials, as far as the sweep took each.
 func (db *DB) LatestTexts(ctx context.Context, sweep int64, trials []int64) ([]LatestText, error) {
-	keys, err := json.Marshal(trials)
-	if err != nil {
-		return nil, err
-	}
+	keys, _ := json.Marshal(trials) // numbers always encode
 	return all(db.query(ctx), func(t *LatestText) []any { return []any{&t.Trial, &t.Name, (*[]byte)(&t.Value)} },
 		`SELECT trial, name, value FROM (SELECT x.trial, x.name, max(x.step) AS step FROM sweep_trials m JOIN texts x USING (trial)
 			WHERE m.sweep = ? AND m.trial IN (SELECT value FROM json_each(?)) AND x.step <= coalesce(m.end_step, x.step) GROUP BY x.trial, x.name)

@@ -27,18 +27,14 @@ func (db *DB) Workers(ctx context.Context) ([]Worker, error) {
 
 // SetWorkers replaces the list of workers.
 func (tx *Tx) SetWorkers(workers []Worker) error {
-	if err := tx.exec(`DELETE FROM workers`); err != nil {
-		return err
-	}
+	tx.do(`DELETE FROM workers`)
 	for _, w := range workers {
 		devices, _ := json.Marshal(append([]string{}, w.Devices...)) // strings always encode
 		refusals, _ := json.Marshal(w.Refusals)
-		if err := tx.exec(`INSERT INTO workers VALUES (?, ?, ?, ?, ?, ?, coalesce(nullif(?, 'null'), '{}'), ?)`,
-			w.Name, w.Host, w.PID, len(w.Devices), string(devices), w.Version, string(refusals), w.Seen.UTC().Format(timeLayout)); err != nil {
-			return err
-		}
+		tx.do(`INSERT INTO workers VALUES (?, ?, ?, ?, ?, ?, coalesce(nullif(?, 'null'), '{}'), ?)`,
+			w.Name, w.Host, w.PID, len(w.Devices), string(devices), w.Version, string(refusals), w.Seen.UTC().Format(timeLayout))
 	}
-	return nil
+	return tx.failed
 }
 
 // decoded scans a column of JSON.

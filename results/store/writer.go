@@ -95,7 +95,7 @@ func (w *writer) transact(tx *Tx, group []*update) error {
 		return err
 	}
 	if len(group) == 1 {
-		if err := group[0].apply(tx); err != nil {
+		if err := tx.run(group[0]); err != nil {
 			return err
 		}
 		return tx.exec("COMMIT")
@@ -104,7 +104,7 @@ func (w *writer) transact(tx *Tx, group []*update) error {
 		if err := tx.exec("SAVEPOINT one"); err != nil {
 			return err
 		}
-		if u.err = u.apply(tx); u.err != nil {
+		if u.err = tx.run(u); u.err != nil {
 			w.rollbacks++
 			if tx.exec("ROLLBACK TO one") != nil {
 				return u.err // which ended the whole transaction
@@ -128,8 +128,9 @@ func (w *writer) close() (err error) {
 
 // Tx is one update's access to the database. It is valid until the update's function returns.
 type Tx struct {
-	w   *writer
-	now string
+	w      *writer
+	now    string
+	failed error // of the first statement that do could not run
 }
 
 // Rollbacks counts the updates that were undone. What was remembered from an earlier update may
@@ -137,6 +138,9 @@ type Tx struct {
 func (tx *Tx) Rollbacks() int { return tx.w.rollbacks }
 
 func (tx *Tx) prepared(query string) (statement *sql.Stmt, err error) {
+	if tx.failed != nil {
+		return nil, tx.failed
+	}
 	tx.w.fence()
 	if statement = tx.w.statements[query]; statement == nil {
 		if statement, err = tx.w.conn.PrepareContext(context.Background(), query); err == nil {
@@ -144,6 +148,16 @@ func (tx *Tx) prepared(query string) (statement *sql.Stmt, err error) {
 		}
 	}
 	return statement, err
+}
+
+// do is exec for a statement that others follow. If it fails, they do not run: they and the update return its error.
+func (tx *Tx) do(query string, args ...any) { tx.failed = tx.exec(query, args...) }
+
+// run applies one update, and leaves tx usable for the rollback and for the next update.
+func (tx *Tx) run(u *update) error {
+	defer func() { tx.failed = nil }()
+	err := u.apply(tx)
+	return cmp.Or(err, tx.failed)
 }
 
 func (tx *Tx) exec(query string, args ...any) error {
