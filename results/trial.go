@@ -2,9 +2,13 @@ package results
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"maps"
 	"math"
+	"slices"
 	"strings"
 
 	"ablate/results/store"
@@ -101,4 +105,52 @@ func Tally(trials []*Trial) string {
 		}
 	}
 	return strings.Join(parts, ", ")
+}
+
+// ReadTexts fills the trials' Texts, and returns all their names in order.
+func (s *Set) ReadTexts(ctx context.Context) ([]string, error) {
+	byKey := map[int64]*Trial{}
+	for _, t := range s.Trials {
+		byKey[t.Key], t.Texts = t, map[string]any{}
+	}
+	texts, err := s.DB.LatestTexts(ctx, s.Key, slices.Collect(maps.Keys(byKey)))
+	names := map[string]bool{}
+	for _, text := range texts {
+		var value any = Literal(text.Value)
+		if words := ""; json.Unmarshal(text.Value, &words) == nil {
+			value = words
+		}
+		byKey[text.Trial].Texts[text.Name], names[text.Name] = value, true
+	}
+	return slices.Sorted(maps.Keys(names)), err
+}
+
+// Media lists a trial's pictures and sounds, by name and step, after the one that its workload puts first.
+func (s *Set) Media(ctx context.Context, t *Trial) ([]store.Medium, error) {
+	media, err := s.DB.Media(ctx, t.Key, t.EndStep)
+	ordered := []store.Medium{}
+	for _, first := range []bool{true, false} {
+		ordered = append(ordered, slices.DeleteFunc(slices.Clone(media), func(m store.Medium) bool { return (m.Name == s.Conventions.FirstMedium) != first })...)
+	}
+	return ordered, err
+}
+
+// ErrNoMedium is the error for a picture or sound that the trial has not reported.
+var ErrNoMedium = errors.New("no such picture or sound")
+
+// Medium reads the latest picture or sound of that name up to a step.
+func (s *Set) Medium(ctx context.Context, t *Trial, name string, step int64) (store.Medium, error) {
+	m, err := s.DB.Medium(ctx, t.Key, name, min(step, t.EndStep))
+	if err == nil && m.Name == "" {
+		err = ErrNoMedium
+	}
+	return m, err
+}
+
+// ShownStep is the step that the trial's values are from.
+func (t *Trial) ShownStep() int64 {
+	if step, ok := t.Metrics[store.BestStep]; ok {
+		return int64(step)
+	}
+	return t.EndStep
 }

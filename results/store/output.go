@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"encoding/json"
 	"time"
 )
 
@@ -74,4 +75,30 @@ func (db *DB) Media(ctx context.Context, trial, to int64) ([]Medium, error) {
 func (db *DB) Medium(ctx context.Context, trial int64, name string, to int64) (Medium, error) {
 	return single(db.query(ctx), func(m *Medium) []any { return []any{&m.Name, &m.Step, &m.MIME, &m.Content} },
 		`SELECT name, step, mime, bytes FROM media WHERE trial = ? AND name = ? AND step <= ? ORDER BY step DESC LIMIT 1`, trial, name, to)
+}
+
+// LatestText is the last string or list that a trial reported under a name.
+type LatestText struct {
+	Trial int64
+	Name  string
+	Value json.RawMessage
+}
+
+// LatestTexts lists those of a sweep's trials, as far as the sweep took each.
+func (db *DB) LatestTexts(ctx context.Context, sweep int64, trials []int64) ([]LatestText, error) {
+	keys, _ := json.Marshal(trials) // numbers always encode
+	return all(db.query(ctx), func(t *LatestText) []any { return []any{&t.Trial, &t.Name, (*[]byte)(&t.Value)} },
+		`SELECT trial, name, value FROM (SELECT x.trial, x.name, max(x.step) AS step FROM sweep_trials m JOIN texts x USING (trial)
+			WHERE m.sweep = ? AND m.trial IN (SELECT value FROM json_each(?)) AND x.step <= coalesce(m.end_step, x.step) GROUP BY x.trial, x.name)
+		JOIN texts USING (trial, name, step)`, sweep, string(keys))
+}
+
+// textsKept is how many of the last values of a text are kept.
+const textsKept = 100
+
+// AddText stores a string or a list, given as JSON.
+func (tx *Tx) AddText(trial int64, name string, step int64, value string) error {
+	tx.do(`REPLACE INTO texts VALUES (?, ?, ?, ?)`, trial, name, step, value)
+	return tx.exec(`DELETE FROM texts WHERE trial = ?1 AND name = ?2
+		AND step <= (SELECT step FROM texts WHERE trial = ?1 AND name = ?2 ORDER BY step DESC LIMIT 1 OFFSET ?3)`, trial, name, textsKept)
 }

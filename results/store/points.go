@@ -161,13 +161,3 @@ func (tx *Tx) dropAfter(table string, trial int64, name string, step int64) erro
 	}
 	return tx.summarise(trial, name)
 }
-
-// textsKept is how many of the last values of a text are kept.
-const textsKept = 100
-
-// AddText stores a string or a list, given as JSON.
-func (tx *Tx) AddText(trial int64, name string, step int64, value string) error {
-	tx.do(`REPLACE INTO texts VALUES (?, ?, ?, ?)`, trial, name, step, value)
-	return tx.exec(`DELETE FROM texts WHERE trial = ?1 AND name = ?2
-		AND step <= (SELECT step FROM texts WHERE trial = ?1 AND name = ?2 ORDER BY step DESC LIMIT 1 OFFSET ?3)`, trial, name, textsKept)
-}
