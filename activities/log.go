@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"maps"
 	"net/url"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
+
+	"ablate/internal/lazy"
 )
 
 // An attempt's log is its first logHead bytes, sent as they come, and its last logTail, sent at the end.
@@ -114,9 +114,7 @@ func (l *log) complaint() (line string, isError bool) {
 	return strings.TrimSpace(lines[len(lines)-1]), false
 }
 
-var errorWords = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(\w(Error|Exception)|^\W*(?i:error|exception|fatal|panic))($|: *($|\d+$|[^\s\d.-]))|: error:|Segmentation fault|^Killed$`)
-})
+var errorWords = lazy.Regexp(`(\w(Error|Exception)|^\W*(?i:error|exception|fatal|panic))($|: *($|\d+$|[^\s\d.-]))|: error:|Segmentation fault|^Killed$`)
 
 // statedError is the last line, in which a program with known exit statuses says why it failed.
 func (l *log) statedError() string {

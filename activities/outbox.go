@@ -77,13 +77,13 @@ func (o *outbox) start(start protocol.Start) {
 	o.open(0).Start = &start
 }
 
-func (o *outbox) addMoves(moves []report.Move) {
+func (o *outbox) addMoves(moves []protocol.Move) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	o.divide()
 	for _, move := range moves {
 		p := o.open(80 + 6*len(move.Name))
-		p.Moves = append(p.Moves, protocol.Move(move))
+		p.Moves = append(p.Moves, move)
 	}
 }
 
@@ -124,9 +124,10 @@ func (o *outbox) addCheckpoint(checkpoint protocol.Checkpoint, limit time.Durati
 	p := o.open(100 + len(checkpoint.Key) + 2*len(checkpoint.Counters))
 	p.Checkpoints = append(p.Checkpoints, checkpoint)
 	o.divide()
+	away := o.away
 	o.mu.Unlock()
 	wait.Wake(o.urgent)
-	if o.isAway() {
+	if away {
 		return
 	}
 	select {
@@ -151,12 +152,6 @@ func (o *outbox) thin() (keys []string) {
 		}
 	}
 	return keys
-}
-
-func (o *outbox) isAway() bool {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	return o.away
 }
 
 func (o *outbox) end(end protocol.End) {

@@ -1,10 +1,10 @@
 package sweeps
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
+
+	"ablate/internal/lazy"
 )
 
 var (
@@ -15,7 +15,7 @@ var (
 )
 
 // wordPattern finds the words of val/loss, valLoss, top5_acc and F1.
-var wordPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[fFrR][12]|[A-Z]?[a-z]+|[A-Z]+`) })
+var wordPattern = lazy.Regexp(`[fFrR][12]|[A-Z]?[a-z]+|[A-Z]+`)
 
 // UsualGoal is minimize or maximize, by what a metric's name usually means, or else empty.
 func UsualGoal(metric string) string {

@@ -10,7 +10,6 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
-	"regexp"
 	"sync"
 	"syscall"
 	"time"
@@ -19,6 +18,7 @@ import (
 	"golang.org/x/term"
 
 	"ablate/activities/supervisor"
+	"ablate/internal/lazy"
 )
 
 // Run returns a program's exit status, as a shell gives it, and its last output. That output passes through this process,
@@ -145,7 +145,7 @@ type watcher struct {
 	last     time.Time
 }
 
-var checkpoint = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`ablate:.*"checkpoint": *true.*\n`) })
+var checkpoint = lazy.Regexp(`ablate:.*"checkpoint": *true.*\n`)
 
 func (w *watcher) Write(output []byte) (int, error) {
 	w.mu.Lock()

@@ -1,6 +1,10 @@
 package report
 
-import "encoding/json"
+import (
+	"encoding/json"
+
+	"ablate/internal/protocol"
+)
 
 // mostSeries keeps Counters small enough to go with each checkpoint. Further names follow those beside them.
 const mostSeries = 500
@@ -21,12 +25,6 @@ type series struct {
 	Unordered           bool    `json:",omitempty"` // it has several sources, such as ranks, so a step back is no new start
 }
 
-// Move takes back a shift: what is stored under Name after a step belongs so many steps earlier.
-type Move struct {
-	Name      string
-	After, By int64
-}
-
 // Resume returns the counters that Save gave at a checkpoint. Without them, the checkpoint's step is all that is known.
 func Resume(saved string, step int64) (c Counters) {
 	if json.Unmarshal([]byte(saved), &c) != nil {
@@ -42,7 +40,7 @@ func (c *Counters) Save() string {
 }
 
 // Place sets Step to that of a report. The moves must be made before it is stored.
-func (c *Counters) Place(r Report) (moves []Move) {
+func (c *Counters) Place(r Report) (moves []protocol.Move) {
 	names := make([]string, 0, 16)
 	for name := range r.Media {
 		names = append(names, name)
@@ -75,10 +73,10 @@ func (c *Counters) Place(r Report) (moves []Move) {
 }
 
 // shift is the same for all the names of a report, so that they stay at one step.
-func (c *Counters) shift(given int64, names []string) (shift int64, moves []Move) {
+func (c *Counters) shift(given int64, names []string) (shift int64, moves []protocol.Move) {
 	for _, name := range names {
 		if s := c.Series[name]; s != nil && s.Before != nil && s.returns(given) {
-			moves = append(moves, Move{name, s.Before.stored(), s.Shift - s.Before.Shift})
+			moves = append(moves, protocol.Move{Name: name, After: s.Before.stored(), By: s.Shift - s.Before.Shift})
 			*s = *s.Before
 			s.Unordered, shift = true, s.Shift
 		}

@@ -10,17 +10,19 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"ablate/internal/lazy"
 )
 
 // Finder takes reports out of output that threads, ranks and progress bars share.
 //
-// Python prints the prefix and the object in two writes, and anything can come between them. So a prefix
-// without an object is owed one, which the next object that reads as a report pays.
+// Python prints the prefix and the object in two writes, and anything can come between them. So the finder counts
+// the prefixes that still lack an object, and pairs each with the next bare object that reads as a report.
 type Finder struct {
 	Known func(metric string) bool // whether the trial is known to report it
 
-	owed     int
-	doubtful int     // prefixes that may be mere words, which only a familiar report pays
+	owed     int     // prefixes that still lack their object
+	doubtful int     // prefixes that may be mere words, and pair only with a report of a step or a known metric
 	intact   int     // reports since the last of those
 	mixed    bool    // a prefix has been parted from its object, so doubts do not lapse
 	suspect  error   // for what followed one, if that was like a report and no report has explained it
@@ -172,7 +174,7 @@ func Plain(text []byte) []byte {
 	return escapes().ReplaceAll(text, nil)
 }
 
-var escapes = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\x1b(\[[0-?]*[ -/]*[@-~]|\(B)`) })
+var escapes = lazy.Regexp(`\x1b(\[[0-?]*[ -/]*[@-~]|\(B)`)
 
 // Sizes are in bytes.
 const (

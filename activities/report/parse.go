@@ -7,11 +7,11 @@ import (
 	"fmt"
 	"maps"
 	"math"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
+
+	"ablate/internal/lazy"
 )
 
 // maxName is the longest name of a metric or medium, in bytes.
@@ -192,4 +192,4 @@ func quoteNonFinite(object []byte) []byte {
 	return append(quoted, object[copied:]...)
 }
 
-var nonFinite = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?i)-?(nan|infinity|inf)`) })
+var nonFinite = lazy.Regexp(`^(?i)-?(nan|infinity|inf)`)

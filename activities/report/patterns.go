@@ -7,7 +7,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
+
+	"ablate/internal/lazy"
 )
 
 // Patterns make reports of the ordinary output of a program that cannot be changed.
@@ -68,9 +69,7 @@ func leadingNumber(text string) (float64, bool) {
 	return parseNumber(match[1])
 }
 
-var numberAndRest = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^\s*(?:[\w.]*\()?['"\[]*([-+]?(?:(?:\d+(?:\.\d+)?|\.\d+)(?:[eE][-+]?\d+)?|(?i:nan|infinity|inf)\b))([.,:]\d|[kKMGB]\b)?`)
-})
+var numberAndRest = lazy.Regexp(`^\s*(?:[\w.]*\()?['"\[]*([-+]?(?:(?:\d+(?:\.\d+)?|\.\d+)(?:[eE][-+]?\d+)?|(?i:nan|infinity|inf)\b))([.,:]\d|[kKMGB]\b)?`)
 
 // AfterBars splits a line where a progress bar ends. A bar leaves its line open, so what is printed next lands behind it.
 func AfterBars(line []byte) (parts [][]byte) {
@@ -85,4 +84,4 @@ func AfterBars(line []byte) (parts [][]byte) {
 }
 
 // barEnd matches tqdm's [00:01<00:02, 3.1it/s, loss=0.9], and the spaces that wipe a longer one.
-var barEnd = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\[\d+:\d\d[^\]]*(/s|s/)[^\]]*\] *`) })
+var barEnd = lazy.Regexp(`\[\d+:\d\d[^\]]*(/s|s/)[^\]]*\] *`)

@@ -2,12 +2,11 @@ package snapshot
 
 import (
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"ablate/internal/disk"
+	"ablate/internal/lazy"
 )
 
 // What a file or folder is for is judged by its name. The rules are here, and docs/programs.md lists them.
@@ -20,9 +19,9 @@ func ending(list string) func(name string) bool {
 	return func(name string) bool { return endings[strings.ToLower(filepath.Ext(name))] }
 }
 
-// matching compiles its expression when it is first used, since every command starts by loading this package.
+// matching tests a whole name against an expression, ignoring case.
 func matching(expression string) func(name string) bool {
-	compiled := sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)^(` + expression + `)$`) })
+	compiled := lazy.Regexp(`(?i)^(` + expression + `)$`)
 	return func(name string) bool { return compiled().MatchString(name) }
 }
 
@@ -95,7 +94,7 @@ func IsCode(path string) bool {
 	}
 }
 
-var sweepKeys = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^(parameters|rows|program|command|method):`) })
+var sweepKeys = lazy.Regexp(`(?m)^(parameters|rows|program|command|method):`)
 
 // isSweepFile knows a sweep's other files, and those that `ablate best` prints, by two of their keys.
 func isSweepFile(name string, content []byte) bool {

@@ -141,19 +141,15 @@ func (t *taker) offerProject(p project) error {
 		}
 	}
 	slices.Sort(code)
-	code = slices.Compact(code)
-	code = slices.DeleteFunc(code, func(path string) bool {
-		_, known := t.offers[filepath.Join(p.root, path)]
-		if known {
-			t.offer(filepath.Join(p.root, path), found)
+	var untracked []string
+	for _, path := range slices.Compact(code) {
+		if _, known := t.offers[filepath.Join(p.root, path)]; !known {
+			untracked = append(untracked, path)
 		}
-		return known
-	})
-	for _, path := range code {
 		t.offer(filepath.Join(p.root, path), found)
 	}
 	// git refuses to say anything of a path through a link.
-	ignored, err := p.ignored(slices.DeleteFunc(code, func(path string) bool { return BeyondLink(filepath.Join(p.root, path)) }))
+	ignored, err := p.ignored(slices.DeleteFunc(untracked, func(path string) bool { return BeyondLink(filepath.Join(p.root, path)) }))
 	for _, path := range ignored {
 		delete(t.offers, filepath.Join(p.root, path))
 		t.Live = append(t.Live, disk.Relative(t.root, filepath.Join(p.root, path)))

@@ -4,14 +4,13 @@ import (
 	"crypto/rand"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/gofrs/flock"
 
 	"ablate/internal/disk"
+	"ablate/internal/lazy"
 	"ablate/sweeps/kept"
 	"ablate/sweeps/snapshot"
 )
@@ -50,9 +49,7 @@ func (p *Project) shareData(r *record, written []string, files string, done bool
 	p.current.expiry = time.Time{}
 }
 
-var downloading = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)download|fetch|urlretrieve|urlopen|requests\.get|wget|curl |gdown|load_dataset|from_pretrained`)
-})
+var downloading = lazy.Regexp(`(?i)download|fetch|urlretrieve|urlopen|requests\.get|wget|curl |gdown|load_dataset|from_pretrained`)
 
 // mayDownload reports whether any of the code speaks of downloading.
 func (p *Project) mayDownload() bool {
@@ -102,13 +99,10 @@ func share(own, project string, done bool) {
 }
 
 func isOutput(name string, folder bool) bool {
-	if snapshot.IsCache(name) {
-		return true
-	}
 	if folder {
-		return snapshot.IsOutputFolder(name)
+		return snapshot.IsCache(name) || snapshot.IsOutputFolder(name)
 	}
-	return snapshot.IsOutput(name) || snapshot.IsResumePoint(name)
+	return snapshot.IsCache(name) || snapshot.IsOutput(name) || snapshot.IsResumePoint(name)
 }
 
 // copyAcross moves a folder to another file system, whole or not at all.

@@ -9,14 +9,13 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"syscall"
 	"time"
 
 	"ablate/internal/disk"
+	"ablate/internal/lazy"
 	"ablate/sweeps/kept"
 	"ablate/sweeps/snapshot"
 )
@@ -172,9 +171,7 @@ func (f *Folder) Variables(variables map[string]string) {
 	}
 }
 
-var notFound = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?im)^.*(no such|not ?found|not exist|n.t exist|(not|n.t|unable to|failed to) (find|open|load|read|locate)|missing|no file).*$`)
-})
+var notFound = lazy.Regexp(`(?im)^.*(no such|not ?found|not exist|n.t exist|(not|n.t|unable to|failed to) (find|open|load|read|locate)|missing|no file).*$`)
 
 // Reveal adds the hidden files that a failed program's output says are missing, and names them. A program that
 // cannot do without such a file reads it as an input; one that can was only going to resume from it.

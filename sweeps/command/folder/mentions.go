@@ -2,11 +2,11 @@ package folder
 
 import (
 	"bytes"
+	"cmp"
 	"path/filepath"
-	"regexp"
 	"strings"
-	"sync"
 
+	"ablate/internal/lazy"
 	"ablate/sweeps/snapshot"
 )
 
@@ -25,18 +25,10 @@ type mentions struct {
 	byEnding map[string]map[string]mention
 }
 
-var writing = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)save|dump|write|output|\bout|to_csv|["'][wa]b?["']`)
-})
+var writing = lazy.Regexp(`(?i)save|dump|write|output|\bout|to_csv|["'][wa]b?["']`)
 
 func (m *mentions) of(name string) mention {
-	ending := filepath.Ext(name)
-	if ending == "" {
-		ending = name
-	}
-	if m.byEnding == nil {
-		m.byEnding = map[string]map[string]mention{}
-	}
+	ending := cmp.Or(filepath.Ext(name), name)
 	if m.byEnding[ending] == nil {
 		m.byEnding[ending] = m.search([]byte(ending))
 	}

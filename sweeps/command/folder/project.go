@@ -68,7 +68,7 @@ func Open(o Options) (_ *Project, err error) {
 	}
 	p := &Project{
 		Options: o, shared: map[string]bool{}, stored: layout{}, storedIn: map[string]int{}, holdsCode: map[string]bool{},
-		live: map[string]bool{}, written: map[string]bool{}, told: map[string]bool{}, mentions: mentions{snapshot: o.Snapshot},
+		live: map[string]bool{}, written: map[string]bool{}, told: map[string]bool{}, mentions: mentions{o.Snapshot, map[string]map[string]mention{}},
 	}
 	p.downloads, p.firstCopies = sync.OnceValue(p.mayDownload), map[string]string{}
 	levels := levelsAbove

@@ -201,7 +201,8 @@ func move(from, to string) error {
 	return os.Remove(from)
 }
 
-// settled is a time, in seconds, that no write gives a folder. One that still has it has had no entry added, removed or replaced.
+// settled is a date in 2004, in Unix seconds, that a folder is given once it has been listed. Adding, removing or
+// replacing an entry changes the date, so a folder that still has it need not be listed again.
 const settled = 1 << 30
 
 // written lists what is in the folder and was not put there. Of a new folder it lists only the top. It also

@@ -5,13 +5,12 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"ablate/internal/disk"
+	"ablate/internal/lazy"
 	"ablate/sweeps/snapshot"
 )
 
@@ -58,7 +57,8 @@ type view struct {
 	copies  int64 // so far, towards copiesTotal
 }
 
-// view looks at the project again if that costs little of the time since the last look. The caller holds the lock.
+// view gives the current view. One is kept for 50 times as long as it took to make, and at most 5 seconds.
+// The caller holds the lock.
 func (p *Project) view() *view {
 	if p.current != nil && time.Now().Before(p.current.expiry) {
 		return p.current
@@ -211,9 +211,7 @@ func holdsCheckpoints(dir string) bool {
 	return slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return checkpointName().MatchString(e.Name()) })
 }
 
-var checkpointName = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)\.ckpt$|^(.*[._-])?(epoch|checkpoint|ckpt|best|last)[^a-z](.*\.)?(pt|pth|h5|keras)$`)
-})
+var checkpointName = lazy.Regexp(`(?i)\.ckpt$|^(.*[._-])?(epoch|checkpoint|ckpt|best|last)[^a-z](.*\.)?(pt|pth|h5|keras)$`)
 
 // holdsModel knows a pretrained model of Hugging Face's, whose files have the names that outputs have.
 func holdsModel(dir string) bool {
