@@ -67,12 +67,10 @@ func (s *Set) Varies(trials []*Trial, name string) bool {
 
 // KeyOf gives a function that is equal for trials that agree on some parameters.
 func KeyOf(parameters []string) func(*Trial) string {
-	fields := make([]Field, len(parameters))
-	for i, name := range parameters {
-		fields[i] = func(t *Trial) any { return t.Params[name] }
-	}
-	return KeyOfFields(fields)
+	return KeyOfFields(Each(parameters, parameter))
 }
+
+func parameter(name string) Field { return func(t *Trial) any { return t.Params[name] } }
 
 // KeyOfFields is KeyOf for any fields.
 func KeyOfFields(fields []Field) func(*Trial) string {
@@ -105,7 +103,7 @@ func (s *Set) Field(name string) (Field, error) {
 	parameters := s.Parameters()
 	for _, candidate := range []string{name, strings.TrimPrefix(name, "params.")} {
 		if slices.Contains(parameters, candidate) {
-			return func(t *Trial) any { return t.Params[candidate] }, nil
+			return parameter(candidate), nil
 		}
 	}
 	if s.IsMetric(name) {

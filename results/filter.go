@@ -10,6 +10,7 @@ import (
 
 	"ablate/internal/spelling"
 	"ablate/internal/usage"
+	"ablate/results/store"
 	"ablate/results/tabular"
 )
 
@@ -71,10 +72,7 @@ func (c condition) checkStates() error {
 	if c.name != "state" || c.operator == "~" {
 		return nil
 	}
-	var known []string
-	for _, state := range States {
-		known = append(known, string(state))
-	}
+	known := Each(States, func(state store.State) string { return string(state) })
 	for word := range strings.SplitSeq(c.value, ",") {
 		if _, ok := spelling.Match(word, known); !ok {
 			return usage.Errorf("a state is %s, not %q", spelling.Or(known), word)

@@ -69,11 +69,11 @@ func (g *Group) count() {
 // First is the trial that stands for the group's label and parameters.
 func (g *Group) First() *Trial { return g.Trials[0] }
 
-// Each gives one property of each trial.
-func Each[T any](trials []*Trial, property func(*Trial) T) []T {
-	values := make([]T, len(trials))
-	for i, t := range trials {
-		values[i] = property(t)
+// Each gives one property of each item of a list.
+func Each[E, T any](items []E, property func(E) T) []T {
+	values := make([]T, len(items))
+	for i, item := range items {
+		values[i] = property(item)
 	}
 	return values
 }

@@ -102,10 +102,7 @@ func unknownSweep(ctx context.Context, db store.Reader, name string, cause error
 	if err != nil {
 		return err
 	}
-	var names []string
-	for _, s := range stored {
-		names = append(names, s.Name)
-	}
+	names := Each(stored, func(s store.SweepRow) string { return s.Name })
 	return usage.Errorf("%w%s", cause, spelling.Hint(name, names))
 }
 

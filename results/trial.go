@@ -2,6 +2,7 @@ package results
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -12,6 +13,7 @@ import (
 	"strings"
 
 	"ablate/results/store"
+	"ablate/results/tabular"
 )
 
 // Trial is a trial as its sweep sees it.
@@ -79,11 +81,7 @@ func flatten(params map[string]any, name string, value any) {
 			flatten(params, name+"."+inner, value)
 		}
 	case []any, nil:
-		var text bytes.Buffer
-		encoder := json.NewEncoder(&text)
-		encoder.SetEscapeHTML(false)
-		_ = encoder.Encode(v) // it was just decoded
-		params[name] = Literal(bytes.TrimSpace(text.Bytes()))
+		params[name] = Literal(cmp.Or(tabular.Plain(v), "null"))
 	default:
 		params[name] = v
 	}

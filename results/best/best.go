@@ -58,23 +58,18 @@ func Rank(s *results.Set, metric string) (*Ranking, error) {
 		return nil, err
 	}
 	all := results.Configurations(s.Trials)
-	groups := slices.DeleteFunc(slices.Clone(all), func(g *results.Group) bool {
-		return g.Provisional || !stats.Finite(g.Sample(r.Metric).Mean)
-	})
-	if slices.ContainsFunc(groups, (*results.Group).Complete) {
-		groups = slices.DeleteFunc(groups, func(g *results.Group) bool { return !g.Complete() })
+	scored := func(g *results.Group) bool { return !g.Provisional && stats.Finite(g.Sample(r.Metric).Mean) }
+	anyComplete := slices.ContainsFunc(all, func(g *results.Group) bool { return g.Complete() && scored(g) })
+	var groups []*results.Group
+	for _, g := range all {
+		if scored(g) && (g.Complete() || !anyComplete) {
+			groups = append(groups, g)
+		} else {
+			r.Unranked = append(r.Unranked, g.Trials...)
+		}
 	}
 	if len(groups) == 0 {
 		return nil, fmt.Errorf("no trial of %s has finished with a finite %s (%s)", s.Name, r.Metric, cmp.Or(results.Tally(s.Trials), "none matches"))
-	}
-	competing := make(map[*results.Group]bool, len(groups))
-	for _, g := range groups {
-		competing[g] = true
-	}
-	for _, g := range all {
-		if !competing[g] {
-			r.Unranked = append(r.Unranked, g.Trials...)
-		}
 	}
 	if err := s.Sort(groups, []string{r.Metric}); err != nil {
 		return nil, err
@@ -155,11 +150,7 @@ func (r *Ranking) WriteSweep(w io.Writer, sweep *sweeps.Sweep) error {
 	if sweep.Setup.Workdir() == sweep.Dir {
 		lines = append(lines, "Save this file in "+sweep.Dir+", the program's working directory.")
 	}
-	var seeds []int64
-	for _, t := range r.Winner.Trials {
-		seeds = append(seeds, t.Seed)
-	}
-	body, err := file.Single(sweep, r.Sweep.Name+"-best", r.Winner.First().RawParams, seeds)
+	body, err := file.Single(sweep, r.Sweep.Name+"-best", r.Winner.First().RawParams, results.Seeds(r.Winner.Trials))
 	if err != nil {
 		return err
 	}

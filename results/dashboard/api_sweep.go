@@ -74,11 +74,7 @@ func (a *api) table(r *http.Request) (any, error) {
 }
 
 func charts(s *results.Set, metrics []string) []chart {
-	charts := make([]chart, len(metrics))
-	for i, metric := range metrics {
-		charts[i] = chart{metric, metric + s.Direction(metric).Arrow()}
-	}
-	return charts
+	return results.Each(metrics, func(metric string) chart { return chart{metric, metric + s.Direction(metric).Arrow()} })
 }
 
 func describeRow(name string, g *results.Group, cells []tabular.Cell) rowAnswer {

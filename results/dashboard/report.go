@@ -68,8 +68,8 @@ func WriteReport(ctx context.Context, w io.Writer, s *results.Set, o table.Optio
 		return err
 	}
 	for _, name := range s.Parameters() {
-		same := func(t *results.Trial) bool { return t.Params[name] == s.Trials[0].Params[name] }
-		if len(s.Trials) > 0 && s.Trials[0].Params[name] != nil && !slices.ContainsFunc(s.Trials, func(t *results.Trial) bool { return !same(t) }) {
+		differs := func(t *results.Trial) bool { return t.Params[name] != s.Trials[0].Params[name] }
+		if len(s.Trials) > 0 && s.Trials[0].Params[name] != nil && !slices.ContainsFunc(s.Trials, differs) {
 			r.Shared = append(r.Shared, [2]string{name, tabular.Plain(s.Trials[0].Params[name])})
 		}
 	}

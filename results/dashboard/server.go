@@ -63,9 +63,7 @@ func Listen(address string) (*Server, error) {
 	if _, badPort := strconv.ParseUint(port, 10, 16); err != nil || badPort != nil {
 		return nil, usage.Errorf("the dashboard's address is PORT or HOST:PORT, not %q", strings.TrimPrefix(address, ":"))
 	}
-	if host == "" {
-		host = "127.0.0.1"
-	}
+	host = cmp.Or(host, "127.0.0.1")
 	listener, err := net.Listen("tcp", net.JoinHostPort(host, port))
 	if err != nil {
 		return nil, fmt.Errorf("starting the dashboard: %w", err)

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"slices"
 
-	"ablate/internal/spelling"
 	"ablate/internal/usage"
 	"ablate/results"
 	"ablate/sweeps"
@@ -50,17 +49,6 @@ var ErrNothing = errors.New("nothing to plot")
 
 // Nothing is ErrNothing with its reason.
 func Nothing(why string) error { return usage.Errorf("%w: %s", ErrNothing, why) }
-
-func find(kinds []Kind, name string) (Kind, error) {
-	var names []string
-	for _, kind := range kinds {
-		if kind.Name == name {
-			return kind, nil
-		}
-		names = append(names, kind.Name)
-	}
-	return Kind{}, usage.Errorf("the kind of plot is %s, not %q", spelling.Or(names), name)
-}
 
 // Leaders gives the best configurations by a metric, in the sweep's order, and starts a figure whose legend names them.
 func Leaders(s *results.Set, groups []*results.Group, metric string, o Options) (*Figure, []*results.Group, error) {

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"ablate/internal/durable"
+	"ablate/internal/spelling"
 	"ablate/internal/usage"
 	"ablate/results"
 )
@@ -28,11 +29,13 @@ func Save(ctx context.Context, s *results.Set, kind string, o Options, output st
 	single := writers[extension] != nil || isStream(output)
 	kinds := Kinds(s.Workloads)
 	if kind != "" || single {
-		only, err := find(kinds, cmp.Or(kind, "curves"))
-		if err != nil {
-			return nil, err
+		kind = cmp.Or(kind, "curves")
+		names := results.Each(kinds, func(k Kind) string { return k.Name })
+		i := slices.Index(names, kind)
+		if i < 0 {
+			return nil, usage.Errorf("the kind of plot is %s, not %q", spelling.Or(names), kind)
 		}
-		kinds = []Kind{only}
+		kinds = kinds[i : i+1]
 	}
 	var firstGap error
 	for _, kind := range kinds {

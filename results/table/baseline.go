@@ -104,10 +104,9 @@ func (b *builder) addDifference(m measure, baselines map[*results.Group]*results
 		})
 		return
 	}
-	part("diff", func(d stats.Difference) any { return d.Mean })
-	part("diff low", func(d stats.Difference) any { return bound(d.Low) })
-	part("diff high", func(d stats.Difference) any { return bound(d.High) })
-	part("pairs", func(d stats.Difference) any { return d.N })
+	for _, p := range exactEffect(results.Unknown) {
+		part(p.name, func(d stats.Difference) any { return p.cell(results.Effect{Difference: d}) })
+	}
 }
 
 // bound is nil where there is no interval.

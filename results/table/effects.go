@@ -95,10 +95,7 @@ func Effects(s *results.Set, o EffectOptions, format tabular.Format) (*tabular.T
 	}
 	for _, metric := range metrics {
 		direction, style := s.Direction(metric), StyleOf(s, metric, o.Digits)
-		effects := make([]results.Effect, len(contrasts))
-		for i, c := range contrasts {
-			effects[i] = c.Effect(metric, direction)
-		}
+		effects := results.Each(contrasts, func(c results.Contrast) results.Effect { return c.Effect(metric, direction) })
 		group, parts := metric, exactEffect(direction)
 		if !format.ForPrograms() {
 			group, parts = metric+direction.Arrow(), shownEffect(direction, style)

@@ -108,10 +108,7 @@ func Floats(metrics map[string]float64) map[string]tabular.Float {
 func WritePoints(ctx context.Context, w io.Writer, s *results.Set, metrics []string, format tabular.Format) error {
 	out := &tabular.Table{Title: s.Title(), Columns: tabular.Columns("trial", "step", "name", "value")}
 	metrics = slices.Sorted(slices.Values(metrics))
-	names := make([]tabular.Cell, len(metrics))
-	for i, name := range metrics {
-		names[i].Value = name
-	}
+	names := results.Each(metrics, func(name string) tabular.Cell { return tabular.Of(name) })
 	row := make([]tabular.Cell, 4)
 	rows := func(yield func([]tabular.Cell) bool) error {
 		return s.AllPoints(ctx, metrics, func(t *results.Trial, points []results.MetricPoint) bool {

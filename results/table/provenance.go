@@ -108,7 +108,11 @@ func (b *builder) addProvenance() {
 		}
 		return attempts
 	})
-	b.add("", b.timeHeading(), func(row *results.Group) any {
+	heading := "time"
+	if b.exact {
+		heading = "seconds"
+	}
+	b.add("", heading, func(row *results.Group) any {
 		seconds := 0.0
 		for _, t := range row.Trials {
 			seconds += t.Seconds
@@ -141,13 +145,6 @@ func at(s *results.Set) string {
 		return "last"
 	}
 	return "best:" + s.BestBy
-}
-
-func (b *builder) timeHeading() string {
-	if b.exact {
-		return "seconds"
-	}
-	return "time"
 }
 
 func timeCell(seconds float64) tabular.Cell {

@@ -135,11 +135,9 @@ func Build(s *results.Set, o Options, format tabular.Format) (*Table, error) {
 }
 
 func labelsDiffer(rows []*results.Group) bool {
-	labels := map[string]bool{}
-	for _, row := range rows {
-		labels[row.First().Label] = true
-	}
-	return len(labels) == len(rows)
+	labels := results.Each(rows, func(row *results.Group) string { return row.First().Label })
+	slices.Sort(labels)
+	return len(slices.Compact(labels)) == len(rows)
 }
 
 func (b *builder) fill(out *tabular.Table) {
@@ -147,11 +145,7 @@ func (b *builder) fill(out *tabular.Table) {
 		out.Columns = append(out.Columns, c.Column)
 	}
 	for _, row := range b.rows {
-		cells := make([]tabular.Cell, len(b.columns))
-		for i, c := range b.columns {
-			cells[i] = tabular.Of(c.cell(row))
-		}
-		out.Rows = append(out.Rows, cells)
+		out.Rows = append(out.Rows, results.Each(b.columns, func(c column) tabular.Cell { return tabular.Of(c.cell(row)) }))
 	}
 	out.Notes = b.notes // last, since cells add to them
 }

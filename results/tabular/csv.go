@@ -1,6 +1,7 @@
 package tabular
 
 import (
+	"cmp"
 	"encoding/csv"
 	"strconv"
 	"strings"
@@ -20,9 +21,7 @@ func (g *Table) csv(p *printer) {
 		p.err = out.Write(fields)
 	}
 	out.Flush()
-	if p.err == nil {
-		p.err = out.Error()
-	}
+	p.err = cmp.Or(p.err, out.Error())
 }
 
 // defuse puts an apostrophe before text that a spreadsheet would run as a formula.

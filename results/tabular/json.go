@@ -1,6 +1,7 @@
 package tabular
 
 import (
+	"cmp"
 	"encoding/json"
 	"io"
 	"math"
@@ -64,9 +65,7 @@ func marshal(value any) (string, error) {
 func (g *Table) json(p *printer) {
 	spell := func(value any) string {
 		text, err := marshal(value)
-		if p.err == nil {
-			p.err = err
-		}
+		p.err = cmp.Or(p.err, err)
 		return text
 	}
 	headings := make([]string, len(g.Columns))
