@@ -1,6 +1,9 @@
 package kernels
 
-import "ablate/trainer/ops"
+import (
+	"ablate/trainer/cpu/kernels/toomcook"
+	"ablate/trainer/ops"
+)
 
 // TileMap is one of the linear maps of Winograd's F(m×n, 3×3), which turns a convolution into a
 // product at each of (m+2)×(n+2) points: Output(Input(x) · Filter(w)).
@@ -22,7 +25,15 @@ const (
 const BiasPoint = 7
 
 // ToPoints is false for a map that starts from the points.
-func (m TileMap) ToPoints() bool { return len(tileMatrices[m][0]) >= len(tileMatrices[m][0][0]) }
+func (m TileMap) ToPoints() bool { return toomcook.Maps[m][0].ToPoints }
+
+// tileMatrices has each TileMap's weights down a tile, and across it.
+var tileMatrices = func() (all [len(toomcook.Maps)][2][][]float32) {
+	for m, sides := range toomcook.Maps {
+		all[m] = [2][][]float32{sides[0].Weights(), sides[1].Weights()}
+	}
+	return all
+}()
 
 // Grid is the steps between the panels of a tile. They may be negative.
 type Grid struct{ Row, Column int }

@@ -2,7 +2,12 @@ module ablate/trainer/cpu/kernels/gen
 
 go 1.26.8
 
-require github.com/mmcloughlin/avo v0.6.0
+require (
+	ablate v0.0.0
+	github.com/mmcloughlin/avo v0.6.0
+)
+
+replace ablate => ../../../..
 
 require (
 	golang.org/x/mod v0.43.0 // indirect

@@ -7,10 +7,12 @@ import (
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
 	. "github.com/mmcloughlin/avo/reg"
+
+	"ablate/trainer/cpu/kernels/toomcook"
 )
 
 func winograd() {
-	for i, m := range tileMaps {
+	for i, m := range toomcook.Maps {
 		function(fmt.Sprintf("tile[%d]", i), "(dst, src *float32, units *int32, count, dstRow, dstColumn, srcRow, srcColumn int, slope float32)")
 		mapTiles(m[0], m[1])
 		finish()
@@ -18,31 +20,31 @@ func winograd() {
 }
 
 // mapTiles applies one side to the columns of tiles of panels, and then the other to their rows.
-func mapTiles(down, across side) {
-	srcRows, rows := down.size()
-	columns, dstColumns := across.size()
+func mapTiles(down, across toomcook.Side) {
+	srcRows, rows := down.Size()
+	columns, dstColumns := across.Size()
 	half := address(AllocLocal(rows*columns*vectorBytes + panelBytes).Offset(panelBytes - 1))
 	ANDQ(I32(-panelBytes), half)
 	unit, srcStride, dstStride := argument("units"), newStride("srcRow", 4), newStride("dstColumn", 4)
 
 	repeat(slot("count"), func() {
 		eachVector(func(offset int) {
-			src, column, c := offsetBy(slot("src"), at(unit).Offset(4)), copyOf(half), newCombiner(down.matrix)
+			src, column, c := offsetBy(slot("src"), at(unit).Offset(4)), copyOf(half), newCombiner(down.Matrix)
 			repeat(copyOf(U32(columns)), func() {
-				down.apply(c, walk(src, srcStride, srcRows, offset), func(i int, v VecVirtual) {
+				applySide(down, c, walk(src, srcStride, srcRows, offset), func(i int, v VecVirtual) {
 					VMOVAPS(v, at(column).Offset(i*columns*vectorBytes))
 				})
 				ADDQ(slot("srcColumn"), src)
 				ADDQ(U8(vectorBytes), column)
 			})
-			dst, row, c := offsetBy(slot("dst"), at(unit)), copyOf(half), newCombiner(across.matrix)
+			dst, row, c := offsetBy(slot("dst"), at(unit)), copyOf(half), newCombiner(across.Matrix)
 			var slope VecVirtual
 			if rows == 4 { // the only map that ends a layer
 				slope = broadcast(slot("slope"))
 			}
 			repeat(copyOf(U32(rows)), func() {
 				place := walk(dst, dstStride, dstColumns, offset)
-				across.apply(c, func(j int) Mem { return at(row).Offset(j * vectorBytes) }, func(j int, v VecVirtual) {
+				applySide(across, c, func(j int) Mem { return at(row).Offset(j * vectorBytes) }, func(j int, v VecVirtual) {
 					if slope != nil {
 						leak(v, slope)
 					}
@@ -56,11 +58,11 @@ func mapTiles(down, across side) {
 	})
 }
 
-func (s side) apply(c combiner, input func(int) Mem, output func(int, VecVirtual)) {
-	if s.toPoints {
-		evaluate(c, s.matrix, input, output)
+func applySide(s toomcook.Side, c combiner, input func(int) Mem, output func(int, VecVirtual)) {
+	if s.ToPoints {
+		evaluate(c, s.Matrix, input, output)
 	} else {
-		interpolate(c, s.matrix, input, output)
+		interpolate(c, s.Matrix, input, output)
 	}
 }
 
