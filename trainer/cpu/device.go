@@ -102,22 +102,21 @@ func (d *Device) bind(op ops.Op, call ops.Call) ops.Kernel {
 	return d.Device.Bind(op, call) // the rest take too little of a step to need more
 }
 
-// inSpans shares the reference of a pointwise op of one input among the threads.
+// inSpans runs a pointwise op of one input on all threads, each using the reference's code on a span of the values.
 func (d *Device) inSpans(op ops.Op, c ops.Call) ops.Kernel {
-	pass := func(pick func(ops.Kernel) func()) func() {
-		return func() {
-			d.run(spans(c.Out.Size(), func(from, to int, _ *arena) {
-				part := func(t ops.Tensor) ops.Tensor {
-					if !t.Exists() {
-						return t
-					}
-					return t.View(from, ops.Vector(to-from))
-				}
-				pick(d.Device.Bind(op, ops.Call{
-					In: []ops.Tensor{part(c.In[0])}, Out: part(c.Out), OutGrad: part(c.OutGrad), InGrad: []ops.Tensor{part(c.InGrad[0])},
-				}))()
-			}))
+	span := func(from, to int) ops.Kernel {
+		part := func(t ops.Tensor) ops.Tensor {
+			if !t.Exists() {
+				return t
+			}
+			return t.View(from, ops.Vector(to-from))
 		}
+		return d.Device.Bind(op, ops.Call{
+			In: []ops.Tensor{part(c.In[0])}, Out: part(c.Out), OutGrad: part(c.OutGrad), InGrad: []ops.Tensor{part(c.InGrad[0])},
+		})
 	}
-	return ops.Kernel{Forward: pass(func(k ops.Kernel) func() { return k.Forward }), Backward: pass(func(k ops.Kernel) func() { return k.Backward })}
+	return ops.Kernel{
+		Forward:  d.pass(c.Out.Size(), func(from, to int, _ *arena) { span(from, to).Forward() }),
+		Backward: d.pass(c.Out.Size(), func(from, to int, _ *arena) { span(from, to).Backward() }),
+	}
 }

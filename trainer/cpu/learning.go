@@ -5,28 +5,24 @@ import "ablate/trainer/ops"
 // sum reads its weights each time it runs.
 func (d *Device) sum(weights []float32, c ops.Call) ops.Kernel {
 	return ops.Kernel{
-		Forward: func() {
-			d.run(spans(c.Out.Size(), func(from, to int, _ *arena) {
-				out := c.Out.Data[from:to]
-				total, weight := c.In[0].Data[from:], weights[0]
-				if len(weights) == 1 {
-					d.set.Scale(out, weight, total)
+		Forward: d.pass(c.Out.Size(), func(from, to int, _ *arena) {
+			out := c.Out.Data[from:to]
+			total, weight := c.In[0].Data[from:], weights[0]
+			if len(weights) == 1 {
+				d.set.Scale(out, weight, total)
+			}
+			for n := 1; n < len(weights); n++ {
+				d.set.Combine(out, weight, total, weights[n], c.In[n].Data[from:])
+				total, weight = out, 1
+			}
+		}),
+		Backward: d.pass(c.Out.Size(), func(from, to int, _ *arena) {
+			for n, weight := range weights {
+				if c.InGrad[n].Exists() {
+					d.set.Scale(c.InGrad[n].Data[from:to], weight, c.OutGrad.Data[from:])
 				}
-				for n := 1; n < len(weights); n++ {
-					d.set.Combine(out, weight, total, weights[n], c.In[n].Data[from:])
-					total, weight = out, 1
-				}
-			}))
-		},
-		Backward: func() {
-			d.run(spans(c.Out.Size(), func(from, to int, _ *arena) {
-				for n, weight := range weights {
-					if c.InGrad[n].Exists() {
-						d.set.Scale(c.InGrad[n].Data[from:to], weight, c.OutGrad.Data[from:])
-					}
-				}
-			}))
-		},
+			}
+		}),
 	}
 }
 
@@ -82,9 +78,7 @@ func (d *Device) meanError(c ops.Call) ops.Kernel {
 
 func (d *Device) adam(c ops.Call) ops.Kernel {
 	gradient, mean, square, schedule := c.In[0].Data, c.In[1].Data, c.In[2].Data, c.In[3].Data
-	return ops.Kernel{Forward: func() {
-		d.run(spans(len(gradient), func(from, to int, _ *arena) {
-			d.set.Adam(c.Out.Data[from:to], gradient[from:], mean[from:], square[from:], schedule[0], schedule[1])
-		}))
-	}}
+	return ops.Kernel{Forward: d.pass(len(gradient), func(from, to int, _ *arena) {
+		d.set.Adam(c.Out.Data[from:to], gradient[from:], mean[from:], square[from:], schedule[0], schedule[1])
+	})}
 }

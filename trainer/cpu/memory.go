@@ -24,7 +24,7 @@ func pages(n int) []float32 {
 	return all
 }
 
-// heap hands out zeros that stay.
+// heap hands out zeroed memory that lasts as long as the device.
 type heap struct{ free []float32 }
 
 func (h *heap) take(n int) []float32 {

@@ -12,16 +12,11 @@ func bins(spectrum ops.Tensor, from, to int) kernels.Complex {
 	return kernels.Complex{Re: spectrum.Data[from:to], Im: spectrum.Data[spectrum.H*spectrum.W:][from:to]}
 }
 
-// overPlane is a pass that visits the bins of t's planes in spans.
-func (d *Device) overPlane(t ops.Tensor, visit func(from, to int, scratch *arena)) func() {
-	return func() { d.run(spans(t.H*t.W, visit)) }
-}
-
 func (d *Device) magnitude(c ops.Call) ops.Kernel {
 	z := c.In[0]
 	return ops.Kernel{
-		Forward: d.overPlane(z, func(from, to int, _ *arena) { d.set.Modulus(c.Out.Data[from:to], bins(z, from, to)) }),
-		Backward: d.overPlane(z, func(from, to int, _ *arena) {
+		Forward: d.pass(z.H*z.W, func(from, to int, _ *arena) { d.set.Modulus(c.Out.Data[from:to], bins(z, from, to)) }),
+		Backward: d.pass(z.H*z.W, func(from, to int, _ *arena) {
 			d.set.Along(bins(c.InGrad[0], from, to), c.OutGrad.Data[from:], bins(z, from, to), 0)
 		}),
 	}
@@ -29,13 +24,13 @@ func (d *Device) magnitude(c ops.Call) ops.Kernel {
 
 func (d *Device) angles(c ops.Call) ops.Kernel {
 	return ops.Kernel{
-		Forward: d.overPlane(c.Out, func(from, to int, _ *arena) {
+		Forward: d.pass(c.Out.Size(), func(from, to int, _ *arena) {
 			z := bins(c.In[0], from, to)
 			for i := range z.Re {
 				c.Out.Data[from+i] = angle(z.Re[i], z.Im[i])
 			}
 		}),
-		Backward: d.overPlane(c.Out, func(from, to int, _ *arena) {
+		Backward: d.pass(c.Out.Size(), func(from, to int, _ *arena) {
 			z, dz := bins(c.In[0], from, to), bins(c.InGrad[0], from, to)
 			for i, g := range c.OutGrad.Data[from:to] {
 				re, im, scale := float64(z.Re[i]), float64(z.Im[i]), 0.0
@@ -69,16 +64,16 @@ func (d *Device) modulate(op ops.Modulate, c ops.Call) ops.Kernel {
 	z, last := c.In[0], len(c.In)-1
 	if !op.Phase {
 		return ops.Kernel{
-			Forward: d.overPlane(z, func(from, to int, _ *arena) {
+			Forward: d.pass(z.H*z.W, func(from, to int, _ *arena) {
 				d.set.Along(bins(c.Out, from, to), c.In[1].Data[from:], bins(z, from, to), 1)
 			}),
-			Backward: d.overPlane(z, func(from, to int, _ *arena) {
+			Backward: d.pass(z.H*z.W, func(from, to int, _ *arena) {
 				d.set.Project(c.InGrad[1].Data[from:to], bins(c.OutGrad, from, to), bins(z, from, to))
 			}),
 		}
 	}
 	return ops.Kernel{
-		Forward: d.overPlane(z, func(from, to int, _ *arena) {
+		Forward: d.pass(z.H*z.W, func(from, to int, _ *arena) {
 			cover, change := bins(z, from, to), bins(c.Out, from, to)
 			if op.Magnitude {
 				d.set.Along(change, c.In[1].Data[from:], cover, 1)
@@ -93,7 +88,7 @@ func (d *Device) modulate(op ops.Modulate, c ops.Call) ops.Kernel {
 				change.Re[i], change.Im[i] = float32(real(after)), float32(imag(after))
 			}
 		}),
-		Backward: d.overPlane(z, func(from, to int, scratch *arena) {
+		Backward: d.pass(z.H*z.W, func(from, to int, scratch *arena) {
 			cover, change, gradient := bins(z, from, to), bins(c.Out, from, to), bins(c.OutGrad, from, to)
 			for i := range cover.Re {
 				marked := at(cover, i) + at(change, i)

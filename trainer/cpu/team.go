@@ -18,10 +18,15 @@ func once(run func()) work { return work{1, func(int, *arena) { run() }} }
 
 // spans cuts n values into tasks.
 func spans(n int, run func(from, to int, scratch *arena)) work {
-	return work{(n + spanSize - 1) / spanSize, func(task int, scratch *arena) { run(task*spanSize, min(n, (task+1)*spanSize), scratch) }}
+	return work{ceilDiv(n, spanSize), func(task int, scratch *arena) { run(task*spanSize, min(n, (task+1)*spanSize), scratch) }}
 }
 
 const spanSize = 8192
+
+// pass is a kernel's Forward or Backward that visits n values in spans.
+func (d *Device) pass(n int, visit func(from, to int, scratch *arena)) func() {
+	return func() { d.run(spans(n, visit)) }
+}
 
 // team is the threads of a device. A step has hundreds of short parallel sections, and waking a sleeping
 // thread takes longer than many of them, so members spin for a while before they sleep.

@@ -6,13 +6,18 @@ package cuda
 
 import (
 	"cmp"
+	_ "embed"
 	"fmt"
 	"math"
 
 	"ablate/trainer/cuda/driver"
-	"ablate/trainer/cuda/kernels"
 	"ablate/trainer/ops"
 )
+
+// ptx is what kernels/generate.sh makes of the CUDA sources, for compute capability 8.0 and up.
+//
+//go:embed kernels/kernels.ptx
+var ptx string
 
 // Error is a GPU's failure, as opposed to a model's.
 type Error struct{ Cause error }
@@ -60,7 +65,7 @@ func open(index int) (*Device, error) {
 	if d.gpu.Major < 8 {
 		return nil, fmt.Errorf("%s has compute capability %d.%d, and the kernels need 8.0", d.gpu.Name, d.gpu.Major, d.gpu.Minor)
 	}
-	d.context, err = library.Open(d.gpu, kernels.PTX)
+	d.context, err = library.Open(d.gpu, ptx)
 	return d, err
 }
 
