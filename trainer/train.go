@@ -1,5 +1,5 @@
 // Package trainer trains PixInWav: the loop of steps, its validation and its checkpoints.
-// Whenever it is stopped and resumed, it gives the weights and metrics of a run that never was.
+// A run that is stopped and resumed gives the same weights and metrics as one that was never stopped.
 package trainer
 
 import (
@@ -25,7 +25,7 @@ type Job struct {
 	Data    *dataset.Manifest // valid on this host
 	Cache   dataset.Cache
 	Device  ops.Device
-	Threads int // that may decode
+	Threads int // how many goroutines may decode data
 
 	// CheckpointDir holds the checkpoint to resume from, if any, and gets each new one.
 	// It may be from a trial that differs only in having fewer epochs.
@@ -47,7 +47,7 @@ func (e *DivergedError) Error() string {
 	return fmt.Sprintf("diverged at step %d: %s; try a lower lr", e.Step, e.Cause)
 }
 
-// progressEvery is the longest time between reports, steps allowing.
+// progressEvery is the longest time between reports, unless one step takes longer.
 const progressEvery = 500 * time.Millisecond
 
 type trial struct {
@@ -191,7 +191,7 @@ func (t *trial) validate(ctx context.Context) (map[string]float64, error) {
 
 func (t *trial) checkpointDue() bool { return time.Since(t.saved) >= t.CheckpointEvery }
 
-// pause makes a checkpoint between reports. It goes under the last step whose report is out.
+// pause makes a checkpoint between reports. During a validation it is filed under the step before, since this one is not yet reported.
 func (t *trial) pause() error {
 	r := report.Report{Step: int64(t.Step), Checkpoint: true}
 	if t.Validating != nil {

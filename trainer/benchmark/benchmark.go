@@ -1,10 +1,12 @@
-// Package benchmark times training steps.
+// Package benchmark measures the time and memory of training steps.
 package benchmark
 
 import (
 	"context"
 	"math"
+	"runtime"
 	"slices"
+	"syscall"
 	"time"
 
 	"ablate/trainer/model"
@@ -65,4 +67,14 @@ func redraw(s *model.Sample, c params.Config, stream *random.Stream) {
 		s.Wet = 0.5
 		fill(&s.Response, c.Samples(), 1, stream.Signed)
 	}
+}
+
+// PeakMemory is the most that this process has held in memory, in MiB.
+func PeakMemory() (int64, error) {
+	var usage syscall.Rusage
+	err := syscall.Getrusage(syscall.RUSAGE_SELF, &usage)
+	if runtime.GOOS == "darwin" { // which counts bytes, not KiB
+		return usage.Maxrss >> 20, err
+	}
+	return usage.Maxrss >> 10, err
 }

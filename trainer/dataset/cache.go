@@ -43,7 +43,7 @@ func CacheIn(folder string) (Cache, error) {
 type shelf struct {
 	file      *os.File
 	slotBytes int
-	slots     int64 // as many as there is room for: draws are uniform, so no choice of them would do better
+	slots     int64 // only the first so many are cached; all are drawn equally often, so no others would do better
 	buffers   sync.Pool
 }
 

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"ablate/internal/spelling"
 )
 
 // Difference says how the data has changed since old. It is empty if the fingerprints are equal.
@@ -18,10 +20,10 @@ func (m *Manifest) Difference(old *Manifest) string {
 			what = append(what, now.describe()+" in place of "+before.describe())
 		case len(added)+len(gone) > 0:
 			if len(added) > 0 {
-				what = append(what, count(len(added), "file")+" new or changed ("+some(added)+")")
+				what = append(what, spelling.Counted(len(added), "file")+" new or changed ("+some(added)+")")
 			}
 			if len(gone) > 0 {
-				what = append(what, count(len(gone), "file")+" gone or changed ("+some(gone)+")")
+				what = append(what, spelling.Counted(len(gone), "file")+" gone or changed ("+some(gone)+")")
 			}
 		case digest(now.set.Validation) != digest(before.set.Validation):
 			what = append(what, "other files are held out for validation")
@@ -51,13 +53,6 @@ func byHash(files []File) map[string]File {
 		index[f.Hash] = f
 	}
 	return index
-}
-
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }
 
 // some quotes the first few names, so that none can steer a terminal.

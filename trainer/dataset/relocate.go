@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"ablate/internal/spelling"
 	"ablate/internal/usage"
 )
 
@@ -34,7 +35,7 @@ func (s Scanner) Rescan(ctx context.Context, stored *Manifest, folders Folders) 
 	for _, r := range m.roles() {
 		if names := added[r.name]; len(names) > 0 {
 			s.notify("data.%s: passed over %s added since the sweep was stored (%s); --refresh-data takes new files in",
-				r.name, count(len(names), "file"), some(names))
+				r.name, spelling.Counted(len(names), "file"), some(names))
 		}
 	}
 	return m, nil
@@ -121,7 +122,7 @@ func (s Scanner) match(ctx context.Context, wanted, m *Manifest) (added map[stri
 			}
 			if len(missing) > 0 {
 				return nil, usage.Errorf("%s: %s differs from the sweep's data: %s missing or changed (%s)",
-					p.key, p.folder, count(len(missing), "file"), some(missing))
+					p.key, p.folder, spelling.Counted(len(missing), "file"), some(missing))
 			}
 		}
 	}

@@ -3,11 +3,13 @@ package dataset
 import (
 	"context"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 
+	"ablate/internal/spelling"
 	"ablate/internal/usage"
 )
 
@@ -56,7 +58,7 @@ func (s Scanner) Scan(ctx context.Context, folders Folders) (*Manifest, error) {
 			return nil, usage.Errorf("data.%s: every %s in %s is also in data.val_%s, which leaves none to train on", r.name, r.noun, *r.folder, r.name)
 		}
 		if both := all - len(r.set.Training); both > 0 {
-			s.notify("data.%s: not training on %s that data.val_%s also has", r.name, count(both, r.noun), r.name)
+			s.notify("data.%s: not training on %s that data.val_%s also has", r.name, spelling.Counted(both, r.noun), r.name)
 		}
 	}
 	return m, nil
@@ -107,11 +109,11 @@ func (s Scanner) usable(ctx context.Context, r role, key, folder string) ([]File
 		if n > shown {
 			damaged = append(damaged[:shown], fmt.Sprintf("and %d more", n-shown))
 		}
-		return nil, usage.Errorf("%s: %s cannot be read; repair or remove:\n  %s", key, count(n, "file"), strings.Join(damaged, "\n  "))
+		return nil, usage.Errorf("%s: %s cannot be read; repair or remove:\n  %s", key, spelling.Counted(n, "file"), strings.Join(damaged, "\n  "))
 	}
 	var notices []string
 	for why, names := range passed {
-		notices = append(notices, fmt.Sprintf("passed over %s (%s): %s", count(len(names), "file"), some(names), why))
+		notices = append(notices, fmt.Sprintf("passed over %s (%s): %s", spelling.Counted(len(names), "file"), some(names), why))
 	}
 	slices.Sort(notices)
 	if len(files) == 0 {
@@ -121,7 +123,7 @@ func (s Scanner) usable(ctx context.Context, r role, key, folder string) ([]File
 	slices.SortStableFunc(files, func(a, b File) int { return strings.Compare(a.Hash, b.Hash) })
 	all := len(files)
 	if files = slices.CompactFunc(files, func(a, b File) bool { return a.Hash == b.Hash }); len(files) < all {
-		notices = append(notices, "passed over "+count(all-len(files), "file")+" with the same content as another")
+		notices = append(notices, "passed over "+spelling.Counted(all-len(files), "file")+" with the same content as another")
 	}
 	for _, notice := range notices {
 		s.notify("%s: %s", key, notice)
@@ -146,4 +148,43 @@ func split(files []File) (training, validation []File) {
 		return validation[:1:1], validation[1:]
 	}
 	return training, validation
+}
+
+// Given is a manifest that holds out everything in the paths that a user names, each a file or a folder.
+// An empty path gives an empty set.
+func (s Scanner) Given(ctx context.Context, image, audio, response string) (*Manifest, error) {
+	m := &Manifest{Version: Version}
+	for i, r := range m.roles() {
+		given, flag := []string{image, audio, response}[i], []string{"--image", "--audio", "--response"}[i]
+		if given == "" {
+			continue
+		}
+		path, err := filepath.Abs(given)
+		if err != nil {
+			return nil, err
+		}
+		info, err := os.Stat(path)
+		if err != nil {
+			return nil, usage.Errorf("%s: %s: %s", flag, given, cause(err))
+		}
+		if info.IsDir() {
+			*r.folder = path
+			if r.set.Validation, err = s.usable(ctx, r, flag, path); err != nil {
+				return nil, err
+			}
+			continue
+		}
+		f := finding{File: File{Path: Path(filepath.Base(path)), Size: info.Size()}}
+		if f.Hash, err = shortHash(path); err == nil {
+			err = f.check(ctx, path, r.kind)
+		}
+		switch {
+		case err != nil:
+			return nil, usage.Errorf("%s: %s: %s", flag, given, cause(err))
+		case f.Useless != "":
+			return nil, usage.Errorf("%s: %s is %s", flag, given, f.Useless)
+		}
+		*r.folder, r.set.Validation = filepath.Dir(path), []File{f.File}
+	}
+	return m, nil
 }

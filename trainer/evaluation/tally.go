@@ -20,7 +20,7 @@ type Bench struct {
 	Model   *model.Model
 	Source  *dataset.Source
 	Pairs   int
-	Threads int // that may decode
+	Threads int // how many goroutines may decode data
 }
 
 // each visits the pairs from first on, until visit fails or ctx ends.

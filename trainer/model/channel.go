@@ -38,7 +38,7 @@ func (d *design) impair(sound graph.Value) graph.Value {
 		level := float32(math.Pow(10, -*d.NoiseSNR/20))
 		sound = graph.Apply(ops.Sum{Weights: []float32{1, level}}, sound, graph.Apply(ops.MatchEnergy{}, d.noise, sound))
 	}
-	if d.transform.Lapped { // a model that is meant for a file learns through one
+	if d.transform.Lapped { // round as a 16-bit file does, since such a model is meant for files
 		sound = graph.Apply(ops.Round{Step: 0x1p-15, Limit: 1}, sound)
 	}
 	return sound

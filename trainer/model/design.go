@@ -71,3 +71,17 @@ func (d *design) distortion() graph.Value {
 	frame := min(cmp.Or(d.DTWFrame, d.Samples()), d.Samples())
 	return graph.Apply(ops.SoftDTW{Frame: frame, Band: d.DTWBand}, d.sent, d.cover)
 }
+
+// Cost counts a model's parameters, and the multiply-accumulates of its networks for one picture.
+func Cost(c params.Config) (parameters int, macs int64) {
+	d := newDesign(c)
+	for _, p := range d.parameters {
+		parameters += p.value.Size()
+	}
+	graph.Walk(func(op ops.Op, in []ops.Shape) {
+		if layer, ok := op.(ops.Layer); ok {
+			macs += layer.MACs(in)
+		}
+	}, d.dry.loss)
+	return parameters, macs
+}

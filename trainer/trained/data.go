@@ -12,7 +12,7 @@ import (
 	"ablate/trainer/evaluation"
 )
 
-// dataFor is the data to score on, and how many pairs it calls for.
+// dataFor is the data to score on, and the default number of pairs for it.
 func (f Finder) dataFor(ctx context.Context, m *Model, q Question) (*dataset.Manifest, int, error) {
 	own := q.Image == "" && q.Audio == "" && m.trial != ""
 	if !own && (q.Image == "" || q.Audio == "") {
@@ -64,7 +64,7 @@ func (f Finder) dataOf(ctx context.Context, db *store.DB, sweep store.SweepRow) 
 	return data, err
 }
 
-// scanner remembers files only in a home that is there already.
+// scanner caches what it learns of files only if the home exists, so that scoring a file creates no home.
 func (f Finder) scanner() dataset.Scanner {
 	s := dataset.Scanner{Notify: f.notify}
 	if f.Home.Exists() {

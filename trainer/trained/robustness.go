@@ -124,7 +124,7 @@ func (f Finder) damage(ctx context.Context, db *store.DB, trial store.SweepTrial
 	return bench.Robustness(ctx, frames, r.shares, sheet, tabular.Visible(modelName(trial)))
 }
 
-// modelName tells a trial from all in its sweep but its other seeds.
+// modelName is a trial's title without its seed, so the seeds of one configuration share it.
 func modelName(m store.SweepTrial) string {
 	return strings.TrimSuffix(m.Title, fmt.Sprint(" seed=", m.Seed))
 }
