@@ -9,6 +9,7 @@ import (
 	"ablate/activities/report"
 	"ablate/internal/protocol"
 	"ablate/internal/wait"
+	"ablate/results/tabular"
 )
 
 // Sizes are upper bounds of the bytes in JSON.
@@ -100,7 +101,7 @@ func (o *outbox) addPoints(step int64, metrics []report.Metric) {
 	o.step = step
 	for _, metric := range metrics {
 		p := o.open(60 + 6*len(metric.Name))
-		p.Points = append(p.Points, protocol.Reading{Step: step, Name: metric.Name, Value: protocol.Number(metric.Value)})
+		p.Points = append(p.Points, protocol.Reading{Step: step, Name: metric.Name, Value: tabular.Float(metric.Value)})
 	}
 }
 

@@ -1,9 +1,9 @@
 package protocol
 
 import (
-	"math"
-	"strconv"
 	"time"
+
+	"ablate/results/tabular"
 )
 
 // Batch is what an attempt has to say since its last batch. It is committed whole or not at all, in the
@@ -49,31 +49,9 @@ type Text struct {
 
 // Reading is one value of a metric.
 type Reading struct {
-	Step  int64  `json:"s"`
-	Name  string `json:"n"`
-	Value Number `json:"v"`
-}
-
-// Number is a float64 that survives JSON even if it is not finite.
-type Number float64
-
-// MarshalJSON writes NaN and the infinities as strings.
-func (n Number) MarshalJSON() ([]byte, error) {
-	text := strconv.FormatFloat(float64(n), 'g', -1, 64)
-	if math.IsNaN(float64(n)) || math.IsInf(float64(n), 0) {
-		text = `"` + text + `"`
-	}
-	return []byte(text), nil
-}
-
-// UnmarshalJSON undoes MarshalJSON.
-func (n *Number) UnmarshalJSON(text []byte) error {
-	if text[0] == '"' {
-		text = text[1 : len(text)-1]
-	}
-	value, err := strconv.ParseFloat(string(text), 64)
-	*n = Number(value)
-	return err
+	Step  int64         `json:"s"`
+	Name  string        `json:"n"`
+	Value tabular.Float `json:"v"`
 }
 
 // Media is a picture or a sound.

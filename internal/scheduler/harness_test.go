@@ -16,6 +16,7 @@ import (
 	"ablate/internal/protocol"
 	. "ablate/internal/scheduler"
 	"ablate/results/store"
+	"ablate/results/tabular"
 	"ablate/sweeps"
 	"ablate/sweeps/command"
 	"ablate/sweeps/plan"
@@ -140,7 +141,7 @@ func (a *attempt) send(batch protocol.Batch) protocol.Verdict {
 }
 
 func (a *attempt) report(step int64, name string, value float64) protocol.Verdict {
-	return a.send(protocol.Batch{Step: step, Points: []protocol.Reading{{Step: step, Name: name, Value: protocol.Number(value)}}})
+	return a.send(protocol.Batch{Step: step, Points: []protocol.Reading{{Step: step, Name: name, Value: tabular.Float(value)}}})
 }
 
 func (a *attempt) checkpoint(step int64, best bool) string {

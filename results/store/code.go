@@ -41,17 +41,11 @@ func (tx *Tx) Commit(snapshot string) (string, error) {
 
 // Contents gives those of a snapshot's files, by hash.
 func (db *DB) Contents(ctx context.Context, snapshot string) (map[string][]byte, error) {
-	type file struct {
-		hash    string
-		content []byte
-	}
-	files, err := all(db.query(ctx), func(f *file) []any { return []any{&f.hash, &f.content} }, `SELECT hash, content FROM contents
+	contents := map[string][]byte{}
+	var hash string
+	var content []byte
+	return contents, each(db.query(ctx), []any{&hash, &content}, func() { contents[hash] = content }, `SELECT hash, content FROM contents
 		WHERE hash IN (SELECT f.value ->> 'Hash' FROM snapshots, json_each(manifest, '$.Files') f WHERE snapshots.id = ?)`, snapshot)
-	contents := make(map[string][]byte, len(files))
-	for _, f := range files {
-		contents[f.hash] = f.content
-	}
-	return contents, err
 }
 
 // CodeHashes gives the hashes by path behind the fingerprint of a sweep that was stored without a snapshot.

@@ -46,7 +46,7 @@ func digestOf(run querier, trial int64) (string, error) {
 	}
 	hash, finite := sha256.New(), false
 	for _, name := range slices.DeleteFunc(names, sweeps.IsTiming) {
-		curve, err := all(run, pointFields, `SELECT step, value FROM points WHERE trial = ? AND name = ? ORDER BY step`, trial, name)
+		curve, err := all(run, pointFields, selectCurve, trial, name)
 		if err != nil {
 			return "", err
 		}

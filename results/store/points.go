@@ -47,9 +47,11 @@ func (db *DB) Curves(ctx context.Context, trial int64, metrics []string, from, t
 
 func pointFields(p *sweeps.Point) []any { return []any{&p.Step, (*Number)(&p.Value)} }
 
+const selectCurve = `SELECT step, value FROM points WHERE trial = ? AND name = ? ORDER BY step`
+
 // Curve reads a whole curve.
 func (tx *Tx) Curve(trial int64, name string) (Curve, error) {
-	return all(tx.query, pointFields, `SELECT step, value FROM points WHERE trial = ? AND name = ? ORDER BY step`, trial, name)
+	return all(tx.query, pointFields, selectCurve, trial, name)
 }
 
 // Reported says whether a trial has a value of a metric.

@@ -31,20 +31,16 @@ func (db *DB) Demand(ctx context.Context, sweep int64) (Demand, error) {
 
 // Counts says how many of a sweep's trials are in each state.
 func (db *DB) Counts(ctx context.Context, sweep int64) (counts map[State]int, paused int, err error) {
-	type group struct {
-		state  State
-		paused bool
-		trials int
-	}
-	groups, err := all(db.query(ctx), func(g *group) []any { return []any{&g.state, &g.paused, &g.trials} },
-		`SELECT state, paused, count(*) FROM sweep_trials WHERE sweep = ? GROUP BY state, paused`, sweep)
 	counts = map[State]int{}
-	for _, g := range groups {
-		counts[g.state] += g.trials
-		if g.paused && (g.state == Queued || g.state == Running) {
-			paused += g.trials
+	var state State
+	var isPaused bool
+	var trials int
+	err = each(db.query(ctx), []any{&state, &isPaused, &trials}, func() {
+		counts[state] += trials
+		if isPaused && (state == Queued || state == Running) {
+			paused += trials
 		}
-	}
+	}, `SELECT state, paused, count(*) FROM sweep_trials WHERE sweep = ? GROUP BY state, paused`, sweep)
 	return counts, paused, err
 }
 

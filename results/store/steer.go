@@ -14,7 +14,7 @@ type Target struct {
 
 const targeted = ` WHERE sweep = ?1 AND ?2 IN (0, trial) `
 
-// Pause holds a target until Resume. It returns how many trials that concerns, as the other three do.
+// Pause holds a target until Resume. Like Resume, Cancel and Retry, it returns how many trials it affects.
 func (tx *Tx) Pause(t Target) (int, error) {
 	if t.Trial != 0 {
 		return tx.steer(t, `UPDATE sweep_trials SET paused = 1`+targeted+`AND state IN ('queued', 'running')`)
@@ -62,19 +62,15 @@ func (tx *Tx) RetryStopped(sweep int64, started bool) (int, error) {
 }
 
 func (tx *Tx) retry(t Target, which string) (int, error) {
-	type again struct {
-		key   int64
-		state State
-	}
-	trials, err := all(tx.query, func(a *again) []any { return []any{&a.key, &a.state} },
+	trials, err := all(tx.query, func(t *Trial) []any { return []any{&t.Key, &t.State} },
 		`UPDATE sweep_trials SET state = (SELECT state FROM trials WHERE key = trial), end_step = NULL`+targeted+which+`
 		RETURNING trial, state`, t.Sweep, t.Trial)
 	if err != nil {
 		return 0, err
 	}
 	for _, trial := range trials {
-		if trial.state == Failed {
-			if err := tx.requeue(trial.key); err != nil {
+		if trial.State == Failed {
+			if err := tx.requeue(trial.Key); err != nil {
 				return 0, err
 			}
 		}

@@ -1,6 +1,7 @@
 package tabular
 
 import (
+	"html"
 	"strings"
 	"unicode"
 )
@@ -47,12 +48,8 @@ func escapeMarkdown(text string) string {
 	var b strings.Builder
 	for i, r := range runes {
 		switch {
-		case r == '<':
-			b.WriteString("&lt;")
-		case r == '>':
-			b.WriteString("&gt;")
-		case r == '&':
-			b.WriteString("&amp;")
+		case strings.ContainsRune("<>&", r):
+			b.WriteString(html.EscapeString(string(r)))
 		case r == '_' && inWord(i-1) && inWord(i+1): // starts no emphasis
 			b.WriteRune(r)
 		case strings.ContainsRune("\\`*_[]|~$", r):
