@@ -111,7 +111,7 @@ func ParseSettings(dir string, arguments []string) ([]Setting, error) {
 	return settings, nil
 }
 
-// Place notes what is refused there in mistake.
+// Place is the setting as the origin of an error. The first error there is stored in mistake.
 func (s Setting) Place(mistake *error) syntax.Place {
 	origin := "--set " + s.String()
 	if s.Kept {

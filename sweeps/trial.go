@@ -10,7 +10,7 @@ import (
 	"ablate/sweeps/literal"
 )
 
-// Trials gives a point's trials, one for each seed that is not excluded.
+// Trials gives a combination's trials, one for each seed that is not excluded.
 func (s *Sweep) Trials(p Combination) ([]Trial, *Conflict) {
 	seeds := p.Row.Seeds
 	if seeds == nil {
@@ -57,7 +57,7 @@ func Abridge(text string) string {
 	return string(runes[:end]) + "…" + Digest([]byte(text))[:6] + "…" + string(runes[len(runes)-end:])
 }
 
-// describe lists the values that tell a point from the others of its row: "beta=0.5 container=large".
+// describe lists the values that tell a combination from the others of its row: "beta=0.5 container=large".
 // A row without a label is told from other rows by the values that it sets.
 func (p Combination) describe() string {
 	var text []byte

@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-// Workload is what a sweep's trials run: a user's command, or the built-in trainer. The rest of ablate knows it only so.
+// Workload is what a sweep's trials run: a user's command, or the built-in trainer. The rest of ablate sees only this interface.
 type Workload interface {
 	// Name is how stored sweeps and workers refer to it.
 	Name() string

@@ -8,6 +8,26 @@ import (
 	"ablate/internal/control"
 )
 
+func init() {
+	addSteering(control.Pause, "Hold a sweep or a trial until it is resumed",
+		`Hold a sweep or a trial, and free its slots. The built-in trainer checkpoints first, and loses nothing;
+a program of your own goes on later from its last checkpoint.`)
+	addSteering(control.Resume, "Let a paused sweep or trial go on",
+		`Let a paused sweep or trial go on. A sweep that was stopped because its first trials all failed
+goes on with the rest.`)
+	addSteering(control.Cancel, "Give up on a sweep's unfinished trials, or on one",
+		`Give up on a sweep's unfinished trials, or on one. What they reported and their checkpoints stay,
+so 'ablate retry' can take them up again.`)
+	cmd, options := addSteering(control.Retry, "Queue failed and cancelled trials again",
+		`Queue failed and cancelled trials again, from their last checkpoints and with all their retries.
+A trial that was stopped early is queued if it is named itself. With --fresh any trial, a finished one too, starts from the beginning.`)
+	flags := cmd.Flags()
+	flags.BoolVar(&options.Fresh, "fresh", false, "start from the beginning, with no checkpoint or files; the old results stay in the database")
+	flags.BoolVar(&options.Keep, "keep", false, "if your program has changed, keep the other trials' results and go on with the new code")
+	flags.BoolVar(&options.Rerun, "rerun", false, "queue all trials of the sweep afresh, with your program as it is now")
+	cmd.MarkFlagsMutuallyExclusive("rerun", "keep")
+}
+
 // addSteering adds pause, resume, cancel or retry, which differ only in their verb.
 func addSteering(verb control.Verb, short, long string) (cmd *cobra.Command, options *control.RetryOptions) {
 	options = &control.RetryOptions{}

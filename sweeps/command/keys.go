@@ -30,13 +30,11 @@ func (r *setup) ReadKeys(top map[string]*syntax.Node) {
 		r.readCommand(n)
 	}
 	r.readFolders(top)
-	if n := top["inputs"]; n != nil {
-		for _, item := range n.Each() {
-			if _, err := path.Match(item.Word("inputs"), ""); err != nil {
-				item.Refuse("inputs: %s is not a valid glob", item.Shown())
-			}
-			p.Inputs = append(p.Inputs, item.Text)
+	for _, item := range top["inputs"].Each() {
+		if _, err := path.Match(item.Word("inputs"), ""); err != nil {
+			item.Refuse("inputs: %s is not a valid glob", item.Shown())
 		}
+		p.Inputs = append(p.Inputs, item.Text)
 	}
 	if n := top["patterns"]; n != nil {
 		n.MustMap("patterns")
@@ -120,16 +118,14 @@ func (r *setup) readFolders(top map[string]*syntax.Node) {
 			p.Workdir = r.relative(p.Workdir)
 		}
 	}
-	if n := top["shared"]; n != nil {
-		for _, item := range n.Each() {
-			path := item.Word("each path of shared")
-			if path == "" || item.Null() || strings.Contains(path, "${") {
-				item.Refuse("shared takes the paths that all trials have in common, not %s", item.Shown())
-			}
-			if syntax.AtHome(path) {
-				path = item.Path(path) + path[len(strings.TrimSuffix(path, "/")):]
-			}
-			p.Shared = append(p.Shared, path)
+	for _, item := range top["shared"].Each() {
+		path := item.Word("each path of shared")
+		if path == "" || item.Null() || strings.Contains(path, "${") {
+			item.Refuse("shared takes the paths that all trials have in common, not %s", item.Shown())
 		}
+		if syntax.AtHome(path) {
+			path = item.Path(path) + path[len(strings.TrimSuffix(path, "/")):]
+		}
+		p.Shared = append(p.Shared, path)
 	}
 }

@@ -11,12 +11,8 @@ import (
 )
 
 func (r *reader) readExclusions() {
-	n := r.top["exclude"]
-	if n == nil {
-		return
-	}
 	e := &r.Exclusions
-	for _, item := range n.Each() {
+	for _, item := range r.top["exclude"].Each() {
 		item.MustMap("each item of exclude")
 		if len(item.Keys) == 0 {
 			item.Refuse("an empty item of exclude would leave out every trial")

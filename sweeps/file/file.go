@@ -149,9 +149,7 @@ func (r *reader) readName() {
 	if r.Name == "" || len(r.Name) > 255 || strings.ContainsFunc(r.Name, unicode.IsControl) {
 		at.Refuse("a sweep's name must be one line of 1 to 255 bytes, not %.80q", r.Name)
 	}
-	if n := r.top["description"]; n != nil {
-		r.Description = strings.TrimSpace(n.Word("description"))
-	}
+	r.Description = strings.TrimSpace(r.top["description"].Word("description"))
 }
 
 func (r *reader) readTable() {
@@ -166,25 +164,18 @@ func (r *reader) readTable() {
 		}
 		return name
 	}
-	if n := r.top["columns"]; n != nil {
-		for _, item := range n.Each() {
-			r.Columns = append(r.Columns, column(item, "columns"))
-		}
+	for _, item := range r.top["columns"].Each() {
+		r.Columns = append(r.Columns, column(item, "columns"))
 	}
 	if n := r.top["sort"]; n != nil {
 		r.Sort = column(n, "sort")
 	}
 	if n := r.top["published"]; n != nil {
 		fields := n.Fields("published", "source", "data", "notes")
-		r.Published = &sweeps.Published{}
-		if n := fields["source"]; n != nil {
-			r.Published.Source = n.Word("published.source")
-		}
-		if n := fields["data"]; n != nil {
-			r.Published.Data = n.Word("published.data")
-		}
-		if n := fields["notes"]; n != nil {
-			r.Published.Notes = n.Words("published.notes")
+		r.Published = &sweeps.Published{
+			Source: fields["source"].Word("published.source"),
+			Data:   fields["data"].Word("published.data"),
+			Notes:  fields["notes"].Words("published.notes"),
 		}
 	}
 }

@@ -98,7 +98,7 @@ func (r *reader) checkUnknownKeys() {
 			r.RefuseIfNew(key.Place, "unknown key %.80q; did you mean %s?", key.Text, meant)
 		case isParameter:
 			r.RefuseIfNew(key.Place, misplaced, key.Text)
-		case value.HoldsAnchor(): // it is there for those
+		case value.HoldsAnchor(): // the key is only there to hold anchors
 		case !isSweep: // some other YAML file must not start a sweep of defaults
 			r.RefuseIfNew(key.Place, "unknown key %.80q%s", key.Text, syntax.KeyHint(key.Text, r.keys.names()))
 		case slices.ContainsFunc([]string{"value", "values", "distribution", "min"}, func(key string) bool { return value.Get(key) != nil }):

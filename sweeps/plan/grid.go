@@ -33,7 +33,8 @@ func grid(s *sweeps.Sweep) ([]sweeps.Trial, error) {
 	}
 	all := make([]sweeps.Trial, 0, count)
 	first := make(map[string]*sweeps.Row, count)
-	left := leftOut{sweep: s}
+	var leftOut []string // why combinations are impossible where axes cross, for one notice a reason
+	blamed, times := map[string]syntax.Place{}, map[string]int{}
 	size := 0
 rows:
 	for _, w := range s.Rows {
@@ -46,14 +47,16 @@ rows:
 				if refused = why; why.Mistake {
 					return nil, s.Impossible(w, why)
 				}
-				left.add(w, why)
+				if times[why.Reason]++; times[why.Reason] == 1 {
+					leftOut, blamed[why.Reason] = append(leftOut, why.Reason), s.Blame(w, why)
+				}
 				continue
 			}
 			possible = possible || len(trials) > 0
 			trials = slices.DeleteFunc(trials, func(t sweeps.Trial) bool { twin = first[t.ID]; return twin != nil })
 			if s.RunCap > 0 && len(all)+len(trials) > s.RunCap {
 				s.Notice(s.Places["run_cap"], "run_cap leaves out the grid's trials after the first %d", len(all))
-				s.Exclusions.Rules = nil // not all have had their turn
+				s.Exclusions.Rules = nil // a rule may match a trial past the cap, so none is reported as unused
 				break rows
 			}
 			for _, t := range trials {
@@ -73,34 +76,13 @@ rows:
 	if len(all) == 0 {
 		return nil, s.PlaceOf("exclude").Errorf("exclude leaves no trial")
 	}
-	left.report()
+	for _, reason := range leftOut {
+		s.Notice(blamed[reason], "left out %s: %s", spelling.Counted(times[reason], "combination"), reason)
+	}
 	for _, rule := range s.Exclusions.Rules {
 		if !rule.Used {
 			s.Notice(rule.At, "this item of exclude matches no trial")
 		}
 	}
 	return all, nil
-}
-
-// leftOut counts the impossible combinations where axes cross, for one notice a reason.
-type leftOut struct {
-	sweep   *sweeps.Sweep
-	reasons []string
-	where   []syntax.Place
-	counts  []int
-}
-
-func (l *leftOut) add(w *sweeps.Row, conflict *sweeps.Conflict) {
-	i := slices.Index(l.reasons, conflict.Reason)
-	if i < 0 {
-		i = len(l.reasons)
-		l.reasons, l.where, l.counts = append(l.reasons, conflict.Reason), append(l.where, l.sweep.Blame(w, conflict)), append(l.counts, 0)
-	}
-	l.counts[i]++
-}
-
-func (l *leftOut) report() {
-	for i, reason := range l.reasons {
-		l.sweep.Notice(l.where[i], "left out %s: %s", spelling.Counted(l.counts[i], "combination"), reason)
-	}
 }

@@ -31,7 +31,7 @@ type drawer struct {
 	next      int
 	seen      map[string]bool // trial ids
 	exhausted bool
-	refusal   error // why the last impossible point was
+	refusal   error // why the latest impossible point cannot run
 	mistake   error // an impossible point that no draw can cure
 }
 

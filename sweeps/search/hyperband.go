@@ -25,10 +25,8 @@ func RungsBelow(last, eta float64, count int) (rungs []int) {
 	return slices.Compact(rungs)
 }
 
-// Hyperband is asynchronous successive halving. A configuration is judged as it reaches each rung,
-// against those that got there before it, and goes on if it is among the best 1/Eta of them.
-
-// Rung holds the losses with which configurations have reached it, in rising order.
+// Rung holds the losses with which configurations have reached it, in rising order. Each configuration is judged on
+// arrival, against those that got there before it, and goes on if it is among the best 1/Eta (asynchronous successive halving).
 type Rung []float64
 
 // Add enters a loss, which is +Inf for a trial that has no finite value.
@@ -43,4 +41,63 @@ func (r Rung) Passes(h *sweeps.Hyperband, loss float64) bool {
 		places = math.Ceil(float64(len(r)) / h.Eta)
 	}
 	return !math.IsInf(loss, 1) && float64(sort.SearchFloat64s(r, loss)) < places
+}
+
+// verdict says whether a configuration may still be stopped for its latest rung. A program does not say which
+// report is its last, so the verdict on one that may be waits for the next report, which shows that it was not.
+type verdict int
+
+const (
+	settled verdict = iota
+	waiting
+	restored // it may have been waiting when the searcher was rebuilt
+)
+
+// enterRung enters a trial's loss for Hyperband, and with judge stops its configuration if that has fallen behind.
+func (p *Searcher) enterRung(t *trialState, loss sweeps.Point, judge bool) {
+	h, best := p.sweep.Hyperband, loss.Value
+	earlier := sort.Search(len(t.bestSoFar), func(i int) bool { return t.bestSoFar[i].Step >= loss.Step })
+	if earlier > 0 {
+		best = min(best, t.bestSoFar[earlier-1].Value)
+	}
+	t.step, t.bestSoFar = loss.Step, append(t.bestSoFar[:earlier], sweeps.Point{Step: loss.Step, Value: best})
+	reports := len(t.bestSoFar)
+	p.furthest = max(p.furthest, reports)
+	if t.stopped && judge {
+		return
+	}
+	if t.rungs < len(h.Rungs) && reports == h.Rungs[t.rungs] {
+		if t.rungLoss = best; h.Strict {
+			t.rungLoss = loss.Value
+		}
+		p.rungs[t.rungs].Add(t.rungLoss)
+		if t.rungs, t.verdict = t.rungs+1, restored; judge && p.passes(t.configuration) {
+			t.verdict = settled
+		} else if judge {
+			t.verdict = waiting
+		}
+	}
+	if t.verdict == settled {
+		return
+	}
+	switch rung := h.Rungs[t.rungs-1]; {
+	case reports < rung, p.atEnd(t):
+	case reports == rung && (!judge || t.steps == 0 && p.furthest == rung): // no trial is known to go further
+	default:
+		due := t.verdict == waiting || t.steps == 0 && p.lengths[rung]
+		t.stopped, t.verdict = t.stopped || judge && due && !t.spared && !p.passes(t.configuration), settled
+	}
+}
+
+func (p *Searcher) passes(c *configuration) bool {
+	return p.rungs[c.rungs-1].Passes(p.sweep.Hyperband, c.rungLoss)
+}
+
+// atEnd reports whether a trial is at its last report, as far as can be known. Only its final evaluation is left then.
+func (p *Searcher) atEnd(t *trialState) bool {
+	if t.steps > 0 {
+		return t.step >= t.steps
+	}
+	reports := len(t.bestSoFar)
+	return reports > 0 && (p.lengths[reports] || reports == p.sweep.Hyperband.Last)
 }

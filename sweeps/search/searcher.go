@@ -30,7 +30,7 @@ type configuration struct {
 	observation int     // in the history; -1 if it is not there
 	rungs       int     // how many it has reached
 	rungLoss    float64 // its loss at the latest of them
-	verdict     verdict // there
+	verdict     verdict // at that rung
 	stopped     bool
 	spared      bool // a seed has run to its end, or the user has overruled a stop
 	begun       bool

@@ -162,16 +162,22 @@ func (n *Node) MustMap(what string) {
 	}
 }
 
-// Each is a list's items, or the one item written without brackets.
+// Each is a list's items, or the one item written without brackets. There are none if n is nil.
 func (n *Node) Each() []*Node {
+	if n == nil {
+		return nil
+	}
 	if n.Shape == List {
 		return n.Items
 	}
 	return []*Node{n}
 }
 
-// Word is a scalar as written, so that a label 010 or an argument true stays what it is.
+// Word is a scalar as written, so that a label 010 or an argument true stays what it is. It is "" if n is nil.
 func (n *Node) Word(what string) string {
+	if n == nil {
+		return ""
+	}
 	if n.Shape != Scalar || n.Blank() {
 		n.Refuse("%s must be text, not %s", what, n.Shown())
 	}

@@ -49,7 +49,7 @@ func PlainScalar(text string) any {
 	return text
 }
 
-// numberHint suggests the number that text was surely meant to be: le-5, or one with a typeset minus.
+// NumberHint suggests the number that text was surely meant to be: le-5, or one with a typeset minus.
 func NumberHint(text string) string {
 	meant := strings.ReplaceAll(strings.ReplaceAll(text, "−", "-"), "–", "-")
 	if mistypedOne.MatchString(meant) {

@@ -17,7 +17,7 @@ const (
 	maxDepth        = 64
 )
 
-// Parse reads the one document of a text. It is nil if there is none. In an argument, at.line is 0.
+// Parse reads the one document of a text. It is nil if there is none. In an argument, at.Line is 0.
 func Parse(text string, at Place) *Node {
 	refuseNoBreakSpace(text, at)
 	documents, err := decodeAll(text)

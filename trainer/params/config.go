@@ -1,6 +1,8 @@
 // Package params defines the built-in trainer's parameters.
 package params
 
+import "strings"
+
 // Config is one trial's resolved parameters. The JSON names are those of the sweep file.
 type Config struct {
 	Transform string `json:"transform"`
@@ -81,4 +83,22 @@ func (c Config) Plane() (bins, frames int) {
 		return 8 * c.ImageSize, 4 * c.ImageSize
 	}
 	return 4 * c.ImageSize, 2 * c.ImageSize
+}
+
+// Reports says whether a trial that goes on past a step reports a metric there. The last step reports
+// every metric. So a longer trial that continues a shorter one keeps just the points for which this holds.
+func (c Config) Reports(step int, metric string) bool {
+	if strings.HasPrefix(metric, "train/") {
+		return ReportsTraining(step)
+	}
+	return c.Validates(step)
+}
+
+// Validates says whether a step that is not the last is followed by validation.
+func (c Config) Validates(step int) bool { return step%c.ValidateEvery == 0 }
+
+// ReportsTraining says whether a step that is not the last reports the train/ metrics,
+// which are means over the steps since they were last due.
+func ReportsTraining(step int) bool {
+	return step <= 10 || step <= 2000 && step%10 == 0 || step%100 == 0
 }

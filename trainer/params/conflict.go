@@ -1,18 +1,16 @@
 package params
 
-import "fmt"
+import (
+	"fmt"
 
-// Conflict is a combination of values that cannot be trained.
-type Conflict struct {
-	Names  []string // the parameters that it is between
-	Reason string
-}
-
-func (c *Conflict) Error() string { return c.Reason }
+	"ablate/sweeps"
+)
 
 // Conflict is nil if c's values go together.
-func (c Config) Conflict() *Conflict {
-	between := func(reason string, names ...string) *Conflict { return &Conflict{names, reason} }
+func (c Config) Conflict() *sweeps.Conflict {
+	between := func(reason string, names ...string) *sweeps.Conflict {
+		return &sweeps.Conflict{Names: names, Reason: reason}
+	}
 	switch {
 	case (c.Transform == "mdct") != (c.Embedding == "lattice"):
 		return between("the mdct transform and the lattice embedding go only with each other", "transform", "embedding")
@@ -51,7 +49,7 @@ func (c Config) dtwCells() int {
 
 // StaysDry is not nil if the curriculum would still be in its dry phase at the last step.
 // It needs epoch_steps: see WithData.
-func (c Config) StaysDry() *Conflict {
+func (c Config) StaysDry() *sweeps.Conflict {
 	last := float64(c.Steps()-1) / float64(c.EpochSteps)
 	var name string
 	var until float64
@@ -67,7 +65,7 @@ func (c Config) StaysDry() *Conflict {
 			wet++
 		}
 		if wet == len(c.WetPoints) {
-			return &Conflict{[]string{name}, "the piecewise curriculum would never leave its dry phase: every limit in wet_points is 0"}
+			return &sweeps.Conflict{Names: []string{name}, Reason: "the piecewise curriculum would never leave its dry phase: every limit in wet_points is 0"}
 		}
 		if wet == 0 {
 			return nil
@@ -79,7 +77,7 @@ func (c Config) StaysDry() *Conflict {
 	if last > until || last == until && c.Curriculum == "steps" {
 		return nil
 	}
-	return &Conflict{[]string{name, "epochs", "curriculum"}, fmt.Sprintf(
+	return &sweeps.Conflict{Names: []string{name, "epochs", "curriculum"}, Reason: fmt.Sprintf(
 		"the %s curriculum would never leave its dry phase: %s keeps it dry until epoch %g, and epochs is %g. "+
 			"Raise epochs or change %[2]s; for a shorter run with the same schedule, lower epoch_steps",
 		c.Curriculum, name, until, c.Epochs)}

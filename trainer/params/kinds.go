@@ -13,8 +13,8 @@ import (
 // kind ties a parameter to its field of Config. Parsed numbers are int64 or float64.
 type kind struct {
 	parse func(name string, value any) (any, error)
-	set   func(*Config, any)
-	get   func(*Config) any
+	Set   func(*Config, any) // stores a value that came from Parse
+	Get   func(*Config) any  // gives the value, whether or not it has an effect
 }
 
 func refuse(name, wanted string, value any) error {
@@ -34,8 +34,8 @@ func plain[T any](field func(*Config) *T, wanted string, read func(any) (T, bool
 			}
 			return nil, refuse(name, wanted, value)
 		},
-		set: func(c *Config, value any) { *field(c) = value.(T) },
-		get: func(c *Config) any { return *field(c) },
+		Set: func(c *Config, value any) { *field(c) = value.(T) },
+		Get: func(c *Config) any { return *field(c) },
 	}
 }
 
@@ -126,6 +126,7 @@ func positive(field func(*Config) *float64, high float64) kind {
 	})
 }
 
+// optional is a number that may be none.
 func optional(field func(*Config) **float64, low, high float64) kind {
 	return kind{
 		parse: func(name string, value any) (any, error) {
@@ -137,13 +138,13 @@ func optional(field func(*Config) **float64, low, high float64) kind {
 			}
 			return nil, refuse(name, fmt.Sprintf("none, or a number from %.0f to %.0f", low, high), value)
 		},
-		set: func(c *Config, value any) {
+		Set: func(c *Config, value any) {
 			*field(c) = nil
 			if x, ok := value.(float64); ok {
 				*field(c) = &x
 			}
 		},
-		get: func(c *Config) any {
+		Get: func(c *Config) any {
 			if x := *field(c); x != nil {
 				return *x
 			}
@@ -165,8 +166,8 @@ func integerWhere[T int | int64](field func(*Config) *T, wanted string, allowed 
 			}
 			return nil, refuse(name, wanted, value)
 		},
-		set: func(c *Config, value any) { *field(c) = T(value.(int64)) },
-		get: func(c *Config) any { return int64(*field(c)) },
+		Set: func(c *Config, value any) { *field(c) = T(value.(int64)) },
+		Get: func(c *Config) any { return int64(*field(c)) },
 	}
 }
 

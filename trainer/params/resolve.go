@@ -9,6 +9,7 @@ import (
 
 	"ablate/internal/spelling"
 	"ablate/internal/usage"
+	"ablate/sweeps"
 )
 
 // Lookup finds a parameter by its name, in any letter case and with - for _.
@@ -97,7 +98,7 @@ func (c Config) JSON() []byte {
 // AppendJSON appends "name":value. Equal numbers are written alike.
 func (p *Parameter) AppendJSON(text []byte, c *Config) []byte {
 	text = append(append(append(text, '"'), p.Name...), '"', ':')
-	value := p.get(c)
+	value := p.Get(c)
 	if word, ok := value.(string); ok && p.Name != "init" { // one of the table's words, which need no escapes
 		return append(append(append(text, '"'), word...), '"')
 	}
@@ -112,4 +113,28 @@ func (p *Parameter) AppendJSON(text []byte, c *Config) []byte {
 		encoded, _ := json.Marshal(value) // text, nil or finite numbers: it cannot fail
 		return append(text, encoded...)
 	}
+}
+
+// Override applies --set arguments to one model's parameters.
+func Override(base Config, arguments []string) (Config, error) {
+	settings, err := sweeps.ParseSettings("", arguments)
+	if err != nil {
+		return base, err
+	}
+	var mistake error
+	values := map[string]any{}
+	for _, s := range settings {
+		p, err := Lookup(s.Key)
+		if err == nil {
+			values[p.Name] = s.Node(&mistake).Value()
+			_, err = p.Parse(values[p.Name])
+		}
+		if err != nil {
+			s.Place(&mistake).Refuse("%w", err)
+		}
+		if mistake != nil {
+			return base, mistake
+		}
+	}
+	return base.With(values)
 }

@@ -93,11 +93,5 @@ func Names() []string {
 // Parse checks a value from YAML or JSON, and gives it in the one form that Set takes and Get returns.
 func (p *Parameter) Parse(value any) (any, error) { return p.parse(p.Name, value) }
 
-// Set stores a value that came from Parse.
-func (p *Parameter) Set(c *Config, value any) { p.set(c, value) }
-
-// Get is the parameter's value in c, whether or not it has an effect.
-func (p *Parameter) Get(c *Config) any { return p.get(c) }
-
 // Matters reports whether the parameter has an effect, given c's other values.
 func (p *Parameter) Matters(c *Config) bool { return p.matters == nil || p.matters(c) }

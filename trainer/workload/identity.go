@@ -30,7 +30,8 @@ func (s *setup) config(p sweeps.Combination, seed int64) params.Config {
 func (s *setup) Identify(t *sweeps.Trial, p sweeps.Combination) *sweeps.Conflict {
 	config := s.config(p, t.Seed)
 	if why, mistake := s.conflict(config); why != nil {
-		return &sweeps.Conflict{Names: why.Names, Reason: why.Reason, Mistake: mistake, Cause: "curriculum"}
+		why.Mistake, why.Cause = mistake, "curriculum"
+		return why
 	}
 	t.Params, t.Steps, t.Init = config.JSON(), config.Steps(), s.facts.Inits[config.Init]
 	seed, epochs := strconv.FormatInt(config.Seed, 10), strconv.FormatFloat(config.Epochs, 'g', -1, 64)
@@ -42,12 +43,12 @@ func (s *setup) Identify(t *sweeps.Trial, p sweeps.Combination) *sweeps.Conflict
 	return nil
 }
 
-func (s *setup) conflict(config params.Config) (_ *params.Conflict, mistake bool) {
+func (s *setup) conflict(config params.Config) (_ *sweeps.Conflict, mistake bool) {
 	if why := config.Conflict(); why != nil {
 		return why, config.Curriculum == "piecewise" && len(config.WetPoints) == 0
 	}
 	if config.Curriculum != "none" && !s.facts.Data.Responses {
-		return &params.Conflict{Names: []string{"curriculum"}, Reason: fmt.Sprintf(
+		return &sweeps.Conflict{Names: []string{"curriculum"}, Reason: fmt.Sprintf(
 			"the %s curriculum needs room responses: add their folder as data.responses", config.Curriculum)}, true
 	}
 	return config.StaysDry(), true

@@ -12,7 +12,29 @@ import (
 	"ablate/internal/protocol"
 	"ablate/internal/server"
 	"ablate/internal/usage"
+	"ablate/results/tabular"
+	"ablate/sweeps/plan"
 )
+
+// formatFlag gives cmd the --format flag.
+func formatFlag(cmd *cobra.Command) *tabular.Format {
+	format := tabular.Terminal
+	cmd.Flags().Var(&format, "format", "terminal, markdown, csv, json or latex")
+	return &format
+}
+
+// addSetFlag is --set for a command that works on one model. params.Override applies it.
+func addSetFlag(cmd *cobra.Command) *[]string {
+	return cmd.Flags().StringArray("set", nil, "set a parameter, as `key=value`; may be repeated")
+}
+
+// addPlanFlags adds the flags by which run and plan change a sweep.
+func addPlanFlags(cmd *cobra.Command, request *plan.Request) {
+	flags := cmd.Flags()
+	flags.StringArrayVar(&request.Set, "set", nil, "replace a parameter everywhere, or a top-level key, as `key=value`; may be repeated")
+	flags.StringArrayVar(&request.Unset, "unset", nil, "forget the --set of this `key` that the sweep was stored with")
+	flags.BoolVar(&request.RefreshData, "refresh-data", false, "take in files added to the data since the sweep was stored")
+}
 
 // addCoordinatorFlags adds what run and serve share.
 func addCoordinatorFlags(cmd *cobra.Command, options *coordinator.Options, slotsHelp string) {
