@@ -56,9 +56,6 @@ func Describe(definition []byte) (Summary, error) {
 	return d.Summary, err
 }
 
-// Text is the sweep file, without the --set values.
-func (s *Sweep) Text() string { return s.Source.Text }
-
 // Stored is a sweep as it was last run.
 type Stored struct {
 	Definition []byte

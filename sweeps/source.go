@@ -1,6 +1,7 @@
 package sweeps
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"slices"
@@ -30,25 +31,16 @@ type Source struct {
 
 // Name is how messages refer to the file.
 func (s Source) Name() string {
-	switch {
-	case s.Builtin != "":
+	if s.Builtin != "" {
 		return "the built-in sweep " + s.Builtin
-	case s.Typed != "":
-		return s.Typed
 	}
-	return s.Path
+	return cmp.Or(s.Typed, s.Path)
 }
 
 // DefaultName is the sweep's name if the file gives none.
 func (s Source) DefaultName() string {
-	if s.Builtin != "" {
-		return s.Builtin
-	}
 	base := filepath.Base(s.Path)
-	if stem := base[:len(base)-len(filepath.Ext(base))]; stem != "" {
-		return stem
-	}
-	return base
+	return cmp.Or(s.Builtin, strings.TrimSuffix(base, filepath.Ext(base)), base)
 }
 
 // Follow finds the folders of a stored sweep again after they were moved or copied together with the home.

@@ -111,9 +111,6 @@ func (s *Sweep) Searching() bool { return s.Method != "grid" }
 // Steered reports whether what runs depends on what has run, which takes a Searcher.
 func (s *Sweep) Steered() bool { return s.DrawsLate() || s.Hyperband != nil || s.Metric.Target != nil }
 
-// StopsEarly reports whether the sweep has early_terminate.
-func (s *Sweep) StopsEarly() bool { return s.Hyperband != nil }
-
 // DrawsLate reports whether trials are drawn while the sweep runs. It is false for a search whose trials are all known ahead.
 func (s *Sweep) DrawsLate() bool {
 	return s.Searching() && (s.Method == "bayes" || s.RunCap == 0 || s.Metric.Target != nil)

@@ -1,6 +1,7 @@
 package sweeps
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"strconv"
@@ -85,18 +86,11 @@ func (p Combination) describe() string {
 
 func (t *Trial) entitle(p Combination, varied string) {
 	t.Title = strings.TrimSpace(t.Label + " " + varied)
-	if t.Label == "" {
-		t.Label = varied
-	}
 	if i := p.Row.Find("seed"); len(p.Row.Seeds) > 1 || i >= 0 && p.Row.Parameters[i].Varies() {
 		t.Title = strings.TrimSpace(t.Title + " seed=" + strconv.FormatInt(t.Seed, 10))
 	}
-	if t.Label == "" {
-		t.Label = "default"
-	}
-	if t.Title == "" {
-		t.Title = t.Label
-	}
+	t.Label = cmp.Or(t.Label, varied, "default")
+	t.Title = cmp.Or(t.Title, t.Label)
 }
 
 // Flatten gives a trial's parameters by dotted name. A mapping is there both whole and by its keys.

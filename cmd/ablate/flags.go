@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"os"
 	"strconv"
@@ -56,9 +57,7 @@ func checkCoordinatorFlags(options *coordinator.Options) error {
 	if least := 2 * protocol.Silence; options.LostAfter < least {
 		return usage.Errorf("--lost-after must be at least %v, since workers report every %v", least, protocol.Silence)
 	}
-	if options.Checkpoints == "" {
-		options.Checkpoints = os.Getenv("ABLATE_CHECKPOINTS")
-	}
+	options.Checkpoints = cmp.Or(options.Checkpoints, os.Getenv("ABLATE_CHECKPOINTS"))
 	return nil
 }
 

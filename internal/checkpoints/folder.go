@@ -1,6 +1,7 @@
 package checkpoints
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -46,10 +47,7 @@ func (f folder) get(_ context.Context, key string) (io.ReadCloser, int64, error)
 }
 
 func (f folder) list(_ context.Context, under string) ([]string, error) {
-	if under == "" {
-		under = "*"
-	}
-	return fs.Glob(os.DirFS(string(f)), under+"/*")
+	return fs.Glob(os.DirFS(string(f)), cmp.Or(under, "*")+"/*")
 }
 
 func (f folder) remove(_ context.Context, key string) error {

@@ -72,7 +72,7 @@ func (l *Local) Plan(ctx context.Context, r PlanRequest) error {
 		return err
 	}
 	if r.Source {
-		_, err := io.WriteString(l.Out, plan.Sweep.Text())
+		_, err := io.WriteString(l.Out, plan.Sweep.Source.Text)
 		return err
 	}
 	listing, err := planning.List(ctx, l.Home, plan)

@@ -105,7 +105,7 @@ func (s Submission) store(tx *store.Tx, row store.SweepRow, manifest []byte, cod
 	}
 	// The rule that stopped trials may be gone. If it is not, it stops those that never started again.
 	if edited {
-		if _, err := tx.RetryStopped(row.Key, !file.StopsEarly()); err != nil {
+		if _, err := tx.RetryStopped(row.Key, file.Hyperband == nil); err != nil {
 			return row, err
 		}
 	}

@@ -2,6 +2,7 @@
 package home
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -13,6 +14,7 @@ import (
 
 	"ablate/internal/usage"
 	"ablate/results/store"
+	"ablate/sweeps/kept"
 )
 
 const defaultName = ".ablate"
@@ -23,10 +25,7 @@ type Home string
 // Find resolves the --home flag: that folder, else ABLATE_HOME, else the nearest .ablate in the
 // working directory or above, else .ablate here. The folder need not exist.
 func Find(flag string) (Home, error) {
-	if flag == "" {
-		flag = os.Getenv("ABLATE_HOME")
-	}
-	if flag != "" {
+	if flag = cmp.Or(flag, os.Getenv("ABLATE_HOME")); flag != "" {
 		if info, err := os.Stat(flag); err == nil && !info.IsDir() {
 			return "", usage.Errorf("the home %s is not a folder", flag)
 		}
@@ -157,4 +156,12 @@ func (h Home) checkHost() error {
 		return err
 	}
 	return &ElsewhereError{h, owner}
+}
+
+// RemoveTrialFolder removes what a trial wrote, finished or not. It follows no link, and ignores all but a plain name.
+func (h Home) RemoveTrialFolder(name string) error {
+	if name == "." || !filepath.IsLocal(name) || name != filepath.Base(name) {
+		return nil
+	}
+	return kept.Remove(string(h), name)
 }

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strings"
 	"sync"
 	"time"
 
@@ -182,4 +183,12 @@ func (h Home) held(owner Owner) (bool, error) {
 		return err == nil, err
 	}
 	return false, file.Unlock()
+}
+
+// oomKills counts the processes that Linux has killed for lack of memory, also at a container's limit. Elsewhere it is 0.
+func oomKills() (kills int) {
+	counters, _ := os.ReadFile("/proc/vmstat")
+	_, rest, _ := strings.Cut(string(counters), "\noom_kill ")
+	_, _ = fmt.Sscan(rest, &kills)
+	return kills
 }

@@ -77,10 +77,7 @@ func Open(options client.Options, log io.Writer) (client.Client, error) {
 func awaitHealth(ctx context.Context, method string, request, reply any, conn *grpc.ClientConn, invoke grpc.UnaryInvoker, options ...grpc.CallOption) error {
 	for {
 		err := invoke(ctx, method, request, reply, conn, options...)
-		if err == nil || !strings.Contains(err.Error(), "Frontend is not healthy yet") {
-			return err
-		}
-		if !wait.Sleep(ctx, 10*time.Millisecond, nil) {
+		if err == nil || !strings.Contains(err.Error(), "Frontend is not healthy yet") || !wait.Sleep(ctx, 10*time.Millisecond, nil) {
 			return err
 		}
 	}

@@ -2,6 +2,7 @@ package progress
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -98,14 +99,7 @@ func endedLine(a store.AttemptProgress) (line string, final bool) {
 
 // join leaves out the empty cells.
 func join(cells ...string) string {
-	var line strings.Builder
-	for _, cell := range cells {
-		if cell != "" && line.Len() > 0 {
-			line.WriteString("  ")
-		}
-		line.WriteString(cell)
-	}
-	return line.String()
+	return strings.Join(slices.DeleteFunc(cells, func(cell string) bool { return cell == "" }), "  ")
 }
 
 // Size spells a number of bytes.

@@ -123,14 +123,7 @@ func verdictOf(waiting []waitingSweep) protocol.Verdict {
 
 // judge tells the sweep's searcher of a trial's new points, and says whether it should stop early.
 func (s *sweep) judge(id string, curves map[string][]sweeps.Point) (stop bool) {
-	if s.searcher == nil {
-		return false
-	}
-	points := make([]sweeps.Point, len(curves[s.Metric]))
-	for i, p := range curves[s.Metric] {
-		points[i] = sweeps.Point(p)
-	}
-	return s.searcher.Report(id, points)
+	return s.searcher != nil && s.searcher.Report(id, curves[s.Metric])
 }
 
 // end closes an attempt as its worker says, and decides whether the trial gets another.

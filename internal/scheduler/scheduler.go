@@ -46,6 +46,8 @@ type Scheduler struct {
 func New(options Options) *Scheduler {
 	c := &Scheduler{Options: options, open: map[string]*sweep{}, WorkListChanged: make(chan struct{}, 1), SweepsChanged: make(chan struct{}, 1)}
 	c.lanes.wake = make(chan struct{}, 1)
+	c.workers.workers = map[string]*knownWorker{}
+	c.warnings.told = map[string]time.Time{}
 	return c
 }
 

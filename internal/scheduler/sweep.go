@@ -2,6 +2,7 @@ package scheduler
 
 import (
 	"errors"
+	"slices"
 
 	"ablate/results/store"
 	"ablate/sweeps"
@@ -70,11 +71,7 @@ func (s *sweep) restore(tx *store.Tx, m store.SweepTrial) error {
 		if err != nil {
 			return err
 		}
-		for _, p := range curve {
-			if p.Step <= m.EndStep {
-				points = append(points, sweeps.Point(p))
-			}
-		}
+		points = slices.DeleteFunc(curve, func(p sweeps.Point) bool { return p.Step > m.EndStep })
 	}
 	s.searcher.Restore(sweeps.Trial{ID: m.ID, Configuration: m.Config, Draw: m.Draw, Steps: int(m.Steps)}, string(m.State), points)
 	return nil

@@ -27,9 +27,6 @@ func (c *Scheduler) Warn(doing string, err error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if time.Since(w.told[doing]) > time.Minute {
-		if w.told == nil {
-			w.told = map[string]time.Time{}
-		}
 		w.told[doing] = time.Now()
 		c.Notify(fmt.Sprintf("%s: %v; trying again", doing, err))
 	}

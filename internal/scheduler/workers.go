@@ -63,9 +63,6 @@ func (r *workerList) note(w protocol.Worker, idle bool) (changed bool) {
 	old := r.workers[w.Name]
 	changed = old == nil || w.Leaving || !maps.Equal(old.Serves, w.Serves) || !maps.Equal(old.Refuses, w.Refuses)
 	r.edited = r.edited || changed
-	if r.workers == nil {
-		r.workers = map[string]*knownWorker{}
-	}
 	if r.workers[w.Name] = (&knownWorker{Worker: w, seen: time.Now(), toldIdle: idle}); w.Leaving {
 		delete(r.workers, w.Name)
 	}

@@ -11,14 +11,9 @@ import (
 )
 
 // fold drops what people vary without meaning anything: letter case and separators.
-func fold(word string) string {
-	return strings.Map(func(r rune) rune {
-		if r == '-' || r == '_' || r == ' ' {
-			return -1
-		}
-		return r
-	}, strings.ToLower(word))
-}
+func fold(word string) string { return separators.Replace(strings.ToLower(word)) }
+
+var separators = strings.NewReplacer("-", "", "_", "", " ", "")
 
 // Match finds the known word that word spells, so that WS_Replicate is ws-replicate.
 func Match(word string, known []string) (string, bool) {
@@ -84,4 +79,15 @@ func Or(words []string) string {
 		return strings.Join(words, "")
 	}
 	return strings.Join(words[:len(words)-1], ", ") + " or " + words[len(words)-1]
+}
+
+// Counted is a number with its noun: "1 trial", "2 trials".
+func Counted(n int, noun string) string { return fmt.Sprintf("%d %s%s", n, noun, Pick(n, "", "s")) }
+
+// Pick chooses the singular or the plural.
+func Pick(n int, one, several string) string {
+	if n == 1 {
+		return one
+	}
+	return several
 }

@@ -51,7 +51,7 @@ type Settings struct {
 
 // Settings implements sweeps.Launcher.
 func (Workload) Settings(s *sweeps.Sweep) any {
-	return Settings{*ProgramOf(s), s.Text() + "\n" + strings.Join(s.Set, "\n")}
+	return Settings{*ProgramOf(s), s.Source.Text + "\n" + strings.Join(s.Set, "\n")}
 }
 
 // executor runs a program from its sweep's snapshot.

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"ablate/internal/disk"
 	"ablate/sweeps"
 	"ablate/sweeps/syntax"
 )
@@ -15,8 +16,7 @@ func (r *setup) relative(folder string) string {
 	if folder == r.Sweep.Dir {
 		return ""
 	}
-	path, _ := filepath.Rel(r.Sweep.Dir, folder) // both are absolute
-	return path
+	return disk.Relative(r.Sweep.Dir, folder)
 }
 
 // Workdir is where the program starts, as an absolute path.

@@ -1,6 +1,7 @@
 package file
 
 import (
+	"cmp"
 	"regexp"
 	"strconv"
 	"strings"
@@ -55,10 +56,7 @@ func parseDuration(text string) (time.Duration, bool) {
 			return 0, false
 		}
 		count, err := strconv.ParseFloat(part[1], 64)
-		unit := units[part[2]]
-		if unit == 0 {
-			unit = units[strings.TrimSuffix(part[2], "s")]
-		}
+		unit := cmp.Or(units[part[2]], units[strings.TrimSuffix(part[2], "s")])
 		if err != nil || unit == 0 {
 			return 0, false
 		}

@@ -1,6 +1,7 @@
 package file
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"unicode"
@@ -44,10 +45,8 @@ func (r *reader) readParameters(keys, items []*syntax.Node, outer []string) (par
 }
 
 func (r *reader) properName(name string) string {
-	if known, ok := spelling.Match(name, r.rules.Parameters); ok {
-		return known
-	}
-	return name
+	known, _ := spelling.Match(name, r.rules.Parameters)
+	return cmp.Or(known, name)
 }
 
 func (r *reader) readParameter(path []string, at syntax.Place, n *syntax.Node) *sweeps.Parameter {

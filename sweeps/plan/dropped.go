@@ -170,9 +170,9 @@ func (v valueSets) add(params []byte) {
 	}
 }
 
+// some lists the first few values in order. It changes the slice.
 func some(values []string) string {
 	slices.Sort(values)
-	values = slices.Clone(values)
 	for i, value := range values {
 		values[i] = sweeps.Abridge(value)
 	}

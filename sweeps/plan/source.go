@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"os"
@@ -97,10 +98,7 @@ func (p *Plan) findByName(request Request, sources Sources) (sweeps.Source, erro
 			near = append(near, filepath.Join(folder, entry.Name()))
 		}
 	}
-	hint := spelling.Hint(request.Sweep, near)
-	if hint == "" {
-		hint = "; the built-in ones are " + strings.Join(builtins, ", ")
-	}
+	hint := cmp.Or(spelling.Hint(request.Sweep, near), "; the built-in ones are "+strings.Join(builtins, ", "))
 	return sweeps.Source{}, usage.Errorf("%q is not a file, a stored sweep or a built-in sweep%s", request.Sweep, hint)
 }
 

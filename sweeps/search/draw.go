@@ -1,6 +1,7 @@
 package search
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -77,11 +78,7 @@ func newDrawer(s *sweeps.Sweep) *drawer {
 
 // full reports whether run_cap has no room for another configuration.
 func (d *drawer) full() bool {
-	limit := d.sweep.RunCap
-	if limit == 0 {
-		limit = sweeps.MaxTrials
-	}
-	return len(d.seen)+max(len(d.sweep.Seeds), 1) > limit
+	return len(d.seen)+max(len(d.sweep.Seeds), 1) > cmp.Or(d.sweep.RunCap, sweeps.MaxTrials)
 }
 
 // draw gives the trials of a new configuration, or none when run_cap is reached or no new one is left.

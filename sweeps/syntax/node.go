@@ -2,6 +2,7 @@
 package syntax
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"os"
@@ -11,6 +12,7 @@ import (
 	"strings"
 	"unicode"
 
+	"ablate/internal/disk"
 	"ablate/internal/spelling"
 	"ablate/internal/usage"
 	"ablate/sweeps/literal"
@@ -62,10 +64,7 @@ func (p Place) Path(written string) string {
 	if home, err := os.UserHomeDir(); err == nil && AtHome(written) {
 		return filepath.Join(home, written[1:])
 	}
-	if filepath.IsAbs(written) {
-		return filepath.Clean(written)
-	}
-	return filepath.Join(p.Dir, written)
+	return disk.From(p.Dir, written)
 }
 
 func AtHome(path string) bool { return path == "~" || strings.HasPrefix(path, "~/") }
@@ -150,10 +149,7 @@ func KeyHint(key string, known []string) string {
 	if strings.Contains(key, ":") {
 		return "; put a space after the colon"
 	}
-	if hint := spelling.Hint(key, known); hint != "" {
-		return hint
-	}
-	return "; it takes " + spelling.Or(known)
+	return cmp.Or(spelling.Hint(key, known), "; it takes "+spelling.Or(known))
 }
 
 func (n *Node) MustMap(what string) {
