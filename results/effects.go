@@ -1,6 +1,7 @@
 package results
 
 import (
+	"cmp"
 	"slices"
 
 	"ablate/results/stats"
@@ -48,8 +49,25 @@ func (c Contrast) has(holds func(Pair) bool) bool {
 // Effect is what a change does to a metric.
 type Effect struct {
 	stats.Difference
-	Better  int // the pairs in which it improves
-	LeftOut int // the pairs with a value that is not finite
+	Better  int    // the pairs in which it improves, or rises if it has no direction
+	LeftOut int    // the pairs with a value that is missing or not finite
+	Verdict string // better or worse; higher or lower if the metric has no direction; too close to call; untested
+}
+
+func verdict(d stats.Difference, direction Direction) string {
+	switch gain := float64(direction) * d.Mean; {
+	case d.N < 2:
+		return "untested"
+	case !d.Clear():
+		return "too close to call"
+	case gain > 0:
+		return "better"
+	case gain < 0:
+		return "worse"
+	case d.Mean > 0:
+		return "higher"
+	}
+	return "lower"
 }
 
 // Effect is the mean over the pairs of To less From.
@@ -58,17 +76,17 @@ func (c Contrast) Effect(metric string, direction Direction) Effect {
 	var differences []float64
 	for _, p := range c.Pairs {
 		switch d, ok := p.difference(metric); {
-		case !ok:
-		case !stats.Finite(d):
+		case !ok || !stats.Finite(d):
 			e.LeftOut++
 		default:
 			differences = append(differences, d)
-			if float64(direction)*d > 0 {
+			if float64(cmp.Or(direction, Higher))*d > 0 {
 				e.Better++
 			}
 		}
 	}
 	e.Difference = stats.Interval(differences)
+	e.Verdict = verdict(e.Difference, direction)
 	return e
 }
 

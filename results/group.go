@@ -46,7 +46,9 @@ func Configurations(trials []*Trial) []*Group {
 }
 
 // Singly makes each trial a group of its own.
-func Singly(trials []*Trial) []*Group { return GroupBy(trials, func(t *Trial) string { return t.ID }) }
+func Singly(trials []*Trial) []*Group {
+	return GroupBy(trials, func(t *Trial) string { return t.ID + t.Sweep })
+}
 
 func (g *Group) count() {
 	for i, counts := range []func(*Trial) bool{

@@ -30,8 +30,10 @@ func (s *Set) Direction(metric string) Direction {
 	if d, ok := s.directions[metric]; ok {
 		return d
 	}
-	goal := s.Goal
-	if metric != s.Metric {
+	var goal string
+	if i := slices.IndexFunc(s.Parts(), func(p *Set) bool { return p.Metric == metric }); i >= 0 {
+		goal = s.Parts()[i].Goal
+	} else {
 		goal = sweeps.UsualGoal(metric)
 	}
 	switch goal {

@@ -16,7 +16,7 @@ import (
 	"ablate/sweeps"
 )
 
-// Set is the results of one sweep at one moment.
+// Set is the results of one sweep, or of several, at one moment.
 type Set struct {
 	store.SweepRow
 	About       sweeps.Summary
@@ -33,18 +33,30 @@ type Set struct {
 	DB        store.Reader // for what is read on demand, such as curves
 	Workloads sweeps.Workloads
 
+	parts      []*Set               // if there are several
 	parameters []string             // as Parameters found them
 	directions map[string]Direction // those that the user gave
 }
 
-// Load reads a sweep with the last value of each metric of each trial.
-func Load(ctx context.Context, db store.Reader, workloads sweeps.Workloads, name string) (*Set, error) {
-	s, err := LoadSome(ctx, db, workloads, name, nil)
-	if err == nil {
+// Load reads one sweep or several, with the last value of each metric of each trial.
+func Load(ctx context.Context, db store.Reader, workloads sweeps.Workloads, names ...string) (*Set, error) {
+	var parts []*Set
+	for i, name := range names {
+		if slices.Contains(names[:i], name) {
+			continue
+		}
+		s, err := LoadSome(ctx, db, workloads, name, nil)
+		if err != nil {
+			return nil, err
+		}
 		s.markCopies()
 		s.markShort()
+		parts = append(parts, s)
 	}
-	return s, err
+	if len(parts) == 0 {
+		return nil, usage.Errorf("name a sweep")
+	}
+	return join(parts), nil
 }
 
 // LoadSome is Load for the trials with the given ids alone, which it does not compare with their siblings.
@@ -59,7 +71,7 @@ func LoadSome(ctx context.Context, db store.Reader, workloads sweeps.Workloads, 
 	}
 	metrics := map[string]bool{}
 	for _, row := range rows {
-		s.Trials = append(s.Trials, &Trial{Result: row})
+		s.Trials = append(s.Trials, &Trial{Result: row, Sweep: s.Name})
 		for name := range row.Metrics {
 			metrics[name] = true
 		}
@@ -115,4 +127,4 @@ func (s *Set) Title() string {
 }
 
 // FileStem is the sweep's name, made fit to start a file's.
-func (s *Set) FileStem() string { return strings.ReplaceAll(s.Name, "/", "-") }
+func (s *Set) FileStem() string { return strings.NewReplacer("/", "-", ", ", "+").Replace(s.Name) }

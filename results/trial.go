@@ -19,6 +19,7 @@ import (
 // Trial is a trial as its sweep sees it.
 type Trial struct {
 	store.Result
+	Sweep     string
 	Params    map[string]any // comparable values under dotted names, without the seed; shared, so read-only
 	Published map[string]any // a number or text for each metric
 	Texts     map[string]any // the latest string or Literal of each name, after ReadTexts
@@ -107,20 +108,27 @@ func Tally(trials []*Trial) string {
 
 // ReadTexts fills the trials' Texts, and returns all their names in order.
 func (s *Set) ReadTexts(ctx context.Context) ([]string, error) {
-	byKey := map[int64]*Trial{}
-	for _, t := range s.Trials {
-		byKey[t.Key], t.Texts = t, map[string]any{}
-	}
-	texts, err := s.DB.LatestTexts(ctx, s.Key, slices.Collect(maps.Keys(byKey)))
 	names := map[string]bool{}
-	for _, text := range texts {
-		var value any = Literal(text.Value)
-		if words := ""; json.Unmarshal(text.Value, &words) == nil {
-			value = words
+	for _, part := range s.Parts() {
+		byKey := map[int64]*Trial{}
+		for _, t := range s.Trials {
+			if t.Sweep == part.Name {
+				byKey[t.Key], t.Texts = t, map[string]any{}
+			}
 		}
-		byKey[text.Trial].Texts[text.Name], names[text.Name] = value, true
+		texts, err := s.DB.LatestTexts(ctx, part.Key, slices.Collect(maps.Keys(byKey)))
+		if err != nil {
+			return nil, err
+		}
+		for _, text := range texts {
+			var value any = Literal(text.Value)
+			if words := ""; json.Unmarshal(text.Value, &words) == nil {
+				value = words
+			}
+			byKey[text.Trial].Texts[text.Name], names[text.Name] = value, true
+		}
 	}
-	return slices.Sorted(maps.Keys(names)), err
+	return slices.Sorted(maps.Keys(names)), nil
 }
 
 // Media lists a trial's pictures and sounds, by name and step, after the one that its workload puts first.

@@ -59,12 +59,17 @@ func (s *Set) takeValuesAt(ctx context.Context, at string) error {
 	if err := s.CheckDirection(metric); err != nil {
 		return err
 	}
-	values, err := s.DB.ValuesAtBest(ctx, s.Key, metric, s.Direction(metric) == Higher)
-	for _, t := range s.Trials {
-		t.Metrics = values[t.Key]
+	for _, part := range s.Parts() {
+		values, err := s.DB.ValuesAtBest(ctx, part.Key, metric, s.Direction(metric) == Higher)
+		if err != nil {
+			return err
+		}
+		for _, t := range part.Trials {
+			t.Metrics = values[t.Key]
+		}
 	}
 	s.BestBy = metric
-	return err
+	return nil
 }
 
 // Notes say what the values are and where they come from.

@@ -25,9 +25,21 @@ func whereFlag(cmd *cobra.Command, view *results.View) {
 
 // withSweep reads the sweep that arg names, and keeps the database open while use runs.
 func withSweep(cmd *cobra.Command, arg string, view *results.View, use func(*results.Set) error) error {
-	return withAPI(cmd, []string{arg}, func(api control.API, names []string) error {
-		s, err := loadSweep(cmd, api, names[0], view)
+	return withSweeps(cmd, []string{arg}, view, use)
+}
+
+// withSweeps is withSweep for several sweeps as one set.
+func withSweeps(cmd *cobra.Command, args []string, view *results.View, use func(*results.Set) error) error {
+	return withAPI(cmd, args, func(api control.API, names []string) error {
+		db, err := api.Reader()
 		if err != nil {
+			return err
+		}
+		s, err := results.Load(cmd.Context(), db, workloads, names...)
+		if err != nil {
+			return err
+		}
+		if err := s.Apply(cmd.Context(), *view); err != nil {
 			return err
 		}
 		return use(s)

@@ -117,16 +117,27 @@ func Effects(s *results.Set, o EffectOptions, format tabular.Format) (*tabular.T
 				return nil
 			})
 		}
-		if slices.ContainsFunc(effects, func(e results.Effect) bool { return e.LeftOut > 0 }) {
-			out.Notes = append(out.Notes, "Pairs whose "+metric+" is not finite are left out.")
-		}
 	}
 	if format.ForPrograms() {
 		add(tabular.Column{Name: "synthetic"}, func(int) any { return s.Synthetic })
 		add(tabular.Column{Name: "at"}, func(int) any { return at(s) })
 	}
-	out.Notes = append(out.Notes, PublishedNotes(s)...)
+	out.Notes = slices.Concat(out.Notes, LeftOutNotes(contrasts, metrics), PublishedNotes(s))
 	return out, nil
+}
+
+// LeftOutNotes count the pairs that each metric's effects do not cover.
+func LeftOutNotes(contrasts []results.Contrast, metrics []string) (notes []string) {
+	for _, metric := range metrics {
+		left, all := 0, 0
+		for _, c := range contrasts {
+			left, all = left+c.Effect(metric, results.Unknown).LeftOut, all+len(c.Pairs)
+		}
+		if left > 0 {
+			notes = append(notes, fmt.Sprintf("In %d of %d pairs %s is not finite or is missing, and they are left out.", left, all, metric))
+		}
+	}
+	return notes
 }
 
 // effectPart is one column of a metric's effect.
@@ -142,11 +153,12 @@ func shownEffect(direction results.Direction, style Style) []effectPart {
 			return tabular.Cell{Value: bound(e.Low), Text: style.Interval(e.Difference)}
 		}},
 	}
-	if direction == results.Unknown {
-		return parts
-	}
-	return append(parts, effectPart{"better", func(e results.Effect) any {
-		return tabular.Cell{Value: e.Better, Text: fmt.Sprintf("%d/%d", e.Better, e.N)}
+	return append(parts, effectPart{map[bool]string{true: "higher", false: "better"}[direction == results.Unknown], func(e results.Effect) any {
+		text := fmt.Sprintf("%d/%d", e.Better, e.N)
+		if e.LeftOut > 0 {
+			text += fmt.Sprintf(" (%d left out)", e.LeftOut)
+		}
+		return tabular.Cell{Value: e.Better, Text: text}
 	}})
 }
 

@@ -33,7 +33,7 @@ func TestEffectsLeaveOutBrokenPairsAndSaySo(t *testing.T) {
 		return run
 	})
 	g, err := Effects(s, EffectOptions{}, tabular.Terminal)
-	shows(t, text(t, g, err, tabular.Terminal), "model small big 4 +0.2300 [+0.2300, +0.2300] 2/2", "Left out: 2 cancelled.", "acc is not finite")
+	shows(t, text(t, g, err, tabular.Terminal), "model small big 4 +0.2300 [+0.2300, +0.2300] 2/2 (2 left out)", "Left out: 2 cancelled.", "In 3 of 9 pairs acc is not finite")
 }
 
 // The expected pairs were read off the published table.
@@ -72,4 +72,19 @@ func TestQuickstartHasPairsForEachFactor(t *testing.T) {
 			t.Errorf("%s: %v", factor, contrasts)
 		}
 	}
+}
+
+func TestAnEffectWithNoDirectionIsHigherOrLower(t *testing.T) {
+	s := resultstest.Add(t, resultstest.Open(t), study, func(trial *results.Trial) resultstest.Run {
+		run := studyRun(trial)
+		if trial.Seed != 1 {
+			run.Curves["sparsity"] = run.Curves["loss"]
+		}
+		return run
+	})
+	if e := s.Contrasts("model", nil, false)[0].Effect("sparsity", results.Unknown); e.Verdict != "lower" || e.LeftOut != 2 {
+		t.Errorf("got %+v", e)
+	}
+	g, err := Effects(s, EffectOptions{Columns: []string{"sparsity"}}, tabular.Terminal)
+	shows(t, text(t, g, err, tabular.Terminal), "interval higher", "0/4 (2 left out)", "In 4 of 12 pairs sparsity")
 }

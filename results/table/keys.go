@@ -44,6 +44,9 @@ func (b *builder) choose() (keys []string, err error) {
 			return names(b.Cols, key) || key == "label" && b.pivoted()
 		})
 	}
+	if len(s.Parts()) > 1 && !slices.Contains(slices.Concat(keys, b.Cols), results.SweepParameter) { // they may hold the same runs, so no cell spans them
+		keys = append([]string{results.SweepParameter}, keys...)
+	}
 	if b.EachSeed && !slices.Contains(slices.Concat(keys, b.Cols), "seed") {
 		keys = append(slices.Clone(keys), "seed")
 	}

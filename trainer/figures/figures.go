@@ -75,13 +75,17 @@ func curricula(ctx context.Context, s *results.Set, o plot.Options) (*plot.Figur
 
 // robustness has SSIM above PSNR, for each way of losing frames.
 func robustness(ctx context.Context, s *results.Set, o plot.Options) (*plot.Figure, error) {
-	scores, err := s.DB.Robustness(ctx, s.Key)
-	if err != nil {
-		return nil, err
+	scores := map[int64][]store.Robustness{}
+	for _, part := range s.Parts() {
+		found, err := s.DB.Robustness(ctx, part.Key)
+		if err != nil {
+			return nil, err
+		}
+		maps.Copy(scores, found)
 	}
 	scored := slices.DeleteFunc(slices.Clone(s.Trials), func(t *results.Trial) bool { return scores[t.Key] == nil })
 	if len(scored) == 0 {
-		return nil, plot.Nothing("run `ablate robustness " + s.Name + "` first")
+		return nil, plot.Nothing("run `ablate robustness " + s.Parts()[0].Name + "` first")
 	}
 	f, groups, err := plot.Leaders(s, results.Configurations(scored), "val/ssim", o)
 	if err != nil {
