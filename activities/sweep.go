@@ -41,8 +41,8 @@ func (r *Runner) Accept(ctx context.Context, active protocol.ActiveSweep, defini
 		definition.GPUs = max(definition.GPUs, 1)
 	}
 	s := &SweepRunner{runner: r, wanted: ctx, active: active, definition: definition, checkpoints: store, execute: (*attempt).execute}
-	if s.Capacity() == 0 {
-		return nil, fmt.Errorf("a trial needs %d GPU(s), and this worker's slots are on %s", definition.GPUs, strings.Join(slices.Compact(r.Slots.Devices()), ", "))
+	if err := r.Slots.Check(definition.Need); err != nil {
+		return nil, err
 	}
 	if err := unix.Access(os.TempDir(), unix.W_OK); err != nil {
 		return nil, fmt.Errorf("trials need scratch folders in %s: %w; set TMPDIR to another folder", os.TempDir(), err)
@@ -82,7 +82,7 @@ func (s *SweepRunner) device(reservation *slots.Reservation) string {
 }
 
 // Capacity is how many of the sweep's trials fit on this worker at once.
-func (s *SweepRunner) Capacity() int { return s.runner.Slots.Capacity(s.definition.GPUs) }
+func (s *SweepRunner) Capacity() int { return s.runner.Slots.Capacity(s.definition.Need) }
 
 // launch describes the attempt's process.
 func (a *attempt) launch() (supervisor.Program, error) {
@@ -105,7 +105,7 @@ func (a *attempt) launch() (supervisor.Program, error) {
 	p.Env = slices.DeleteFunc(os.Environ(), func(variable string) bool {
 		name, _, _ := strings.Cut(variable, "=")
 		_, replaced := variables[name]
-		return replaced || strings.HasPrefix(name, "TEMPORAL_")
+		return replaced || strings.HasPrefix(name, "TEMPORAL_") || slots.RankVariable(name)
 	})
 	for name, value := range variables {
 		p.Env = append(p.Env, name+"="+value)

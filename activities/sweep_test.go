@@ -47,7 +47,7 @@ func TestAWorkerSaysWhyItRefuses(t *testing.T) {
 	for want, definition := range map[string]protocol.Definition{
 		"needs trainer version 0":        trainer(0, hashOfNothing),
 		"differs from the sweep's file":  trainer(params.Version, "other"),
-		"needs 2 GPU(s)":                 {Spec: sweeps.Spec{GPUs: 2}},
+		"needs 2 GPU(s)":                 {Spec: sweeps.Spec{Need: slots.Need{GPUs: 2}}},
 		`has no workload "other"`:        {Workload: "other"},
 		"no-such-program is not on PATH": {Workload: "command", Spec: missing},
 	} {

@@ -117,7 +117,7 @@ func (s *SweepRunner) runTrials(ctx context.Context) protocol.ActivityResult {
 
 // runTrial gives up when ctx ends, unless it has claimed a trial by then.
 func (s *SweepRunner) runTrial(ctx context.Context) protocol.ActivityResult {
-	reservation, err := s.runner.Slots.Take(ctx, s.active.Sweep, s.definition.GPUs)
+	reservation, err := s.runner.Slots.Take(ctx, s.active.Sweep, s.definition.Need)
 	if err != nil {
 		return protocol.ActivityResult{}
 	}

@@ -28,7 +28,7 @@ func (r *Runner) Try(ctx context.Context, definition protocol.Definition, assign
 	if err != nil {
 		return 0, err
 	}
-	reservation, err := r.Slots.Take(ctx, "", s.definition.GPUs)
+	reservation, err := r.Slots.Take(ctx, "", s.definition.Need)
 	if err != nil {
 		return 0, err
 	}

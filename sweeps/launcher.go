@@ -36,9 +36,9 @@ type GPUChooser interface {
 
 // Spec is what a workload is told of a sweep on a worker. Its paths are those of the coordinator's host.
 type Spec struct {
+	slots.Need
 	Settings        json.RawMessage // only the workload reads them
 	Dir             string          // the sweep file's folder
-	GPUs            int             // reserved for each trial; 0 takes any one slot
 	CheckpointEvery time.Duration
 	Data            json.RawMessage `json:",omitempty"` // the manifest of the sweep's data
 

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"ablate/internal/slots"
 	"ablate/sweeps/syntax"
 )
 
@@ -58,8 +59,8 @@ type Sweep struct {
 	Dir     string        // the file's folder
 	Timeout time.Duration // of an attempt; 0 for none
 	Retries int           // further attempts after a failure
-	GPUs    int           // reserved for each trial; 0 takes any one slot
 	GPUOnly bool
+	slots.Need
 
 	Workload Workload
 	Setup    Setup // the workload's own part

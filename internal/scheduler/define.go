@@ -51,7 +51,7 @@ func (c *Scheduler) Define(ctx context.Context, active protocol.ActiveSweep) (pr
 // Describe is what a worker needs to run a sweep. code is nil for a sweep without a snapshot, and data is the manifest of its data, if any.
 func Describe(file *sweeps.Sweep, code *snapshot.Snapshot, data []byte, checkpointEvery time.Duration) (protocol.Definition, error) {
 	settings, err := json.Marshal(file.Workload.Settings(file))
-	spec := sweeps.Spec{Settings: settings, Dir: file.Dir, GPUs: file.GPUs, CheckpointEvery: checkpointEvery, Data: data}
+	spec := sweeps.Spec{Settings: settings, Dir: file.Dir, Need: file.Need, CheckpointEvery: checkpointEvery, Data: data}
 	if code != nil {
 		spec.Code, spec.Contents, spec.Root = code.Manifest(), code.Contents, code.Root(file.Dir)
 	}

@@ -13,7 +13,7 @@ func cpus(slots, cores int) *Pool {
 }
 
 func start(t *testing.T, p *Pool, sweep string, gpus int, elastic bool) *Reservation {
-	reservation, err := p.Take(t.Context(), sweep, gpus)
+	reservation, err := p.Take(t.Context(), sweep, Need{GPUs: gpus})
 	if err == nil {
 		reservation.Start(elastic)
 	}
@@ -69,10 +69,10 @@ func TestShortTrialsKeepTheirSlotBesideLongOnes(t *testing.T) {
 
 func TestSeveralGPUsAreDistinctAndWaitedFor(t *testing.T) {
 	t.Setenv("CUDA_VISIBLE_DEVICES", "4, GPU-abc,-1,7")
-	if p := OfMachine(5, DeclaredGPUs(t.Context())); p.Capacity(0) != 5 || p.Capacity(2) != 2 || p.Capacity(3) != 0 || cpus(2, 2).Capacity(1) != 0 {
+	if p := OfMachine(5, DeclaredGPUs(t.Context())); p.Capacity(Need{GPUs: 0}) != 5 || p.Capacity(Need{GPUs: 2}) != 2 || p.Capacity(Need{GPUs: 3}) != 0 || cpus(2, 2).Capacity(Need{GPUs: 1}) != 0 {
 		t.Errorf("capacities on %v are wrong", p.all)
 	}
-	p := OfMachine(0, DeclaredGPUs(t.Context()))
+	p := NewPool(DeclaredGPUs(t.Context()), 2)
 	synctest.Test(t, func(t *testing.T) {
 		single := start(t, p, "single", 1, false)
 		both := make(chan *Reservation)
@@ -80,18 +80,18 @@ func TestSeveralGPUsAreDistinctAndWaitedFor(t *testing.T) {
 		synctest.Wait()
 		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 		defer cancel()
-		if _, err := p.Take(ctx, "single", 1); err == nil {
+		if _, err := p.Take(ctx, "single", Need{GPUs: 1}); err == nil {
 			t.Error("a trial on one GPU got past the one that waits for two")
 		}
 		single.Release()
-		if got := (<-both).Slots; len(got) != 2 || !slices.Contains(got, Slot{"cuda:0", "4"}) || !slices.Contains(got, Slot{"cuda:1", "GPU-abc"}) {
+		if got := (<-both).Slots; len(got) != 2 || !slices.Contains(got, Slot{"cuda:0", "4", ""}) || !slices.Contains(got, Slot{"cuda:1", "GPU-abc", "GPU-abc"}) {
 			t.Errorf("reserved %v", got)
 		}
 	})
 }
 
 func TestASlotIsRetiredOnlyWhileItsGPUHasAnotherTrial(t *testing.T) {
-	p := OfMachine(3, []Slot{OnGPU(0, "a"), OnGPU(1, "b")})
+	p := NewPool([]Slot{OnGPU(0, "a", ""), OnGPU(1, "b", ""), OnGPU(0, "a", "")}, 2)
 	on := map[string][]*Reservation{}
 	for range 3 {
 		reservation := start(t, p, "s", 0, true)
@@ -103,7 +103,7 @@ func TestASlotIsRetiredOnlyWhileItsGPUHasAnotherTrial(t *testing.T) {
 	for _, reservation := range slices.Concat(on["a"], on["b"]) {
 		reservation.Release()
 	}
-	if len(p.free) != 2 || p.Capacity(1) != 2 || p.Capacity(2) != 1 {
-		t.Errorf("%v are free of %v", p.free, p.all)
+	if p.Capacity(Need{GPUs: 1}) != 2 || p.Capacity(Need{GPUs: 2}) != 1 {
+		t.Errorf("%v are left", p.all)
 	}
 }

@@ -104,7 +104,7 @@ func (o Options) work(ctx context.Context, temporal client.Client, scheduler pro
 		sweeps: map[string]*sweepPoller{}, stores: map[string]*checkpoints.Store{}, stateChanged: make(chan struct{}, 1),
 		runner: &activities.Runner{
 			Name: fmt.Sprintf("%s-%d-%s", host, os.Getpid(), strings.ToLower(rand.Text()[:4])), Host: host, PID: os.Getpid(),
-			Workloads: o.Workloads, Scheduler: scheduler, Local: o.Local, InRun: o.InRun, SeesHome: seesHome, Slots: slots.OfMachine(o.Slots, gpus),
+			Workloads: o.Workloads, Scheduler: scheduler, Local: o.Local, InRun: o.InRun, SeesHome: seesHome, Slots: slots.OfMachine(o.Slots, gpus).Exclusive(o.Notify),
 			CheckedGPUs: checked, LostGPU: func() { drain(errLostGPU) },
 			DataRoot: o.DataRoot, Cache: o.Cache, Notify: o.Notify, Draining: ctx,
 		},

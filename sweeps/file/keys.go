@@ -17,7 +17,7 @@ func keysOf(workloads sweeps.Workloads) keyList {
 	keys := keyList{
 		{Name: "name"}, {Name: "description"}, {Name: "parameters", Indented: true}, {Name: "rows", Indented: true}, {Name: "exclude"}, {Name: "seeds", Indented: true},
 		{Name: "method"}, {Name: "metric", Dotted: true}, {Name: "run_cap"}, {Name: "search_seed"}, {Name: "early_terminate", Dotted: true},
-		{Name: "timeout"}, {Name: "retries"}, {Name: "gpus"}, {Name: "gpu_only"}, {Name: "columns"}, {Name: "sort"}, {Name: "published", Dotted: true},
+		{Name: "timeout"}, {Name: "retries"}, {Name: "resources", Dotted: true}, {Name: "gpus"}, {Name: "gpu_only"}, {Name: "columns"}, {Name: "sort"}, {Name: "published", Dotted: true},
 	}
 	for _, w := range workloads {
 		keys = append(keys, w.Rules().Keys...)

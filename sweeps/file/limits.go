@@ -26,12 +26,7 @@ func (r *reader) readLimits() {
 	if n := r.top["gpu_only"]; n != nil {
 		r.GPUOnly = n.Flag("gpu_only")
 	}
-	if n := r.top["gpus"]; n != nil {
-		if r.GPUs = int(n.Integer("gpus", 0, 1024)); r.GPUs > 1 && r.rules.OneGPU {
-			n.Refuse("%s uses one GPU a trial", r.rules.Title)
-		}
-		r.GPUOnly = r.GPUOnly || r.GPUs > 0
-	}
+	r.readResources()
 }
 
 var (

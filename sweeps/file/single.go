@@ -32,7 +32,8 @@ func Single(s *sweeps.Sweep, name string, params []byte, seeds []int64) (string,
 		{"metric", literal.Map{{Key: "name", Value: s.Metric.Name}, {Key: "goal", Value: s.Metric.Goal}}, s.Metric.Name != ""},
 		{"timeout", s.Timeout.String(), s.Timeout > 0},
 		{"retries", int64(s.Retries), s.Retries != defaultRetries},
-		{"gpus", int64(s.GPUs), s.GPUs > 0},
+		{"resources", writeResources(s.Need), writeResources(s.Need) != nil},
+		{"gpus", int64(s.GPUs), s.GPUs > 0 && s.Share == 0},
 		{"gpu_only", true, s.GPUOnly && s.GPUs == 0},
 	} {
 		if key.isSet {

@@ -15,6 +15,7 @@ import (
 // GPU is one that the driver offers this process.
 type GPU struct {
 	Name string
+	UUID string
 	ID   string // what CUDA_VISIBLE_DEVICES must be for another process to see this GPU alone
 }
 
@@ -35,7 +36,7 @@ func GPUs() (gpus []GPU, err error) {
 	}
 	entries := strings.Split(list, ",")
 	for i, g := range found {
-		if gpus = append(gpus, GPU{g.Name, g.UUID}); limited && i < len(entries) {
+		if gpus = append(gpus, GPU{g.Name, g.UUID, g.UUID}); limited && i < len(entries) {
 			gpus[i].ID = strings.TrimSpace(entries[i]) // a part of a GPU has the UUID of the whole
 		}
 	}

@@ -44,7 +44,7 @@ func (Trainer) ChooseGPUs(ctx context.Context, name string, notify func(string))
 		if numbered && i != index {
 			continue
 		}
-		slot := slots.OnGPU(i, gpu.ID)
+		slot := slots.OnGPU(i, gpu.ID, gpu.UUID)
 		offered = append(offered, slot)
 		checks.Go(func() {
 			if err := checkGPU(ctx, gpu.ID); err != nil && ctx.Err() == nil {

@@ -101,7 +101,7 @@ func (e *executor) Process(a sweeps.Attempt) (sweeps.Process, error) {
 	local, paramsErr := e.withLocalInit(a.Params)
 	a.Env["ABLATE_PARAMS"] = string(local)
 	a.Env["ABLATE_DATA"] = manifest
-	if a.Env["ABLATE_DEVICE"] = "cpu"; e.host.CheckedGPUs {
+	if a.Env["ABLATE_DEVICE"] = "cpu"; e.host.CheckedGPUs && a.Slots[0].GPU != "" {
 		a.Env["ABLATE_DEVICE"], a.Env["CUDA_VISIBLE_DEVICES"] = "cuda:0", a.Slots[0].GPU
 	}
 	a.Env["ABLATE_CACHE_DIR"] = e.host.Cache
