@@ -34,6 +34,8 @@ type Summary struct {
 	Set        []string `json:"set,omitempty"`     // each as key=value
 
 	Published *Published `json:"published,omitempty"`
+	Baseline  string     `json:"baseline,omitempty"` // the full model's label, if it has ablations
+	Table     Table      `json:"table,omitzero"`
 }
 
 // Metric is what a sweep is judged by. Name is empty if the file names none, and its workload has no default.

@@ -98,6 +98,7 @@ func (r *reader) applySettings() {
 		return
 	}
 	root.MustMap("a sweep file")
+	root = r.expandAblations(root)
 	r.collectNames("", root.Get("parameters"))
 	rows := root.Get("rows")
 	if rows != nil {
@@ -119,6 +120,9 @@ func (r *reader) applySettings() {
 			continue
 		}
 		value := s.Node(r.start.Mistake)
+		if path[0] == "ablations" {
+			value.Refuse("ablations are set in the file; --set 'rows=[LABEL, …]' chooses among them")
+		}
 		if path[0] == "rows" && rows != nil && isLabels(value) {
 			value, r.RowChoices = rowsLabelled(rows, value), append(r.RowChoices, s)
 		}
@@ -150,34 +154,6 @@ func (r *reader) readName() {
 		at.Refuse("a sweep's name must be one line of 1 to 255 bytes, not %.80q", r.Name)
 	}
 	r.Description = strings.TrimSpace(r.top["description"].Word("description"))
-}
-
-func (r *reader) readTable() {
-	known := slices.Concat(r.rules.Parameters, r.rules.Metrics)
-	column := func(n *syntax.Node, what string) string {
-		if r.rules.Parameters == nil {
-			return n.Word(what)
-		}
-		name, ok := spelling.Match(n.Word(what), known)
-		if !ok {
-			n.Refuse("%s: %s is neither a parameter nor a metric%s", what, n.Shown(), spelling.Hint(n.Text, known))
-		}
-		return name
-	}
-	for _, item := range r.top["columns"].Each() {
-		r.Columns = append(r.Columns, column(item, "columns"))
-	}
-	if n := r.top["sort"]; n != nil {
-		r.Sort = column(n, "sort")
-	}
-	if n := r.top["published"]; n != nil {
-		fields := n.Fields("published", "source", "data", "notes")
-		r.Published = &sweeps.Published{
-			Source: fields["source"].Word("published.source"),
-			Data:   fields["data"].Word("published.data"),
-			Notes:  fields["notes"].Words("published.notes"),
-		}
-	}
 }
 
 func (r *reader) chooseWorkload() {

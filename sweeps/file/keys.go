@@ -18,6 +18,7 @@ func keysOf(workloads sweeps.Workloads) keyList {
 		{Name: "name"}, {Name: "description"}, {Name: "parameters", Indented: true}, {Name: "rows", Indented: true}, {Name: "exclude"}, {Name: "seeds", Indented: true},
 		{Name: "method"}, {Name: "metric", Dotted: true}, {Name: "run_cap"}, {Name: "search_seed"}, {Name: "early_terminate", Dotted: true},
 		{Name: "timeout"}, {Name: "retries"}, {Name: "resources", Dotted: true}, {Name: "gpus"}, {Name: "gpu_only"}, {Name: "columns"}, {Name: "sort"}, {Name: "published", Dotted: true},
+		{Name: "ablations", Indented: true, Later: true}, {Name: "table", Indented: true, Dotted: true, Later: true},
 	}
 	for _, w := range workloads {
 		keys = append(keys, w.Rules().Keys...)
@@ -59,7 +60,7 @@ func (r *reader) readKeys(root *syntax.Node) {
 		name, known := spelling.Match(key.Text, r.keys.names())
 		_, service := spelling.Match(key.Text, serviceKeys)
 		switch {
-		case r.keys.named(name).Later && value.HoldsAnchor() && (r.Source.Old != nil || !value.IsText()):
+		case r.keys.named(name).Later && value.HoldsAnchor() && (r.Source.Old != nil || !value.IsText() && !r.keys.named(name).Indented):
 		case known && r.top[name] != nil:
 			key.Refuse("duplicate key %s; it is first set at %s", name, r.Places[name])
 		case known && value.Blank() && r.keys.named(name).Indented:
