@@ -43,13 +43,18 @@ type Curve struct {
 // steps until there are at most limit. While some trials are running, and none is done,
 // later steps cover those that have got so far.
 func (s *Set) Curve(ctx context.Context, g *Group, metric string, limit int) (Curve, error) {
+	return s.CurveBetween(ctx, g, metric, limit, math.MinInt64, math.MaxInt64)
+}
+
+// CurveBetween is Curve for the steps from first to last.
+func (s *Set) CurveBetween(ctx context.Context, g *Group, metric string, limit int, first, last int64) (Curve, error) {
 	var runs [][]sweeps.Point
 	for _, t := range g.Counted {
 		points, err := s.Points(ctx, t, metric)
 		if err != nil {
 			return Curve{}, err
 		}
-		runs = append(runs, points...)
+		runs = append(runs, slices.DeleteFunc(points[0], func(p sweeps.Point) bool { return p.Step < first || p.Step > last }))
 	}
 	return summarise(runs, limit), nil
 }

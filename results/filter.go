@@ -19,6 +19,31 @@ const conditionPattern = `(?s)^\s*(.+?)\s*(!=|<=|>=|==|=|<|>|~)\s*(.*?)\s*$`
 // condition is NAME OPERATOR VALUE. After = and !=, commas part alternatives. ~ means contains.
 type condition struct{ name, operator, value string }
 
+// separate makes two conditions of "a=1,b=2", unless a trial's a does hold the text "b=2".
+func (s *Set) separate(texts []string) (conditions []string) {
+	pattern := regexp.MustCompile(conditionPattern)
+	for _, text := range texts {
+		for i, piece := range strings.Split(text, ",") {
+			last := len(conditions) - 1
+			if i > 0 && !pattern.MatchString(piece) || i > 0 && s.continues(pattern.FindStringSubmatch(conditions[last]), piece) {
+				conditions[last] += "," + piece
+			} else {
+				conditions = append(conditions, piece)
+			}
+		}
+	}
+	return conditions
+}
+
+// continues reports whether what follows a comma belongs to the condition before it, given in its parts.
+func (s *Set) continues(parts []string, piece string) bool {
+	if parts == nil { // the comma is in a name
+		return true
+	}
+	field, err := s.Field(parts[1])
+	return err == nil && slices.ContainsFunc(s.All, func(t *Trial) bool { return strings.Contains(tabular.Plain(field(t)), ","+piece) })
+}
+
 // Filter gives those of All that meet every condition.
 func (s *Set) Filter(conditions []string, eachTrial bool) ([]*Trial, error) {
 	trials := slices.Clone(s.All)
@@ -42,6 +67,9 @@ func (s *Set) Filter(conditions []string, eachTrial bool) ([]*Trial, error) {
 		}
 		if err := c.checkStates(); err != nil {
 			return nil, err
+		}
+		if c.name == "state" && strings.Contains(c.value, string(Paused)) {
+			s.ShowPaused()
 		}
 		loosely := s.Conventions.LooseSpelling && c.name != "label" || c.name == "state"
 		trials = slices.DeleteFunc(trials, func(t *Trial) bool {

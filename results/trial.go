@@ -89,7 +89,21 @@ func flatten(params map[string]any, name string, value any) {
 }
 
 // States are those of a trial, in the order in which they are listed.
-var States = []store.State{store.Done, store.Running, store.Queued, store.Stopped, store.Cancelled, store.Failed}
+var States = []store.State{store.Done, store.Running, store.Queued, Paused, store.Stopped, store.Cancelled, store.Failed}
+
+// Paused is no stored state: see ShowPaused.
+const Paused store.State = "paused"
+
+// ShowPaused tells the queued trials that are held, alone or with their sweep, from those that wait for a slot.
+func (s *Set) ShowPaused() {
+	for _, part := range s.Parts() {
+		for _, t := range part.All {
+			if t.State == store.Queued && (t.Paused || part.State == store.SweepPaused) {
+				t.State = Paused
+			}
+		}
+	}
+}
 
 // Tally counts trials by state, such as "2 done, 1 failed".
 func Tally(trials []*Trial) string {

@@ -36,8 +36,8 @@ func (s *Set) Apply(ctx context.Context, v View) error {
 		return err
 	}
 	var err error
-	s.Where = v.Where
-	s.Trials, err = s.Filter(v.Where, v.EachTrial)
+	s.Where = s.separate(v.Where)
+	s.Trials, err = s.Filter(s.Where, v.EachTrial)
 	return err
 }
 

@@ -23,10 +23,22 @@ type AttemptRecord struct {
 
 // History lists a trial's attempts, the oldest first.
 func (db *DB) History(ctx context.Context, trial int64) ([]AttemptRecord, error) {
+	interrupted, err := db.Interrupted(ctx)
+	if err != nil {
+		return nil, err
+	}
+	id, _, err := first(db.query(ctx), one[string], `SELECT id FROM trials WHERE key = ?`, trial)
+	if err != nil {
+		return nil, err
+	}
+	unended := "running"
+	if interrupted[id] { // as the next coordinator will record it
+		unended = string(AttemptLost)
+	}
 	return all(db.query(ctx), func(a *AttemptRecord) []any {
 		return []any{&a.Number, &a.Worker, &a.Device, &a.From, &a.To, &a.Started, &a.Seconds, &a.Outcome, &a.Error, &a.Commit, &a.Command}
-	}, `SELECT number, worker, device, first_step, last_step, started, seconds, coalesce(outcome, 'running'), error, git_commit, command
-		FROM attempts WHERE trial = ? ORDER BY number`, trial)
+	}, `SELECT number, worker, device, first_step, last_step, started, seconds, coalesce(outcome, ?), error, git_commit, command
+		FROM attempts WHERE trial = ? ORDER BY number`, unended, trial)
 }
 
 // Log is the output of one attempt.

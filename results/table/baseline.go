@@ -28,7 +28,7 @@ func findBaseline(s *results.Set, name string) ([]*results.Trial, error) {
 		}
 	}
 	if len(found) == 0 && len(name) >= 4 {
-		if named := matching(func(t *results.Trial) bool { return strings.HasPrefix(t.ID, name) }); len(named) == 1 {
+		if named := matching(func(t *results.Trial) bool { return isID(t, name) }); len(named) == 1 {
 			found = matching(func(t *results.Trial) bool { return t.Configuration == named[0].Configuration })
 		}
 	}
@@ -37,6 +37,12 @@ func findBaseline(s *results.Set, name string) ([]*results.Trial, error) {
 	}
 	labels := results.Each(s.All, func(t *results.Trial) string { return t.Label })
 	return nil, usage.Errorf("the baseline %q is no row's label or settings, and no trial's id%s", name, spelling.Hint(name, labels))
+}
+
+// isID reads the start of an id, or ID@SWEEP for a trial that several of the sweeps share.
+func isID(t *results.Trial, name string) bool {
+	prefix, sweep, within := strings.Cut(name, "@")
+	return strings.HasPrefix(t.ID, prefix) && (!within || sweep == t.Sweep)
 }
 
 // baselines gives the group that each row is compared with. Where the baseline is
@@ -71,8 +77,10 @@ func (b *builder) baselines() (map[*results.Group]*results.Group, error) {
 		baselines[row] = byKey[key(row.First())]
 	}
 	name, same := b.Baseline, ""
-	if strings.HasPrefix(trials[0].ID, name) && trials[0].Label != name {
-		name = cmp.Or(trials[0].Label, name)
+	if isID(trials[0], name) && trials[0].Label != name {
+		if name = cmp.Or(trials[0].Label, name); len(b.sweep.Parts()) > 1 {
+			name += " in " + trials[0].Sweep
+		}
 	}
 	if len(axes) > 0 {
 		same = " at the same " + strings.Join(axes, " and ")
@@ -89,7 +97,7 @@ func (b *builder) addDifference(m measure, baselines map[*results.Group]*results
 			if base == nil {
 				return nil
 			}
-			if base.First() == row.First() && !b.exact {
+			if slices.Contains(base.Trials, row.First()) && !b.exact {
 				return tabular.Cell{Text: "base"}
 			}
 			if d := row.Minus(base, m.name); d.N > 0 {
