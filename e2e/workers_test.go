@@ -168,15 +168,15 @@ func TestSlurmJobRequeuesItself(t *testing.T) {
 	p.write("bin/scontrol", "#!/bin/sh\necho \"$*\" >>requests")
 	check(t, os.Symlink(binary, filepath.Join(p.dir, "bin", "ablate")))
 	p.prependPath(filepath.Join(p.dir, "bin"))
-	p.env = append(p.env, "SLURM_JOB_ID=42")
+	p.env = append(p.env, "SLURM_JOB_ID=42", "SLURM_ARRAY_JOB_ID=42", "SLURM_ARRAY_TASK_ID=8")
 	job := p.startProgram("bash", recipe, "run", "s.yaml")
 	p.awaitMoreSteps(2)
 	job.signal(syscall.SIGUSR1)
-	if job.wait(); p.read("requests") != "requeue 42\n" || p.trials("s")[0].State != "queued" {
+	if job.wait(); p.read("requests") != "requeue 42_8\n" || p.trials("s")[0].State != "queued" {
 		t.Fatalf("asked SLURM for %q, with %+v", p.read("requests"), p.trials("s"))
 	}
 	p.write("enough", "")
-	if status := p.startProgram("bash", recipe, "run", "s.yaml").wait().status; status != 0 || p.read("requests") != "requeue 42\n" {
+	if status := p.startProgram("bash", recipe, "run", "s.yaml").wait().status; status != 0 || p.read("requests") != "requeue 42_8\n" {
 		t.Errorf("the last job ended with %d, and asked SLURM for %q", status, p.read("requests"))
 	}
 }

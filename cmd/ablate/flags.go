@@ -45,6 +45,8 @@ func addCoordinatorFlags(cmd *cobra.Command, options *coordinator.Options, slots
 	flags.StringVar(&options.Checkpoints, "checkpoints", "",
 		"keep checkpoints in this folder or at this s3:// `URL`, from now on (default: $ABLATE_CHECKPOINTS, else in the home)")
 	flags.BoolVar(&options.CheckpointsGone, "checkpoints-gone", false, "go on although none of the home's checkpoints is there; unfinished trials start over")
+	flags.StringVar(&options.NotifyCommand, "notify", "", "run this shell `command`, with a summary on its stdin, when a sweep ends or has long had no worker")
+	options.Workloads = workloads
 	options.Embed, options.LostAfter = server.Start, 30*time.Second
 	flags.Var((*interval)(&options.LostAfter), "lost-after", "give a silent worker's trials to others after this `time`")
 }

@@ -35,6 +35,7 @@ If the home already has a coordinator, the sweep goes to that one, and Ctrl-C on
 	flags.BoolVar(&submission.Keep, "keep", false, "keep the results of your program's earlier code, and go on with the new")
 	flags.Var((*interval)(&submission.CheckpointEvery), "checkpoint-every", "checkpoint the built-in trainer after this `time`; the sweep remembers it (default 30s)")
 	cmd.MarkFlagsMutuallyExclusive("rerun", "keep")
+	cmd.MarkFlagsMutuallyExclusive("detach", "notify")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		submission.Sweep, run.NoSlots = append(args, "quickstart")[0], flags.Changed("slots") && run.Worker.Slots == 0
 		if err := checkCoordinatorFlags(&run.Options); err != nil {

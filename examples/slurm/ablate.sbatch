@@ -3,7 +3,7 @@
 # root nor Docker: only the ablate binary on PATH.
 #
 #   sbatch ablate.sbatch run sweep.yaml                        a whole sweep on one node, with nothing else running
-#   sbatch --array=1-8 ablate.sbatch worker --exit-when-idle   eight workers; export TEMPORAL_ADDRESS first
+#   sbatch --array=1-8 ablate.sbatch worker --exit-when-idle   eight workers; export ABLATE_JOIN first
 #
 #SBATCH --job-name=ablate
 #SBATCH --nodes=1
@@ -27,6 +27,8 @@ wait "$ablate"
 status=$?
 
 if $out_of_time; then
-	exec scontrol requeue "$SLURM_JOB_ID"
+	# One task of an array has the array's own id as SLURM_JOB_ID, which would requeue them all.
+	job=${SLURM_ARRAY_JOB_ID:+${SLURM_ARRAY_JOB_ID}_$SLURM_ARRAY_TASK_ID}
+	exec scontrol requeue "${job:-$SLURM_JOB_ID}"
 fi
 exit "$status"

@@ -39,6 +39,8 @@ type Options struct {
 	// Worker configures the one in this process, if there is to be one.
 	Worker worker.Options
 	Notify func(string)
+	// NotifyCommand is run by the shell when a sweep ends or lacks workers.
+	NotifyCommand string
 }
 
 // use completes the options with a home that is open.

@@ -39,7 +39,9 @@ func (r *Run) Do(ctx context.Context, api control.API, display *progress.Display
 	if local, ok := api.(*control.Local); ok {
 		r.use(ctx, local)
 	}
-	r.follower = &progress.Follower{Display: display, Read: api.Progress, Name: submitted.Name, Definition: submitted.Definition}
+	notifier := r.notifier(api)
+	defer notifier.commands.Wait()
+	r.follower = &progress.Follower{Display: display, Read: notifier.progress, Name: submitted.Name, Definition: submitted.Definition}
 	sweep, err := r.follower.Begin(ctx)
 	if err != nil {
 		return err
@@ -51,9 +53,13 @@ func (r *Run) Do(ctx context.Context, api control.API, display *progress.Display
 	switch sweep, err = r.follower.Follow(ctx, r); {
 	case err == nil:
 		err = ended(sweep)
+		notifier.ended(ctx, sweep)
 	case errors.Is(err, progress.ErrReplaced) && r.coordinator != nil:
 		r.Notify(err.Error())
 	default:
+		if ctx.Err() == nil {
+			notifier.send(submitted.Name, "error", fmt.Sprintf("The run of %s has stopped: %v\n", submitted.Name, err))
+		}
 		return err
 	}
 	return errors.Join(err, r.serveOthers(ctx))

@@ -40,7 +40,8 @@ func Serve(ctx context.Context, options Options, local *control.Local, dashboard
 	if options.Worker.Slots > 0 {
 		w = c.work()
 	}
-	var changes changeLog
+	changes := changeLog{notifier: c.notifier(local)}
+	defer changes.notifier.commands.Wait()
 	for {
 		c.scheduler.Warn("reading the sweeps", changes.print(ctx, c))
 		select {
@@ -79,8 +80,9 @@ func startStanding(ctx context.Context, options Options) (*Coordinator, error) {
 
 // changeLog is what a standing coordinator last said about sweeps and workers.
 type changeLog struct {
-	states  map[int64]store.SweepState
-	workers []string
+	states   map[int64]store.SweepState
+	workers  []string
+	notifier *notifier
 }
 
 func (n *changeLog) print(ctx context.Context, c *Coordinator) error {
@@ -91,6 +93,11 @@ func (n *changeLog) print(ctx context.Context, c *Coordinator) error {
 	states := map[int64]store.SweepState{}
 	for _, sweep := range sweeps {
 		states[sweep.Key] = sweep.State
+		if c.NotifyCommand != "" {
+			if err := n.notify(ctx, sweep); err != nil {
+				return err
+			}
+		}
 		if n.states[sweep.Key] == sweep.State || n.states == nil && sweep.State != store.SweepActive {
 			continue
 		}
