@@ -43,7 +43,7 @@ elsewhere, set TEMPORAL_ADDRESS. SIGTERM or Ctrl-C makes it checkpoint its trial
 			if verbose {
 				temporalLog = cmd.ErrOrStderr()
 			}
-			temporal, err := link.Connect(h, temporalLog)
+			temporal, call, err := link.Connect(h, temporalLog)
 			if err != nil {
 				return err
 			}
@@ -51,7 +51,7 @@ elsewhere, set TEMPORAL_ADDRESS. SIGTERM or Ctrl-C makes it checkpoint its trial
 			notices := log.New(cmd.ErrOrStderr(), "", log.LstdFlags)
 			options.Notify = func(text string) { notices.Print(tabular.Visible(text)) }
 			options.Cache = workerCache(h)
-			return worker.Run(cmd.Context(), temporal, link.Scheduler{Temporal: temporal}, options)
+			return worker.Run(cmd.Context(), temporal, &link.Scheduler{Call: call}, options)
 		},
 	}
 	addDeviceFlag(cmd, &options.Device)

@@ -16,6 +16,7 @@ import (
 	"ablate/internal/cleanup"
 	"ablate/internal/control"
 	"ablate/internal/home"
+	"ablate/internal/link"
 	"ablate/internal/scheduler"
 	"ablate/internal/wait"
 	"ablate/internal/worker"
@@ -61,6 +62,7 @@ type Coordinator struct {
 	checkpointsAt string // the location of that
 
 	scheduler  *scheduler.Scheduler
+	answer     link.Call // every call of another process
 	fatal      chan error
 	stop       context.CancelFunc
 	background sync.WaitGroup

@@ -39,13 +39,13 @@ func (c *Coordinator) work() *ownWorker {
 // workForOther offers them to a coordinator in another process.
 func (o Options) workForOther() *ownWorker {
 	return startWorker(func(ctx context.Context) error {
-		temporal, err := link.Connect(o.Home, io.Discard)
+		temporal, call, err := link.Connect(o.Home, io.Discard)
 		if err != nil {
 			return err
 		}
 		defer temporal.Close()
 		o.Worker.InRun = true
-		return worker.Run(ctx, temporal, link.Scheduler{Temporal: temporal}, o.workerOptions())
+		return worker.Run(ctx, temporal, &link.Scheduler{Call: call}, o.workerOptions())
 	})
 }
 

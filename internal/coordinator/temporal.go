@@ -64,7 +64,12 @@ func openLog(path string) (*os.File, error) {
 }
 
 // listen runs the workflows, and answers other processes, until ctx ends.
-func (c *Coordinator) listen(ctx context.Context) error {
+func (c *Coordinator) listen(ctx context.Context) (err error) {
+	c.answer = link.Answer(c.scheduler, control.Handler(&control.Local{Home: c.Home, Workloads: c.Workloads, DB: c.DB}))
+	c.lock.Owner.Key = rand.Text()
+	if c.lock.Owner.Direct, err = link.ServeLoopback(ctx, c.lock.Owner.Key, c.answer); err != nil {
+		return err
+	}
 	sdk.SetBinaryChecksum("ablate") // or the SDK hashes the whole binary first
 	w := sdk.New(c.temporal, link.Queue, sdk.Options{
 		MaxConcurrentActivityTaskPollers: 8,
@@ -78,9 +83,8 @@ func (c *Coordinator) listen(ctx context.Context) error {
 	})
 	w.RegisterWorkflow(workflows.Sweep)
 	w.RegisterWorkflow(workflows.Lane)
-	link.AnswerScheduler(w, c.scheduler)
 	link.AnswerHello(w, link.Identity{Host: c.self.Host, Home: string(c.Home)})
-	link.AnswerControl(ctx, w, &c.background, control.Handler(&control.Local{Home: c.Home, Workloads: c.Workloads, DB: c.DB}))
+	link.AnswerCaller(ctx, w, &c.background, c.answer)
 	if err := w.Start(); err != nil {
 		return fmt.Errorf("polling Temporal: %w", err)
 	}

@@ -36,6 +36,8 @@ type Owner struct {
 	Address            string `json:"address,omitempty"`     // Temporal's
 	Namespace          string `json:"namespace,omitempty"`   // of an external server
 	Token              string `json:"token,omitempty"`       // the embedded server's; empty with an external one
+	Direct             string `json:"direct,omitempty"`      // where the workers of this host call it
+	Key                string `json:"key,omitempty"`         // what they show there
 	Checkpoints        string `json:"checkpoints,omitempty"` // the store's folder or URL, if it is not in the home
 	Mark               string `json:"mark,omitempty"`        // what the home last marked that store with
 	CheckpointsDeleted bool   `json:"bare,omitempty"`        // the home's own folder of them was missing, and no store has been marked since

@@ -21,27 +21,33 @@ const Queue = "ablate-coordinator"
 // errUnanswered stands for the many ways in which Temporal says that nobody took a call.
 var errUnanswered = errors.New("no answer from it")
 
-// refusal is an error that came from the coordinator itself.
-type refusal string
+// Call carries one call to the coordinator: a worker's, or one of the control API.
+type Call func(ctx context.Context, method string, request []byte) (answer []byte, err error)
 
-func (r refusal) Error() string { return string(r) }
+// Refusal is an error that came from the coordinator itself.
+type Refusal struct {
+	Status int // of HTTP; 0 through Temporal
+	Text   string
+}
 
-// call asks the coordinator once.
-func call[Reply any](ctx context.Context, temporalClient client.Client, name string, request any) (reply Reply, err error) {
-	ctx, cancel := context.WithTimeout(ctx, protocol.CallLimit)
+func (r Refusal) Error() string { return r.Text }
+
+// call asks the coordinator once, with a standalone activity.
+func call[Reply any](ctx context.Context, temporalClient client.Client, limit time.Duration, name string, args ...any) (reply Reply, err error) {
+	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	deadline, _ := ctx.Deadline()
 	handle, err := temporalClient.ExecuteActivity(ctx, client.StartActivityOptions{
 		ID: name + "-" + rand.Text(), TaskQueue: Queue,
 		ScheduleToCloseTimeout: max(time.Until(deadline), time.Second),
 		RetryPolicy:            &temporal.RetryPolicy{MaximumAttempts: 1},
-	}, name, request)
+	}, name, args...)
 	if err != nil {
 		return reply, err
 	}
 	err = handle.Get(ctx, &reply)
 	if failure, ok := errors.AsType[*temporal.ApplicationError](err); ok {
-		return reply, refusal(failure.Message())
+		return reply, Refusal{Text: failure.Message()}
 	}
 	if err != nil && (ctx.Err() != nil || temporal.IsTimeoutError(err)) {
 		err = errUnanswered
@@ -66,7 +72,7 @@ func AnswerHello(w worker.ActivityRegistry, self Identity) {
 
 // Hello asks who the coordinator is. An answer also proves that calls get through.
 func Hello(ctx context.Context, temporalClient client.Client) (Identity, error) {
-	return call[Identity](ctx, temporalClient, "Hello", struct{}{})
+	return call[Identity](ctx, temporalClient, protocol.CallLimit, "Hello", struct{}{})
 }
 
 // Find looks for a live coordinator. The error is for a Temporal server that does not answer.

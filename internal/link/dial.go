@@ -1,5 +1,5 @@
-// Package link connects the processes of one cluster through Temporal. A call to the coordinator is a
-// standalone activity on its task queue, so that a worker needs no address but Temporal's.
+// Package link connects the processes of one cluster. A call goes straight to the coordinator where that can be
+// reached (direct.go). Otherwise Temporal relays it (relay.go), so that a worker needs no other address.
 package link
 
 import (
@@ -33,30 +33,37 @@ func External() (options client.Options, named bool, err error) {
 	return options, options.HostPort != "", nil
 }
 
-// Connect gives a client of the Temporal server that the home's coordinator uses, or of the external one.
-// Neither has to be there yet, and the client finds them again after a restart. The SDK's log goes to log.
-func Connect(h home.Home, log io.Writer) (client.Client, error) {
+// Connect gives a client of the Temporal server that the home's coordinator uses, or of the external one, and a way to call the coordinator.
+// Neither has to be there yet, and both find them again after a restart. The SDK's log goes to log.
+func Connect(h home.Home, log io.Writer) (client.Client, Call, error) {
 	options, external, err := External()
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	owner, running, err := h.Owner()
 	if err != nil && !external {
-		return nil, err
+		return nil, nil, err
 	}
 	switch embedded := running && owner.Ready && owner.Token != ""; {
 	case embedded && owner.Local():
 		options = Embedded(h)
 	case external:
 	case embedded:
-		return nil, usage.Errorf("the coordinator of %s runs on host %s, with a Temporal server that only that host can reach; "+
+		return nil, nil, usage.Errorf("the coordinator of %s runs on host %s, with a Temporal server that only that host can reach; "+
 			"for several machines, set TEMPORAL_ADDRESS on all of them", h, owner.Host)
 	case running && owner.Ready:
 		options.HostPort, options.Namespace = owner.Address, owner.Namespace
 	default:
 		options = Embedded(h)
 	}
-	return Open(options, log)
+	temporal, err := Open(options, log)
+	if options.HostPort == embeddedHost {
+		return temporal, loopback(h, func(home.Owner) bool { return true }, func(context.Context, string, []byte) ([]byte, error) {
+			return nil, fmt.Errorf("none is running in %s", h)
+		}), err
+	}
+	same := func(o home.Owner) bool { return o.Address == options.HostPort && o.Namespace == options.Namespace }
+	return temporal, loopback(h, same, Caller(temporal)), err
 }
 
 // Open makes a client that connects when it is first used.
@@ -83,6 +90,8 @@ func awaitHealth(ctx context.Context, method string, request, reply any, conn *g
 	}
 }
 
+const embeddedHost = "passthrough:///coordinator"
+
 // Embedded gives the options for the server inside the home's coordinator. Each connection asks the
 // home where that is now, so the token never goes to whoever has taken the port of one that is gone.
 func Embedded(h home.Home) client.Options {
@@ -105,7 +114,7 @@ func Embedded(h home.Home) client.Options {
 		return new(net.Dialer).DialContext(ctx, "tcp", owner.Address)
 	}
 	return client.Options{
-		HostPort: "passthrough:///coordinator",
+		HostPort: embeddedHost,
 		Credentials: client.NewAPIKeyDynamicCredentials(func(context.Context) (string, error) {
 			if token.Load() == nil {
 				if _, err := find(); err != nil {
