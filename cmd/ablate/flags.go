@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"ablate/internal/coordinator"
+	"ablate/internal/join"
 	"ablate/internal/protocol"
 	"ablate/internal/server"
 	"ablate/internal/usage"
@@ -47,6 +48,7 @@ func addCoordinatorFlags(cmd *cobra.Command, options *coordinator.Options, slots
 	flags.BoolVar(&options.CheckpointsGone, "checkpoints-gone", false, "go on although none of the home's checkpoints is there; unfinished trials start over")
 	flags.StringVar(&options.NotifyCommand, "notify", "", "run this shell `command`, with a summary on its stdin, when a sweep ends or has long had no worker")
 	options.Workloads = workloads
+	flags.StringVar(&options.Open, "open", "", "let other machines join at this `HOST:PORT`, such as 0.0.0.0:7233, with a code from 'ablate invite'")
 	options.Embed, options.LostAfter = server.Start, 30*time.Second
 	flags.Var((*interval)(&options.LostAfter), "lost-after", "give a silent worker's trials to others after this `time`")
 }
@@ -58,6 +60,9 @@ func checkCoordinatorFlags(options *coordinator.Options) error {
 	}
 	if least := 2 * protocol.Silence; options.LostAfter < least {
 		return usage.Errorf("--lost-after must be at least %v, since workers report every %v", least, protocol.Silence)
+	}
+	if err := join.CheckAddress(options.Open, false); options.Open != "" && err != nil {
+		return usage.Errorf("--open: %w", err)
 	}
 	options.Checkpoints = cmp.Or(options.Checkpoints, os.Getenv("ABLATE_CHECKPOINTS"))
 	return nil

@@ -7,6 +7,7 @@ import (
 
 	"ablate/internal/control"
 	"ablate/internal/home"
+	"ablate/internal/usage"
 	"ablate/results/store"
 	"ablate/sweeps/file"
 )
@@ -19,7 +20,12 @@ func init() {
 }
 
 // findHome resolves --home. The folder need not exist.
-func findHome() (home.Home, error) { return home.Find(homeFlag) }
+func findHome() (home.Home, error) {
+	if joinFlag != "" {
+		return "", usage.Errorf("this command needs the home itself, so it cannot --join; run it on the coordinator's machine")
+	}
+	return home.Find(homeFlag)
+}
 
 // readResults opens the home's database for reading. Without one, the error wraps store.ErrEmpty.
 func readResults() (*store.DB, error) {
@@ -36,17 +42,33 @@ func withLocal(cmd *cobra.Command, use func(*control.Local) error) error {
 	if err != nil {
 		return err
 	}
-	local := &control.Local{Home: h, Workloads: workloads, Streams: control.Streams{Out: cmd.OutOrStdout(), Notices: cmd.ErrOrStderr()}}
+	local := &control.Local{Home: h, Workloads: workloads, Streams: streams(cmd)}
 	return errors.Join(use(local), local.Close())
+}
+
+func streams(cmd *cobra.Command) control.Streams {
+	return control.Streams{Out: cmd.OutOrStdout(), Notices: cmd.ErrOrStderr()}
 }
 
 // withAPI gives use the control API: this host's, or that of the coordinator on another. Files among args become their sweeps' names.
 func withAPI(cmd *cobra.Command, args []string, use func(api control.API, names []string) error) (err error) {
+	code, err := joinText()
+	if err != nil {
+		return err
+	}
 	names := make([]string, len(args))
 	for i, arg := range args {
 		if names[i], err = file.NameOf(arg); err != nil {
 			return err
 		}
+	}
+	if code != "" {
+		remote, err := control.Join(cmd.Context(), code, streams(cmd))
+		if err != nil {
+			return err
+		}
+		defer remote.Disconnect()
+		return use(remote, names)
 	}
 	return withLocal(cmd, func(local *control.Local) error {
 		api, err := control.Open(cmd.Context(), local)

@@ -17,9 +17,10 @@ func init() {
 		Use:   "serve",
 		Short: "Be the home's standing coordinator, with the dashboard",
 		Long: `Coordinate every unfinished sweep of the home, and those that 'ablate run' submits, until interrupted.
-Trials run on 'ablate worker' processes. With TEMPORAL_ADDRESS set it uses that Temporal server, and
-workers on other machines can join; otherwise it embeds one that only this machine can reach.`,
+Trials run on 'ablate worker' processes. With --open, other machines can join by a code from 'ablate invite'.
+It embeds a Temporal server, unless TEMPORAL_ADDRESS names one.`,
 		Example: `  ablate serve --slots 2
+  ablate serve --open 0.0.0.0:7233
   TEMPORAL_ADDRESS=temporal.lab:7233 ablate serve --checkpoints 's3://lab?prefix=ablate/'`,
 		Args: cobra.NoArgs,
 	}

@@ -26,15 +26,7 @@ func (f folder) put(_ context.Context, key string, _ int64, fill func(io.Writer)
 		_ = f.remove(context.Background(), key+partial) // for the trial's folder, if that is now empty
 		return err
 	}
-	return errors.Join(syncFolder(filepath.Dir(final)), syncFolder(string(f)))
-}
-
-func syncFolder(name string) error {
-	dir, err := os.Open(name)
-	if err != nil {
-		return err
-	}
-	return errors.Join(dir.Sync(), dir.Close())
+	return errors.Join(durable.SyncFolder(filepath.Dir(final)), durable.SyncFolder(string(f)))
 }
 
 func (f folder) get(_ context.Context, key string) (io.ReadCloser, int64, error) {

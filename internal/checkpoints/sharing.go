@@ -12,6 +12,8 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+
+	"ablate/internal/durable"
 )
 
 // Homes that share a store each have a folder in it, since equal trials have equal ids in all of them.
@@ -100,5 +102,5 @@ func (f folder) link(key, original string) error {
 	if err := os.Link(original, f.path(key)); err != nil && !errors.Is(err, fs.ErrExist) {
 		return err
 	}
-	return errors.Join(syncFolder(trial), syncFolder(string(f)))
+	return errors.Join(durable.SyncFolder(trial), durable.SyncFolder(string(f)))
 }

@@ -1,4 +1,4 @@
-// Package checkpoints keeps copies of trials' checkpoint folders, in a folder or an S3-compatible store.
+// Package checkpoints keeps copies of trials' checkpoint folders, in a folder or an S3-compatible store, or through the coordinator.
 // A copy is whole or absent, and is checked when it is read.
 package checkpoints
 
@@ -96,7 +96,7 @@ func attemptOf(key string) (attempt int, ok bool) {
 	if err != nil {
 		_, err = fmt.Sscanf(path.Base(key), "files-%d-", &attempt)
 	}
-	return attempt, err == nil && strings.Count(key, "/") == 1 && strings.HasSuffix(strings.TrimSuffix(key, partial), ".tar")
+	return attempt, err == nil && fs.ValidPath(key) && strings.Count(key, "/") == 1 && strings.HasSuffix(strings.TrimSuffix(key, partial), ".tar")
 }
 
 // Save copies the folder dir into the store.
@@ -109,6 +109,9 @@ func (s *Store) Save(ctx context.Context, key, dir string) error {
 
 // Restore makes the folder dir hold a checkpoint and nothing else. If that fails, it leaves dir empty.
 func (s *Store) Restore(ctx context.Context, key, dir string) error {
+	if !fs.ValidPath(key) {
+		return errors.Join(fmt.Errorf("%w: %q is no key", ErrDamaged, key), empty(dir))
+	}
 	archive, _, err := s.backend.get(ctx, key)
 	if errors.Is(err, fs.ErrNotExist) {
 		// An unmounted folder or a wrong bucket must not pass for lost checkpoints.
@@ -125,9 +128,12 @@ func (s *Store) Restore(ctx context.Context, key, dir string) error {
 	return nil
 }
 
-// Delete removes checkpoints. One that is not there is no error.
+// Delete removes checkpoints. One that is not there is no error. Keys come from workers, so it passes over what is not one.
 func (s *Store) Delete(ctx context.Context, keys ...string) error {
 	for _, key := range keys {
+		if !fs.ValidPath(key) || strings.Count(key, "/") != 1 {
+			continue
+		}
 		if err := s.backend.remove(ctx, key); err != nil {
 			return fmt.Errorf("removing checkpoint %s: %w", key, err)
 		}

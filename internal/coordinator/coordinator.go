@@ -16,6 +16,7 @@ import (
 	"ablate/internal/cleanup"
 	"ablate/internal/control"
 	"ablate/internal/home"
+	"ablate/internal/join"
 	"ablate/internal/link"
 	"ablate/internal/scheduler"
 	"ablate/internal/wait"
@@ -35,6 +36,8 @@ type Options struct {
 	CheckpointsGone bool
 	// LostAfter is how long a worker may be silent before its trials go to others.
 	LostAfter time.Duration
+	// Open is the address at which other machines may join; "" for none.
+	Open string
 	// Embed starts the embedded Temporal server, unless an external one is configured.
 	Embed func(preferredAddress, token, logFile string) (address string, err error)
 	// Worker configures the one in this process, if there is to be one.
@@ -58,6 +61,7 @@ type Coordinator struct {
 	log           *os.File
 	temporal      client.Client
 	external      bool
+	door          *join.Door
 	checkpoints   *checkpoints.Store
 	checkpointsAt string // the location of that
 
@@ -77,10 +81,15 @@ func start(ctx context.Context, options Options, standing bool) (c *Coordinator,
 	}
 	options.DB.Fence(func() { exitIfOusted(lock) })
 	c = &Coordinator{Options: options, lock: lock, fatal: make(chan error, 1)}
+	if err := c.bindDoor(); err != nil {
+		return nil, errors.Join(err, lock.Release())
+	}
 	if err := c.openCheckpoints(ctx); err != nil {
+		c.door.Close()
 		return nil, errors.Join(err, lock.Release())
 	}
 	if err := c.connect(ctx); err != nil {
+		c.door.Close()
 		return nil, errors.Join(err, c.checkpoints.Close(), lock.Release())
 	}
 	lock.Owner.Ready = true
@@ -95,6 +104,7 @@ func start(ctx context.Context, options Options, standing bool) (c *Coordinator,
 		err = c.listen(running)
 	}
 	if err == nil {
+		c.serveDoor(running)
 		err = lock.Publish()
 	}
 	if err != nil {
@@ -119,6 +129,7 @@ func exitIfOusted(lock *home.Lock) {
 func (c *Coordinator) close() error {
 	c.scheduler.StopWarning()
 	c.stop()
+	c.door.Close()
 	c.background.Wait()
 	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
 	defer cancel()

@@ -24,7 +24,9 @@ func (r *Run) findCoordinator(ctx context.Context, sweep store.SweepRow) error {
 	case running && owner.ID == r.following.ID:
 		return nil
 	case running:
-		r.following = owner
+		if r.following = owner; r.Open != "" && !owner.Open {
+			r.Notify(fmt.Sprintf("--open has no effect: the coordinator in process %d was started without it", owner.PID))
+		}
 		r.announce(owner.PID, cmp.Or(owner.Checkpoints, r.Home.Checkpoints()))
 		if r.Worker.Slots > 0 && r.offersSlots() && r.worker == nil {
 			r.worker = r.workForOther()

@@ -71,6 +71,15 @@ func Replace(path, draft string, mode fs.FileMode, fill func(io.Writer) error) e
 	return err
 }
 
+// SyncFolder makes the names in a folder last, after a file was made, renamed or removed there.
+func SyncFolder(name string) error {
+	dir, err := os.Open(name)
+	if err != nil {
+		return err
+	}
+	return errors.Join(dir.Sync(), dir.Close())
+}
+
 // inherited copies a descriptor that the process was started with. Opening its path instead would
 // lose the position in a file, and fails for a socket.
 func inherited(descriptor int, path string) (*os.File, error) {

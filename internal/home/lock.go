@@ -38,6 +38,8 @@ type Owner struct {
 	Token              string `json:"token,omitempty"`       // the embedded server's; empty with an external one
 	Direct             string `json:"direct,omitempty"`      // where the workers of this host call it
 	Key                string `json:"key,omitempty"`         // what they show there
+	Door               string `json:"door,omitempty"`        // where those with a join code call it
+	Open               bool   `json:"open,omitempty"`        // the user chose that address
 	Checkpoints        string `json:"checkpoints,omitempty"` // the store's folder or URL, if it is not in the home
 	Mark               string `json:"mark,omitempty"`        // what the home last marked that store with
 	CheckpointsDeleted bool   `json:"bare,omitempty"`        // the home's own folder of them was missing, and no store has been marked since
@@ -59,7 +61,7 @@ var ErrHeld = errors.New("another coordinator holds the home")
 
 // Lock is the right to coordinate a home. It ends with the process, however that ends.
 type Lock struct {
-	Owner Owner // at first, with the Address, Token, Checkpoints and Mark of the previous owner
+	Owner Owner // at first, with the Address, Token, Door, Checkpoints and Mark of the previous owner
 	// OutOfMemory says that this host's kernel has killed for lack of memory since the previous owner started here.
 	OutOfMemory bool
 
@@ -91,6 +93,7 @@ func (h Home) Acquire(standing bool) (*Lock, error) {
 	lock := &Lock{home: h, file: file, stop: stop, Owner: Owner{
 		ID: rand.Text(), Host: hostname(), PID: os.Getpid(), Standing: standing, OOMKills: oomKills(),
 		Address: previous.Address, Token: previous.Token, Checkpoints: previous.Checkpoints, Mark: previous.Mark,
+		Door: previous.Door, Open: previous.Open,
 	}}
 	_, err := os.Lstat(h.Checkpoints()) // a mount point or a link would still be there
 	lock.Owner.CheckpointsDeleted = previous.CheckpointsDeleted || errors.Is(err, os.ErrNotExist)

@@ -47,7 +47,7 @@ func (w *worker) reconcile(ctx context.Context, list protocol.WorkList) error {
 		if w.sweeps[active.Sweep] != nil {
 			continue
 		}
-		store, err := w.store(ctx, location)
+		store, err := w.storeAt(ctx, location)
 		if err != nil {
 			return err
 		}
@@ -60,7 +60,10 @@ func (w *worker) reconcile(ctx context.Context, list protocol.WorkList) error {
 	return nil
 }
 
-func (w *worker) store(ctx context.Context, location string) (*checkpoints.Store, error) {
+func (w *worker) storeAt(ctx context.Context, location string) (*checkpoints.Store, error) {
+	if w.store != nil {
+		return w.store, nil
+	}
 	if w.stores[location] == nil {
 		store, err := checkpoints.Open(ctx, location)
 		if err != nil {

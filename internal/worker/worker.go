@@ -38,6 +38,8 @@ type Options struct {
 	Local   bool            // the scheduler is in this process
 	Changed <-chan struct{} // if set, says when to ask for work at once
 	Notify  func(string)    // takes notices for the user; it is called from many goroutines
+
+	store *checkpoints.Store // if set, it stands in for the one that the coordinator names
 }
 
 type worker struct {
