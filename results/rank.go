@@ -8,10 +8,10 @@ import (
 	"ablate/results/stats"
 )
 
-// DefaultOrder is the sweep file's sort key, else its metric. Rows from a paper keep the file's order.
+// DefaultOrder is the sweep file's sort key, else its metric. Ablations, and rows from a paper, keep the file's order.
 func (s *Set) DefaultOrder() []string {
 	key := s.About.Sort
-	if key == "" && len(s.publishedMetrics()) == 0 {
+	if key == "" && len(s.publishedMetrics()) == 0 && s.About.Baseline == "" {
 		key = s.Metric
 	}
 	name, _ := splitKey(key)

@@ -9,13 +9,13 @@ import (
 
 func init() {
 	cmd := &cobra.Command{
-		Use:   "effects SWEEP",
+		Use:   "effects SWEEP...",
 		Short: "Say what each factor does",
 		Long: `Say what each factor does, from the pairs of finished trials that differ in that factor
 alone and share a seed: the mean change, its confidence interval, and how many pairs got better.`,
 		Example: `  ablate effects quickstart
   ablate effects ablation --baseline 9 --columns val/ssim,wav/ssim --format markdown`,
-		Args: cobra.ExactArgs(1),
+		Args: cobra.MinimumNArgs(1),
 	}
 	format, view := formatFlag(cmd), viewFlags(cmd)
 	var options table.EffectOptions
@@ -24,8 +24,9 @@ alone and share a seed: the mean change, its confidence interval, and how many p
 	flags.StringVar(&options.Baseline, "baseline", "", "measure from the values of the row with this `LABEL`, trial id or settings")
 	flags.BoolVar(&options.AllPairs, "all-pairs", false, "compare every two values of a factor, not each with the first")
 	flags.IntVar(&options.Digits, "digits", 0, "show `N` significant digits (CSV and JSON always have all)")
+	plain := plainFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		return withSweep(cmd, args[0], view, func(s *results.Set) error {
+		return withLayout(cmd, args, view, *plain, func(s *results.Set) error {
 			g, err := table.Effects(s, options, *format)
 			if err != nil {
 				return err

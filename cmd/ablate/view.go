@@ -28,7 +28,7 @@ func withSweep(cmd *cobra.Command, arg string, view *results.View, use func(*res
 	return withSweeps(cmd, []string{arg}, view, use)
 }
 
-// withSweeps is withSweep for several sweeps as one set.
+// withSweeps is withSweep for several sweeps as one set. With no view, use applies its own.
 func withSweeps(cmd *cobra.Command, args []string, view *results.View, use func(*results.Set) error) error {
 	return withAPI(cmd, args, func(api control.API, names []string) error {
 		db, err := api.Reader()
@@ -39,8 +39,10 @@ func withSweeps(cmd *cobra.Command, args []string, view *results.View, use func(
 		if err != nil {
 			return err
 		}
-		if err := s.Apply(cmd.Context(), *view); err != nil {
-			return err
+		if view != nil {
+			if err := s.Apply(cmd.Context(), *view); err != nil {
+				return err
+			}
 		}
 		return use(s)
 	})

@@ -2,6 +2,7 @@ package plot
 
 import (
 	"bytes"
+	"cmp"
 	"image/color"
 	"io"
 	"slices"
@@ -14,9 +15,8 @@ import (
 	"gonum.org/v1/plot/vg/vgsvg"
 )
 
-// Lengths are in points. The width is a two-column paper's, so that type keeps its size there.
+// Lengths are in points.
 const (
-	width      vg.Length = 7 * vg.Inch
 	margin     vg.Length = 8
 	lineHeight vg.Length = 12
 	sampleSize vg.Length = 16   // of the line before a legend's name
@@ -30,7 +30,13 @@ type Figure struct {
 	rows   []row
 	legend []entry
 	notes  []string
+
+	size        Width
+	bare        bool
+	fixedHeight bool // its rows hold lines of text, so they do not shrink with the width
 }
+
+func (f *Figure) width() vg.Length { return vg.Length(cmp.Or(f.size, TwoColumns)) }
 
 // row is panels whose axes line up with those of the rows around it that have as many.
 type row struct {
@@ -61,7 +67,7 @@ func (f *Figure) Arrange(panels []*plot.Plot, columns int, height vg.Length) {
 
 // WriteSVG writes the figure with its text as text.
 func (f *Figure) WriteSVG(w io.Writer) error {
-	canvas := vgsvg.New(width, f.height())
+	canvas := vgsvg.New(f.width(), f.height())
 	f.draw(draw.New(canvas))
 	var svg bytes.Buffer
 	if _, err := canvas.WriteTo(&svg); err != nil {
@@ -75,7 +81,7 @@ func (f *Figure) WriteSVG(w io.Writer) error {
 
 // WritePNG writes the figure as a picture.
 func (f *Figure) WritePNG(w io.Writer) error {
-	canvas := vgimg.NewWith(vgimg.UseWH(width, f.height()), vgimg.UseDPI(pngDPI))
+	canvas := vgimg.NewWith(vgimg.UseWH(f.width(), f.height()), vgimg.UseDPI(pngDPI))
 	f.draw(draw.New(fallbackCanvas{canvas}))
 	_, err := vgimg.PngCanvas{Canvas: canvas}.WriteTo(w)
 	return err
@@ -84,6 +90,9 @@ func (f *Figure) WritePNG(w io.Writer) error {
 func (f *Figure) height() vg.Length {
 	_, legendRows := f.legendShape()
 	height := 3*margin + lineHeight*vg.Length(1+legendRows+len(f.noteLines()))
+	if f.bare {
+		height -= lineHeight + 2*margin
+	}
 	for _, r := range f.rows {
 		height += r.height
 	}
@@ -95,8 +104,10 @@ func (f *Figure) draw(c draw.Canvas) {
 	c.Fill(c.Path())
 	c = draw.Crop(c, margin, -margin, margin, -margin)
 	top := c.Max.Y
-	write(c, fitted(f.Title, 10, c.Size().X), 10, ink, vg.Point{X: c.Min.X, Y: top})
-	top -= lineHeight + margin
+	if !f.bare {
+		write(c, fitted(f.Title, 10, c.Size().X), 10, ink, vg.Point{X: c.Min.X, Y: top})
+		top -= lineHeight + margin
+	}
 	for rows := f.rows; len(rows) > 0; {
 		var block [][]*plot.Plot
 		area := c
@@ -127,7 +138,7 @@ func (f *Figure) legendShape() (columnWidth vg.Length, rows int) {
 	for _, e := range f.legend {
 		columnWidth = max(columnWidth, slack*textWidth(e.name, 8)+sampleSize+margin)
 	}
-	columns := max(1, int((width-2*margin)/columnWidth))
+	columns := max(1, int((f.width()-2*margin)/columnWidth))
 	return columnWidth, (len(f.legend) + columns - 1) / columns
 }
 
@@ -148,9 +159,12 @@ func (f *Figure) drawLegend(c draw.Canvas, top vg.Length) vg.Length {
 
 // noteLines wraps the notes to the figure's width.
 func (f *Figure) noteLines() []string {
+	if f.bare {
+		return nil
+	}
 	var lines []string
 	for word := range strings.FieldsSeq(strings.Join(f.notes, " ")) {
-		if last := len(lines) - 1; last >= 0 && slack*textWidth(lines[last]+" "+word, 7.5) <= width-2*margin {
+		if last := len(lines) - 1; last >= 0 && slack*textWidth(lines[last]+" "+word, 7.5) <= f.width()-2*margin {
 			lines[last] += " " + word
 		} else {
 			lines = append(lines, word)

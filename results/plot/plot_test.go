@@ -90,7 +90,7 @@ func TestOddValuesStillDraw(t *testing.T) {
 			value := func() float64 { return odd[random.IntN(len(odd))] }
 			return resultstest.Run{Curves: map[string][]float64{"loss": []float64{value(), value()}[:1+random.IntN(2)], "acc": {value()}}}
 		})
-		for _, kind := range []string{"curves", "pareto"} {
+		for _, kind := range []string{"curves", "effects", "pareto"} {
 			path := filepath.Join(t.TempDir(), "odd.svg")
 			_, err := Save(t.Context(), s, kind, Options{Metrics: []string{"loss", "acc"}, LogY: random.IntN(2) == 0}, path)
 			if svg, _ := os.ReadFile(path); err != nil && !errors.Is(err, ErrNothing) || bytes.Contains(svg, []byte("NaN")) || bytes.Contains(svg, []byte("Inf")) {

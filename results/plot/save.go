@@ -16,15 +16,15 @@ import (
 	"ablate/results"
 )
 
-var writers = map[string]func(*Figure, io.Writer) error{".svg": (*Figure).WriteSVG, ".png": (*Figure).WritePNG}
+var writers = map[string]func(*Figure, io.Writer) error{".pdf": (*Figure).WritePDF, ".svg": (*Figure).WriteSVG, ".png": (*Figure).WritePNG}
 
-// Save writes one figure to a .svg or .png file or as SVG to a stream, or figures in both
+// Save writes one figure to a .pdf, .svg or .png file or as SVG to a stream, or figures in all
 // formats to a folder, and returns the files' paths. Without a kind, a file gets the curves
 // and a folder gets all that the sweep has results for.
 func Save(ctx context.Context, s *results.Set, kind string, o Options, output string) (paths []string, err error) {
 	extension := strings.ToLower(filepath.Ext(output))
-	if slices.Contains([]string{".pdf", ".eps", ".jpg", ".jpeg", ".gif", ".tif", ".tiff", ".webp", ".html"}, extension) {
-		return nil, usage.Errorf("%s: a plot is a .svg or a .png file", output)
+	if slices.Contains([]string{".eps", ".jpg", ".jpeg", ".gif", ".tif", ".tiff", ".webp", ".html"}, extension) {
+		return nil, usage.Errorf("%s: a plot is a .pdf, .svg or .png file", output)
 	}
 	single := writers[extension] != nil || isStream(output)
 	kinds := Kinds(s.Workloads)
@@ -49,7 +49,7 @@ func Save(ctx context.Context, s *results.Set, kind string, o Options, output st
 		targets := []string{output}
 		if !single {
 			stem := filepath.Join(output, s.FileStem()+"-"+kind.Name)
-			targets = []string{stem + ".svg", stem + ".png"}
+			targets = []string{stem + ".pdf", stem + ".svg", stem + ".png"}
 		}
 		for _, path := range targets {
 			if err := f.save(path); err != nil {

@@ -34,10 +34,11 @@ func Describe(values []float64) Sample {
 }
 
 // Difference is a mean difference over N pairs, with its confidence interval.
-// Low and High are NaN with fewer than two pairs.
+// Low, High and P are NaN with fewer than two pairs.
 type Difference struct {
 	N               int
 	Mean, Low, High float64
+	P               float64 // of the two-sided t-test
 }
 
 // Clear reports whether the interval exists and leaves out zero.
@@ -47,11 +48,16 @@ func (d Difference) Clear() bool { return d.Low > 0 || d.High < 0 }
 func Interval(differences []float64) Difference {
 	s := Describe(differences)
 	if s.N < 2 {
-		return Difference{s.N, s.Mean, math.NaN(), math.NaN()}
+		return Difference{s.N, s.Mean, math.NaN(), math.NaN(), math.NaN()}
 	}
-	t := distuv.StudentsT{Sigma: 1, Nu: float64(s.N - 1)}.Quantile((1 + Confidence) / 2)
-	margin := t * s.SD / math.Sqrt(float64(s.N))
-	return Difference{s.N, s.Mean, s.Mean - margin, s.Mean + margin}
+	t, standardError := distuv.StudentsT{Sigma: 1, Nu: float64(s.N - 1)}, s.SD/math.Sqrt(float64(s.N))
+	margin, p := t.Quantile((1+Confidence)/2)*standardError, 1.0
+	if !Finite(s.Mean) || !Finite(s.SD) {
+		p = math.NaN()
+	} else if s.Mean != 0 {
+		p = 2 * t.Survival(math.Abs(s.Mean)/standardError)
+	}
+	return Difference{s.N, s.Mean, s.Mean - margin, s.Mean + margin, p}
 }
 
 // Paired gives a - b over the keys, usually seeds, that both have.

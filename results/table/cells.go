@@ -14,28 +14,28 @@ import (
 
 // addResults adds the columns that follow a row's keys. The best is sought among everyRow.
 func (b *builder) addResults(keys []string, everyRow []*results.Group) error {
-	baselines, err := b.baselines()
+	if b.forPaper() {
+		b.noteSamples(everyRow)
+	}
+	baselines, err := b.baselines(everyRow)
 	if err != nil {
 		return err
 	}
 	repeated := b.some(func(row *results.Group) bool { return len(row.Trials) > 1 })
-	if repeated || b.exact {
+	if repeated && !b.forPaper() || b.exact {
 		b.add("", "n", func(row *results.Group) any { return len(row.Counted) })
 	}
 	b.addCount("copies", func(row *results.Group) int { return len(row.Copies) })
 	b.addCount("short", (*results.Group).Short)
 	for _, metric := range b.metrics {
 		first := len(b.columns)
-		m := b.measure(metric, everyRow)
-		b.addSample(metric, "", m, func(row *results.Group) *results.Group { return row })
+		m := b.measure(metric, everyRow, func(row *results.Group) *results.Group { return row }, baselines)
+		b.addMeasure(metric, "", m)
 		b.columns[first].metric = metric
-		if baselines != nil {
-			b.addDifference(m, baselines)
-		}
 		b.addPublished(m)
 		b.head(b.columns[first:], metric)
 	}
-	if b.sweep.BestBy != "" {
+	if b.sweep.BestBy != "" && !b.forPaper() {
 		b.add("", store.BestStep, func(row *results.Group) any {
 			if step := row.Sample(store.BestStep); step.N > 0 {
 				return tabular.Number(step.Mean, 0)
@@ -75,7 +75,7 @@ func (b *builder) head(columns []column, metric string) {
 		}
 		return
 	}
-	heading := metric + b.sweep.Direction(metric).Arrow()
+	heading := b.metricTitle(metric)
 	if len(columns) == 1 {
 		columns[0].Column = tabular.Column{Name: heading}
 		return
@@ -85,24 +85,63 @@ func (b *builder) head(columns []column, metric string) {
 	}
 }
 
-// measure is a metric as a table shows it.
+// picker finds a row's cell in one column, which may be nil.
+type picker func(row *results.Group) *results.Group
+
+// measure is a metric as one column shows it.
 type measure struct {
 	name string
 	Style
-	best    float64
-	hasBest bool
+	pick        picker
+	best        float64
+	hasBest     bool
+	comparisons map[*results.Group]comparison // by cell
 }
 
-func (b *builder) measure(metric string, groups []*results.Group) measure {
-	m := measure{name: metric, Style: StyleOf(b.sweep, metric, b.Digits)}
-	if m.best, m.hasBest = b.sweep.Best(groups, metric); m.hasBest && b.onTerminal() {
+// measure seeks the best among everyRow, and corrects its tests for all of them.
+func (b *builder) measure(metric string, everyRow []*results.Group, pick picker, baselines map[*results.Group]*results.Group) measure {
+	m := measure{name: metric, Style: StyleOf(b.sweep, metric, b.Digits), pick: pick}
+	if slices.Contains(b.percent, metric) {
+		m.Style = m.inPercent(b.Digits)
+	}
+	cells := slices.DeleteFunc(results.Each(everyRow, pick), func(g *results.Group) bool { return g == nil })
+	m.comparisons = b.compare(metric, cells, baselines)
+	if m.best, m.hasBest = b.sweep.Best(cells, metric); m.hasBest && b.onTerminal() {
 		b.note("* marks the best value.")
+	} else if m.hasBest && b.forPaper() {
+		b.note("The best of each column is bold.")
 	}
 	return m
 }
 
-// addSample adds the mean of the group that pick finds for each row, which may be nil.
-func (b *builder) addSample(group, name string, m measure, pick func(row *results.Group) *results.Group) {
+// noteSamples says once how many trials most cells have, for a table with no column of that.
+func (b *builder) noteSamples(cells []*results.Group) {
+	counts, unit := map[int]int{}, "seeds"
+	for _, g := range cells {
+		if n := len(g.Counted); n > 0 {
+			if counts[n]++; counts[n] > counts[b.usualN] || counts[n] == counts[b.usualN] && n > b.usualN {
+				b.usualN = n
+			}
+		}
+		if len(results.Configurations(g.Counted)) > 1 {
+			unit = "trials"
+		}
+	}
+	if b.usualN > 1 {
+		b.note("Cells are the mean ± standard deviation over %d %s%s.", b.usualN, unit, map[bool]string{true: ", unless n is given"}[len(counts) > 1])
+	} else if len(counts) > 1 {
+		b.note("Cells are one trial's value, or the mean ± standard deviation over n.")
+	}
+}
+
+// addMeasure adds a metric's column, and its differences from the baseline.
+func (b *builder) addMeasure(group, name string, m measure) {
+	b.addSample(group, name, m)
+	b.addDifference(group, name, m)
+}
+
+func (b *builder) addSample(group, name string, m measure) {
+	pick := m.pick
 	if !b.exact {
 		b.add(group, name, func(row *results.Group) any { return b.sampleCell(pick(row), m) })
 		return
@@ -129,15 +168,19 @@ func (b *builder) sampleCell(g *results.Group, m measure) any {
 		return nil
 	}
 	sample := g.Sample(m.name)
-	if sample.N == 0 {
+	if sample.N == 0 && b.forPaper() {
+		return tabular.Cell{Text: "–"}
+	} else if sample.N == 0 {
 		return nil
 	}
 	text := m.Value(sample.Mean) + ShortMark(g.Short() > 0)
 	if stats.Finite(sample.SD) {
 		text += " ± " + m.spread(sample.SD)
-		b.note("Cells are the mean ± standard deviation over n trials.")
+		if b.usualN == 0 {
+			b.note("Cells are the mean ± standard deviation over n trials.")
+		}
 	}
-	if sample.N != len(g.Counted) || len(b.Cols) > 0 && len(g.Trials) > 1 {
+	if sample.N != cmp.Or(b.usualN, len(g.Counted)) {
 		text += fmt.Sprintf(" (n=%d)", sample.N)
 	}
 	if g.Provisional {
@@ -146,7 +189,11 @@ func (b *builder) sampleCell(g *results.Group, m measure) any {
 	} else if !g.Complete() {
 		b.note("Where some of the trials are done, only those are averaged.")
 	}
-	return tabular.Cell{Value: sample.Mean, Text: text, Best: m.hasBest && !g.Provisional && sample.Mean == m.best}
+	cell := tabular.Cell{Value: sample.Mean, Text: text, Best: m.hasBest && !g.Provisional && sample.Mean == m.best}
+	if b.Delta == "marks" {
+		cell.Mark = m.comparisons[g].stars
+	}
+	return cell
 }
 
 func (b *builder) stateCell(row *results.Group) any {

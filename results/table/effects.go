@@ -33,7 +33,13 @@ func Contrasts(s *results.Set, o EffectOptions) (contrasts []results.Contrast, n
 		reference = trials[0]
 	}
 	var unpaired []string
-	for _, factor := range s.Factors(s.Trials) {
+	factors := s.Factors(s.Trials)
+	if s.About.Baseline != "" && o.Baseline == "" && !o.AllPairs {
+		var axes []string
+		contrasts, axes = s.Ablations()
+		factors = slices.DeleteFunc(factors, func(factor string) bool { return !slices.Contains(axes, factor) })
+	}
+	for _, factor := range factors {
 		found := s.Contrasts(factor, reference, o.AllPairs)
 		if len(found) == 0 {
 			unpaired = append(unpaired, factor)
@@ -51,12 +57,15 @@ func Contrasts(s *results.Set, o EffectOptions) (contrasts []results.Contrast, n
 	return contrasts, slices.Concat(notes, s.Notes(), s.Warnings(), MixedNotes(s)), nil
 }
 
-// EffectMetrics are those that were asked for, or else the main ones.
+// EffectMetrics are those that were asked for, or else those of the file's table, or else the main ones.
 func EffectMetrics(s *results.Set, o EffectOptions, format tabular.Format) ([]string, error) {
 	if len(o.Columns) > 0 {
 		return s.MatchMetrics(o.Columns)
 	}
-	metrics := s.MainMetrics()
+	metrics, err := s.MatchMetrics(slices.DeleteFunc(slices.Clone(s.About.Table.Columns), func(name string) bool { return !s.IsMetric(name) && !strings.Contains(name, "*") }))
+	if err != nil || len(metrics) == 0 { // they may not have been reported yet
+		metrics = s.MainMetrics()
+	}
 	if format.ForPrograms() {
 		return metrics, nil
 	}

@@ -1,6 +1,7 @@
 package table
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -29,7 +30,7 @@ func (b *builder) choose() (keys []string, err error) {
 	}
 	if len(b.metrics) == 0 {
 		b.metrics = s.MainMetrics()
-		if len(b.Cols) > 0 && s.Lead() != "" {
+		if len(b.Cols) > 0 && s.Lead() != "" && !slices.ContainsFunc(s.About.Columns, s.IsMetric) {
 			b.metrics = []string{s.Lead()}
 		} else if len(b.metrics) > mostMetrics && !b.exact && len(s.About.Columns) == 0 {
 			b.metrics = b.metrics[:mostMetrics]
@@ -40,9 +41,13 @@ func (b *builder) choose() (keys []string, err error) {
 	case len(b.Rows) > 0:
 		keys = b.Rows
 	case len(keys) == 0 || b.pivoted():
-		keys = slices.DeleteFunc(DefaultKeys(s), func(key string) bool {
-			return names(b.Cols, key) || key == "label" && b.pivoted()
-		})
+		keys = DefaultKeys(s)
+		if b.pivoted() || s.About.Baseline != "" && !b.exact && b.format != Web { // the label says what changed
+			needed := s.RowFactors(s.Trials, b.Cols)
+			keys = slices.DeleteFunc(keys, func(key string) bool {
+				return names(b.Cols, key) || key != "label" && !names(needed, key) && (b.pivoted() || !names(s.About.Columns, key))
+			})
+		}
 	}
 	if len(s.Parts()) > 1 && !slices.Contains(slices.Concat(keys, b.Cols), results.SweepParameter) { // they may hold the same runs, so no cell spans them
 		keys = append([]string{results.SweepParameter}, keys...)
@@ -105,7 +110,11 @@ func (b *builder) addKeys(keys []string) {
 	}
 	for _, key := range keys {
 		field, _ := b.sweep.Field(key) // checked by choose
-		b.add("", key, func(row *results.Group) any { return parameterCell(field(row.First())) })
+		b.add("", b.heading(key), func(row *results.Group) any {
+			cell := parameterCell(field(row.First()))
+			cell.Text = cmp.Or(b.Headings[key+"="+cell.Text], b.heading(cell.Text))
+			return cell
+		})
 	}
 }
 

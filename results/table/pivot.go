@@ -52,37 +52,47 @@ func (b *builder) noteAveraging(keys []string) {
 	}
 }
 
-// addPivot adds, for each metric, a column for each value of Cols.
-func (b *builder) addPivot(keys []string) error {
-	if b.Baseline != "" {
-		return usage.Errorf("--baseline compares rows, so it does not go with --cols")
-	}
+// addPivot adds the metrics' columns for each value of Cols.
+func (b *builder) addPivot(keys []string, everyRow []*results.Group) error {
 	heads := b.groupBy(b.sweep.Trials, b.Cols)
 	if len(heads) > mostPivotColumns {
 		return usage.Errorf("--cols %s would make %d columns, and the most is %d", strings.Join(b.Cols, ","), len(heads), mostPivotColumns)
 	}
 	rowKey, colKey := b.keyOf(keys), b.keyOf(b.Cols)
 	groups := b.groupBy(b.sweep.Trials, slices.Concat(keys, b.Cols))
+	b.noteSamples(groups)
+	baselines, err := b.baselines(groups)
+	if err != nil {
+		return err
+	}
 	cells := map[[2]string]*results.Group{}
 	for _, g := range groups {
 		cells[[2]string{rowKey(g.First()), colKey(g.First())}] = g
 	}
-	pick := func(head *results.Group) func(*results.Group) *results.Group {
+	pick := func(head *results.Group) picker {
 		return func(row *results.Group) *results.Group {
 			return cells[[2]string{rowKey(row.First()), colKey(head.First())}]
 		}
 	}
-	for _, metric := range b.metrics {
-		m, heading := b.measure(metric, groups), metric
-		if !b.exact {
-			heading += b.sweep.Direction(metric).Arrow()
+	if b.exact || len(b.metrics) == 1 && (baselines == nil || b.Delta == "marks") { // the metric stands over the values
+		for _, metric := range b.metrics {
+			group := metric
+			if !b.exact {
+				group = b.metricTitle(metric)
+			}
+			for _, head := range heads {
+				b.addMeasure(group, b.pivotHeading(head), b.measure(metric, everyRow, pick(head), baselines))
+			}
 		}
+	} else {
 		for _, head := range heads {
-			b.addSample(heading, b.pivotHeading(head), m, pick(head))
+			for _, metric := range b.metrics {
+				b.addMeasure(b.pivotHeading(head), b.metricTitle(metric), b.measure(metric, everyRow, pick(head), baselines))
+			}
 		}
 	}
 	b.addCount("short", (*results.Group).Short)
-	if !b.exact && !b.some(func(row *results.Group) bool { return !row.Complete() }) {
+	if b.forPaper() || !b.exact && !b.some(func(row *results.Group) bool { return !row.Complete() }) {
 		return nil
 	}
 	for _, head := range heads {
@@ -97,14 +107,14 @@ func (b *builder) addPivot(keys []string) error {
 }
 
 func (b *builder) pivotHeading(head *results.Group) string {
-	var parts []string
-	for _, name := range b.Cols {
+	if !b.exact {
+		return b.sweep.ValuesHeading(head.First(), b.Cols, b.Headings)
+	}
+	return strings.Join(results.Each(b.Cols, func(name string) string {
 		field, _ := b.sweep.Field(name) // checked by choose
 		if word, ok := field(head.First()).(string); ok {
-			parts = append(parts, results.Spell(word))
-		} else {
-			parts = append(parts, name+"="+tabular.Plain(field(head.First())))
+			return results.Spell(word)
 		}
-	}
-	return strings.Join(parts, " ")
+		return name + "=" + tabular.Plain(field(head.First()))
+	}), " ")
 }

@@ -1,10 +1,13 @@
 package table
 
 import (
+	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
 
+	"ablate/internal/spelling"
 	"ablate/results"
 	"ablate/results/tabular"
 )
@@ -66,6 +69,29 @@ func MixedNotes(s *results.Set) []string {
 	return notes
 }
 
+// commentOnMixture says which rows ran with which code or data.
+func (b *builder) commentOnMixture() {
+	const most = 8
+	b.comments = append(b.comments, MixedNotes(b.sweep)...)
+	for _, o := range origins {
+		if !o.mixed(b.sweep.Trials) {
+			continue
+		}
+		for _, value := range o.distinct(b.sweep.Trials) {
+			trials := slices.DeleteFunc(slices.Clone(b.sweep.Trials), func(t *results.Trial) bool { return o.of(t) != value })
+			names := b.sweep.Names(results.Configurations(trials))
+			if len(b.sweep.Parts()) > 1 && !b.sweep.Varies(trials, results.SweepParameter) {
+				names[0] = trials[0].Sweep + ": " + names[0]
+			}
+			if len(names) > most {
+				names = append(names[:most], "…")
+			}
+			b.comments = append(b.comments, fmt.Sprintf("  %s %s, in %s: %s", o.name, abbreviate(value, cmp.Or(o.digits, len(value))),
+				spelling.Counted(len(trials), "trial"), strings.Join(names, "; ")))
+		}
+	}
+}
+
 // Provenance makes a table of nothing but where each row's results came from.
 func Provenance(s *results.Set, rows []*results.Group) *tabular.Table {
 	b := &builder{Options: Options{Provenance: true}, sweep: s, rows: rows}
@@ -84,9 +110,13 @@ func Provenance(s *results.Set, rows []*results.Group) *tabular.Table {
 
 func (b *builder) addProvenance() {
 	wanted := b.Provenance || b.exact
-	b.notes = append(b.notes, MixedNotes(b.sweep)...)
+	if b.forPaper() {
+		b.commentOnMixture()
+	} else {
+		b.notes = append(b.notes, MixedNotes(b.sweep)...)
+	}
 	for _, o := range origins {
-		if wanted && len(o.distinct(b.sweep.Trials)) > 0 || o.mixed(b.sweep.Trials) {
+		if wanted && len(o.distinct(b.sweep.Trials)) > 0 || o.mixed(b.sweep.Trials) && !b.forPaper() {
 			b.add("", o.name, func(row *results.Group) any {
 				values := o.distinct(row.Trials)
 				for i, value := range values {

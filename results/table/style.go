@@ -17,6 +17,7 @@ type Style struct {
 	Scientific bool
 	Flexible   bool // a value that would round to zero gets an exponent
 	Whole      bool // the values are counts, so only their means need decimals
+	Percent    bool // values are shown times 100
 }
 
 // StyleOf gives a metric's typical value the number of significant digits: four, if digits is 0.
@@ -45,6 +46,14 @@ func StyleOf(s *results.Set, metric string, digits int) Style {
 	return Style{Decimals: max(0, cmp.Or(digits, 4)-1-exponent), Flexible: true}
 }
 
+// inPercent has one decimal, or as many as the digits that were asked for need.
+func (st Style) inPercent(digits int) Style {
+	if digits == 0 || st.Scientific {
+		return Style{Decimals: max(1, digits-1), Percent: true}
+	}
+	return Style{Decimals: max(0, st.Decimals-2), Percent: true}
+}
+
 // Value shows a measurement.
 func (st Style) Value(v float64) string {
 	if st.Flexible && v != 0 && math.Abs(v) < 5*math.Pow10(-st.Decimals) {
@@ -55,6 +64,9 @@ func (st Style) Value(v float64) string {
 
 // spread shows a deviation or a difference, which only matters to the precision of the values.
 func (st Style) spread(v float64) string {
+	if st.Percent {
+		v *= 100
+	}
 	if st.Scientific || math.Abs(v) >= 1e9 {
 		return strconv.FormatFloat(v, 'e', st.Decimals, 64)
 	}

@@ -26,15 +26,27 @@ type Options struct {
 	EachSeed   bool     // a row for each trial
 	Provenance bool
 	Digits     int // significant ones; 0 leaves it to each metric
+	sweeps.Look
 }
 
-// Print writes a sweep's default table.
+// Print writes a sweep's table as its file lays it out. If that cannot be, as when a metric never came, it says why under the plain one.
 func Print(ctx context.Context, w io.Writer, db store.Reader, workloads sweeps.Workloads, sweep string, format tabular.Format) error {
 	s, err := results.Load(ctx, db, workloads, sweep)
 	if err != nil {
 		return err
 	}
-	out, err := Build(s, Options{}, format)
+	var out *Table
+	if err = s.Apply(ctx, ViewOr(results.View{}, s.About.Table)); err == nil {
+		out, err = Build(s, Options{}.Or(s), format)
+	}
+	if why := err; usage.Is(why) {
+		if s, err = results.Load(ctx, db, workloads, sweep); err != nil {
+			return err
+		}
+		if out, err = Build(s, Options{}, format); err == nil {
+			out.Notes = append(out.Notes, "The file's `table` is not applied: "+why.Error())
+		}
+	}
 	if err != nil {
 		return err
 	}
@@ -51,6 +63,10 @@ type builder struct {
 	rows    []*results.Group
 	columns []column
 	notes   []string
+
+	comments []string // for the author alone
+	percent  []string // the metrics that Percent matches
+	usualN   int      // how many trials a cell has unless it says otherwise; 0 if a column gives that
 }
 
 type column struct {
@@ -96,12 +112,17 @@ func Build(s *results.Set, o Options, format tabular.Format) (*Table, error) {
 	if o.Top < 0 || o.Digits < 0 || o.Digits > 17 {
 		return nil, usage.Errorf("--top must not be negative, and --digits goes from 1 to 17")
 	}
-	b := &builder{Options: o, sweep: s, format: format, exact: format.ForPrograms(), notes: append(s.Notes(), s.Warnings()...)}
+	b := &builder{Options: o, sweep: s, format: format, exact: format.ForPrograms()}
+	b.noteWarnings()
 	keys, err := b.choose()
-	if err != nil {
+	if err := cmp.Or(err, b.checkLook()); err != nil {
 		return nil, err
 	}
 	if err := b.arrange(keys); err != nil {
+		return nil, err
+	}
+	titles, err := b.reorder(keys)
+	if err != nil {
 		return nil, err
 	}
 	everyRow := b.rows
@@ -110,13 +131,22 @@ func Build(s *results.Set, o Options, format tabular.Format) (*Table, error) {
 		b.rows = b.rows[:o.Top]
 	}
 	b.addKeys(keys)
-	out := &tabular.Table{Title: s.Title(), Keys: len(b.columns)}
+	out := &tabular.Table{Title: s.Title(), Keys: len(b.columns), Sections: map[int]string{},
+		LaTeX: tabular.Placement{Caption: o.Caption, Label: o.Label, Wide: o.Width == "two"}}
+	if o.Caption != "" { // a note still says if the data is synthetic
+		out.Title = o.Caption
+	}
+	for i, row := range b.rows {
+		if titles[row] != "" && (i == 0 || titles[row] != titles[b.rows[i-1]]) {
+			out.Sections[i] = titles[row]
+		}
+	}
 	t := &Table{Table: out, Groups: b.rows, Fields: len(b.columns), Metrics: map[int]string{}}
 	if s.About.Labelled && !b.pivoted() && labelsDiffer(b.rows) {
 		out.Keys = 1
 	}
 	if len(o.Cols) > 0 {
-		err = b.addPivot(keys)
+		err = b.addPivot(keys, everyRow)
 	} else {
 		err = b.addResults(keys, everyRow)
 	}
@@ -125,6 +155,7 @@ func Build(s *results.Set, o Options, format tabular.Format) (*Table, error) {
 	}
 	b.addProvenance()
 	b.noteFailures()
+	b.noteUnusedHeadings()
 	b.fill(out)
 	for i, c := range b.columns {
 		if c.metric != "" {
@@ -147,7 +178,7 @@ func (b *builder) fill(out *tabular.Table) {
 	for _, row := range b.rows {
 		out.Rows = append(out.Rows, results.Each(b.columns, func(c column) tabular.Cell { return tabular.Of(c.cell(row)) }))
 	}
-	out.Notes = b.notes // last, since cells add to them
+	out.Notes, out.Comments = b.notes, b.comments // last, since cells add to them
 }
 
 // arrange makes the rows and puts them in order.

@@ -14,6 +14,7 @@ import (
 	"ablate/results/resultstest"
 	"ablate/results/store"
 	"ablate/results/tabular"
+	"ablate/sweeps"
 )
 
 const study = `
@@ -129,7 +130,7 @@ func TestBaselineIsPairedBySeedAndAxis(t *testing.T) {
 func TestPivot(t *testing.T) {
 	s := resultstest.Add(t, resultstest.Open(t), study, studyRun)
 	shows(t, table(t, s, Options{Rows: []string{"lr"}, Cols: []string{"model"}}, tabular.Markdown),
-		"| lr | acc ↑ small | acc ↑ big |", "| 0.01 | 0.6200 ± 0.0100 (n=3) | **0.8400 ± 0.0200 (n=3)** |")
+		"| lr | acc ↑ small | acc ↑ big |", "| 0.01 | **0.6200 ± 0.0100** | **0.8400 ± 0.0200** |", "over 3 seeds.")
 	shows(t, table(t, s, Options{Rows: []string{"model"}}, tabular.Terminal), "small 6 0.5700 ±", "Cells average over lr.")
 	if row := decode(t, table(t, s, Options{Cols: []string{"model"}}, tabular.JSON))[0]; row["lr"] != 0.1 || !near(row["acc big"], 0.74) {
 		t.Errorf("got %v", row)
@@ -217,7 +218,8 @@ func TestMistakesAreUsageErrors(t *testing.T) {
 		`"x*"`:                {Columns: []string{"x*"}},
 		`"speed"`:             {Sort: []string{"speed"}},
 		"the baseline":        {Baseline: "nobody"},
-		"not go with --cols":  {Baseline: "model=big", Cols: []string{"lr"}},
+		"no row is called":    {Look: sweeps.Look{Order: []string{"huge"}}},
+		"only letters":        {Look: sweeps.Look{Label: `}\input{x`}},
 		"--top":               {Top: -1},
 	} {
 		if _, err := Build(s, o, tabular.Terminal); !usage.Is(err) || !strings.Contains(err.Error(), want) {

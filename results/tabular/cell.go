@@ -13,6 +13,7 @@ type Cell struct {
 	Value any    // what CSV and JSON hold; nil is an empty cell
 	Text  string // what people see, if not Plain(Value)
 	Best  bool   // the best of its column
+	Mark  string // stars of significance, which hang past the digits
 }
 
 // Of makes a cell of a string, a number, a boolean, nil, or anything else that
@@ -30,7 +31,9 @@ func Number(value float64, decimals int) Cell {
 }
 
 // String is the cell as people see it, before any escaping.
-func (c Cell) String() string {
+func (c Cell) String() string { return c.unmarked() + c.Mark }
+
+func (c Cell) unmarked() string {
 	if c.Text != "" {
 		return c.Text
 	}

@@ -1,7 +1,9 @@
 package tabular
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -12,19 +14,33 @@ import (
 // pageRows is how many rows fit a page, under a long caption.
 const pageRows = 36
 
+// Placement is how a table stands in a LaTeX document.
+type Placement struct {
+	Caption string // takes the title's place, and sends the notes below the table
+	Label   string // must need no escapes
+	Wide    bool   // across both columns of the page
+}
+
 // latex writes a table float, and more of them for rows that would not fit its page.
 func (g *Table) latex(p *printer) {
 	p.print("% Needs \\usepackage{booktabs}. With \\usepackage{graphicx}, a wide table is scaled to the line.\n")
-	page := Table{Title: g.Title, Columns: g.Columns, Notes: g.Notes}
+	for _, comment := range g.Comments {
+		p.print("% ", Visible(comment), "\n")
+	}
+	page := Table{Title: cmp.Or(g.LaTeX.Caption, g.Title), Columns: g.Columns, Notes: g.Notes, LaTeX: g.LaTeX, Sections: map[int]string{}}
+	continued := strings.TrimSpace(strings.TrimSuffix(page.Title, ".") + " (continued)")
 	var alignment strings.Builder
 	for i := range g.Columns {
 		alignment.WriteString(map[bool]string{true: "r", false: "l"}[g.Numeric(i)])
 	}
-	for row := range g.rows(p) {
-		if len(page.Rows) == pageRows {
+	for title, row := range g.sectioned(p) {
+		if len(page.Rows)+len(page.Sections) >= pageRows {
 			page.latexFloat(p, alignment.String())
 			p.print("\\clearpage\n")
-			page = Table{Title: strings.TrimSpace(g.Title + " (continued)"), Columns: g.Columns}
+			page = Table{Title: continued, Columns: g.Columns, LaTeX: Placement{Wide: g.LaTeX.Wide}, Sections: map[int]string{}}
+		}
+		if title != "" {
+			page.Sections[len(page.Rows)] = title
 		}
 		page.Rows = append(page.Rows, slices.Clone(row))
 	}
@@ -32,27 +48,56 @@ func (g *Table) latex(p *printer) {
 }
 
 func (g *Table) latexFloat(p *printer, alignment string) {
-	p.print("\\begin{table}\n\\centering\n")
+	environment := map[bool]string{true: "{table*}", false: "{table}"}[g.LaTeX.Wide]
+	p.print(`\begin`, environment, "\n\\centering\n")
 	g.latexFallbacks(p)
-	if caption := strings.TrimSpace(sentence(g.Title) + " " + strings.Join(g.Notes, " ")); caption != "" {
-		p.print(`\caption{`, escapeLaTeX(caption), "}\\smallskip\n")
+	caption, below := strings.TrimSpace(sentence(g.Title)+" "+strings.Join(g.Notes, " ")), ""
+	if g.LaTeX.Caption != "" {
+		caption, below = g.Title, strings.Join(g.Notes, " ")
+	}
+	if caption != "" {
+		p.print(`\caption{`, escapeLaTeX(caption), "}")
+		if g.LaTeX.Label != "" {
+			p.print(`\label{`, g.LaTeX.Label, "}")
+		}
+		p.print("\\smallskip\n")
 	}
 	p.print(`\sbox0{\begin{tabular}{`, alignment, "}\n\\toprule\n")
 	g.latexGroups(p)
-	texts := make([]string, len(g.Columns))
-	for i, c := range g.Columns {
-		texts[i] = escapeLaTeX(c.Name)
+	var names []Cell
+	for _, c := range g.Columns {
+		names = append(names, Of(c.Name))
 	}
-	p.print(strings.Join(texts, " & "), " \\\\\n\\midrule\n")
-	for _, row := range g.Rows {
-		for i, cell := range row {
-			texts[i] = latexCell(cell)
+	g.latexRow(p, names)
+	for i, row := range g.Rows {
+		if title := g.Sections[i]; title != "" {
+			p.print(fmt.Sprintf("\\midrule\n\\multicolumn{%d}{l}{\\emph{%s}} \\\\\n", len(row), escapeLaTeX(title)))
+		} else if i == 0 {
+			p.print("\\midrule\n")
 		}
-		p.print(strings.Join(texts, " & "), " \\\\\n")
+		g.latexRow(p, row)
 	}
 	p.print("\\bottomrule\n\\end{tabular}}\n",
-		`\ifdim\wd0>\linewidth\ifdefined\resizebox\sbox0{\resizebox{\linewidth}{!}{\usebox0}}\fi\fi\usebox0`,
-		"\n\\end{table}\n")
+		`\ifdim\wd0>\linewidth\ifdefined\resizebox\sbox0{\resizebox{\linewidth}{!}{\usebox0}}\fi\fi\usebox0`, "\n")
+	if below != "" {
+		p.print(`\par\smallskip\parbox{\ifdim\wd0<.6\linewidth.6\linewidth\else\wd0\fi}{\footnotesize `, escapeLaTeX(below), "}\n")
+	}
+	p.print(`\end`, environment, "\n")
+}
+
+// latexRow gives all cells of a column the same room for stars, so that their digits line up.
+func (g *Table) latexRow(p *printer, row []Cell) {
+	texts := make([]string, len(row))
+	for i, cell := range row {
+		texts[i] = latexCell(cell)
+		if stars := cell.Mark; texts[i] != "" && g.hang(i) > 0 {
+			if stars != "" {
+				stars = `\rlap{$^{` + stars + `}$}`
+			}
+			texts[i] += stars + `\phantom{$^{` + strings.Repeat("*", g.hang(i)) + `}$}`
+		}
+	}
+	p.print(strings.Join(texts, " & "), " \\\\\n")
 }
 
 func sentence(text string) string {
@@ -83,7 +128,7 @@ var (
 )
 
 func latexCell(c Cell) string {
-	text := escapeLaTeX(c.String())
+	text := escapeLaTeX(c.unmarked())
 	if c.numeric() {
 		text = texExponent.ReplaceAllString(text, `$$\times10^{$1$2}$$`)
 		text = texMinus.Replace(text)
@@ -132,6 +177,7 @@ func escapeLaTeX(text string) string {
 // has no font for: it prints the code point. Other engines are not affected.
 func (g *Table) latexFallbacks(p *printer) {
 	texts := append([]string{g.Title}, g.Notes...)
+	texts = slices.AppendSeq(texts, maps.Values(g.Sections))
 	for _, c := range g.Columns {
 		texts = append(texts, c.Heading())
 	}

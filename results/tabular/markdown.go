@@ -22,7 +22,10 @@ func (g *Table) markdown(p *printer) {
 		}
 	}
 	p.print("|\n")
-	for row := range g.rows(p) {
+	for title, row := range g.sectioned(p) {
+		if title != "" {
+			p.print("| *", escapeMarkdown(title), "* |", strings.Repeat(" |", len(row)-1), "\n")
+		}
 		for _, cell := range row {
 			text := escapeMarkdown(cell.String())
 			if cell.Best {

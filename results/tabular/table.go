@@ -80,6 +80,10 @@ type Table struct {
 	Rows    [][]Cell // each as long as Columns
 	Notes   []string // sentences under the table
 
+	Sections map[int]string // titles, by the row that they stand above
+	Comments []string       // for the author alone: LaTeX has them as comments
+	LaTeX    Placement
+
 	// Keys is how many leading columns name a row. A table that is wider than
 	// the terminal is cut into blocks, and each block repeats them.
 	Keys int
@@ -119,6 +123,19 @@ func (g *Table) Write(w io.Writer, format Format) error {
 	return p.out.Flush()
 }
 
+// sectioned is rows, each with the title that stands above it, if any.
+func (g *Table) sectioned(p *printer) iter.Seq2[string, []Cell] {
+	return func(yield func(string, []Cell) bool) {
+		i := 0
+		for row := range g.rows(p) {
+			if !yield(g.Sections[i], row) {
+				return
+			}
+			i++
+		}
+	}
+}
+
 // rows yields every row, until writing fails.
 func (g *Table) rows(p *printer) iter.Seq[[]Cell] {
 	return func(yield func([]Cell) bool) {
@@ -145,6 +162,14 @@ func (g *Table) Numeric(column int) bool {
 		}
 	}
 	return found
+}
+
+// hang is the length of a column's longest Mark.
+func (g *Table) hang(column int) (n int) {
+	for _, row := range g.Rows {
+		n = max(n, len(row[column].Mark))
+	}
+	return n
 }
 
 // Span is neighbouring columns that share a group.

@@ -42,18 +42,16 @@ func (s screen) bold(text string) string {
 
 // layout is how one column is set.
 type layout struct {
-	width  int
-	right  bool
-	marked bool // holds a best cell, whose mark hangs past the digits
+	width int
+	right bool
+	hang  int // room past the digits, for the marks of the best and of significance
 }
 
 func (l layout) set(cell Cell) string {
-	text := Visible(cell.String())
 	if cell.Best {
-		text += bestMark
-	} else if l.marked {
-		text += " "
+		cell.Mark = bestMark
 	}
+	text := Visible(cell.String()) + strings.Repeat(" ", max(0, l.hang-len(cell.Mark)))
 	if l.right {
 		return runewidth.FillLeft(text, l.width)
 	}
@@ -63,14 +61,14 @@ func (l layout) set(cell Cell) string {
 func (g *Table) layouts() []layout {
 	layouts := make([]layout, len(g.Columns))
 	for i, c := range g.Columns {
-		l := layout{right: g.Numeric(i), width: runewidth.StringWidth(Visible(c.Name))}
+		l := layout{right: g.Numeric(i), hang: g.hang(i), width: runewidth.StringWidth(Visible(c.Name))}
 		for _, row := range g.Rows {
-			l.width = max(l.width, runewidth.StringWidth(Visible(row[i].String())))
-			l.marked = l.marked || row[i].Best
+			l.width = max(l.width, runewidth.StringWidth(Visible(row[i].unmarked())))
+			if row[i].Best {
+				l.hang = max(l.hang, len(bestMark))
+			}
 		}
-		if l.marked {
-			l.width += len(bestMark)
-		}
+		l.width += l.hang
 		layouts[i] = l
 	}
 	for _, s := range g.Spans() {
@@ -154,7 +152,10 @@ func (g *Table) terminalBlock(p *printer, screen screen, layouts []layout, block
 		texts = append(texts, strings.Repeat("-", s.width(layouts)))
 	}
 	flush()
-	for row := range g.rows(p) {
+	for title, row := range g.sectioned(p) {
+		if title != "" {
+			p.print("\n", Visible(title), ":\n")
+		}
 		line(func(i int) string {
 			if row[i].Best {
 				return screen.bold(layouts[i].set(row[i]))

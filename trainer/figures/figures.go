@@ -54,7 +54,7 @@ func curricula(ctx context.Context, s *results.Set, o plot.Options) (*plot.Figur
 		return nil, err
 	}
 	metrics := append([]string{limit}, scores...)
-	panels, err := plot.CurvePanels(ctx, s, groups, metrics, false)
+	panels, err := plot.CurvePanels(ctx, s, groups, metrics, plot.Options{X: o.X})
 	if err != nil {
 		return nil, err
 	}

@@ -40,7 +40,7 @@ func texts(t *testing.T, svg []byte) (found []string) {
 	}
 }
 
-func TestEveryKindInBothFormats(t *testing.T) {
+func TestEveryKindInEveryFormat(t *testing.T) {
 	var picture bytes.Buffer
 	resultstest.Check(t, png.Encode(&picture, image.NewGray(image.Rect(0, 0, 64, 64))))
 	sound := media.EncodeWAV(make([]float32, 4000))
@@ -61,7 +61,7 @@ func TestEveryKindInBothFormats(t *testing.T) {
 	resultstest.Check(t, db.SaveRobustness(first.Key, []store.Robustness{{Mode: "block", SSIM: 0.5, PSNR: 20}, {Mode: "block", Share: 0.5, SSIM: 0.2, PSNR: 9}}))
 
 	paths, err := plot.Save(t.Context(), s, "", plot.Options{}, filepath.Join(t.TempDir(), "new"))
-	if err != nil || len(paths) != 2*5 {
+	if err != nil || len(paths) != 3*6 {
 		t.Fatalf("got %v, %v", paths, err)
 	}
 	for _, path := range paths {
@@ -71,7 +71,11 @@ func TestEveryKindInBothFormats(t *testing.T) {
 			if size, err := png.DecodeConfig(bytes.NewReader(file)); err != nil || size.Width != 1400 {
 				t.Errorf("%s: %+v, %v", path, size, err)
 			}
-		} else if shown := strings.Join(texts(t, file), "\n"); !strings.Contains(shown, label) || !strings.Contains(shown, "synthetic data") {
+		} else if strings.HasSuffix(path, ".pdf") {
+			if bytes.Contains(file, []byte("/Subtype /Image")) != strings.Contains(path, "-example") {
+				t.Errorf("%s: the example, and only it, has pictures", path)
+			}
+		} else if shown := strings.Join(texts(t, file), "\n"); !strings.Contains(shown, label) && !strings.Contains(path, "-effects") || !strings.Contains(shown, "synthetic data") {
 			t.Errorf("%s shows %q", path, shown)
 		}
 	}
