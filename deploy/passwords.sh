@@ -1,5 +1,5 @@
 #!/bin/sh
-# Writes random passwords for docker-compose.yml to .env beside it, unless that file has them already.
+# Writes random passwords for compose.temporal.yml to .env, beside docker-compose.yml, unless that file has them already.
 set -eu
 cd "$(dirname "$0")/.."
 umask 077

@@ -1,8 +1,10 @@
 #!/bin/sh
-# Serves the folder $1 as an S3 store with one bucket, "checkpoints", on port 8333 of the address $2.
-# The keys are AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY. SeaweedFS's other ports take no key, so they
-# stay on loopback.
+# Serves the folder $1 as an S3 store with one bucket, "checkpoints", at 127.0.0.1:8333. More arguments go to weed.
+# The keys are AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY. SeaweedFS's other ports take no key, and one of them,
+# for gRPC, is always on the same address as S3. So all stay on loopback.
 set -eu
+dir=$1
+shift
 : "${AWS_ACCESS_KEY_ID:?}" "${AWS_SECRET_ACCESS_KEY:?}"
 
 (
@@ -14,6 +16,6 @@ set -eu
 	done
 ) &
 
-exec weed server -dir="$1" -ip=127.0.0.1 -master.telemetry=false -master.volumeSizeLimitMB=1024 -volume.max=0 \
-	-filer.localSocket="$1/filer.sock" -s3.localSocket="$1/s3.sock" \
-	-s3 -s3.ip.bind="$2" -s3.iam=false -s3.port.iceberg=0
+exec weed server -dir="$dir" -ip=127.0.0.1 -master.telemetry=false -master.volumeSizeLimitMB=1024 -volume.max=0 \
+	-filer.localSocket="$dir/filer.sock" -s3.localSocket="$dir/s3.sock" \
+	-s3 -s3.iam=false -s3.port.iceberg=0 "$@"

@@ -48,16 +48,9 @@ func testS3(t *testing.T, s *site) {
 	weed := *p
 	weed.tmp = t.TempDir()
 	weed.env = append(slices.Clone(p.env), "TMPDIR="+weed.tmp)
-	t.Cleanup(func() { // SeaweedFS has no flag for these
-		for _, socket := range []string{"master-grpc-19333", "volume-grpc-18080", "filer-grpc-18888", "s3-grpc-18333"} {
-			_ = os.Remove("/tmp/seaweedfs-" + socket + ".sock")
-		}
-	})
-	weed.startProgram(filepath.Join(s.deploy, "s3.sh"), t.TempDir(), hubAddress)
+	weed.startProgram(filepath.Join(s.deploy, "s3.sh"), t.TempDir(), "-s3.ip.bind="+hubAddress)
 	want := undisturbedFindings(p, "tiny.yaml")
-	eventually(t, "the bucket", func() bool {
-		return weed.command("sh", "-c", "echo s3.bucket.list | weed shell -master=127.0.0.1:9333 | grep -q checkpoints").Run() == nil
-	})
+	weed.awaitBucket()
 
 	p.start("serve", "--listen", "127.0.0.1:0",
 		"--checkpoints", "s3://checkpoints/study?endpoint=http://"+hubAddress+":8333&use_path_style=true&region=us-east-1")
@@ -114,4 +107,15 @@ echo 'ablate: {"checkpoint": true}'; read ok; exit 1`
 	h.start("worker", "--data-root", "clone")
 	p.run("run", "code/s.yaml")
 	mustContain(t, p.run("logs", p.trials("s")[0].ID), "big: OK")
+}
+
+func (p *project) awaitBucket() {
+	p.t.Cleanup(func() { // SeaweedFS has no flag for these
+		for _, socket := range []string{"master-grpc-19333", "volume-grpc-18080", "filer-grpc-18888", "s3-grpc-18333"} {
+			_ = os.Remove("/tmp/seaweedfs-" + socket + ".sock")
+		}
+	})
+	eventually(p.t, "the bucket", func() bool {
+		return p.command("sh", "-c", "echo s3.bucket.list | weed shell -master=127.0.0.1:9333 | grep -q checkpoints").Run() == nil
+	})
 }

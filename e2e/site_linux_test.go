@@ -16,7 +16,7 @@ import (
 // hubAddress exists only in a site's own network namespaces, which have no route out.
 const hubAddress = "10.77.0.1"
 
-// site is the arrangement of docker-compose.yml as plain processes: PostgreSQL and Temporal on one host,
+// site is PostgreSQL and Temporal on one host,
 // the hub, and other hosts on a bridge with it. A host is a network namespace.
 type site struct {
 	*project // the servers', on the hub
@@ -28,7 +28,9 @@ type site struct {
 	temporal *process
 }
 
-func newSite(t *testing.T) *site {
+func newSite(t *testing.T) *site { return newSiteWithTemporalOn(t, hubAddress) }
+
+func newSiteWithTemporalOn(t *testing.T, address string) *site {
 	for _, program := range []string{"postgres", "initdb", "pg_isready", "temporal", "ip", "unshare", "nsenter", "setpriv", "mount"} {
 		needProgram(t, program)
 	}
@@ -52,8 +54,8 @@ func newSite(t *testing.T) *site {
 	s.env = append(s.env, "HOME="+s.dir,
 		"SQL_PLUGIN=postgres12", "SQL_HOST=127.0.0.1", "SQL_PORT=5432", "SQL_USER=temporal", "SQL_PASSWORD="+password,
 		"DB=postgres12", "POSTGRES_SEEDS=127.0.0.1", "POSTGRES_USER=temporal", "POSTGRES_PWD="+password,
-		"BIND_ON_IP="+hubAddress, "DYNAMIC_CONFIG_FILE_PATH="+filepath.Join(s.deploy, "temporal.yaml"), "LOG_LEVEL=error",
-		"TEMPORAL_VERSION_CHECK_DISABLED=1", "TEMPORAL_ADDRESS="+hubAddress+":7233")
+		"BIND_ON_IP="+address, "DYNAMIC_CONFIG_FILE_PATH="+filepath.Join(s.deploy, "temporal.yaml"), "LOG_LEVEL=error",
+		"TEMPORAL_VERSION_CHECK_DISABLED=1", "TEMPORAL_ADDRESS="+address+":7233")
 	s.hub = s.newNamespace("--mount")
 	s.launcher = s.launcherOn(s.hub)
 	s.shell("ip link set lo up; ip link add lan type bridge; ip link set lan address 02:00:00:00:00:01 up; ip address add %s/24 dev lan", hubAddress)
