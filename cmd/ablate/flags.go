@@ -47,6 +47,7 @@ func addCoordinatorFlags(cmd *cobra.Command, options *coordinator.Options, slots
 		"keep checkpoints in this folder or at this s3:// `URL`, from now on (default: $ABLATE_CHECKPOINTS, else in the home)")
 	flags.BoolVar(&options.CheckpointsGone, "checkpoints-gone", false, "go on although none of the home's checkpoints is there; unfinished trials start over")
 	flags.StringVar(&options.NotifyCommand, "notify", "", "run this shell `command`, with a summary on its stdin, when a sweep ends or has long had no worker")
+	addClusterFlags(cmd, options)
 	options.Workloads = workloads
 	flags.StringVar(&options.Open, "open", "", "let other machines join at this `HOST:PORT`, such as 0.0.0.0:7233, with a code from 'ablate invite'")
 	options.Embed, options.LostAfter = server.Start, 30*time.Second

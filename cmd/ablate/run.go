@@ -21,6 +21,8 @@ the default is quickstart. Ctrl-C checkpoints and stops. After that or any crash
 If the home already has a coordinator, the sweep goes to that one, and Ctrl-C only stops following it.`,
 		Example: `  ablate run
   ablate run sweep.yaml --slots 4
+  ablate run sweep.yaml --ssh gpu1,gpu2
+  ablate run sweep.yaml --slurm '-p gpu --gpus 1 -t 4:00:00' --slurm-jobs 8
   ablate run ablation --set image_size=64 --set data.images=photos --set data.audio=sounds
   ablate run ablation --set 'seeds=[1,2,3]'      # adds seeds to the study as it was run
   ablate run sweep.yaml --detach                 # hands it to 'ablate serve'`,
@@ -35,9 +37,11 @@ If the home already has a coordinator, the sweep goes to that one, and Ctrl-C on
 	flags.BoolVar(&submission.Keep, "keep", false, "keep the results of your program's earlier code, and go on with the new")
 	flags.Var((*interval)(&submission.CheckpointEvery), "checkpoint-every", "checkpoint the built-in trainer after this `time`; the sweep remembers it (default 30s)")
 	cmd.MarkFlagsMutuallyExclusive("rerun", "keep")
-	cmd.MarkFlagsMutuallyExclusive("detach", "notify")
+	for _, lasting := range []string{"notify", "ssh", "slurm"} {
+		cmd.MarkFlagsMutuallyExclusive("detach", lasting)
+	}
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		submission.Sweep, run.NoSlots = append(args, "quickstart")[0], flags.Changed("slots") && run.Worker.Slots == 0
+		submission.Sweep, run.NoSlots = append(args, "quickstart")[0], (flags.Changed("slots") || flags.Changed("slurm")) && run.Worker.Slots == 0
 		if err := checkCoordinatorFlags(&run.Options); err != nil {
 			return err
 		}

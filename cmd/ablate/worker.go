@@ -72,6 +72,7 @@ SIGTERM or Ctrl-C makes it checkpoint its trials and hand them back.`,
 	flags.StringVar(&options.DataRoot, "data-root", "", "find this machine's copy of the sweep's data and code under `DIR`")
 	flags.StringVar(&options.Checkpoints, "checkpoints", "", "reach the coordinator's checkpoints by this `URL` or folder, if its own does not work here")
 	flags.BoolVar(&options.ExitWhenIdle, "exit-when-idle", false, "leave when nothing is queued or running")
+	flags.Var((*interval)(&options.ExitWhenAway), "exit-when-away", "leave once the coordinator has not answered for this `time`")
 	flags.BoolVar(&verbose, "verbose", false, "also print the warnings of Temporal's client")
 	root.AddCommand(cmd)
 }

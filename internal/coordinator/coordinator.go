@@ -43,6 +43,7 @@ type Options struct {
 	// Worker configures the one in this process, if there is to be one.
 	Worker worker.Options
 	Notify func(string)
+	Cluster
 	// NotifyCommand is run by the shell when a sweep ends or lacks workers.
 	NotifyCommand string
 }

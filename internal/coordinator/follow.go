@@ -74,7 +74,9 @@ func (r *Run) announce(pid int, checkpoints string) {
 // Unserved implements progress.Host.
 func (r *Run) Unserved(workers int, refusal string) error {
 	switch {
-	case workers == 1 && r.worker != nil:
+	case r.cluster != nil && workers == 0:
+		r.follower.Explain("Waiting for the workers to start")
+	case workers == 1 && r.worker != nil && r.cluster == nil:
 		return fmt.Errorf("this machine cannot run %s: %s\nTo wait for other workers, add --slots 0", r.follower.Name, refusal)
 	case workers == 0 && r.worker != nil: // it is starting
 	case workers == 0 && r.offersSlots():

@@ -9,6 +9,7 @@ import (
 	"ablate/internal/control"
 	"ablate/internal/home"
 	"ablate/internal/progress"
+	"ablate/internal/usage"
 	"ablate/internal/wait"
 	"ablate/results/store"
 )
@@ -26,11 +27,15 @@ type Run struct {
 	coordinator *Coordinator // nil in a follower
 	following   home.Owner   // the coordinator last seen
 	worker      *ownWorker
+	cluster     *ownWorker
 }
 
 // Do submits the sweep, and calls ended once that has gone as far as it can. If this process is the coordinator, it then
 // stays for any other sweeps that it was given. When ctx ends, trials in this process are checkpointed and handed back.
 func (r *Run) Do(ctx context.Context, api control.API, display *progress.Display, ended func(store.SweepRow) error) (err error) {
+	if _, local := api.(*control.Local); !local && r.wanted() {
+		return usage.Errorf("--ssh and --slurm work only on the coordinator's machine; give them to its `ablate serve`")
+	}
 	submitted, err := api.Submit(ctx, r.Submit)
 	if err != nil {
 		return err
@@ -48,6 +53,9 @@ func (r *Run) Do(ctx context.Context, api control.API, display *progress.Display
 	}
 	if r.Detach {
 		return r.detach(ctx, sweep)
+	}
+	if sweep.State != store.SweepDone {
+		r.cluster = r.startCluster(sweep.Name)
 	}
 	defer func() { err = errors.Join(err, r.leave(ctx)) }()
 	switch sweep, err = r.follower.Follow(ctx, r); {
@@ -93,6 +101,8 @@ func (r *Run) pause(ctx context.Context, limit time.Duration) error {
 		return err
 	case <-r.worker.gone():
 		return errWorkerEnded
+	case <-r.cluster.gone():
+		return r.cluster.failure()
 	case <-ctx.Done():
 	case <-changed:
 	case <-time.After(limit):
@@ -117,10 +127,10 @@ func (r *Run) serveOthers(ctx context.Context) error {
 
 func (r *Run) leave(ctx context.Context) error {
 	interrupted := ctx.Err() != nil
-	if interrupted && r.worker != nil {
+	if interrupted && (r.worker != nil || r.cluster != nil) {
 		r.Notify("Checkpointing; Ctrl-C again stops at once")
 	}
-	err := r.worker.stop()
+	err := stopAll(r.worker, r.cluster)
 	if r.coordinator == nil {
 		if interrupted {
 			r.Notify(fmt.Sprintf("Detached; %s stays with its coordinator", r.follower.Name))

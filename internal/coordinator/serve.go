@@ -27,8 +27,8 @@ func Serve(ctx context.Context, options Options, local *control.Local, dashboard
 	if err != nil {
 		return err
 	}
-	var w *ownWorker
-	defer func() { err = errors.Join(err, w.stop(), c.close()) }()
+	var w, cluster *ownWorker
+	defer func() { err = errors.Join(err, stopAll(w, cluster), c.close()) }()
 	if c.lock.Owner.Dashboard, err = dashboard(); err != nil {
 		return err
 	}
@@ -40,6 +40,7 @@ func Serve(ctx context.Context, options Options, local *control.Local, dashboard
 	if options.Worker.Slots > 0 {
 		w = c.work()
 	}
+	cluster = c.startCluster("")
 	changes := changeLog{notifier: c.notifier(local)}
 	defer changes.notifier.commands.Wait()
 	for {
@@ -51,6 +52,8 @@ func Serve(ctx context.Context, options Options, local *control.Local, dashboard
 			return err
 		case <-w.gone():
 			return errWorkerEnded
+		case <-cluster.gone():
+			return cluster.failure()
 		case <-time.After(time.Second):
 		}
 	}

@@ -21,6 +21,7 @@ import (
 	"ablate/internal/home"
 	"ablate/internal/protocol"
 	"ablate/internal/slots"
+	"ablate/internal/slurm"
 	"ablate/sweeps"
 )
 
@@ -33,7 +34,8 @@ type Options struct {
 	Checkpoints  string // where this host finds the checkpoints; "" for where the coordinator says
 	Cache        string // a folder for what is known of the data
 	ExitWhenIdle bool
-	InRun        bool // this process is a `run` that follows another coordinator
+	ExitWhenAway time.Duration // without the coordinator; 0 waits for ever
+	InRun        bool          // this process is a `run` that follows another coordinator
 
 	Local   bool            // the scheduler is in this process
 	Changed <-chan struct{} // if set, says when to ask for work at once
@@ -51,6 +53,7 @@ type worker struct {
 	stateChanged chan struct{}
 	tasks        sync.WaitGroup // one for each sweep's poller
 	away         bool
+	heard        time.Time // when the coordinator last answered
 }
 
 // Run serves a scheduler's sweeps until ctx ends, or until there is no work if so asked. It then checkpoints
@@ -102,10 +105,10 @@ func (o Options) work(ctx context.Context, temporal client.Client, scheduler pro
 	ctx, drain := context.WithCancelCause(ctx)
 	defer drain(nil)
 	w := &worker{
-		Options: o, temporal: temporal,
+		Options: o, temporal: temporal, heard: time.Now(),
 		sweeps: map[string]*sweepPoller{}, stores: map[string]*checkpoints.Store{}, stateChanged: make(chan struct{}, 1),
 		runner: &activities.Runner{
-			Name: fmt.Sprintf("%s-%d-%s", host, os.Getpid(), strings.ToLower(rand.Text()[:4])), Host: host, PID: os.Getpid(),
+			Name: fmt.Sprintf("%s-%d-%s", host, os.Getpid(), strings.ToLower(rand.Text()[:4])) + slurm.NameSuffix(), Host: host, PID: os.Getpid(),
 			Workloads: o.Workloads, Scheduler: scheduler, Local: o.Local, InRun: o.InRun, SeesHome: seesHome, Slots: slots.OfMachine(o.Slots, gpus).Exclusive(o.Notify),
 			CheckedGPUs: checked, LostGPU: func() { drain(errLostGPU) },
 			DataRoot: o.DataRoot, Cache: o.Cache, Notify: o.Notify, Draining: ctx,
@@ -132,6 +135,9 @@ func (w *worker) follow(ctx context.Context) error {
 		switch {
 		case ctx.Err() != nil:
 			return nil
+		case err != nil && w.ExitWhenAway > 0 && time.Since(w.heard) > w.ExitWhenAway:
+			w.Notify(fmt.Sprintf("the coordinator has not answered for %v (%v); leaving", w.ExitWhenAway, err))
+			return nil
 		case err != nil:
 			if !w.away {
 				w.Notify(fmt.Sprintf("the coordinator is away (%v); any trials go on, and their reports are kept", err))
@@ -142,7 +148,7 @@ func (w *worker) follow(ctx context.Context) error {
 			w.Notify("nothing is queued or running; leaving")
 			return nil
 		default:
-			if w.away {
+			if w.heard = time.Now(); w.away {
 				w.Notify("the coordinator is back")
 			}
 			if err := w.reconcile(ctx, list); err != nil {
