@@ -114,7 +114,7 @@ func (r *Ranking) Doubts() (doubts []string) {
 	if slices.ContainsFunc(r.Sweep.Trials, func(t *results.Trial) bool { return t.State == store.Queued || t.State == store.Running }) {
 		doubts = append(doubts, "The sweep has not finished.")
 	}
-	return append(doubts, r.Sweep.Warnings()...)
+	return slices.Concat(doubts, r.olderCode(), r.Sweep.Warnings())
 }
 
 // moreSeeds is the arguments that add two seeds to the sweep, and drop none of its trials.

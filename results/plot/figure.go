@@ -120,7 +120,7 @@ func (f *Figure) draw(c draw.Canvas) {
 		for i, canvases := range plot.Align(block, tiles, area) {
 			for j, canvas := range canvases {
 				if block[i][j] != nil {
-					block[i][j].Draw(canvas)
+					drawPanel(*block[i][j], canvas)
 				}
 			}
 		}
@@ -131,6 +131,16 @@ func (f *Figure) draw(c draw.Canvas) {
 	}
 }
 
+// drawPanel centres the title over the data, where gonum would centre it over the data and the labels.
+func drawPanel(p plot.Plot, c draw.Canvas) {
+	if title, data := p.Title.Text, p.DataCanvas(c); title != "" {
+		title, p.Title.Text = fitted(title, 9, c.Size().X), " "
+		half := textWidth(title, 9) / 2
+		write(c, title, 9, ink, vg.Point{X: min(data.Center().X, c.Max.X-half) - half, Y: data.Max.Y + 13})
+	}
+	p.Draw(c)
+}
+
 func (f *Figure) legendShape() (columnWidth vg.Length, rows int) {
 	if len(f.legend) == 0 {
 		return 0, 0
@@ -138,7 +148,7 @@ func (f *Figure) legendShape() (columnWidth vg.Length, rows int) {
 	for _, e := range f.legend {
 		columnWidth = max(columnWidth, slack*textWidth(e.name, 8)+sampleSize+margin)
 	}
-	columns := max(1, int((f.width()-2*margin)/columnWidth))
+	columns := max(1, int((f.width()-margin)/columnWidth)) // the last needs no gap after it
 	return columnWidth, (len(f.legend) + columns - 1) / columns
 }
 

@@ -48,7 +48,7 @@ func forest(_ context.Context, s *results.Set, o Options) (*Figure, error) {
 		return nil, Nothing("no two finished trials differ in one factor alone")
 	}
 	f := &Figure{Title: "Effects in " + s.Title(), fixedHeight: true, notes: slices.Concat(s.Notes(), table.LeftOutNotes(all, metrics), table.MixedNotes(s))}
-	f.Note(fmt.Sprintf("Lines are %g%% confidence intervals over pairs that share a seed, each taken alone. A dot is filled if its line leaves out zero.", 100*stats.Confidence))
+	f.Note(fmt.Sprintf("Lines are %g%% confidence intervals over pairs that share a seed. A filled dot has p < 0.05, with Holm's correction for its panel.", 100*stats.Confidence))
 	if slices.ContainsFunc(all, results.Contrast.Short) {
 		f.Note("A trial ended short of its siblings: the table marks it.")
 	}
@@ -94,9 +94,10 @@ func changeName(c results.Contrast, headings map[string]string) string {
 // addEffects draws the i-th effect at the height -i.
 func addEffects(p *plot.Plot, effects []results.Effect) {
 	p.Add(&plotter.Line{XYs: plotter.XYs{{Y: 0.6}, {Y: 0.4 - float64(len(effects))}}, LineStyle: draw.LineStyle{Color: muted, Width: 0.7}})
+	corrected := stats.Holm(results.Each(effects, func(e results.Effect) float64 { return e.P }))
 	for i, e := range effects {
 		y, glyph := -float64(i), draw.GlyphStyle{Color: muted, Radius: 2.2, Shape: draw.RingGlyph{}}
-		if e.Clear() {
+		if stats.Stars(corrected[i]) != "" {
 			glyph.Color, glyph.Shape = Palette[0], draw.CircleGlyph{}
 		}
 		if drawable(e.Low) && drawable(e.High) {

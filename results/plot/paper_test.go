@@ -8,6 +8,9 @@ import (
 	"strings"
 	"testing"
 
+	"codeberg.org/go-pdf/fpdf"
+	"gonum.org/v1/plot/vg"
+
 	"ablate/internal/usage"
 	"ablate/results"
 	"ablate/results/resultstest"
@@ -59,6 +62,20 @@ func TestTheForestSpansZeroAndTheEffect(t *testing.T) {
 	p := f.rows[0].panels[0]
 	if ticks := p.Y.Tick.Marker.Ticks(p.Y.Min, p.Y.Max); len(ticks) != 1 || ticks[0].Label != "без dropout" || p.X.Min >= 0 || p.X.Max <= 0.5 || p.X.Max > 0.6 {
 		t.Errorf("got %v, from %v to %v", ticks, p.X.Min, p.X.Max)
+	}
+}
+
+func TestALineOfNoWidthIsNotDrawn(t *testing.T) {
+	for width, want := range map[vg.Length]bool{0: false, 1: true} {
+		c := pdfCanvas{doc: fpdf.New("", "pt", "", "")}
+		c.doc.SetCompression(false)
+		c.doc.AddPage()
+		c.SetLineWidth(width)
+		c.Stroke(vg.Rectangle{}.Path())
+		var file strings.Builder
+		if err := c.doc.Output(&file); err != nil || strings.Contains(file.String(), "\nS\n") != want {
+			t.Errorf("at width %v: %v", width, err)
+		}
 	}
 }
 

@@ -71,8 +71,14 @@ func (c pdfCanvas) Translate(to vg.Point)        { c.put("cm", vg.Point{X: 1}, v
 func (c pdfCanvas) Rotate(angle float64) {
 	c.put("cm", polar(angle), polar(angle+math.Pi/2), vg.Point{})
 }
-func (c pdfCanvas) Stroke(path vg.Path) { c.trace(path, "S") }
-func (c pdfCanvas) Fill(path vg.Path)   { c.trace(path, "f") }
+func (c pdfCanvas) Fill(path vg.Path) { c.trace(path, "f") }
+
+// Stroke draws nothing at no width, where PDF would draw a hairline.
+func (c pdfCanvas) Stroke(path vg.Path) {
+	if c.doc.GetLineWidth() > 0 {
+		c.trace(path, "S")
+	}
+}
 
 func (c pdfCanvas) Scale(x, y float64) {
 	c.put("cm", vg.Point{X: vg.Length(x)}, vg.Point{Y: vg.Length(y)}, vg.Point{})

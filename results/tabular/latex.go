@@ -85,11 +85,18 @@ func (g *Table) latexFloat(p *printer, alignment string) {
 	p.print(`\end`, environment, "\n")
 }
 
-// latexRow gives all cells of a column the same room for stars, so that their digits line up.
+// latexRow gives all cells of a column the same room for deviations and stars, so that their digits line up.
 func (g *Table) latexRow(p *printer, row []Cell) {
 	texts := make([]string, len(row))
 	for i, cell := range row {
 		texts[i] = latexCell(cell)
+		if own := spreadDigits(cell); own > 0 {
+			most := own
+			for _, other := range g.Rows {
+				most = max(most, spreadDigits(other[i]))
+			}
+			texts[i] = strings.Replace(texts[i], `\pm$ `, `\pm$ `+strings.Repeat(`\phantom{0}`, most-own), 1)
+		}
 		if stars := cell.Mark; texts[i] != "" && g.hang(i) > 0 {
 			if stars != "" {
 				stars = `\rlap{$^{` + stars + `}$}`
@@ -98,6 +105,14 @@ func (g *Table) latexRow(p *printer, row []Cell) {
 		}
 	}
 	p.print(strings.Join(texts, " & "), " \\\\\n")
+}
+
+// spreadDigits counts those before the point of a cell's deviation.
+func spreadDigits(c Cell) int {
+	if _, spread, ok := strings.Cut(c.Text, " ± "); ok && c.numeric() {
+		return len(spread) - len(strings.TrimLeft(spread, "0123456789"))
+	}
+	return 0
 }
 
 func sentence(text string) string {
