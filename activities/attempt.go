@@ -42,6 +42,10 @@ type attempt struct {
 	held    atomic.Bool   // the program is waiting for the worker, so its clocks stand still
 	talking atomic.Bool   // the current process has reported
 
+	usage       sweeps.Usage
+	gpuMemory   atomic.Int64 // the peak in bytes that the driver has shown
+	torchMemory int64        // the sum of the peaks that PyTorch has counted in the current program
+
 	began time.Duration // the value of awake when the program was last started from a checkpoint or its beginning
 
 	// While a process runs, only the goroutine that reads its output touches the fields below.
@@ -76,7 +80,7 @@ func (a *attempt) run() {
 	var delivery sync.WaitGroup
 	delivery.Go(a.deliver)
 	end := a.runWithFiles()
-	end.Awake, end.Error = a.awake, a.log.hide(end.Error)
+	end.Awake, end.Usage, end.Error = a.awake, a.usage, a.log.hide(end.Error)
 	a.log.close()
 	a.outbox.end(end)
 	delivery.Wait()
@@ -149,6 +153,12 @@ func startOutcome(err error) protocol.Outcome {
 // restore fills the checkpoint folder from the newest sound checkpoint.
 func (a *attempt) restore() error {
 	var start protocol.Start
+	if len(a.reported) > 0 { // by an earlier process of this attempt
+		a.Curves = nil
+	}
+	if start.Keep = len(a.Curves) > 0; start.Keep {
+		start.From.Step = a.Step
+	}
 	a.counters, a.began = report.Counters{}, a.awake
 	for _, checkpoint := range a.Checkpoints {
 		var damage error
@@ -173,7 +183,7 @@ func (a *attempt) restore() error {
 	}
 	if a.executed && start.From.Key == "" {
 		clear(a.reported)
-		a.scored = false
+		a.scored, a.Reported = false, a.Reported && start.Keep
 		if err := errors.Join(os.RemoveAll(a.scratch.checkpoint()), os.Mkdir(a.scratch.checkpoint(), 0o777)); err != nil {
 			return err
 		}

@@ -217,7 +217,7 @@ func (a *attempt) deliver() {
 				a.outbox.settle(true)
 				continue
 			}
-			batch = protocol.Batch{Step: p.Step, Log: p.Log, Checkpoints: orphans, End: &protocol.End{Outcome: protocol.Stopped, Awake: p.End.Awake}}
+			batch = protocol.Batch{Step: p.Step, Log: p.Log, Checkpoints: orphans, End: &protocol.End{Outcome: protocol.Stopped, Awake: p.End.Awake, Usage: p.End.Usage}}
 		}
 		seq++
 		batch.Sweep, batch.Trial, batch.Attempt, batch.Claim, batch.Seq = a.sweep.active.Sweep, a.Trial, a.Attempt, a.Claim, seq

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"ablate/activities/report"
 	"ablate/activities/supervisor"
@@ -38,6 +39,8 @@ func splitLines(data []byte, atEOF bool) (int, []byte, error) {
 // reader takes the reports from a process's output, and logs the rest.
 type reader struct {
 	*attempt
+	loggers
+	mu       sync.Mutex // lines of output and calls to loggers take turns
 	process  *supervisor.Process
 	finder   report.Finder
 	drawn    []byte // the last state of a line that is drawn over and over
@@ -53,9 +56,13 @@ func (a *attempt) read(p *supervisor.Process) error {
 	lines := bufio.NewScanner(p)
 	lines.Buffer(make([]byte, 16<<10), longestLine)
 	lines.Split(splitLines)
+	stop := r.followLoggers()
 	for lines.Scan() {
+		r.mu.Lock()
 		r.take(lines.Bytes())
+		r.mu.Unlock()
 	}
+	stop()
 	if len(r.drawn) > 0 {
 		a.log.add(r.drawn)
 	}
@@ -129,12 +136,19 @@ func (r *reader) warn(text string) {
 
 func (r *reader) record(found report.Report) {
 	r.talking.Store(true)
+	r.beforePrinted(found)
 	if r.sweep.traits.OwnSteps && found.Step != report.NoStep {
 		r.counters.Step = found.Step
 	} else if moves := r.counters.Place(found); moves != nil {
 		r.outbox.addMoves(moves)
 	}
-	step := r.counters.Step
+	if r.store(found, r.counters.Step); found.Checkpoint {
+		r.checkpoint(found.Best, r.process)
+	}
+}
+
+func (r *reader) store(found report.Report, step int64) {
+	r.takeUp(found, step)
 	if r.outbox.full() {
 		r.held.Store(true)
 		for r.outbox.full() && wait.Sleep(r.suspended, tick, nil) {
@@ -142,6 +156,9 @@ func (r *reader) record(found report.Report) {
 		r.held.Store(false)
 	}
 	r.outbox.addPoints(step, r.admit(found.Metrics))
+	if r.file != nil {
+		r.showStep()
+	}
 	for _, text := range found.Texts {
 		if text.Name == r.sweep.definition.Metric {
 			r.warn(text.Name + " is reported as a text or a list, not as a number")
@@ -151,12 +168,9 @@ func (r *reader) record(found report.Report) {
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(found.Media)) {
-		if err := r.attach(name, found.Media[name]); err != nil {
+		if err := r.attach(name, found.Media[name], step); err != nil {
 			r.log.note("%s of step %d is left out: %v", name, step, err)
 		}
-	}
-	if found.Checkpoint {
-		r.checkpoint(found.Best, r.process)
 	}
 }
 
@@ -187,14 +201,19 @@ func (r *reader) name(name string) string {
 	return r.reported[name]
 }
 
-// attach stores a picture or a sound, and removes it from the scratch folder, which must not grow.
-func (a *attempt) attach(name, path string) error {
+// discardMedia removes a file if it is in the scratch folder, which must not grow.
+func (a *attempt) discardMedia(path string) {
+	if strings.HasPrefix(filepath.Clean(path), a.scratch.media()+"/") {
+		_ = os.Remove(path)
+	}
+}
+
+// attach stores a picture or a sound.
+func (a *attempt) attach(name, path string, step int64) error {
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(a.dir, path)
 	}
-	if strings.HasPrefix(filepath.Clean(path), a.scratch.media()+"/") {
-		defer func() { _ = os.Remove(path) }()
-	}
+	defer a.discardMedia(path)
 	if info, err := os.Stat(path); err != nil {
 		return err
 	} else if !info.Mode().IsRegular() || info.Size() > largestMedia {
@@ -214,6 +233,6 @@ func (a *attempt) attach(name, path string) error {
 	default:
 		return errors.New("it must be PNG, JPEG, GIF, WebP, WAV, MP3 or Ogg")
 	}
-	a.outbox.addMedia(protocol.Media{Step: a.counters.Step, Name: name, MIME: mime, Data: data})
+	a.outbox.addMedia(protocol.Media{Step: step, Name: name, MIME: mime, Data: data})
 	return nil
 }

@@ -60,6 +60,7 @@ func scratchOf(k *supervisor.Supervisor) scratch { return scratch(filepath.Join(
 
 func (s scratch) checkpoint() string { return filepath.Join(string(s), "checkpoint") }
 func (s scratch) media() string      { return filepath.Join(string(s), "media") }
+func (s scratch) logged() string     { return filepath.Join(string(s), "logged") }
 
 func (s scratch) create() error {
 	if err := errors.Join(os.Mkdir(string(s), 0o777), os.Mkdir(s.checkpoint(), 0o777), os.Mkdir(s.media(), 0o777)); err != nil {

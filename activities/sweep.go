@@ -2,6 +2,7 @@ package activities
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"os"
 	"slices"
@@ -93,6 +94,12 @@ func (a *attempt) launch() (supervisor.Program, error) {
 		"ABLATE_THREADS":        strconv.Itoa(a.threads),
 		"ABLATE_CHECKPOINT_DIR": a.scratch.checkpoint(),
 		"ABLATE_MEDIA_DIR":      a.scratch.media(),
+		"ABLATE_LOGGED":         a.scratch.logged(),
+		"ABLATE_METRIC":         a.sweep.definition.Metric,
+		"ABLATE_COUNTS":         "",
+	}
+	if counts, _ := json.Marshal(a.counters.Counts); len(a.counters.Counts) > 0 && len(counts) < 64<<10 { // numbers always marshal
+		variables["ABLATE_COUNTS"] = string(counts)
 	}
 	process, err := a.workspace.Process(sweeps.Attempt{
 		Trial: sweeps.Trial{ID: a.Trial, Seed: a.Seed, Params: a.Params},

@@ -49,8 +49,10 @@ func (a *attempt) watch(process *supervisor.Process) (e ending) {
 		e.Exit, e.err = process.Wait()
 		close(exited)
 	}()
+	go a.watchGPU(exited)
 	e.asked, e.catches = a.supervise(process, exited)
 	reading.Wait()
+	a.measure(e)
 	return e
 }
 

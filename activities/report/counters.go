@@ -15,6 +15,27 @@ type Counters struct {
 	Step   int64 // of the latest report, as stored
 	Given  int64 // and as the program gave it
 	Series map[string]*series
+
+	Loggers *Counters        `json:",omitempty"` // for the names that a script gives to its loggers
+	Counts  map[string]int64 `json:",omitempty"` // the next step of each counter that numbers such calls
+}
+
+// OfLoggers returns Loggers, which it makes if need be.
+func (c *Counters) OfLoggers() *Counters {
+	if c.Loggers == nil {
+		c.Loggers = &Counters{}
+	}
+	return c.Loggers
+}
+
+// Count notes the step that a counter has given.
+func (c *Counters) Count(counter string, step int64) {
+	if c.Counts == nil {
+		c.Counts = map[string]int64{}
+	}
+	if c.Counts[counter] > 0 || len(c.Counts) < mostSeries {
+		c.Counts[counter] = step + 1
+	}
 }
 
 // series is one pass of a name's steps, as the program gave them.
@@ -41,16 +62,7 @@ func (c *Counters) Save() string {
 
 // Place sets Step to that of a report. The moves must be made before it is stored.
 func (c *Counters) Place(r Report) (moves []protocol.Move) {
-	names := make([]string, 0, 16)
-	for name := range r.Media {
-		names = append(names, name)
-	}
-	for _, metric := range r.Metrics {
-		names = append(names, metric.Name)
-	}
-	for _, text := range r.Texts {
-		names = append(names, text.Name)
-	}
+	names := r.Names()
 	given, shift := r.Step, c.Step-c.Given
 	switch {
 	case given == NoStep && len(r.Metrics) == 0:

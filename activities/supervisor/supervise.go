@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net"
 	"os"
+	"runtime"
 	"syscall"
 	"time"
 )
@@ -65,8 +66,9 @@ func keep(scratch string) error {
 		joinGroup(pid)
 		aimTripwire(pid)
 		if tell(event{PID: pid}, err); err == nil {
-			status := watch(pid, orders)
-			tell(event{Exit: Exit{status, signalSeen()}}, nil)
+			ended := watch(pid, orders)
+			ended.Signal = signalSeen()
+			tell(event{Exit: ended}, nil)
 		}
 	}
 	return os.RemoveAll(scratch)
@@ -114,6 +116,15 @@ func spawn(program *Program, files *net.UnixConn) (pid int, err error) {
 type exit struct {
 	pid    int
 	status syscall.WaitStatus
+	usage  syscall.Rusage // with that of the children that it waited for
+}
+
+// peakMemory is in bytes. Linux counts kibibytes.
+func (e exit) peakMemory() int64 {
+	if runtime.GOOS == "darwin" {
+		return e.usage.Maxrss
+	}
+	return e.usage.Maxrss << 10
 }
 
 // reap reports each child's end, until there is no child left.
@@ -123,8 +134,9 @@ func reap() <-chan exit {
 		defer close(exits)
 		for {
 			var status syscall.WaitStatus
-			if pid, err := syscall.Wait4(-1, &status, 0, nil); err == nil {
-				exits <- exit{pid, status}
+			var usage syscall.Rusage
+			if pid, err := syscall.Wait4(-1, &status, 0, &usage); err == nil {
+				exits <- exit{pid, status, usage}
 			} else if err != syscall.EINTR {
 				return
 			}
@@ -133,8 +145,8 @@ func reap() <-chan exit {
 	return exits
 }
 
-// watch returns the program's status once all of its processes have ended.
-func watch(program int, orders <-chan order) (status syscall.WaitStatus) {
+// watch returns how the program ended, once all of its processes have ended.
+func watch(program int, orders <-chan order) (result Exit) {
 	exits := reap()
 	var ended time.Time
 	var killing bool
@@ -146,10 +158,11 @@ func watch(program int, orders <-chan order) (status syscall.WaitStatus) {
 			if !more {
 				joinGroup(0)
 				killUnadopted(program)
-				return status
+				return result
 			}
+			result.CPU, result.Memory = result.CPU+time.Duration(e.usage.Utime.Nano()+e.usage.Stime.Nano()), max(result.Memory, e.peakMemory())
 			if e.pid == program {
-				status, ended, rounds = e.status, time.Now(), time.Tick(20*time.Millisecond)
+				result.Status, ended, rounds = e.status, time.Now(), time.Tick(20*time.Millisecond)
 			}
 		case o, more := <-orders:
 			if !more {

@@ -13,6 +13,7 @@ import (
 	"os"
 	"os/exec"
 	"syscall"
+	"time"
 )
 
 // ErrLost says that the supervisor itself was killed, which is no fault of the trial.
@@ -43,6 +44,9 @@ type event struct {
 type Exit struct {
 	Status syscall.WaitStatus
 	Signal Origin // of a SIGTERM, SIGINT or SIGHUP that reached its whole process group, or the supervisor
+
+	CPU    time.Duration // of all its processes
+	Memory int64         // the most bytes that one of them had resident
 }
 
 // Origin is where a signal came from.

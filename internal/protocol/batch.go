@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"ablate/results/tabular"
+	"ablate/sweeps"
 )
 
 // Batch is what an attempt has to say since its last batch. It is committed whole or not at all, in the
@@ -32,12 +33,14 @@ type Batch struct {
 type Start struct {
 	From    Checkpoint // the zero value for the very beginning, where not even step 0 is kept
 	Damaged []string   `json:",omitempty"` // keys of the newer checkpoints that failed their check
+	Keep    bool       `json:",omitempty"` // nothing is forgotten yet, since the program may resume by itself
 }
 
 // Move says that what is stored under a name after a step belongs so many steps earlier.
 type Move struct {
 	Name      string
 	After, By int64
+	Drop      bool `json:",omitempty"` // it is forgotten instead
 }
 
 // Text is a reported string or list.
@@ -67,6 +70,7 @@ type End struct {
 	Outcome Outcome
 	Error   string        `json:",omitempty"` // the cause on one line; then, perhaps, the last lines of output
 	Awake   time.Duration // how long it ran
+	Usage   sweeps.Usage  `json:",omitzero"`
 }
 
 // Outcome is the kind of an attempt's end.

@@ -116,6 +116,9 @@ type Assignment struct {
 
 	// Checkpoints are those to resume from, newest first. They may belong to a shorter trial.
 	Checkpoints []Checkpoint
+	// Curves are what a program without Checkpoints has reported so far, by name, and Step is where it had got to.
+	Curves map[string]sweeps.Span `json:",omitempty"`
+	Step   int64                  `json:",omitempty"`
 	// Reported says that the trial has reported the sweep's metric before.
 	Reported bool
 	// Waiting is how many more trials of any sweep could start now; any large number if that is open-ended.

@@ -110,7 +110,11 @@ func (s *sweep) inherit(tx *store.Tx, m store.SweepTrial) error {
 func assign(tx *store.Tx, s *sweep, trial store.Trial) (protocol.Assignment, error) {
 	assignment := protocol.Assignment{Trial: trial.ID, Attempt: trial.Attempts, Params: trial.Params, Seed: trial.Seed, Folder: trial.Folder, Archive: trial.Archive}
 	checkpoints, err := tx.Checkpoints(trial.Key)
-	if err != nil || len(checkpoints) == 0 {
+	if err == nil && len(checkpoints) == 0 && trial.Attempts > 1 && s.file.Workload.Rules().OwnCode {
+		assignment.Step = trial.Step
+		assignment.Curves, err = tx.Spans(trial.Key)
+	}
+	if err != nil || len(checkpoints)+len(assignment.Curves) == 0 {
 		return assignment, err
 	}
 	for _, checkpoint := range checkpoints {

@@ -25,6 +25,11 @@ func (c *Scheduler) Commit(_ context.Context, batch protocol.Batch) (verdict pro
 }
 
 func (c *Scheduler) commit(tx *store.Tx, batch protocol.Batch) (protocol.Verdict, error) {
+	if batch.End != nil && batch.End.Usage.Memory > 0 {
+		if err := tx.SaveUsage(batch.Trial, batch.Attempt, batch.Claim, batch.End.Usage); err != nil {
+			return "", err
+		}
+	}
 	attempt, running, err := tx.RunningAttempt(batch.Trial, batch.Attempt)
 	if err != nil {
 		return "", err

@@ -8,7 +8,7 @@ import (
 
 // record stores what a batch holds, and returns its points by metric.
 func record(tx *store.Tx, attempt store.Attempt, batch protocol.Batch) (map[string][]sweeps.Point, error) {
-	if batch.Start != nil {
+	if batch.Start != nil && !batch.Start.Keep {
 		if err := tx.Resumed(attempt, store.Checkpoint{Key: batch.Start.From.Key, Step: batch.Start.From.Step}); err != nil {
 			return nil, err
 		}
@@ -17,7 +17,13 @@ func record(tx *store.Tx, attempt store.Attempt, batch protocol.Batch) (map[stri
 		batch.Step = attempt.Step
 	}
 	for _, m := range batch.Moves {
-		if err := tx.MoveBack(attempt.Trial, m.Name, m.After, m.By); err != nil {
+		var err error
+		if m.Drop {
+			err = tx.Drop(attempt, m.Name, m.After)
+		} else {
+			err = tx.MoveBack(attempt.Trial, m.Name, m.After, m.By)
+		}
+		if err != nil {
 			return nil, err
 		}
 	}

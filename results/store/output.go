@@ -4,6 +4,8 @@ import (
 	"context"
 	"encoding/json"
 	"time"
+
+	"ablate/sweeps"
 )
 
 // AttemptRecord is an attempt as a trial's page shows it.
@@ -101,8 +103,9 @@ func (db *DB) LatestTexts(ctx context.Context, sweep int64, trials []int64) ([]L
 	keys, _ := json.Marshal(trials) // numbers always encode
 	return all(db.query(ctx), func(t *LatestText) []any { return []any{&t.Trial, &t.Name, (*[]byte)(&t.Value)} },
 		`SELECT trial, name, value FROM (SELECT x.trial, x.name, max(x.step) AS step FROM sweep_trials m JOIN texts x USING (trial)
-			WHERE m.sweep = ? AND m.trial IN (SELECT value FROM json_each(?)) AND x.step <= coalesce(m.end_step, x.step) GROUP BY x.trial, x.name)
-		JOIN texts USING (trial, name, step)`, sweep, string(keys))
+			WHERE m.sweep = ? AND m.trial IN (SELECT value FROM json_each(?)) AND x.step <= coalesce(m.end_step, x.step)
+				AND x.name NOT IN (?, ?) GROUP BY x.trial, x.name)
+		JOIN texts USING (trial, name, step)`, sweep, string(keys), sweeps.SettingsText, sweeps.SummaryText)
 }
 
 // textsKept is how many of the last values of a text are kept.

@@ -70,6 +70,9 @@ func (w workspace) Repair(output string) string {
 	if revealed, err := w.folder.Reveal(output); err == nil && revealed != nil {
 		return "starting again with " + snapshot.Some(revealed) + " of the project"
 	}
+	if moved, _ := w.folder.SetAside(output); moved != nil { // else the program's own error stands
+		return "starting again without " + snapshot.Some(moved) + ", which a kill may have cut short"
+	}
 	return ""
 }
 

@@ -61,3 +61,9 @@ CREATE TABLE checkpoint_claim ( -- one row: which part of the checkpoint store i
 );
 
 CREATE INDEX trials_by_archive ON trials (archive) WHERE archive != '';
+
+-- What an attempt's processes used. It is 0 for one that was lost.
+
+ALTER TABLE attempts ADD COLUMN cpu_seconds REAL NOT NULL DEFAULT 0;
+ALTER TABLE attempts ADD COLUMN peak_memory INTEGER NOT NULL DEFAULT 0 /* bytes, of its largest process */;
+ALTER TABLE attempts ADD COLUMN gpu_memory INTEGER NOT NULL DEFAULT 0 /* bytes at the peak */;

@@ -2,7 +2,6 @@ package folder
 
 import (
 	"crypto/rand"
-	_ "embed"
 	"errors"
 	"fmt"
 	"io"
@@ -11,19 +10,21 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"syscall"
 	"time"
 
 	"ablate/internal/disk"
 	"ablate/internal/lazy"
+	"ablate/sweeps/command/python"
 	"ablate/sweeps/kept"
 	"ablate/sweeps/snapshot"
 )
 
-//go:embed sitecustomize.py
-var sitecustomize []byte
+// pythonFolder holds the modules that a trial's Python loads at its start.
+const pythonFolder = ".ablate-python"
 
-const pythonHook = ".ablate-python/sitecustomize.py"
+var pythonModules = sync.OnceValue(python.Modules)
 
 // Folder is where one attempt runs.
 type Folder struct {
@@ -31,6 +32,9 @@ type Folder struct {
 	p    *Project
 	view *view
 	name string // of the trial's files
+
+	entered  time.Time
+	setAside []string // the checkpoints that the program could not read
 }
 
 // Enter gives an attempt a folder, with the files that the trial's earlier attempts left. The folder has the same
@@ -63,6 +67,7 @@ func (p *Project) Enter(name string, attempt int) (f *Folder, err error) {
 	if err := restore(kept.Dir(p.Base, name), filepath.Join(f.path, f.From)); err != nil {
 		return nil, errors.Join(fmt.Errorf("bringing back the trial's files: %w", err), f.Leave(false))
 	}
+	f.entered, f.setAside = time.Now(), nil
 	return f, nil
 }
 
@@ -107,8 +112,8 @@ func (f *Folder) put(path string, e entry) (err error) {
 		err = os.Symlink(e.Source, target)
 	case stored:
 		content := f.p.Snapshot.Contents[e.Source]
-		if path == pythonHook {
-			content = sitecustomize
+		if name, ours := strings.CutPrefix(path, pythonFolder+"/"); ours {
+			content = pythonModules()[name]
 		}
 		err = write(target, e, func(file *os.File) error { _, err := file.Write(content); return err })
 	case copied:
@@ -164,7 +169,7 @@ func (f *Folder) Argument(word string) string {
 func (f *Folder) Variables(variables map[string]string) {
 	variables["PWD"] = f.Workdir()
 	variables["ABLATE_PROJECT"], variables["ABLATE_PROJECT_COPY"] = f.p.top, f.path
-	variables["PYTHONPATH"] = strings.TrimSuffix(filepath.Join(f.path, filepath.Dir(pythonHook))+":"+os.Getenv("PYTHONPATH"), ":")
+	variables["PYTHONPATH"] = strings.TrimSuffix(filepath.Join(f.path, pythonFolder)+":"+os.Getenv("PYTHONPATH"), ":")
 	// `uv run` would install the copy into the project's environment, in place of the project.
 	if _, set := os.LookupEnv("UV_NO_SYNC"); !set && f.Layout[filepath.Join(f.p.root, ".venv")].Kind == link {
 		variables["UV_NO_SYNC"] = "1"

@@ -112,7 +112,9 @@ func (p *Project) liveWorkdir() string { return filepath.Join(p.Root, p.Snapshot
 func (p *Project) addSnapshot() {
 	// One time for all files tells them from what a trial writes, on a file system with coarse times too.
 	stamp := time.Now().Add(-2 * time.Second).Truncate(2 * time.Second).Unix()
-	p.addStored(pythonHook, entry{Kind: stored, Source: pythonHook, Size: int64(len(sitecustomize)), Time: stamp}, true)
+	for name, content := range pythonModules() {
+		p.addStored(filepath.Join(pythonFolder, name), entry{Kind: stored, Source: name, Size: int64(len(content)), Time: stamp}, true)
+	}
 	for _, f := range p.Snapshot.Files {
 		if path := filepath.Join(p.root, f.Path); f.Unstored {
 			p.live[path] = true

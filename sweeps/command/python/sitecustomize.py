@@ -1,4 +1,5 @@
-"""Makes a trial import the stored copy of its project, also where `pip install -e` or sys.path names the project itself."""
+"""Makes a trial import the stored copy of its project, also where `pip install -e` or sys.path names the project itself,
+and has its loggers followed."""
 
 import os
 import sys
@@ -47,4 +48,8 @@ def _import_users_own() -> None:
 
 if "ABLATE_PROJECT" in os.environ:
     _redirect(os.environ["ABLATE_PROJECT"].rstrip("/"), os.environ["ABLATE_PROJECT_COPY"])
+    if "ABLATE_LOGGED" in os.environ and sys.version_info >= (3, 7):
+        import ablate_capture
+
+        sys.meta_path.insert(0, ablate_capture.Finder())
 _import_users_own()
