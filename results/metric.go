@@ -33,6 +33,8 @@ func (s *Set) Direction(metric string) Direction {
 	var goal string
 	if i := slices.IndexFunc(s.Parts(), func(p *Set) bool { return p.Metric == metric }); i >= 0 {
 		goal = s.Parts()[i].Goal
+	} else if i := slices.Index(s.Objectives(), metric); i > 0 {
+		goal = s.About.Objectives[i-1].Goal
 	} else {
 		goal = sweeps.UsualGoal(metric)
 	}
@@ -90,6 +92,7 @@ func (s *Set) MainMetrics() []string {
 		return names
 	}
 	add(s.Metric)
+	add(s.About.OtherMetrics()...)
 	if s.Conventions.Metrics != nil {
 		add(s.Conventions.Metrics(Each(s.Trials, func(t *Trial) map[string]any { return t.Params }))...)
 		if add(s.publishedMetrics()...); len(names) == 0 {

@@ -33,12 +33,13 @@ type Set struct {
 	DB        store.Reader // for what is read on demand, such as curves
 	Workloads sweeps.Workloads
 
+	definition []byte
 	parts      []*Set               // if there are several
 	parameters []string             // as Parameters found them
 	directions map[string]Direction // those that the user gave
 }
 
-// Load reads one sweep or several, with the last value of each metric of each trial.
+// Load reads one sweep or several, with the values that score its trials: their last, unless metric.summary is best.
 func Load(ctx context.Context, db store.Reader, workloads sweeps.Workloads, names ...string) (*Set, error) {
 	var parts []*Set
 	for i, name := range names {
@@ -56,7 +57,8 @@ func Load(ctx context.Context, db store.Reader, workloads sweeps.Workloads, name
 	if len(parts) == 0 {
 		return nil, usage.Errorf("name a sweep")
 	}
-	return join(parts), nil
+	s := join(parts)
+	return s, s.takeValuesAt(ctx, "")
 }
 
 // LoadSome is Load for the trials with the given ids alone, which it does not compare with their siblings.
@@ -95,7 +97,7 @@ func describe(ctx context.Context, db store.Reader, workloads sweeps.Workloads, 
 	if err != nil {
 		return nil, err
 	}
-	s := &Set{SweepRow: stored, DB: db, Workloads: workloads, directions: map[string]Direction{}}
+	s := &Set{SweepRow: stored, DB: db, Workloads: workloads, definition: definition, directions: map[string]Direction{}}
 	if s.About, err = sweeps.Describe(definition); err != nil {
 		return nil, err
 	}
@@ -103,7 +105,13 @@ func describe(ctx context.Context, db store.Reader, workloads sweeps.Workloads, 
 	if workload == nil {
 		return nil, usage.Errorf("%s runs the workload %q, which this ablate lacks", name, s.About.WorkloadName())
 	}
-	if s.Conventions = workload.Conventions(); s.Synthetic && s.Conventions.Synthetic != nil {
+	s.Conventions = workload.Conventions()
+	if unused, conditional := s.Conventions.Unused, s.About.Conditional; conditional != nil {
+		s.Conventions.Unused = func(name string) bool {
+			return unused != nil && unused(name) || slices.ContainsFunc(conditional, func(p string) bool { return name == p || strings.HasPrefix(name, p+".") })
+		}
+	}
+	if s.Synthetic && s.Conventions.Synthetic != nil {
 		s.DataLabel, err = s.Conventions.Synthetic(manifest)
 	}
 	return s, err

@@ -25,7 +25,8 @@ type Trial struct {
 	Texts     map[string]any // the latest string or Literal of each name, after ReadTexts
 	ShortOf   int64          // the step that its siblings reached, if it was done before that
 
-	copied bool // its configuration's seeds are copies of one run
+	last   map[string]float64 // Metrics as they were read, once they are from another step
+	copied bool               // its configuration's seeds are copies of one run
 }
 
 // ShortID is enough of the id to name the trial on the command line.

@@ -2,6 +2,7 @@ package results
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"strings"
 
@@ -11,7 +12,7 @@ import (
 // View chooses trials, and the values that stand for them.
 type View struct {
 	Where              []string // conditions such as lr>=0.1; all must hold
-	At                 string   // "last" (or empty), "best", or "best:METRIC"
+	At                 string   // "last", "best" or "best:METRIC"; empty for the sweep's metric.summary
 	Maximize, Minimize []string // metrics whose direction the sweep does not give
 
 	// EachTrial tests a condition on a metric against each trial's own value. Otherwise
@@ -43,6 +44,17 @@ func (s *Set) Apply(ctx context.Context, v View) error {
 
 // takeValuesAt replaces each trial's last values with those at its best step, if View.At asks for that.
 func (s *Set) takeValuesAt(ctx context.Context, at string) error {
+	if at == "" && s.About.Metric.Summary == "best" && s.IsMetric(s.Metric) {
+		if at = "best"; s.BestBy == s.Metric && len(s.directions) == 0 {
+			return nil
+		}
+	}
+	for _, t := range s.All {
+		if t.last != nil {
+			t.Metrics, t.last = t.last, nil
+		}
+	}
+	s.BestBy = ""
 	word, metric, named := strings.Cut(at, ":")
 	switch {
 	case at == "" || at == "last":
@@ -64,12 +76,27 @@ func (s *Set) takeValuesAt(ctx context.Context, at string) error {
 		if err != nil {
 			return err
 		}
-		for _, t := range part.Trials {
-			t.Metrics = values[t.Key]
+		for _, t := range part.All {
+			t.Metrics, t.last = values[t.Key], t.Metrics
+			if s.About.Metric.Summary == "best" { // what is first reported after that step, as in a final test, stays
+				whole := map[string]float64{}
+				maps.Copy(whole, t.last)
+				maps.Copy(whole, t.Metrics)
+				t.Metrics = whole
+			}
 		}
 	}
 	s.BestBy = metric
 	return nil
+}
+
+// At is a copy of the set with its values at another step, given as View.At.
+func (s *Set) At(ctx context.Context, at string) (*Set, error) {
+	other, copies := *s, map[*Trial]*Trial{}
+	other.All = Each(s.All, func(t *Trial) *Trial { copied := *t; copies[t] = &copied; return &copied })
+	err := other.takeValuesAt(ctx, at)
+	other.Trials = Each(s.Trials, func(t *Trial) *Trial { return copies[t] })
+	return &other, err
 }
 
 // Notes say what the values are and where they come from.

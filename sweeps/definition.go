@@ -13,9 +13,10 @@ const firstFormat, definitionFormat = 1, 2
 // Definition is a stored sweep. With the workload's Facts, which are further keys of the same JSON object,
 // it holds all that the sweep's trials follow from.
 type Definition struct {
-	Format  int     `json:"format"`
-	Summary Summary `json:"summary"`
-	Source  Source  `json:"source"`
+	Format  int       `json:"format"`
+	Summary Summary   `json:"summary"`
+	Source  Source    `json:"source"`
+	Lessons []Outcome `json:"lessons,omitempty"`
 }
 
 // Definition is the sweep as JSON, to be stored. file.Open gives the sweep back, and Describe its summary.
@@ -24,7 +25,7 @@ func (s *Sweep) Definition() []byte {
 	if s.Source.Old != nil {
 		format = firstFormat
 	}
-	text, _ := json.Marshal(Definition{format, s.Summary, s.Source}) // its one float is finite
+	text, _ := json.Marshal(Definition{format, s.Summary, s.Source, s.Lessons}) // its floats are finite
 	if facts, _ := json.Marshal(s.Setup.Facts()); len(facts) > len("{}") {
 		text = append(append(text[:len(text)-1], ','), facts[1:]...)
 	}

@@ -49,7 +49,9 @@ func (s *Sweep) excludes(p Combination, seed int64) bool {
 	for i, key := range keys {
 		for _, rule := range e.ByValue[i][key] {
 			if !slices.ContainsFunc(rule.Conditions, func(c Condition) bool { return !c.Values[keys[c.Subject]] }) {
-				rule.Used, excluded = true, true
+				if excluded = true; !s.Searching() { // a search may draw on several goroutines
+					rule.Used = true
+				}
 			}
 		}
 	}

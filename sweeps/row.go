@@ -27,8 +27,9 @@ type Parameter struct {
 	Name  string   // dotted if nested
 	Path  []string // the keys that lead to it in a trial's JSON
 	At    syntax.Place
-	InRow bool // a row sets it, not the whole file
-	Type  Type // nil if the workload takes any value
+	InRow bool          // a row sets it, not the whole file
+	Type  Type          // nil if the workload takes any value
+	When  []Requirement // it exists only if all are met
 
 	Values       []any        // a fixed value, or an axis. nil for a range that a search draws from
 	Distribution Distribution // set in a search, unless the value is fixed
@@ -42,10 +43,13 @@ type Combination struct {
 	Values []any
 }
 
-// Combinations yields every combination of the row's axes. It reuses the slice of values.
+// Combinations yields every combination of the row's axes, in which a parameter that does not apply has
+// its first value alone. It reuses the slice of values.
 func (w *Row) Combinations(yield func(Combination) bool) {
 	p := Combination{w, make([]any, len(w.Parameters))}
+	order, _ := w.Order()
 	index := make([]int, len(w.Parameters))
+	value := func(i int) any { return p.Values[i] }
 	for {
 		for i, parameter := range w.Parameters {
 			p.Values[i] = parameter.Values[index[i]]
@@ -53,14 +57,17 @@ func (w *Row) Combinations(yield func(Combination) bool) {
 		if !yield(p) {
 			return
 		}
-		i := len(index) - 1
-		for ; i >= 0 && index[i] == len(w.Parameters[i].Values)-1; i-- {
+		turned := false
+		for _, i := range slices.Backward(order) {
+			if turned = index[i] < len(w.Parameters[i].Values)-1 && w.Applies(i, value); turned {
+				index[i]++
+				break
+			}
 			index[i] = 0
 		}
-		if i < 0 {
+		if !turned {
 			return
 		}
-		index[i]++
 	}
 }
 

@@ -27,6 +27,10 @@ type Summary struct {
 	Command     bool   `json:"command"`            // Rules.OwnCode, under the name that it is stored by
 	Kind        string `json:"workload,omitempty"` // see WorkloadName
 
+	Objectives  []Metric     `json:"objectives,omitempty"` // those after Metric
+	Constraints []Constraint `json:"constraints,omitempty"`
+	Conditional []string     `json:"conditional,omitempty"` // the parameters that have a `when`
+
 	Parameters []string `json:"parameters"`        // in the order written; nested ones have dotted names
 	Columns    []string `json:"columns,omitempty"` // the parameters and metrics that its table shows
 	Sort       string   `json:"sort,omitempty"`    // the column by which its table is ranked, best first
@@ -40,10 +44,11 @@ type Summary struct {
 
 // Metric is what a sweep is judged by. Name is empty if the file names none, and its workload has no default.
 type Metric struct {
-	Name   string   `json:"name"`
-	Goal   string   `json:"goal"` // minimize or maximize
-	Target *float64 `json:"target,omitempty"`
-	Impute string   `json:"impute,omitempty"` // what a failed trial counts as: worst, best, latest or a number
+	Name    string   `json:"name"`
+	Goal    string   `json:"goal"` // minimize or maximize
+	Target  *float64 `json:"target,omitempty"`
+	Impute  string   `json:"impute,omitempty"`  // what a failed trial counts as: worst, best, latest or a number
+	Summary string   `json:"summary,omitempty"` // the value that scores a trial: last or best. If empty, the program may say
 }
 
 // Published describes the study whose values a sweep's rows carry.
@@ -78,6 +83,9 @@ type Sweep struct {
 	MeantMetric  string              // another workload's metric, if this sweep's looks like a slip for it
 	Seeds        []int64
 	Exclusions   Exclusions
+	Start        []map[string]any // the configurations that a search runs first, by dotted names
+	LearnFrom    []string         // the sweeps that Lessons come from
+	Lessons      []Outcome
 	SearchSeed   uint64
 	Hyperband    *Hyperband
 }

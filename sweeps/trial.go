@@ -13,6 +13,7 @@ import (
 
 // Trials gives a combination's trials, one for each seed that is not excluded.
 func (s *Sweep) Trials(p Combination) ([]Trial, *Conflict) {
+	p = p.applicable()
 	seeds := p.Row.Seeds
 	if seeds == nil {
 		seeds = []int64{1}

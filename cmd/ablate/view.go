@@ -12,7 +12,7 @@ func viewFlags(cmd *cobra.Command) *results.View {
 	var view results.View
 	whereFlag(cmd, &view)
 	flags := cmd.Flags()
-	flags.StringVar(&view.At, "at", "last", "take the values at this `STEP`: last, best, or best:METRIC")
+	flags.StringVar(&view.At, "at", "", "take the values at this `STEP`: last, best, or best:METRIC (default: the sweep's metric.summary, else last)")
 	flags.StringSliceVar(&view.Maximize, "maximize", nil, "`METRICS` of which more is better")
 	flags.StringSliceVar(&view.Minimize, "minimize", nil, "`METRICS` of which less is better")
 	return &view

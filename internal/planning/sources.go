@@ -8,6 +8,7 @@ import (
 	"io"
 
 	"ablate/internal/home"
+	"ablate/results"
 	"ablate/results/store"
 	"ablate/results/tabular"
 	"ablate/sweeps"
@@ -19,7 +20,10 @@ func Sources(ctx context.Context, workloads sweeps.Workloads, h home.Home, notic
 	sources := plan.Sources{
 		Workloads: workloads,
 		Stored:    func(name string) (*sweeps.Stored, error) { return stored(ctx, h, name) },
-		Notify:    func(notice string) { Notify(notices, notice) },
+		Outcomes: func(name string, judge sweeps.Summary) ([]sweeps.Outcome, bool, error) {
+			return outcomes(ctx, workloads, h, name, judge)
+		},
+		Notify: func(notice string) { Notify(notices, notice) },
 	}
 	if h.Exists() {
 		sources.Cache = h.Cache()
@@ -65,6 +69,21 @@ func stored(ctx context.Context, h home.Home, name string) (*sweeps.Stored, erro
 		found.Trials = append(found.Trials, sweeps.StoredTrial{ID: m.ID, Params: m.Params, Draw: m.Draw, Finished: finished, Begun: begun[m.Key]})
 	}
 	return found, err
+}
+
+func outcomes(ctx context.Context, workloads sweeps.Workloads, h home.Home, name string, judge sweeps.Summary) ([]sweeps.Outcome, bool, error) {
+	db, err := h.ReadResults()
+	var s *results.Set
+	if err == nil {
+		defer func() { _ = db.Close() }()
+		s, err = results.Load(ctx, db, workloads, name)
+	}
+	if errors.Is(err, store.ErrEmpty) || errors.Is(err, store.ErrNoSweep) {
+		return nil, false, nil
+	} else if err != nil {
+		return nil, false, err
+	}
+	return s.Outcomes(append([]string{judge.Metric.Name}, judge.OtherMetrics()...)...), true, nil
 }
 
 // List gives a plan with what the home knows of its trials.

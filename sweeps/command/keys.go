@@ -100,6 +100,10 @@ func (r *setup) commandParameters() map[string]Parameter {
 		}
 	}
 	for name, p := range parameters {
+		if slices.Contains(r.Sweep.Conditional, name) {
+			p.Lacking = "a trial that does not meet its `when`"
+			parameters[name] = p
+		}
 		if rows[name] < len(r.Sweep.Rows) {
 			lacking := r.Sweep.Rows[slices.IndexFunc(r.Sweep.Rows, func(w *sweeps.Row) bool { return w.Find(name) < 0 })]
 			p.Lacking = "the row at " + lacking.At.String()

@@ -43,12 +43,12 @@ type specification struct {
 
 func (r *reader) readSpecification(p *sweeps.Parameter, n *syntax.Node) {
 	s := specification{Parameter: p, fields: n.Fields(p.Name,
-		"value", "values", "probabilities", "distribution", "min", "max", "q", "mu", "sigma", "a", "b", "parameters")}
+		"value", "values", "probabilities", "distribution", "min", "max", "q", "mu", "sigma", "a", "b", "parameters", "when")}
 	if s.kind = s.readKind(); n.Failed() {
 		return
 	}
 	for _, key := range slices.Sorted(maps.Keys(s.fields)) {
-		if key != "distribution" && !slices.Contains(distributionKeys[s.kind], key) {
+		if key != "distribution" && key != "when" && !slices.Contains(distributionKeys[s.kind], key) {
 			s.fields[key].Refuse("%s is %s, which takes %s but not %s", p.Name, s.kind, strings.Join(distributionKeys[s.kind], ", "), key)
 		}
 	}
@@ -191,6 +191,9 @@ func (s specification) numbers() (numbers search.Number) {
 // readRange reads what a search draws numbers from.
 func (r *reader) readRange(s specification, n *syntax.Node) {
 	numbers := s.numbers()
+	if s.kind == "q_uniform" {
+		numbers = r.steps(s, numbers)
+	}
 	if n.Failed() {
 		return
 	}
@@ -224,12 +227,35 @@ func (r *reader) readRange(s specification, n *syntax.Node) {
 	s.Distribution = numbers
 }
 
-// listRange writes a range out for a grid. As in W&B, q_uniform then starts at min and leaves out max.
+// endsOnMax reports whether steps of q lead from min to max. Then those steps are the values, in a grid and a search alike.
+// Other ranges, and those that 0.2.0 stored, follow W&B: a grid starts at min and leaves out max, and a search draws multiples of q.
+func (r *reader) endsOnMax(s specification) bool {
+	low, high := s.bounds()
+	step, _ := s.positive("q")
+	count, first := search.Tidy((high-low)/step), search.Tidy(low/step)
+	if count != math.Trunc(count) && first != math.Trunc(first) {
+		r.Notice(s.At, "steps of q do not lead from the min of %s to its max, so as in W&B a grid takes %g, %g, … and a search the multiples of %g; "+
+			"with max: %g both take the first", s.Name, low, search.Tidy(low+step), step, search.Tidy(low+math.Floor(count)*step))
+	}
+	return count == math.Trunc(count) && r.Source.Old == nil
+}
+
+// steps is what a search draws for q_uniform, given the multiples of q.
+func (r *reader) steps(s specification, multiples search.Number) search.Number {
+	low, high := s.bounds()
+	step, whole := s.positive("q")
+	if first, _ := multiples.Bounds(); !r.endsOnMax(s) || first == low {
+		return multiples
+	}
+	return search.Steps(low, high, step, whole && low == math.Trunc(low))
+}
+
+// listRange writes a range out for a grid.
 func (r *reader) listRange(s specification, n *syntax.Node) {
 	low, high := s.bounds()
 	step, whole := s.positive("q")
 	count := math.Ceil(search.Tidy((high - low) / step))
-	if s.kind == "int_uniform" {
+	if s.kind == "int_uniform" || r.endsOnMax(s) {
 		count++
 	}
 	if count == 0 {

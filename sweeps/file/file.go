@@ -34,7 +34,7 @@ func Read(workloads sweeps.Workloads, src sweeps.Source) (*sweeps.Sweep, error) 
 	r := newReader(workloads, src)
 	for _, step := range []func(){
 		r.applySettings, r.readName, r.chooseWorkload, r.checkUnknownKeys, r.readSearch, r.readRows,
-		r.readExclusions, r.readWorkloadKeys, r.readLimits, r.readTable,
+		r.checkConditions, r.readStart, r.readExclusions, r.readWorkloadKeys, r.readLimits, r.readTable,
 	} {
 		if step(); r.start.Failed() {
 			return nil, *r.start.Mistake
@@ -59,7 +59,7 @@ func Open(workloads sweeps.Workloads, home string, stored []byte) (*sweeps.Sweep
 	if err != nil {
 		return nil, err
 	}
-	s.Summary = d.Summary
+	s.Summary, s.Lessons = d.Summary, d.Lessons
 	return s, json.Unmarshal(stored, s.Setup.Facts())
 }
 

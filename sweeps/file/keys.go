@@ -16,6 +16,7 @@ type keyList []sweeps.Key
 func keysOf(workloads sweeps.Workloads) keyList {
 	keys := keyList{
 		{Name: "name"}, {Name: "description"}, {Name: "parameters", Indented: true}, {Name: "rows", Indented: true}, {Name: "exclude"}, {Name: "seeds", Indented: true},
+		{Name: "metrics", Later: true}, {Name: "constraints", Later: true}, {Name: "start", Later: true}, {Name: "learn_from", Later: true},
 		{Name: "method"}, {Name: "metric", Dotted: true}, {Name: "run_cap"}, {Name: "search_seed"}, {Name: "early_terminate", Dotted: true},
 		{Name: "timeout"}, {Name: "retries"}, {Name: "resources", Dotted: true}, {Name: "gpus"}, {Name: "gpu_only"}, {Name: "columns"}, {Name: "sort"}, {Name: "published", Dotted: true},
 		{Name: "ablations", Indented: true, Later: true}, {Name: "table", Indented: true, Dotted: true, Later: true},
@@ -61,6 +62,8 @@ func (r *reader) readKeys(root *syntax.Node) {
 		_, service := spelling.Match(key.Text, serviceKeys)
 		switch {
 		case r.keys.named(name).Later && value.HoldsAnchor() && (r.Source.Old != nil || !value.IsText() && !r.keys.named(name).Indented):
+		case r.Source.Old != nil && value.Line > 0 && slices.Contains([]string{"metrics", "constraints", "start", "learn_from"}, name):
+			r.Notice(key.Place, "passed over %s, as 0.2.0 did when it stored this sweep; --set name=OTHER makes a sweep that reads it", name)
 		case known && r.top[name] != nil:
 			key.Refuse("duplicate key %s; it is first set at %s", name, r.Places[name])
 		case known && value.Blank() && r.keys.named(name).Indented:

@@ -24,7 +24,7 @@ func (r *reader) readParameters(keys, items []*syntax.Node, outer []string) (par
 		}
 		var found []*sweeps.Parameter
 		if path := append(slices.Clone(outer), key.Text); r.rules.Parameters == nil && items[i].Get("parameters") != nil {
-			nested := items[i].Fields("the group "+key.Text, "parameters")["parameters"]
+			nested := items[i].Fields("the group "+key.Text, "parameters", "when")["parameters"]
 			nested.MustMap(key.Text + ".parameters")
 			r.Groups[strings.Join(path, ".")] = path
 			found = r.readParameters(nested.Keys, nested.Items, path)
@@ -33,7 +33,9 @@ func (r *reader) readParameters(keys, items []*syntax.Node, outer []string) (par
 		} else {
 			found = []*sweeps.Parameter{r.readParameter(path, key.Place, items[i])}
 		}
+		when := r.readWhen(items[i].Get("when"), strings.Join(outer, "."))
 		for _, p := range found {
+			p.When = append(p.When, when...)
 			if seen[p.Name] {
 				p.At.Refuse("duplicate parameter %s", p.Name)
 			}

@@ -93,7 +93,9 @@ func replace(parameters, others []*sweeps.Parameter) []*sweeps.Parameter {
 	}
 	for i, p := range parameters {
 		if other := index[p.Name]; other != nil {
-			parameters[i] = other
+			if parameters[i] = other; other.When == nil { // other values do not change when it applies
+				other.When = p.When
+			}
 			delete(index, p.Name)
 		}
 	}
@@ -169,7 +171,9 @@ func (r *reader) nameOverrides() {
 
 func (r *reader) readOverrides() (overrides []*sweeps.Parameter) {
 	for _, s := range r.overrides {
-		p := r.readParameter([]string{s.Key}, s.Place(r.start.Mistake), s.Node(r.start.Mistake))
+		n := s.Node(r.start.Mistake)
+		p := r.readParameter([]string{s.Key}, s.Place(r.start.Mistake), n)
+		p.When = r.readWhen(n.Get("when"), "")
 		r.nest(p)
 		overrides = append(overrides, p)
 	}

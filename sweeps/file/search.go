@@ -6,7 +6,6 @@ import (
 	"strconv"
 	"strings"
 
-	"ablate/internal/spelling"
 	"ablate/sweeps"
 	"ablate/sweeps/search"
 	"ablate/sweeps/syntax"
@@ -23,7 +22,8 @@ func (r *reader) readSearch() {
 	if n := r.top["search_seed"]; n != nil {
 		r.SearchSeed = uint64(n.Integer("search_seed", 0, 1<<53))
 	}
-	r.readMetric()
+	r.readObjectives()
+	r.readConstraints()
 	if n := r.top["early_terminate"]; n != nil {
 		r.readHyperband(n)
 	}
@@ -34,54 +34,56 @@ func (r *reader) readSearch() {
 	if r.Metric.Name == "" && r.Hyperband != nil {
 		r.Places["early_terminate"].Refuse(needs, "early_terminate")
 	}
+	if r.Hyperband != nil && len(r.Objectives) > 0 {
+		r.Notice(r.Places["early_terminate"], "early_terminate judges by %s alone, so it may stop trials that would reach the Pareto front", r.Metric.Name)
+	}
 }
 
-func (r *reader) readMetric() {
-	r.Metric = sweeps.Metric{Goal: "minimize"}
-	n := r.top["metric"]
+func (r *reader) readMetric(n *syntax.Node, at syntax.Place) sweeps.Metric {
+	m := sweeps.Metric{Goal: "minimize"}
 	if n == nil {
-		r.Metric = cmp.Or(r.rules.Metric, r.Metric)
-		return
+		return cmp.Or(r.rules.Metric, m)
 	}
 	fields := map[string]*syntax.Node{"name": n}
 	if n.Shape != syntax.Scalar {
-		fields = n.Fields("metric", "name", "goal", "target", "impute", "impute_while_running")
+		fields = n.Fields("metric", "name", "goal", "summary", "target", "impute", "impute_while_running")
 	}
 	switch name := fields["name"]; {
 	case name == nil && r.rules.Metric.Name == "":
-		r.Places["metric"].Refuse("metric needs a name")
+		at.Refuse("metric needs a name")
 	case name == nil:
-		r.Metric = r.rules.Metric
+		m = r.rules.Metric
 	case r.rules.Metrics == nil:
-		r.Metric.Name = name.Word("metric.name")
+		m.Name = name.Word("metric.name")
 	default:
-		known, ok := spelling.Match(name.Word("metric.name"), r.rules.Metrics)
-		if !ok {
-			name.Refuse("unknown metric %s%s%s", name.Shown(), syntax.KeyHint(name.Text, r.rules.Metrics), r.rules.UnknownHint)
-		}
-		r.Metric.Name, r.Metric.Goal = known, r.rules.Goal(known)
+		m.Name = r.metricName(name.Word("metric.name"), name)
+		m.Goal = r.rules.Goal(m.Name)
 	}
 	if n := fields["goal"]; n != nil {
-		r.Metric.Goal = strings.Replace(n.Option("metric.goal", "minimize", "maximize", "minimise", "maximise"), "ise", "ize", 1)
-	} else if r.Metric.Goal == "minimize" && sweeps.UsualGoal(r.Metric.Name) == "maximize" {
-		r.Notice(r.Places["metric"], "the lowest %s counts as best, since a metric's goal is minimize by default; "+
-			"for the highest, write `metric: {name: %[1]s, goal: maximize}`", r.Metric.Name)
+		m.Goal = strings.Replace(n.Option("metric.goal", "minimize", "maximize", "minimise", "maximise"), "ise", "ize", 1)
+	} else if m.Goal == "minimize" && sweeps.UsualGoal(m.Name) == "maximize" {
+		r.Notice(at, "the lowest %s counts as best, since a metric's goal is minimize by default; "+
+			"for the highest, write `metric: {name: %[1]s, goal: maximize}`", m.Name)
+	}
+	if n := fields["summary"]; n != nil {
+		m.Summary = n.Option("metric.summary", "last", "best")
 	}
 	if n := fields["target"]; n != nil && !n.Null() {
 		target, _ := n.Number("metric.target")
-		r.Metric.Target = &target
+		m.Target = &target
 	}
 	if n := fields["impute"]; n != nil {
 		if _, isText := n.Scalar.(string); isText {
-			r.Metric.Impute = n.Option("metric.impute", "worst", "best", "latest")
+			m.Impute = n.Option("metric.impute", "worst", "best", "latest")
 		} else {
 			value, _ := n.Number("metric.impute")
-			r.Metric.Impute = strconv.FormatFloat(value, 'g', -1, 64)
+			m.Impute = strconv.FormatFloat(value, 'g', -1, 64)
 		}
 	}
 	if n := fields["impute_while_running"]; n != nil {
 		r.Notice(n.Place, "passed over impute_while_running, which only the W&B service uses")
 	}
+	return m
 }
 
 func (r *reader) readHyperband(n *syntax.Node) {

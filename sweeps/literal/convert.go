@@ -39,3 +39,12 @@ func Inline(value any, scalar func(any) string) string {
 	}
 	return scalar(value)
 }
+
+// Number gives a value as a number, if it is one.
+func Number(value any) (float64, bool) {
+	if integer, ok := value.(int64); ok {
+		return float64(integer), true
+	}
+	x, ok := value.(float64)
+	return x, ok
+}

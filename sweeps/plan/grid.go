@@ -8,15 +8,25 @@ import (
 	"ablate/sweeps/syntax"
 )
 
-// checkSize refuses a grid that is too large, by arithmetic alone.
+// checkSize refuses a grid that is too large, before any trial is made.
 func checkSize(s *sweeps.Sweep) (count int, err error) {
 	total := 0.0
 	for _, w := range s.Rows {
-		trials := float64(max(len(w.Seeds), 1))
+		combinations := 1.0
 		for _, p := range w.Parameters {
-			trials *= float64(len(p.Values))
+			combinations *= float64(len(p.Values))
 		}
-		total += trials
+		if w.Conditional() && total <= sweeps.MaxTrials {
+			counted := 0.0
+			for range w.Combinations {
+				if counted++; counted > sweeps.MaxTrials {
+					counted = combinations
+					break
+				}
+			}
+			combinations = counted
+		}
+		total += combinations * float64(max(len(w.Seeds), 1))
 	}
 	if total > sweeps.MaxTrials {
 		return 0, s.PlaceOf("parameters", "rows", "seeds").Errorf(

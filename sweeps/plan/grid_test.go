@@ -129,8 +129,8 @@ func TestRangesInAGrid(t *testing.T) {
 	p := newProject(t)
 	for specification, want := range map[string]string{
 		"{min: 1, max: 3}": "[1,2,3]",
-		"{distribution: q_uniform, min: 0, max: 0.4, q: 0.1}": "[0,0.1,0.2,0.3]",
-		"{distribution: q_uniform, min: 8, max: 40, q: 16}":   "[8,24]",
+		"{distribution: q_uniform, min: 0, max: 0.4, q: 0.1}": "[0,0.1,0.2,0.3,0.4]",
+		"{distribution: q_uniform, min: 8, max: 40, q: 16}":   "[8,24,40]",
 	} {
 		p.equal(column(p.planText("program: x\nparameters:\n  a: "+specification).Trials, "a"), json.RawMessage(want))
 	}

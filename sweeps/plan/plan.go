@@ -25,7 +25,9 @@ type Request struct {
 // Sources is where Prepare finds what is stored, and the data.
 type Sources struct {
 	// Stored gives nil if no sweep has the name. It may itself be nil.
-	Stored    func(name string) (*sweeps.Stored, error)
+	Stored func(name string) (*sweeps.Stored, error)
+	// Outcomes gives those of a stored sweep, as another sweep judges them. It may be nil.
+	Outcomes  func(name string, judge sweeps.Summary) (_ []sweeps.Outcome, found bool, _ error)
 	Workloads sweeps.Workloads
 	Cache     string       // a folder for what workloads learn of their data; may be empty
 	Notify    func(string) // gets progress; may be nil
@@ -79,6 +81,9 @@ func Prepare(ctx context.Context, request Request, sources Sources) (*Plan, erro
 		}
 	}
 	if plan.Data, err = s.Setup.Prepare(ctx, preparation); err != nil {
+		return nil, err
+	}
+	if err := plan.learn(sources); err != nil {
 		return nil, err
 	}
 	if s.Searching() {

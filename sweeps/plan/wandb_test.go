@@ -11,7 +11,7 @@ func TestUnknownKeysArePassedOverUnlessTheyAreSlips(t *testing.T) {
 	p.mentions(p.planText(file+"lr: {values: [1]}").Notices, "a parameter goes under")
 	p.mentions(p.planText(file+"count: 4\nrun_cap: 4").Notices, `"count"`)
 	for key, meant := range map[string]string{
-		"count": "run_cap", "num_runs": "run_cap", "mehtod": "method", "metrics": "metric", "comand": "command",
+		"count": "run_cap", "num_runs": "run_cap", "mehtod": "method", "metrc": "metric", "comand": "command",
 		"early_termination": "early_terminate", "seed": "seeds", "share": "shared",
 	} {
 		p.refused(file+key+": 4", `s.yaml:3: unknown key "`+key+`"; did you mean `+meant)

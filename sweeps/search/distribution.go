@@ -15,7 +15,7 @@ import (
 	"ablate/sweeps/literal"
 )
 
-// Choice is a distribution over listed values, which have no order.
+// Choice is a distribution over listed values.
 type Choice struct {
 	values []any
 	edges  []float64 // value i has edges[i]..edges[i+1]
@@ -54,7 +54,7 @@ func (c *Choice) Locate(value any) (float64, bool) {
 type Number struct {
 	quantile, cdf func(float64) float64
 	low, high     float64 // of the values; they may be infinite
-	step          float64 // values are multiples of it, unless it is 0
+	step, origin  float64 // values are a multiple of step from origin, unless step is 0
 	integer       bool
 }
 
@@ -72,6 +72,13 @@ func Integers(low, high float64) Number {
 	n := Uniform(low-0.5, high+0.5)
 	n.low, n.high = low, high
 	return n.Rounded(1, true)
+}
+
+// Steps is uniform over low, low + step and so on, up to high, which is one of them.
+func Steps(low, high, step float64, integer bool) Number {
+	n := Uniform(low-step/2, high+step/2)
+	n.low, n.high, n.step, n.origin, n.integer = low, high, step, low, integer
+	return n
 }
 
 // LogUniform has a uniform logarithm, and values from low to high.
@@ -131,9 +138,18 @@ const edge = 1e-12
 func (n Number) At(u float64) any {
 	x := n.quantile(min(max(u, edge), 1-edge))
 	if n.step > 0 {
-		x = Tidy(math.Round(x/n.step) * n.step)
+		x = n.round(x)
 	}
-	x = min(max(x, n.low), n.high)
+	return n.typed(min(max(x, n.low), n.high))
+}
+
+func (n Number) round(x float64) float64 {
+	return Tidy(n.origin + math.Round((x-n.origin)/n.step)*n.step)
+}
+
+// typed gives a number as an integer if the distribution's values are integers, and else as a float.
+func (n Number) typed(value any) any {
+	x, _ := literal.Number(value)
 	if n.integer {
 		return int64(x)
 	}
@@ -141,11 +157,8 @@ func (n Number) At(u float64) any {
 }
 
 func (n Number) Locate(value any) (float64, bool) {
-	x, ok := value.(float64)
-	if integer, isInteger := value.(int64); isInteger {
-		x, ok = float64(integer), true
-	}
-	if !ok || x < n.low || x > n.high || n.step > 0 && x != Tidy(math.Round(x/n.step)*n.step) {
+	x, ok := literal.Number(value)
+	if !ok || x < n.low || x > n.high || n.step > 0 && x != n.round(x) {
 		return 0, false
 	}
 	if n.low == n.high {

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"math"
+	"math/rand/v2"
 	"slices"
 	"strconv"
 
@@ -25,10 +27,12 @@ type drawer struct {
 	dimensions []dimension
 	of         map[*sweeps.Parameter]int // each drawn parameter's dimension
 	space      string
+	searched   Space
 	method     Method
 	adaptive   bool
 	fallback   Method
 
+	starts    int // how many items of start have been looked at
 	next      int
 	seen      map[string]bool // trial ids
 	exhausted bool
@@ -71,8 +75,11 @@ func newDrawer(s *sweeps.Sweep) *drawer {
 		description = fmt.Appendf(description, " %s %s", dim.name, dim.Distribution)
 	}
 	d.space = sweeps.Digest(description)
-	d.method, d.adaptive = New(s.Method, space, s.SearchSeed)
-	d.fallback, _ = New("random", space, s.SearchSeed)
+	d.searched = Space{Distributions: space, Objectives: len(s.Objectives), Constraints: len(s.Constraints), Mask: d.mask, Allows: func(point []float64) bool {
+		return d.fresh(d.at(d.next, point, nil)) != nil
+	}}
+	d.method, d.adaptive = New(s.Method, d.searched, s.SearchSeed)
+	d.fallback, _ = New("random", d.searched, s.SearchSeed)
 	return d
 }
 
@@ -86,18 +93,22 @@ func (d *drawer) draw(history []Observation) []sweeps.Trial {
 	if d.exhausted || d.full() {
 		return nil
 	}
+	for ; d.starts < len(d.sweep.Start); d.starts++ {
+		made, _ := d.started(d.starts, d.sweep.Start[d.starts]) // CheckStart has passed it
+		if trials := d.fresh(made); trials != nil {
+			d.note(made, trials...)
+			return trials
+		}
+	}
 	// If one of n equally likely configurations is left, this many draws miss it once in e^25 times.
 	for miss := range 2000 + 25*len(d.seen) {
 		method := d.method
 		if d.adaptive && miss >= 4 {
 			method = d.fallback
 		}
-		made := draw{Space: d.space, Number: d.next, Values: make(literal.Map, len(d.dimensions))}
-		for i, u := range method.Propose(d.next, history)[:len(d.dimensions)] {
-			made.Values[i] = literal.Entry{Key: d.dimensions[i].name, Value: d.dimensions[i].At(u)}
-		}
+		made := d.at(d.next, method.Propose(d.next, history), nil)
 		d.next++
-		if trials := d.trials(made); len(trials) > 0 && !d.seen[trials[0].ID] {
+		if trials := d.fresh(made); trials != nil {
 			d.note(made, trials...)
 			return trials
 		}
@@ -116,20 +127,76 @@ func (d *drawer) note(made draw, trials ...sweeps.Trial) {
 	}
 }
 
-// trials gives none for a draw that is excluded or impossible. Its values are in the order of the dimensions.
-func (d *drawer) trials(made draw) []sweeps.Trial {
-	s := d.sweep
-	w := s.Rows[0]
-	if len(s.Rows) > 1 {
-		w = s.Rows[made.Values[0].Value.(int64)]
+// at is the draw at a point. rng draws the values for which the point has NaN.
+func (d *drawer) at(number int, point []float64, rng *rand.Rand) draw {
+	made := draw{Space: d.space, Number: number, Values: make(literal.Map, len(d.dimensions))}
+	for i, dim := range d.dimensions {
+		u := point[i]
+		if math.IsNaN(u) {
+			u = rng.Float64()
+		}
+		made.Values[i] = literal.Entry{Key: dim.name, Value: dim.At(u)}
+	}
+	return made
+}
+
+// mask gives a point with NaN for the parameters of other rows, and for those whose `when` does not hold.
+func (d *drawer) mask(point []float64) []float64 {
+	w := d.sweep.Rows[0]
+	if len(d.sweep.Rows) == 1 && !w.Conditional() {
+		return point
+	}
+	masked := slices.Repeat([]float64{math.NaN()}, len(point))
+	if len(d.sweep.Rows) > 1 {
+		w, masked[0] = d.sweep.Rows[d.dimensions[0].At(point[0]).(int64)], point[0]
+	}
+	value := func(i int) any {
+		p := w.Parameters[i]
+		if !p.Varies() {
+			return p.Values[0]
+		} else if math.IsNaN(point[d.of[p]]) {
+			return nil
+		}
+		return p.Distribution.At(point[d.of[p]])
+	}
+	for i, p := range w.Parameters {
+		if p.Varies() && w.Applies(i, value) {
+			masked[d.of[p]] = point[d.of[p]]
+		}
+	}
+	return masked
+}
+
+// combination reads a draw whose values are in the order of the dimensions.
+func (d *drawer) combination(made draw) sweeps.Combination {
+	w := d.sweep.Rows[0]
+	if len(d.sweep.Rows) > 1 {
+		w = d.sweep.Rows[made.Values[0].Value.(int64)]
 	}
 	p := sweeps.Combination{Row: w, Values: make([]any, len(w.Parameters))}
 	for i, parameter := range w.Parameters {
-		if !parameter.Varies() {
+		if parameter.Varies() {
+			p.Values[i] = made.Values[d.of[parameter]].Value
+		} else {
 			p.Values[i] = parameter.Values[0]
-			continue
 		}
-		p.Values[i] = made.Values[d.of[parameter]].Value
+	}
+	return p
+}
+
+// fresh is trials, but gives none for a configuration that has been drawn before.
+func (d *drawer) fresh(made draw) []sweeps.Trial {
+	if trials := d.trials(made); len(trials) > 0 && !d.seen[trials[0].ID] {
+		return trials
+	}
+	return nil
+}
+
+// trials gives none for a draw that is excluded or impossible.
+func (d *drawer) trials(made draw) []sweeps.Trial {
+	s, p := d.sweep, d.combination(made)
+	w := p.Row
+	for i, parameter := range w.Parameters {
 		if parameter.Type != nil && parameter.Values == nil {
 			var err error
 			if p.Values[i], err = parameter.Type.Parse(p.Values[i]); err != nil {
@@ -154,11 +221,7 @@ func (d *drawer) trials(made draw) []sweeps.Trial {
 	}
 	record, _ := json.Marshal(made) // its numbers are finite
 	for i := range trials {
-		t := &trials[i]
-		if t.Draw = record; len(d.dimensions) > 4 && w.Label == "" { // the values would make a label too long to read
-			label := "draw-" + strconv.Itoa(made.Number+1)
-			t.Label, t.Title = label, label+t.Title[min(len(t.Label), len(t.Title)):]
-		}
+		trials[i].Draw = record
 	}
 	return trials
 }
@@ -168,21 +231,23 @@ func (d *drawer) trials(made draw) []sweeps.Trial {
 func (d *drawer) locate(earlier draw, fixed func() map[string]any) (_ draw, unit []float64, ok bool) {
 	located := draw{earlier.Space, earlier.Number, make(literal.Map, len(d.dimensions))}
 	unit = make([]float64, len(d.dimensions))
+	var lacking []int
 	for i, dim := range d.dimensions {
 		value, ok := earlier.Values.Get(dim.name)
 		if !ok {
 			value, ok = fixed()[dim.name]
 		}
-		if !ok {
-			return draw{}, nil, false
+		if ok {
+			unit[i], ok = dim.Locate(value)
 		}
-		if unit[i], ok = dim.Locate(value); !ok {
-			return draw{}, nil, false
+		if !ok { // which does not matter if the parameter does not apply
+			value, unit[i], lacking = dim.At(0.5), 0.5, append(lacking, i)
 		}
 		if choice, listed := dim.Distribution.(*Choice); listed {
 			value = choice.At(unit[i]) // in the file's own form
 		}
 		located.Values[i] = literal.Entry{Key: dim.name, Value: value}
 	}
-	return located, unit, true
+	unit = d.mask(unit)
+	return located, unit, !slices.ContainsFunc(lacking, func(i int) bool { return !math.IsNaN(unit[i]) })
 }

@@ -67,7 +67,7 @@ func (p *Searcher) enterRung(t *trialState, loss sweeps.Point, judge bool) {
 		return
 	}
 	if t.rungs < len(h.Rungs) && reports == h.Rungs[t.rungs] {
-		if t.rungLoss = best; h.Strict {
+		if t.rungLoss = best; h.Strict && !p.byBest() {
 			t.rungLoss = loss.Value
 		}
 		p.rungs[t.rungs].Add(t.rungLoss)

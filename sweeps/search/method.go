@@ -1,7 +1,9 @@
 package search
 
 import (
+	"math"
 	"math/rand/v2"
+	"slices"
 
 	"ablate/sweeps"
 )
@@ -13,23 +15,61 @@ type Method interface {
 	Propose(n int, history []Observation) []float64
 }
 
+// Space is what a method searches.
+type Space struct {
+	Distributions []sweeps.Distribution
+	Objectives    int // besides the first
+	Constraints   int
+
+	// Mask gives a point with NaN for the parameters that do not apply there. Allows is false for a point
+	// that is excluded, impossible or drawn already. Either may be nil.
+	Mask   func(point []float64) []float64
+	Allows func(point []float64) bool
+}
+
+func (s Space) mask(point []float64) []float64 {
+	if s.Mask == nil {
+		return point
+	}
+	return s.Mask(point)
+}
+
+func (s Space) allows(point []float64) bool { return s.Allows == nil || s.Allows(point) }
+
 // Observation is a point that has been proposed, and what came of it. A lower Loss is better.
 type Observation struct {
-	Point   []float64
-	Loss    float64 // +Inf for a failure
-	Stopped bool    // cut short as unpromising, so it ranks behind all that ran to their end
-	Pending bool    // no result yet
+	Point   []float64 // NaN for a parameter that does not apply
+	Loss    float64   // +Inf for a failure
+	Others  []float64 // the further objectives' losses, and each constraint's excess; NaN if not known
+	Stopped bool      // cut short as unpromising
+	Pending bool      // no result yet
+	Earlier bool      // from another sweep
+}
+
+func (o Observation) failed() bool { return math.IsInf(o.Loss, 1) }
+
+// metric is Loss for 0, and after that Others.
+func (o Observation) metric(i int) float64 {
+	if i == 0 {
+		return o.Loss
+	}
+	return o.Others[i-1]
+}
+
+// feasible reports whether an observation is known to meet the constraints.
+func (s Space) feasible(o Observation) bool {
+	return !o.failed() && !slices.ContainsFunc(o.Others[s.Objectives:], func(excess float64) bool { return excess > 0 || math.IsNaN(excess) })
 }
 
 // New gives the method of a name, or nil if there is none. Adaptive methods read the history.
-func New(name string, space []sweeps.Distribution, seed uint64) (method Method, adaptive bool) {
+func New(name string, space Space, seed uint64) (method Method, adaptive bool) {
 	switch name {
 	case "random":
-		return random{len(space), seed}, false
+		return random{len(space.Distributions), seed}, false
 	case "sobol":
-		return newSobol(len(space), seed), false
+		return newSobol(len(space.Distributions), seed), false
 	case "bayes":
-		return newTPE(space, seed), true
+		return newBayes(space, seed), true
 	}
 	return nil, false
 }

@@ -14,7 +14,7 @@ var mixedSpace = []sweeps.Distribution{
 }
 
 func explore(name string, space []sweeps.Distribution, seed uint64, trials int, loss func([]float64) float64) (history []Observation) {
-	method, _ := New(name, space, seed)
+	method, _ := New(name, Space{Distributions: space}, seed)
 	for n := range trials {
 		point := method.Propose(n, history)
 		history = append(history, Observation{Point: point, Loss: loss(point)})
@@ -46,7 +46,7 @@ func TestContract(t *testing.T) {
 		})
 		t.Run(name+" keeps no state", func(t *testing.T) {
 			for _, n := range []int{59, 0, 9, 10, 33} {
-				fresh, _ := New(name, mixedSpace, 7)
+				fresh, _ := New(name, Space{Distributions: mixedSpace}, 7)
 				if got := fresh.Propose(n, history[:n]); !slices.Equal(got, history[n].Point) {
 					t.Errorf("point %d is %v after a restart, and was %v", n, got, history[n].Point)
 				}
@@ -61,7 +61,7 @@ func TestContract(t *testing.T) {
 		})
 		t.Run(name+" takes any history", func(t *testing.T) {
 			for _, odd := range []Observation{{Pending: true}, {Loss: math.Inf(1)}, {Stopped: true}, {}, {Loss: -1e308}} {
-				method, _ := New(name, mixedSpace, 1)
+				method, _ := New(name, Space{Distributions: mixedSpace}, 1)
 				odd.Point = []float64{0, 1, 0.5, 0.75}
 				point := method.Propose(500, slices.Repeat([]Observation{odd}, 500))
 				if !(slices.Min(point) >= 0 && slices.Max(point) < 1) {
@@ -145,7 +145,7 @@ func BenchmarkBayes(b *testing.B) {
 	for _, trials := range []int{100, 1000, 10000} {
 		b.Run(fmt.Sprint(trials), func(b *testing.B) {
 			history := explore("random", space, 1, trials, bowl)
-			method, _ := New("bayes", space, 1)
+			method, _ := New("bayes", Space{Distributions: space}, 1)
 			for b.Loop() {
 				method.Propose(trials, history)
 			}

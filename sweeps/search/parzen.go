@@ -54,7 +54,7 @@ func newParzen(space []sweeps.Distribution, centres [][]float64, observed int, r
 }
 
 func width(n Number, observed int) float64 {
-	w := max(0.2*math.Pow(float64(observed)/Startup, -0.7), 0.004)
+	w := max(0.2*math.Pow(float64(observed)/float64(Startup), -0.7), 0.004)
 	if n.step > 0 && n.high > n.low {
 		w = max(w, 0.4*n.step/(n.high-n.low+n.step)) // a narrower kernel would never reach the next value
 	}

@@ -11,13 +11,20 @@ import (
 // Plan gives the trials to store, and the draws after them that do not depend on any result.
 func Plan(s *sweeps.Sweep, stored []sweeps.StoredTrial) (trials, preview []sweeps.Trial, err error) {
 	d := newDrawer(s)
+	for i, values := range s.Start {
+		if made, _ := d.started(i, values); len(d.trials(made)) == 0 {
+			s.Notice(s.PlaceOf("start"), "item %d of start is excluded or impossible, and is passed over", i+1)
+		}
+	}
 	trials, configurations, foreign := d.keep(stored)
 	if foreign > 0 {
 		s.Notice(s.PlaceOf("method"), "the search space has changed; %s from before %s within it, and %s toward run_cap",
 			spelling.Counted(foreign, "finished trial"), spelling.Pick(foreign, "lies", "lie"), spelling.Pick(foreign, "counts", "count"))
 	}
-	for ; !s.DrawsLate() || configurations < Startup || !d.adaptive && (s.RunCap > 0 || len(preview) < Startup); configurations++ {
-		drawn := d.draw(nil)
+	lessons := d.observations(s.Lessons)
+	ahead := max(Startup-len(lessons), len(s.Start), 1) // the draws that no result of the search's own can change
+	for ; !s.DrawsLate() || configurations < ahead || !d.adaptive && (s.RunCap > 0 || len(preview) < Startup); configurations++ {
+		drawn := d.draw(lessons)
 		if d.mistake != nil {
 			return nil, nil, d.mistake
 		}

@@ -1,9 +1,12 @@
 package search
 
 import (
+	"cmp"
 	"encoding/json"
+	"maps"
 	"math"
 	"slices"
+	"sort"
 	"strconv"
 
 	"ablate/sweeps"
@@ -21,6 +24,8 @@ type Searcher struct {
 	lengths        map[int]bool // the numbers of reports with which trials have finished
 	furthest       int          // the most reports that any trial has made
 	reached        bool
+	others         []string       // the sweep's OtherMetrics
+	prepared       []sweeps.Trial // for Next, if it is not nil
 }
 
 // configuration is the seeds of one set of parameters. The first of them to reach a rung
@@ -41,8 +46,10 @@ type trialState struct {
 	*configuration
 	state       string
 	step, steps int64 // at its latest report, and at its end; the latter is 0 if it is not known
-	last, best  float64
-	latest      float64 // the last finite loss
+	last        float64
+	records     []sweeps.Point   // the reports that were better than all before
+	others      [][]sweeps.Point // the values, not losses, of the other metrics that may yet count
+	latest      float64          // the last finite loss
 	reported    bool
 	bestSoFar   []sweeps.Point // at each report, while Hyperband may still need it
 }
@@ -52,7 +59,9 @@ func NewSearcher(s *sweeps.Sweep) *Searcher {
 	p := &Searcher{sweep: s, trials: map[string]*trialState{}, configurations: map[string]*configuration{}, lengths: map[int]bool{}}
 	if s.DrawsLate() {
 		p.drawer = newDrawer(s)
+		p.history = p.drawer.observations(s.Lessons)
 	}
+	p.others = s.OtherMetrics()
 	if s.Hyperband != nil {
 		p.rungs = make([]Rung, len(s.Hyperband.Rungs))
 	}
@@ -93,7 +102,7 @@ func (p *Searcher) follow(trial sweeps.Trial) *trialState {
 		}
 	}
 	none := math.Inf(1)
-	t := &trialState{configuration: c, state: "queued", steps: int64(trial.Steps), last: none, best: none, latest: none}
+	t := &trialState{configuration: c, state: "queued", steps: int64(trial.Steps), last: none, latest: none, others: make([][]sweeps.Point, len(p.others))}
 	p.trials[trial.ID], c.trials = t, append(c.trials, t)
 	return t
 }
@@ -111,28 +120,55 @@ func (p *Searcher) Report(id string, points []sweeps.Point) (stop bool) {
 	return t.stopped && !p.atEnd(t)
 }
 
-func (p *Searcher) loss(value float64) float64 {
-	switch {
-	case math.IsNaN(value) || math.IsInf(value, 0):
-		return math.Inf(1)
-	case p.sweep.Metric.Goal == "maximize":
-		return -value
+// ReportOthers enters a trial's new values of the further objectives and the constraints, from curves by name.
+func (p *Searcher) ReportOthers(id string, curves map[string][]sweeps.Point) {
+	t := p.trials[id]
+	if t == nil || len(p.others) == 0 {
+		return
 	}
-	return value
+	for i, name := range p.others {
+		for _, point := range curves[name] {
+			if t.others[i] = before(t.others[i], point.Step); !p.byBest() {
+				t.others[i] = t.others[i][:0]
+			}
+			t.others[i] = append(t.others[i], point)
+		}
+	}
+	p.observe(t.configuration)
+}
+
+// before gives the points before a step.
+func before(points []sweeps.Point, step int64) []sweeps.Point {
+	return points[:sort.Search(len(points), func(i int) bool { return points[i].Step >= step })]
+}
+
+func (p *Searcher) byBest() bool { return p.sweep.Metric.Summary == "best" }
+
+func (t *trialState) best() sweeps.Point {
+	if len(t.records) == 0 {
+		return sweeps.Point{Value: math.Inf(1)}
+	}
+	return t.records[len(t.records)-1]
 }
 
 func (p *Searcher) report(t *trialState, point sweeps.Point, judge bool) {
-	loss := p.loss(point.Value)
-	t.last, t.best, t.reported, t.begun = loss, min(t.best, loss), true, true
+	loss := p.sweep.Metric.Loss(point.Value)
+	t.last, t.reported, t.begun = loss, true, true
+	if t.records = before(t.records, point.Step); loss < t.best().Value {
+		t.records = append(t.records, sweeps.Point{Step: point.Step, Value: loss})
+	}
 	if !math.IsInf(loss, 1) {
 		t.latest = loss
 	}
-	if target := p.sweep.Metric.Target; target != nil && loss <= p.loss(*target) {
-		p.reached = true
-	}
+	p.reached = p.reached || len(p.sweep.Constraints) == 0 && p.onTarget(loss)
 	if p.sweep.Hyperband != nil {
 		p.enterRung(t, sweeps.Point{Step: point.Step, Value: loss}, judge)
 	}
+}
+
+func (p *Searcher) onTarget(loss float64) bool {
+	target := p.sweep.Metric.Target
+	return target != nil && loss <= p.sweep.Metric.Loss(*target)
 }
 
 // End enters a trial's new state: done, stopped, failed or cancelled, or queued when it is to run again.
@@ -147,35 +183,55 @@ func (p *Searcher) End(id, state string) {
 	if t.state = state; state == "done" && t.bestSoFar != nil {
 		p.lengths[len(t.bestSoFar)], t.bestSoFar = true, nil
 	}
-	if t.observation >= 0 {
-		p.observe(t.configuration)
-	}
+	p.observe(t.configuration)
 }
 
-// observe sets a configuration's loss to the mean over its seeds that have ended.
+// observe sets a configuration's losses to the means over its seeds that have ended.
 func (p *Searcher) observe(c *configuration) {
-	o := &p.history[c.observation]
-	sum, ended := 0.0, 0
+	o := Observation{Others: make([]float64, len(p.others)), Stopped: c.stopped}
+	ended, counts := 0.0, make([]float64, len(p.others))
 	for _, t := range c.trials {
 		switch {
 		case t.state == "failed":
-			sum, ended = sum+p.impute(t), ended+1
+			o.Loss, ended = o.Loss+p.impute(t), ended+1
 		case t.state == "done", t.state == "stopped" && t.reported:
-			sum, ended = sum+t.last, ended+1
+			score := sweeps.Point{Step: math.MaxInt64 - 1, Value: t.last}
+			if p.byBest() {
+				score = t.best()
+			}
+			o.Loss, ended = o.Loss+score.Value, ended+1
+			for i, points := range t.others {
+				if len(points) > 0 { // one that is first reported after that step, as in a final test, counts with its last value
+					earlier := cmp.Or(len(before(points, score.Step+1)), len(points))
+					o.Others[i], counts[i] = o.Others[i]+points[earlier-1].Value, counts[i]+1
+				}
+			}
 		}
 	}
-	o.Loss, o.Pending, o.Stopped = sum/float64(max(ended, 1)), ended == 0, c.stopped
+	o.Loss, o.Pending = o.Loss/max(ended, 1), ended == 0
+	for i := range o.Others {
+		if o.Others[i] = p.sweep.OtherLoss(i, o.Others[i]/counts[i]); counts[i] == 0 && (o.Stopped || o.failed() && i >= len(p.sweep.Objectives)) {
+			o.Others[i] = math.NaN()
+		}
+	}
+	if len(p.sweep.Constraints) > 0 && !o.Pending && p.onTarget(o.Loss) {
+		p.reached = p.reached || Space{Objectives: len(p.sweep.Objectives)}.feasible(o)
+	}
+	if c.observation >= 0 {
+		o.Point = p.history[c.observation].Point
+		p.history[c.observation] = o
+	}
 }
 
 func (p *Searcher) impute(t *trialState) float64 {
 	switch p.sweep.Metric.Impute {
 	case "best":
-		return t.best
+		return t.best().Value
 	case "latest":
 		return t.latest
 	}
 	if value, err := strconv.ParseFloat(p.sweep.Metric.Impute, 64); err == nil {
-		return p.loss(value)
+		return p.sweep.Metric.Loss(value)
 	}
 	return math.Inf(1)
 }
@@ -187,12 +243,32 @@ func (p *Searcher) Wanted(id string) bool {
 	return t == nil || (!t.stopped || p.atEnd(t)) && (t.begun || !p.reached)
 }
 
+// Prepare gives the slow part of the next draw, or nil if Next would be quick. That function works on copies,
+// so it may run while other methods are called. The one that it gives hands the draw to the searcher, for Next.
+func (p *Searcher) Prepare() func() (adopt func()) {
+	d := p.drawer
+	if d == nil || !d.adaptive || p.prepared != nil || p.reached || d.exhausted || d.full() ||
+		len(p.history) < Startup || len(p.history) > mostModelled+len(p.sweep.Lessons) {
+		return nil
+	}
+	history, seen, next := slices.Clone(p.history), maps.Clone(d.seen), d.next
+	return func() func() {
+		copied := newDrawer(p.sweep)
+		copied.seen, copied.next = seen, next
+		trials := append([]sweeps.Trial{}, copied.draw(history)...)
+		return func() { p.prepared = trials }
+	}
+}
+
 // Next draws a configuration and gives its trials. It gives none once the search is over.
 func (p *Searcher) Next() []sweeps.Trial {
 	if p.drawer == nil || p.reached {
 		return nil
 	}
-	trials := p.drawer.draw(p.history)
+	trials := p.prepared
+	if p.prepared = nil; len(trials) == 0 || p.drawer.full() || p.drawer.seen[trials[0].ID] {
+		trials = p.drawer.draw(p.history)
+	}
 	for _, trial := range trials {
 		p.follow(trial)
 	}

@@ -7,12 +7,8 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
-
-	"ablate/sweeps"
+	"gonum.org/v1/gonum/stat/distuv"
 )
-
-// Startup is the number of points that an adaptive method proposes before it looks at results.
-const Startup = 10
 
 const (
 	candidates = 24
@@ -21,38 +17,43 @@ const (
 	maxRest = 400
 )
 
-// tpe is the tree-structured Parzen estimator, with joint kernels. It fits one density to the best points
+// byParzen is the tree-structured Parzen estimator, with joint kernels. It fits one density to the best points
 // and one to the rest, and proposes the draw from the first that is likeliest relative to the second.
-type tpe struct {
-	space []sweeps.Distribution
-	seed  uint64
-	start *sobol
-}
-
-func newTPE(space []sweeps.Distribution, seed uint64) *tpe {
-	return &tpe{space, seed, newSobol(len(space), seed)}
-}
-
-func (t *tpe) Propose(n int, history []Observation) []float64 {
-	if len(history) < Startup {
-		return t.start.Propose(n, nil)
+func (b *bayes) byParzen(history []Observation, rng *rand.Rand) []float64 {
+	space := slices.Clone(b.Distributions)
+	for d, a := range b.axes {
+		if a.ordered() {
+			space[d] = Integers(1, float64(len(a.levels)))
+		}
 	}
-	rng := stream(t.seed, n)
-	best, others, failures := split(history)
-	if len(best) == 0 {
-		return random{len(t.space), t.seed}.Propose(n, nil)
+	density := func(points [][]float64, observed int, ranked bool) *parzen {
+		points = thin(points, rng)
+		for i := range points {
+			points[i] = b.axes.fill(points[i], rng)
+			for d, a := range b.axes {
+				if n := float64(len(a.levels)); a.ordered() {
+					points[i][d] = (a.place(points[i][d])*(n-1) + 0.5) / n
+				}
+			}
+		}
+		return newParzen(space, points, observed, ranked)
 	}
-	good := newParzen(t.space, best, len(history), true)
-	rest := newParzen(t.space, thin(others, rng), len(history), false)
+	best, others, failures := b.split(history, rng)
+	good, rest := density(best, len(history), true), density(others, len(history), false)
 	// Failures come in regions, such as a learning rate too high, so their kernels stay wide.
-	failed := newParzen(t.space, thin(failures, rng), Startup, false)
+	failed := density(failures, Startup, false)
 	restWeight, failedWeight := math.Log(float64(len(others)+1)), math.Log(float64(len(failures)))
-	var winner []float64
-	highest := math.Inf(-1)
+	winner, highest := b.axes.fill(nil, rng), math.Inf(-1)
 	for range candidates {
 		point := good.sample(rng)
 		bad := floats.LogSumExp([]float64{restWeight + rest.logDensity(point), failedWeight + failed.logDensity(point)})
-		if ratio := good.logDensity(point) - bad; ratio > highest || winner == nil {
+		ratio := good.logDensity(point) - bad
+		for d, a := range b.axes {
+			if a.ordered() {
+				point[d] = a.levels[int(point[d]*float64(len(a.levels)))]
+			}
+		}
+		if ratio > highest && b.allows(point) {
 			winner, highest = point, ratio
 		}
 	}
@@ -61,31 +62,41 @@ func (t *tpe) Propose(n int, history []Observation) []float64 {
 
 // split gives the best points, best first, the rest, and the failures. Pending points count among the rest,
 // which keeps trials that run at the same time apart.
-func split(history []Observation) (best, rest, failures [][]float64) {
-	ranked := make([]*Observation, 0, len(history))
-	for i := range history {
-		if o := &history[i]; o.Pending {
+func (s Space) split(history []Observation, rng *rand.Rand) (best, rest, failures [][]float64) {
+	known := make([]Observation, 0, len(history))
+	for _, o := range history {
+		switch {
+		case o.Pending:
 			rest = append(rest, o.Point)
-		} else if math.IsInf(o.Loss, 1) {
+		case !s.feasible(o) && !o.Stopped || o.failed():
 			failures = append(failures, o.Point)
-		} else {
-			ranked = append(ranked, o)
+		default:
+			known = append(known, o)
 		}
 	}
-	slices.SortFunc(ranked, func(a, b *Observation) int {
-		switch {
-		case a.Stopped == b.Stopped:
-			return cmp.Compare(a.Loss, b.Loss)
-		case a.Stopped:
-			return 1
+	losses := lossesOf(known, 0)
+	if s.Objectives > 0 { // each proposal aims at another part of the front, by the worst of randomly weighted ranks
+		clear(losses)
+		for metric := range 1 + s.Objectives {
+			weight := rng.ExpFloat64()
+			for i, score := range byRank(lossesOf(known, metric)) {
+				losses[i] = max(losses[i], weight*distuv.UnitNormal.CDF(score))
+			}
 		}
-		return -1
-	})
-	good := min((len(ranked)+9)/10, maxGood)
-	for i, o := range ranked {
-		if i < good {
-			best = append(best, o.Point)
-		} else {
+	}
+	good := min((len(known)+9)/10, maxGood)
+	var leaders []int // only a few are wanted, so the others are not sorted
+	for i := range known {
+		if len(leaders) < good || losses[i] < losses[leaders[good-1]] {
+			at, _ := slices.BinarySearchFunc(leaders, losses[i], func(j int, loss float64) int { return cmp.Compare(losses[j], loss) })
+			leaders = slices.Insert(leaders, at, i)[:min(len(leaders)+1, good)]
+		}
+	}
+	for _, i := range leaders {
+		best, known[i].Point = append(best, known[i].Point), nil
+	}
+	for _, o := range known {
+		if o.Point != nil {
 			rest = append(rest, o.Point)
 		}
 	}

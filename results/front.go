@@ -1,0 +1,58 @@
+package results
+
+import (
+	"cmp"
+	"slices"
+
+	"ablate/results/stats"
+	"ablate/results/store"
+	"ablate/sweeps"
+	"ablate/sweeps/search"
+)
+
+// Objectives are the metrics that the sweep optimises.
+func (s *Set) Objectives() []string {
+	if s.Metric == "" {
+		return nil
+	}
+	return append([]string{s.Metric}, Each(s.About.Objectives, func(m sweeps.Metric) string { return m.Name })...)
+}
+
+// Feasible reports whether a group's means meet the sweep's constraints.
+func (s *Set) Feasible(g *Group) bool {
+	return !slices.ContainsFunc(s.About.Constraints, func(c sweeps.Constraint) bool { return c.Excess(g.Sample(c.Metric).Mean) > 0 })
+}
+
+// Front gives the finished, feasible groups that no other beats in all of some metrics, from the best in the first metric on.
+func (s *Set) Front(groups []*Group, metrics []string) (front []*Group) {
+	losses := map[*Group][]float64{}
+	groups = slices.DeleteFunc(slices.Clone(groups), func(g *Group) bool {
+		losses[g] = Each(metrics, func(metric string) float64 {
+			return -float64(cmp.Or(s.Direction(metric), Lower)) * g.Sample(metric).Mean
+		})
+		return g.Provisional || !s.Feasible(g) || slices.ContainsFunc(losses[g], func(loss float64) bool { return !stats.Finite(loss) })
+	})
+	slices.SortStableFunc(groups, func(a, b *Group) int { return slices.Compare(losses[a], losses[b]) })
+	for _, g := range groups {
+		if !slices.ContainsFunc(front, func(other *Group) bool { return search.Dominates(losses[other], losses[g]) }) {
+			front = append(front, g)
+		}
+	}
+	return front
+}
+
+// Outcomes gives the configurations that have finished or were stopped early with a finite value of the first metric.
+func (s *Set) Outcomes(metrics ...string) (outcomes []sweeps.Outcome) {
+	for _, g := range Configurations(s.Trials) {
+		o := sweeps.Outcome{Params: g.First().RawParams, Values: map[string]float64{}, Stopped: g.Provisional}
+		for _, metric := range metrics {
+			if mean := g.Sample(metric).Mean; stats.Finite(mean) {
+				o.Values[metric] = mean
+			}
+		}
+		if _, scored := o.Values[metrics[0]]; scored && (!o.Stopped || g.Counted[0].State == store.Stopped) {
+			outcomes = append(outcomes, o)
+		}
+	}
+	return outcomes
+}
