@@ -44,7 +44,7 @@ func newSSHHost(t *testing.T) sshHost {
 	far.write("sshd_config", strings.ReplaceAll("HostKey @/host\nAuthorizedKeysFile @/user.pub\nStrictModes no\nPasswordAuthentication no\n"+
 		"DisableForwarding yes\nSetEnv TMPDIR=@/tmp CUDA_VISIBLE_DEVICES=\n", "@", h.far))
 	far.write("sshd", fmt.Sprintf(`#!/bin/sh -e
-exec unshare --net --mount sh -ec 'ip link set lo up; mount -t tmpfs none %[2]s; mount -t tmpfs none /run; mkdir /run/sshd
+exec setsid unshare --net --mount sh -ec 'ip link set lo up; mount -t tmpfs none %[2]s; mount -t tmpfs none /run; mkdir /run/sshd
 	mount --bind %[1]s/passwd /etc/passwd; exec %[3]s -i -f %[1]s/sshd_config -E %[1]s/sshd.log'`, h.far, h.dir, sshd))
 	far.write("ssh_config", strings.ReplaceAll("Host *\nProxyCommand @/sshd\nIdentityFile @/user\nIdentitiesOnly yes\nIdentityAgent none\n"+
 		"UserKnownHostsFile @/known\nBatchMode yes\n", "@", h.far))

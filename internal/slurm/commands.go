@@ -16,6 +16,7 @@ import (
 	"syscall"
 	"time"
 
+	"ablate/internal/join"
 	"ablate/internal/usage"
 )
 
@@ -28,6 +29,9 @@ var (
 func Check(options string) error {
 	if option := ownOption.FindStringSubmatch(options); option != nil {
 		return usage.Errorf("--slurm does not take %s: each job is one worker on this cluster, and --slurm-jobs says how many", option[1])
+	}
+	if words := strings.Fields(options); len(words) > 0 && !strings.HasPrefix(words[0], "-") {
+		return usage.Errorf("--slurm takes options of sbatch, such as '-p gpu -t 4:00:00', and no script; %q is not one", words[0])
 	}
 	if _, err := exec.LookPath("sbatch"); err != nil {
 		return usage.Errorf("--slurm needs sbatch on PATH: run this on the cluster's login node")
@@ -45,7 +49,7 @@ func (j *Jobs) submit() (id string, err error) {
 		return "", err
 	}
 	// Of two values for an option, sbatch takes the later.
-	line := `exec sbatch --nodes=1 --no-requeue --signal=B:TERM@60 --output="$1" ` + j.Options + ` --parsable --job-name="$2"`
+	line := `exec sbatch --nodes=1 --no-requeue --signal=B:TERM@60 --output="$1" ` + strings.ReplaceAll(j.Options, "\n", " ") + ` --parsable --job-name="$2"`
 	exports := cmp.Or(os.Getenv("SBATCH_EXPORT"), "ALL")
 	if option := exportOption.FindStringSubmatch(j.Options); option != nil {
 		exports = option[1]
@@ -53,9 +57,9 @@ func (j *Jobs) submit() (id string, err error) {
 	if !strings.HasPrefix(strings.ToUpper(exports), "ALL") {
 		line += ` --export="$3"`
 	}
-	exports = regexp.MustCompile(`(?i)^(NONE|NIL),`).ReplaceAllString(exports+",ABLATE_JOIN", "")
+	exports = regexp.MustCompile(`(?i)^(NONE|NIL),`).ReplaceAllString(exports+","+join.Variable, "")
 	script := "#!/bin/sh\nexec '" + strings.ReplaceAll(self, "'", `'\''`) + "' worker " + j.Flags + "\n"
-	output, err := run(script, []string{"ABLATE_JOIN=" + j.Code}, "sh", "-c", line, "sbatch", j.log("%j"), j.name(), exports)
+	output, err := run(script, []string{join.Variable + "=" + j.Code}, "sh", "-c", line, "sbatch", strings.ReplaceAll(j.Logs, "%", "%%")+"/slurm-%j.out", j.name(), exports)
 	if err != nil {
 		return "", err
 	}

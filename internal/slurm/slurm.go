@@ -85,7 +85,7 @@ func (j *Jobs) Keep(ctx context.Context) (err error) {
 		if err = j.adjust(ctx, work); err != nil && !j.submitted {
 			return err
 		}
-		if j.warn(err); j.failures >= j.Most+2 && len(work.Workers) == 0 {
+		if j.warn(err); j.failures >= j.Most+2 && len(j.jobs) == 0 {
 			return fmt.Errorf("%d SLURM jobs in a row were of no use. The last %s", j.failures, j.cause)
 		}
 	}
@@ -150,7 +150,11 @@ func (j *Jobs) adjust(ctx context.Context, work Work) error {
 func (j *Jobs) fail(id, how string) {
 	j.failures++
 	j.cause = how
-	if output, _ := os.ReadFile(j.log(id)); len(output) > 0 && !j.jobs[id].joined {
+	switch output, err := os.ReadFile(j.log(id)); {
+	case j.jobs[id].joined:
+	case err != nil:
+		j.cause += ", and left no output in " + j.Logs + ". If the nodes do not see that folder, give sbatch --output"
+	default:
 		j.cause += fmt.Sprintf(". %s ends:\n%s", j.log(id), strings.TrimSpace(string(output[max(0, len(output)-600):])))
 	}
 	j.Notify("SLURM job " + id + " " + j.cause)

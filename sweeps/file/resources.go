@@ -2,6 +2,7 @@ package file
 
 import (
 	"math"
+	"strconv"
 
 	"github.com/dustin/go-humanize"
 
@@ -12,7 +13,7 @@ import (
 
 func (r *reader) readResources() {
 	var fields map[string]*syntax.Node
-	if n := r.top["resources"]; n != nil && r.Source.Old == nil { // 0.2.0 passed over the key
+	if n := r.top["resources"]; n != nil && (r.Source.Old == nil || !n.HoldsAnchor()) { // 0.2.0 passed over such a key
 		fields = n.Fields("resources", "cpus", "memory", "gpus")
 	}
 	if n := fields["cpus"]; n != nil {
@@ -23,7 +24,7 @@ func (r *reader) readResources() {
 	if n := fields["memory"]; n != nil {
 		text := n.Word("resources.memory")
 		bytes, err := humanize.ParseBytes(text)
-		if r.Memory = int64(bytes); err != nil || bytes < 1e6 || bytes > 1<<50 || syntax.IsNumber(text) {
+		if r.Memory = int64(bytes); err != nil || bytes == 0 || bytes > 1<<50 || syntax.IsNumber(text) {
 			n.Refuse("resources.memory must be a size with its unit, such as 500MB or 16GiB, not %s", n.Shown())
 		}
 	}
@@ -57,7 +58,7 @@ func writeResources(need slots.Need) (fields literal.Map) {
 		fields = append(fields, literal.Entry{Key: "cpus", Value: need.CPUs})
 	}
 	if need.Memory > 0 {
-		fields = append(fields, literal.Entry{Key: "memory", Value: humanize.Ftoa(float64(need.Memory)/(1<<30)) + "GiB"})
+		fields = append(fields, literal.Entry{Key: "memory", Value: strconv.FormatFloat(float64(need.Memory)/(1<<30), 'f', -1, 64) + "GiB"})
 	}
 	if need.Share > 0 || need.NoGPU {
 		fields = append(fields, literal.Entry{Key: "gpus", Value: need.Share * float64(need.GPUs)})
