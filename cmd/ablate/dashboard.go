@@ -13,42 +13,52 @@ func init() {
 	cmd := &cobra.Command{
 		Use:   "dashboard",
 		Short: "Show the sweeps in a browser, live",
-		Long: `Serve a page that shows the home's sweeps, while they run or afterwards. It changes nothing.
-The printed address has a token, without which it answers nobody. It is new at each start, unless $` + dashboard.TokenVariable + ` sets it.
+		Long: `Serve a page that shows the home's sweeps, while they run or afterwards.
+The address on stdout only reads. A second one, on stderr, can also pause, resume, cancel and retry.
+Both have a token, without which the dashboard answers nobody. It is new at each start, unless $` + dashboard.TokenVariable + ` sets it.
 To see one on another machine, forward its port: ssh -L 7070:localhost:7070 HOST`,
 		Example: `  ablate dashboard
   ablate dashboard --listen 8000`,
 		Args: cobra.NoArgs,
 	}
-	address := listenFlag(cmd)
+	listen := listenFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		h, err := findHome()
-		if err != nil {
-			return err
-		}
-		server, err := listen(cmd, *address)
-		if err != nil {
-			return err
-		}
-		cmd.PrintErrf("Showing %s. Ctrl-C stops.\n", h)
-		if _, err := fmt.Fprintln(cmd.OutOrStdout(), server.URL()); err != nil {
-			return err
-		}
-		return withLocal(cmd, func(local *control.Local) error { return server.Serve(cmd.Context(), local, workloads) })
+		return withAPI(cmd, nil, func(api control.API, _ []string) error {
+			server, err := listen()
+			if err != nil {
+				return err
+			}
+			if _, err := fmt.Fprintln(cmd.OutOrStdout(), server.URL()); err != nil {
+				return err
+			}
+			cmd.PrintErrf("Showing %s. Ctrl-C stops.\n", api.HomePath())
+			return server.Serve(cmd.Context(), api, workloads)
+		})
 	}
 	root.AddCommand(cmd)
 }
 
-// listenFlag gives cmd a flag for the dashboard's address.
-func listenFlag(cmd *cobra.Command) *string {
-	return cmd.Flags().String("listen", "", fmt.Sprintf(
+// listenFlags gives cmd the flags of the dashboard's address, and returns the function that listens there.
+func listenFlags(cmd *cobra.Command) func() (*dashboard.Server, error) {
+	address := cmd.Flags().String("listen", "", fmt.Sprintf(
 		"serve the dashboard at this `ADDRESS`: a loopback port, or HOST:PORT (default: the first free port from %d)", dashboard.DefaultPort))
-}
-
-func listen(cmd *cobra.Command, address string) (*dashboard.Server, error) {
-	server, err := dashboard.Listen(address)
-	if err == nil && server.Exposed() {
-		cmd.PrintErrf("The dashboard at %s is not encrypted: anyone who can watch the network can read its token, and with it the results and logs.\n", address)
+	certificate := cmd.Flags().String("listen-cert", "", "serve the dashboard over TLS, with the certificate in this PEM `FILE`")
+	key := cmd.Flags().String("listen-key", "", "the PEM `FILE` with that certificate's key")
+	cmd.MarkFlagsRequiredTogether("listen-cert", "listen-key")
+	return func() (*dashboard.Server, error) {
+		server, err := dashboard.Listen(*address)
+		if err == nil && *certificate != "" {
+			err = server.UseTLS(*certificate, *key)
+		}
+		if err != nil {
+			return nil, err
+		}
+		if link := server.SteeringURL(); link != "" {
+			cmd.PrintErrln("To steer from the dashboard too:", link)
+		} else {
+			cmd.PrintErrf("The dashboard at %s is not encrypted: anyone who can watch the network can read its token, and with it the results and logs. "+
+				"It steers only on loopback, or with --listen-cert and --listen-key.\n", *address)
+		}
+		return server, nil
 	}
-	return server, err
 }

@@ -15,13 +15,14 @@ import (
 
 func init() {
 	cmd := &cobra.Command{
-		Use:   "report SWEEP",
-		Short: "Write a sweep's results as one HTML file",
+		Use:   "report SWEEP...",
+		Short: "Write the results of a sweep, or of several, as one HTML file",
 		Long: `Write one file that holds a sweep's table, effects, figures, pictures, sounds and provenance.
 It opens in any browser, with no network.`,
 		Example: `  ablate report quickstart -o report.html
-  ablate report ablation --baseline 9 --at best`,
-		Args: cobra.ExactArgs(1),
+  ablate report ablation --baseline 9 --at best
+  ablate report this-week last-week`,
+		Args: cobra.MinimumNArgs(1),
 	}
 	view, flags := viewFlags(cmd), cmd.Flags()
 	var options table.Options
@@ -29,7 +30,7 @@ It opens in any browser, with no network.`,
 	flags.StringSliceVar(&options.Columns, "columns", nil, "show these parameters and metrics; in a metric's `NAME`, * is any text")
 	flags.StringVar(&options.Baseline, "baseline", "", "add differences from the row with this `LABEL`, trial id or settings, paired by seed")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		return withSweep(cmd, args[0], view, func(s *results.Set) error {
+		return withSweeps(cmd, args, view, func(s *results.Set) error {
 			path := cmp.Or(*output, s.FileStem()+".html")
 			if err := prepareOutput(cmd, &path, ".html", args[0]); err != nil {
 				return err

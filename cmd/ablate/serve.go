@@ -25,7 +25,7 @@ It embeds a Temporal server, unless TEMPORAL_ADDRESS names one.`,
 		Args: cobra.NoArgs,
 	}
 	addCoordinatorFlags(cmd, &options, "also run `N` trials at once in this process")
-	address := listenFlag(cmd)
+	listen := listenFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if err := checkCoordinatorFlags(&options); err != nil {
 			return err
@@ -38,7 +38,7 @@ It embeds a Temporal server, unless TEMPORAL_ADDRESS names one.`,
 		}
 		return withLocal(cmd, func(local *control.Local) error {
 			return coordinator.Serve(cmd.Context(), options, local, func() (string, error) {
-				server, err := listen(cmd, *address)
+				server, err := listen()
 				if err != nil {
 					return "", err
 				}

@@ -1,32 +1,23 @@
 package dashboard
 
 import (
-	"bytes"
-	"context"
 	"encoding/json"
 	"errors"
-	"io"
-	"mime"
 	"net/http"
+	"slices"
+	"strings"
 
-	"ablate/internal/progress"
+	"ablate/internal/control"
 	"ablate/internal/usage"
 	"ablate/results"
 	"ablate/results/store"
 	"ablate/results/table"
-	"ablate/results/tabular"
 	"ablate/sweeps"
 )
 
-// Source is the part of the control API that the dashboard uses.
-type Source interface {
-	Reader() (store.Reader, error)
-	Status(ctx context.Context, sweeps []string) (progress.Status, error)
-}
-
 // api answers the page's questions. Each takes its arguments from the URL's query.
 type api struct {
-	Source
+	control.API
 	workloads sweeps.Workloads
 }
 
@@ -46,6 +37,7 @@ func (a *api) routes() *http.ServeMux {
 	}
 	mux.Handle("GET /api/media", handler(a.media))
 	mux.Handle("GET /api/export", handler(a.export))
+	mux.Handle("POST /api/export", handler(a.export)) // with more rows than a URL holds
 	return mux
 }
 
@@ -53,7 +45,13 @@ func (a *api) routes() *http.ServeMux {
 type handler func(http.ResponseWriter, *http.Request) error
 
 func (h handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	switch err := h(w, r); {
+	err := r.ParseForm()
+	if err != nil {
+		err = usage.Errorf("%w", err)
+	} else {
+		err = h(w, r)
+	}
+	switch {
 	case err == nil:
 	case errors.Is(err, store.ErrNoSweep), errors.Is(err, store.ErrNoTrial), errors.Is(err, store.ErrEmpty), errors.Is(err, results.ErrNoMedium):
 		http.Error(w, err.Error(), http.StatusNotFound)
@@ -64,69 +62,67 @@ func (h handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-// status covers every sweep, or the one that is named.
-func (a *api) status(r *http.Request) (any, error) {
-	name := r.FormValue("sweep")
-	if name != "" {
-		status, err := a.Status(r.Context(), []string{name})
-		if !errors.Is(err, store.ErrNoSweep) && !errors.Is(err, store.ErrEmpty) {
-			return status, err
-		}
+// status covers every sweep, or those that are named.
+func (a *api) status(r *http.Request) (any, error) { return a.Status(r.Context(), r.Form["sweep"]) }
+
+// steer pauses, resumes, cancels or retries a sweep, or one trial within it.
+func (a *api) steer(_ http.ResponseWriter, r *http.Request) error {
+	request := control.SteerRequest{Verb: control.Verb(r.FormValue("verb")), Names: []string{r.FormValue("sweep")}}
+	if !slices.Contains([]control.Verb{control.Pause, control.Resume, control.Cancel, control.Retry}, request.Verb) {
+		return usage.Errorf("%q is not pause, resume, cancel or retry", request.Verb)
 	}
-	status, err := a.Status(r.Context(), nil)
-	if name != "" { // the page waits for a sweep that is not there
-		status.Sweeps = status.Sweeps[:0]
+	if r.FormValue("sweep") == "" {
+		return usage.Errorf("name a sweep")
 	}
-	return status, err
+	if trial := r.FormValue("trial"); trial != "" {
+		request.Names, request.Within = []string{trial}, r.FormValue("sweep")
+	}
+	return a.Steer(r.Context(), request)
 }
 
-// view reads a sweep as the arguments sweep, where and at say.
+// view reads sweeps as the arguments sweep, where and at say.
 func (a *api) view(r *http.Request) (*results.Set, error) {
 	db, err := a.Reader()
 	if err != nil {
 		return nil, err
 	}
-	s, err := results.Load(r.Context(), db, a.workloads, r.FormValue("sweep"))
+	s, err := results.Load(r.Context(), db, a.workloads, r.Form["sweep"]...)
 	if err != nil {
 		return nil, err
 	}
+	s.ShowPaused()
 	return s, s.Apply(r.Context(), results.View{Where: r.Form["where"], At: r.FormValue("at"), EachTrial: r.FormValue("seeds") == "apart"})
 }
 
-func tableOptions(r *http.Request) table.Options {
-	return table.Options{Columns: r.Form["metric"], Baseline: r.FormValue("baseline"), EachSeed: r.FormValue("seeds") == "apart", Sort: r.Form["sort"]}
+// tableOptions give the table, the curves and the menu of metrics one list. A column that is
+// brushed stays, even if the filter leaves it one value.
+func tableOptions(s *results.Set, r *http.Request) table.Options {
+	const most = 6
+	metrics := r.Form["metric"]
+	if len(metrics) == 0 {
+		if metrics = s.MainMetrics(); len(s.About.Columns) == 0 {
+			metrics = metrics[:min(len(metrics), most)]
+		}
+		metrics = append(metrics, s.CurveMetrics()...)
+	}
+	o := table.Options{Baseline: r.FormValue("baseline"), EachSeed: r.FormValue("seeds") == "apart"}
+	for _, name := range slices.Concat(table.DefaultKeys(s), metrics, r.Form["brushed"]) {
+		if !slices.Contains(o.Columns, name) && name != "seed" {
+			o.Columns = append(o.Columns, name)
+		}
+	}
+	return o
 }
 
-// export sends the table as a file, or the report.
-func (a *api) export(w http.ResponseWriter, r *http.Request) error {
-	s, err := a.view(r)
-	if err != nil {
-		return err
-	}
-	var file bytes.Buffer
-	extension := r.FormValue("format")
-	if extension == "html" {
-		err = WriteReport(r.Context(), &file, s, tableOptions(r))
-	} else {
-		err = writeTable(&file, s, tableOptions(r), extension)
-	}
-	if err != nil {
-		return err
-	}
-	w.Header().Set("Content-Type", "application/octet-stream")
-	w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": s.FileStem() + "." + extension}))
-	_, err = file.WriteTo(w)
-	return err
+// metricsAmong drops the parameters from a table's columns.
+func metricsAmong(s *results.Set, columns []string) []string {
+	return slices.DeleteFunc(slices.Clone(columns), func(name string) bool { return !s.IsMetric(name) && !strings.Contains(name, "*") })
 }
 
-func writeTable(w io.Writer, s *results.Set, o table.Options, extension string) error {
-	var format tabular.Format
-	if err := format.Set(extension); err != nil {
-		return usage.Errorf("%w", err)
+// rowKey names a trial's row in the page's URL. It is also how a baseline is named.
+func rowKey(s *results.Set, t *results.Trial) string {
+	if len(s.Parts()) > 1 {
+		return t.ShortID() + "@" + t.Sweep
 	}
-	t, err := table.Build(s, o, format)
-	if err != nil {
-		return err
-	}
-	return t.Write(w, format)
+	return t.ShortID()
 }

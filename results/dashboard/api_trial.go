@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	output "ablate/activities/report"
 	"ablate/internal/usage"
 	"ablate/results"
 	"ablate/results/store"
@@ -57,13 +58,17 @@ func (a *api) trial(r *http.Request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
+	s.ShowPaused()
 	t := s.Trials[0]
 	media, mediaErr := s.Media(r.Context(), t)
 	attempts, attemptsErr := s.DB.History(r.Context(), t.Key)
+	for i := range attempts {
+		attempts[i].Error = readable(attempts[i].Error)
+	}
 	logs, logsErr := s.DB.Logs(r.Context(), t.Key)
 	tails := make([]logAnswer, len(logs))
 	for i, log := range logs {
-		tails[i] = logAnswer{log.Attempt, string(log.Text[max(0, len(log.Text)-logTail):]), len(log.Text) > logTail}
+		tails[i] = logAnswer{log.Attempt, readable(string(log.Text[max(0, len(log.Text)-logTail):])), len(log.Text) > logTail}
 	}
 	texts, textsErr := latestTexts(r.Context(), s)
 	short, shortErr := shortfall(r.Context(), s)
@@ -76,9 +81,20 @@ func (a *api) trial(r *http.Request) (any, error) {
 	}
 	return map[string]any{
 		"sweep": s.Name, "dataLabel": s.DataLabel, "id": t.ID, "label": t.Label, "state": t.State, "step": t.Step, "steps": t.Steps,
-		"error": t.Error, "params": parameters(s, t), "provenance": provenance(s, t), "charts": charts(s, metrics), "values": values,
+		"error": readable(t.Error), "params": parameters(s, t), "provenance": provenance(s, t), "charts": charts(s, metrics), "values": values,
 		"media": media, "attempts": append([]store.AttemptRecord{}, attempts...), "logs": tails, "texts": texts, "shortfall": short,
+		"held": t.Paused, "sweepState": s.State,
 	}, errors.Join(mediaErr, attemptsErr, logsErr, textsErr, shortErr)
+}
+
+// readable drops a terminal's colour codes, and keeps the last state of a progress bar's line.
+func readable(text string) string {
+	lines := strings.Split(string(output.Plain([]byte(text))), "\n")
+	for i, line := range lines {
+		line = strings.TrimRight(line, "\r")
+		lines[i] = line[strings.LastIndexByte(line, '\r')+1:]
+	}
+	return strings.Join(lines, "\n")
 }
 
 // latestTexts lists the names and values of the one trial of s.

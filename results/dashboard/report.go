@@ -6,6 +6,7 @@ import (
 	_ "embed"
 	"encoding/base64"
 	"errors"
+	"fmt"
 	"html/template"
 	"io"
 	"slices"
@@ -35,6 +36,7 @@ type report struct {
 	Table, Effects, Provenance *tabular.Table
 	Figures                    []attachment
 	Examples                   []example
+	RowsLeft                   int         // whose pictures and sounds are not among Examples
 	Shared                     [][2]string // the parameters that do not vary
 	Failures                   []*results.Trial
 }
@@ -47,11 +49,17 @@ type attachment struct {
 type example struct {
 	Name             string
 	Pictures, Sounds []attachment
+	Omitted          []string // a sentence on each of the others
 }
 
 // WriteReport writes a page that needs no other file, no network and no script.
 func WriteReport(ctx context.Context, w io.Writer, s *results.Set, o table.Options) error {
-	r := report{Set: s, Written: time.Now().Format("2 January 2006"), Tally: results.Tally(s.Trials)}
+	s.ShowPaused()
+	return writeReport(ctx, w, s, o, selection{})
+}
+
+func writeReport(ctx context.Context, w io.Writer, s *results.Set, o table.Options, chosen selection) error {
+	r := report{Set: s, Written: time.Now().Format("2 January 2006")}
 	for _, name := range []string{"base.css", "table.css", "media.css", "report.css"} {
 		sheet, _ := web.ReadFile("web/" + name) // it is embedded
 		r.Style += template.CSS(sheet)
@@ -60,11 +68,15 @@ func WriteReport(ctx context.Context, w io.Writer, s *results.Set, o table.Optio
 	if err != nil {
 		return err
 	}
-	r.Table, r.Provenance = t.Table, table.Provenance(s, t.Groups)
-	if r.Effects, err = table.Effects(s, table.EffectOptions{Baseline: o.Baseline}, table.Web); err != nil {
+	if chosen.apply(s, t); chosen.brush != "" {
+		s.Trials = slices.Concat(results.Each(t.Groups, func(g *results.Group) []*results.Trial { return g.Trials })...)
+	}
+	r.Table, r.Provenance, r.Tally = t.Table, table.Provenance(s, t.Groups), results.Tally(s.Trials)
+	metrics := metricsAmong(s, o.Columns)
+	if r.Effects, err = table.Effects(s, table.EffectOptions{Columns: metrics, Baseline: o.Baseline}, table.Web); err != nil {
 		return err
 	}
-	if err := errors.Join(r.addFigures(ctx), r.addExamples(ctx, t.Groups)); err != nil {
+	if err := errors.Join(r.addFigures(ctx, metrics), r.addExamples(ctx, t.Groups)); err != nil {
 		return err
 	}
 	for _, name := range s.Parameters() {
@@ -74,7 +86,7 @@ func WriteReport(ctx context.Context, w io.Writer, s *results.Set, o table.Optio
 		}
 	}
 	r.Failures = slices.DeleteFunc(slices.Clone(s.Trials), func(t *results.Trial) bool { return t.State != store.Failed })
-	page, err := template.New("").Funcs(template.FuncMap{"visible": tabular.Visible, "numeric": numericColumns}).Parse(reportTemplate)
+	page, err := template.New("").Funcs(template.FuncMap{"visible": tabular.Visible, "readable": readable, "plain": tabular.Plain, "numeric": numericColumns}).Parse(reportTemplate)
 	if err != nil {
 		return err
 	}
@@ -93,9 +105,13 @@ func dataURL(mimeType string, content []byte) template.URL {
 	return template.URL("data:" + mimeType + ";base64," + base64.StdEncoding.EncodeToString(content))
 }
 
-func (r *report) addFigures(ctx context.Context) error {
+func (r *report) addFigures(ctx context.Context, metrics []string) error {
 	for _, kind := range plot.Kinds(r.Workloads) {
-		figure, err := kind.Draw(ctx, r.Set, plot.Options{})
+		var o plot.Options
+		if kind.Name == "curves" || kind.Name == "effects" { // the others have metrics of their own
+			o.Metrics = metrics
+		}
+		figure, err := kind.Draw(ctx, r.Set, o)
 		if errors.Is(err, plot.ErrNothing) {
 			continue
 		} else if err != nil {
@@ -120,30 +136,41 @@ func (r *report) addExamples(ctx context.Context, rows []*results.Group) error {
 		return err
 	}
 	budget := mediaBudget
-	for i, name := range r.Names(rows)[:min(len(rows), mostExamples)] {
+	for i, name := range r.Names(rows) {
 		t, e := rows[i].Counted[0], example{Name: name}
+		if len(rows[i].Trials) > 1 {
+			e.Name += fmt.Sprintf(", seed %d", t.Seed)
+		}
 		media, err := r.Media(ctx, t)
 		if err != nil {
 			return err
+		} else if len(media) == 0 {
+			continue
+		} else if len(r.Examples) == mostExamples {
+			r.RowsLeft = len(rows) - i
+			break
 		}
-		for _, m := range slices.CompactFunc(media, func(a, b store.Medium) bool { return a.Name == b.Name }) {
-			m, err := r.Medium(ctx, t, m.Name, t.ShownStep())
-			if errors.Is(err, results.ErrNoMedium) || len(m.Content) > budget {
-				continue
-			} else if err != nil {
+		for _, listed := range slices.CompactFunc(media, func(a, b store.Medium) bool { return a.Name == b.Name }) {
+			m, err := r.Medium(ctx, t, listed.Name, t.ShownStep())
+			if err != nil && !errors.Is(err, results.ErrNoMedium) {
 				return err
 			}
-			budget -= len(m.Content)
-			switch kind := playable(m.MIME); {
+			kind := playable(m.MIME)
+			shown := attachment{Name: fmt.Sprintf("%s, step %d", m.Name, m.Step), URL: dataURL(kind, m.Content)}
+			switch {
+			case err != nil:
+				e.Omitted = append(e.Omitted, listed.Name+" was first reported after the step that the table shows.")
+			case len(m.Content) > budget:
+				e.Omitted = append(e.Omitted, fmt.Sprintf("%s is left out: a report holds %d MiB of pictures and sounds.", m.Name, mediaBudget>>20))
 			case strings.HasPrefix(kind, "image/"):
-				e.Pictures = append(e.Pictures, attachment{m.Name, dataURL(kind, m.Content)})
+				e.Pictures, budget = append(e.Pictures, shown), budget-len(m.Content)
 			case strings.HasPrefix(kind, "audio/"):
-				e.Sounds = append(e.Sounds, attachment{m.Name, dataURL(kind, m.Content)})
+				e.Sounds, budget = append(e.Sounds, shown), budget-len(m.Content)
+			default:
+				e.Omitted = append(e.Omitted, m.Name+" is neither a picture nor a sound.")
 			}
 		}
-		if len(e.Pictures)+len(e.Sounds) > 0 {
-			r.Examples = append(r.Examples, e)
-		}
+		r.Examples = append(r.Examples, e)
 	}
 	return nil
 }

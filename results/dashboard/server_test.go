@@ -56,7 +56,7 @@ func TestServer(t *testing.T) {
 		{"GET", "", "api/table?sweep=studdy", 404, "did you mean study?"},
 		{"GET", "", "api/table?sweep=study&where=a", 400, "is no condition"},
 		{"GET", "", "api/table?sweep=study&where=a%3D7", 200, `"rows":[]`},
-		{"GET", "", "api/curves?sweep=study&metric=%3Cb%3Eloss&series=" + trial, 200, "[[100,-1.5,0]]"},
+		{"GET", "", "api/curves?metric=%3Cb%3Eloss&series=" + trial + "@study", 200, "[[100,-1.5,0]]"},
 		{"GET", "", "api/trial?trial=" + trial[:6], 200, `"sweep":"study"`},
 		{"GET", "", "api/media?name=page&step=100&trial=" + trial, 200, "Content-Type: application/octet-stream"},
 		{"GET", "", "api/media?name=other&step=100&trial=" + trial, 404, ""},

@@ -2,37 +2,45 @@
 import { forget, Refusal } from "./api.js";
 import { h, patch } from "./dom.js";
 import * as home from "./home.js";
+import { backTo, currentPlace, remember, restoreScroll } from "./place.js";
+import { takeToken } from "./steer.js";
 import * as sweep from "./sweep.js";
 import * as trial from "./trial.js";
-import { linkTo, view } from "./view.js";
+import { view } from "./view.js";
 
-const pause = 1500; // ms between refreshes, and more if a refresh takes long
+const [leastPause, mostPause] = [1500, 5000]; // ms between refreshes: more if a refresh takes long
+const lateAfter = 3000; // ms without an answer
 const root = document.getElementById("app");
-let shown = {}; // place, page, data, and the trouble with the latest load
-let latest = 0;
-let timer;
+let shown = {}; // place, hash, page, data, and the error of the latest load
+let failure; // of what the user last asked for
+let [latest, late] = [0, false];
+let timer, lateTimer;
 
 async function load() {
+  takeToken();
   const [turn, started] = [++latest, performance.now()];
   const page = view.get("trial") ? trial : view.get("sweep") ? sweep : home;
-  const place = JSON.stringify([view.get("sweep"), view.get("trial")]);
-  let next = { place, page };
+  let next = { place: currentPlace(), hash: location.hash, page };
+  if (shown.data && shown.place !== next.place) remember(shown.place, shown.hash);
   clearTimeout(timer);
+  lateTimer ??= setTimeout(() => {
+    late = true;
+    shown.place === next.place || !shown.data ? draw() : patch(root.firstChild, ...bar());
+  }, lateAfter);
   try {
     next.data = await page.load();
   } catch (error) {
-    next = { ...(shown.place === place ? shown : next), refusal: error instanceof Refusal && error.message, offline: !(error instanceof Refusal) };
+    next = { ...(shown.place === next.place ? shown : next), error };
   }
   if (turn !== latest) return;
-  const moved = shown.place !== undefined && shown.place !== place;
-  shown = next;
+  clearTimeout(lateTimer);
+  const [first, moved] = [!shown.place, shown.place !== next.place];
+  [shown, late, lateTimer] = [next, false, null];
   if (moved) root.replaceChildren();
   draw();
-  if (moved) {
-    scrollTo(0, 0);
-    root.querySelector("main").focus({ preventScroll: true });
-  }
-  timer = setTimeout(refresh, Math.max(pause, 4 * (performance.now() - started)));
+  if (moved) restoreScroll();
+  if (moved && !first) root.querySelector("main").focus({ preventScroll: true });
+  timer = setTimeout(refresh, Math.min(mostPause, Math.max(leastPause, 4 * (performance.now() - started))));
 }
 
 function refresh() {
@@ -41,28 +49,38 @@ function refresh() {
   load();
 }
 
-function draw() {
-  const { page, data, refusal, offline } = shown;
-  if (!page) return;
-  const [name, id] = [view.get("sweep") ?? data?.sweep, view.get("trial")?.slice(0, 8)];
-  document.title = [id, name, "ablate"].filter(Boolean).join(" · ");
-  patch(root,
-    h("header.bar", null,
-      h("nav", { "aria-label": "Breadcrumb" },
-        h("a.brand", { href: "#" }, h("img", { src: "icon.svg", alt: "" }), "ablate"),
-        name && h("a", { href: linkTo({ sweep: name }) }, name),
-        id && h("span", null, id)),
-      h("span.connection", { role: "status", class: offline && "offline" }, offline ? "Disconnected, retrying" : "Live"),
-      h("button", { id: "theme", onclick: switchTheme }, dark() ? "Light" : "Dark")),
-    h("main", { tabindex: -1 },
-      h("div", { role: "alert", class: data && "toast" }, refusal && h("p.alert", null, refusal, " ", !data && h("a", { href: resetLink() }, "Start again"))),
-      data && page.draw(data)));
+// trouble is why the page is not up to date, if it is not.
+function trouble() {
+  const { error, data, page } = shown;
+  if (error instanceof Refusal && error.status === 403) return "This link has expired";
+  if (error && !(error instanceof Refusal)) return "Disconnected, retrying";
+  if (late || !page) return "Waiting for an answer";
+  return (error || data.slip) && "Not updating";
 }
 
-// resetLink drops what may have caused a refusal: first the choices, then the place.
-function resetLink() {
-  const plain = linkTo({ sweep: view.get("sweep") });
-  return plain === location.hash ? "#" : plain;
+function bar() {
+  const [name, id] = [view.all("sweep").join(", ") || shown.data?.sweep, view.get("trial")?.slice(0, 8)];
+  document.title = [id, name, "ablate"].filter(Boolean).join(" · ");
+  return [
+    h("nav", { "aria-label": "Breadcrumb" },
+      h("a.brand", { href: "#" }, h("img", { src: "icon.svg", alt: "" }), "ablate"),
+      name && h("a", { id: "crumb", href: id ? backTo(name) : location.hash, title: name }, name),
+      id && h("span", null, id)),
+    h("span.connection", { role: "status", class: trouble() && "offline" }, trouble() || "Live"),
+    h("button", { id: "theme", onclick: switchTheme }, dark() ? "Light" : "Dark"),
+  ];
+}
+
+function draw() {
+  const { page, data, error } = shown;
+  const dismiss = () => ((failure = null), draw());
+  patch(root,
+    h("header.bar", null, bar()),
+    h("main", { tabindex: -1 },
+      h("div", { role: "alert", class: data && "toast" },
+        error instanceof Refusal && h("p.alert", null, error.message, " ", !data && h("a", { href: "#" }, "All sweeps")),
+        failure && h("p.alert", null, failure, " ", h("button", { onclick: dismiss }, "Close"))),
+      data && page.draw(data)));
 }
 
 const systemDark = matchMedia("(prefers-color-scheme: dark)");
@@ -76,7 +94,7 @@ function switchTheme() {
 
 function applyTheme() {
   document.documentElement.style.colorScheme = localStorage.theme ?? "";
-  draw();
+  if (shown.page) draw();
 }
 
 function closeMenus(keep) {
@@ -95,8 +113,12 @@ addEventListener("keydown", (event) => {
 addEventListener("pointerdown", (event) => closeMenus(event.target));
 addEventListener("hashchange", refresh);
 addEventListener("viewchange", load);
+addEventListener("steered", refresh);
+addEventListener("failure", ({ detail }) => ((failure = detail), draw()));
+addEventListener("pagehide", () => shown.data && remember(shown.place, shown.hash));
 addEventListener("resize", draw);
 document.addEventListener("visibilitychange", refresh);
 systemDark.addEventListener("change", draw);
+history.scrollRestoration = "manual"; // the browser would try before the page has its data
 applyTheme();
 load();

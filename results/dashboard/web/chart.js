@@ -14,7 +14,17 @@ export function contentWidth() {
   return page - (page < 700 ? 24 : 48);
 }
 
+// zoom is the steps that all charts show, as {from, to}. It is empty for all of them.
+export function zoom() {
+  const [from, to] = (view.get("zoom") ?? "").split(":").map((text) => parseInt(text));
+  return from < to ? { from, to } : {};
+}
+
+const setZoom = (from, to) => view.change({ zoom: `${Math.floor(from)}:${Math.ceil(to)}` });
+const unzoom = () => view.change({ zoom: null });
+
 export const chartControls = () => [
+  h("button", { id: "unzoom", disabled: !view.get("zoom"), title: "Drag across a chart to zoom in", onclick: unzoom }, "All steps"),
   choice("Scale", "log", [["", "Linear"], ["1", "Log"]]),
   h("label.slider", null, "Smooth", h("input", { id: "smooth", type: "range", min: 0, max: 0.95, step: 0.05, value: view.get("smooth") ?? 0,
     oninput: ({ target }) => view.change({ smooth: Number(target.value) || null }) })),
@@ -31,8 +41,9 @@ export function chartGrid(charts, seriesOf) {
 
 // highlight fades every series but one, in all charts.
 export function highlight(key) {
-  const drawn = document.querySelector(`.series[data-key="${key}"]`);
-  for (const series of document.querySelectorAll(".series")) series.classList.toggle("faded", !!drawn && series.dataset.key !== key);
+  const all = [...document.querySelectorAll(".series")];
+  const drawn = all.some((series) => series.dataset.key === key);
+  for (const series of all) series.classList.toggle("faded", drawn && series.dataset.key !== key);
 }
 
 // smoothed is an exponential moving average, corrected so that it does not start from zero.
@@ -52,32 +63,57 @@ function chart({ metric, title, value }, raw, width, height) {
   const log = !!view.get("log") && points.every(([, mean]) => mean > 0);
   const band = ([, mean, deviation]) => [log ? Math.max(mean - deviation, (mean * mean) / (mean + deviation)) : mean - deviation, mean + deviation];
   const caption = h("figcaption", null, title, view.get("log") && !log && h("span.muted", null, "linear"), value && h("b", null, value));
-  if (points.length === 0) return h("figure.card.chart", null, caption, h("p.empty", null, "No finite values yet"));
+  if (points.length === 0) return h("figure.card.chart", null, caption, h("p.empty", null, view.get("zoom") ? "No finite values at these steps" : "No finite values yet"));
 
   const [right, bottom] = [width - margin.right, height - margin.bottom];
   const y = scale(extent(points.flatMap(band)), [bottom - 6, margin.top], log);
   const left = 18 + 7 * Math.max(4, ...y.ticks(5).map((tick) => tickLabel(tick).length));
-  const x = scale(extent(series.flatMap((s) => s.points.map(([step]) => step))), [left + 4, right]);
+  const range = "from" in zoom() ? Object.values(zoom()) : extent(series.flatMap((s) => s.points.map(([step]) => step)));
+  const x = scale(range, [left + 4, right]);
   const steps = [...new Set(points.map(([step]) => step))].sort((a, b) => a - b);
-  const show = (svg, step) => inspect(svg, series, step, x, y, bottom);
   return h("figure.card.chart", { "data-metric": metric }, caption,
-    h("svg", { id: `chart-${metric}`, width, height, tabindex: 0, role: "img", "aria-label": `${title} by step. The arrow keys read its values.`,
-      onpointermove: (event) => show(event.currentTarget, nearest(steps, x.invert(event.clientX - event.currentTarget.getBoundingClientRect().left))),
-      onpointerleave: ({ currentTarget }) => show(currentTarget, null),
-      onblur: ({ currentTarget }) => show(currentTarget, null),
-      onkeydown: (event) => {
-        const move = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
-        if (!move) return;
-        event.preventDefault();
-        const at = steps.indexOf(event.currentTarget.inspected);
-        show(event.currentTarget, steps[at < 0 ? steps.length - 1 : at + move] ?? steps[at]);
-      } },
+    h("svg", { id: `chart-${metric}`, width, height, tabindex: 0, role: "img",
+      "aria-label": `${title} by step. The arrow keys read its values, + zooms in, and Escape shows all steps.`,
+      ...handlers(steps, x, range, (svg, step) => inspect(svg, series, step, x, y, bottom)) },
       y.ticks(5).map((tick) => h("g.tick", { transform: `translate(0 ${Math.round(y(tick)) + 0.5})` },
         h("line", { x1: left, x2: right }), h("text", { x: left - 6, dy: 4, "text-anchor": "end" }, tickLabel(tick)))),
       x.ticks(Math.floor(width / 90)).filter(Number.isInteger).map((tick) => h("text", { x: x(tick), y: height - 8, "text-anchor": "middle" }, tickLabel(tick))),
       h("g", null, series.map((s) => drawSeries(s, x, y, band))),
       h("g.cursor", { own: true })),
     h("div.tip", { own: true, "aria-live": "polite" }));
+}
+
+// handlers read values and zoom. The svg keeps the pointer's pixel, the step that is read, and the pixel where a drag began.
+function handlers(steps, x, [first, last], inspect) {
+  const show = (svg) => inspect(svg, svg.pointer != null ? nearest(steps, x.invert(svg.pointer)) : svg.inspected != null ? nearest(steps, svg.inspected) : null);
+  const pixel = (event) => Math.min(x(last), Math.max(x(first), event.clientX - event.currentTarget.getBoundingClientRect().left));
+  const set = (svg, state) => show(Object.assign(svg, state));
+  const leave = ({ currentTarget }) => set(currentTarget, { pointer: null, inspected: null, dragFrom: null });
+  return {
+    drawn: show, // with the new values
+    onpointermove: (event) => set(event.currentTarget, { pointer: pixel(event) }),
+    onpointerleave: leave, onpointercancel: leave, onblur: leave, ondblclick: unzoom,
+    onpointerdown(event) {
+      if (event.button !== 0) return;
+      event.currentTarget.setPointerCapture(event.pointerId);
+      set(event.currentTarget, { pointer: pixel(event), dragFrom: pixel(event) });
+    },
+    onpointerup(event) {
+      const ends = [event.currentTarget.dragFrom ?? pixel(event), pixel(event)].sort((a, b) => a - b);
+      set(event.currentTarget, { dragFrom: null });
+      if (ends[1] - ends[0] > 8) setZoom(...ends.map(x.invert));
+    },
+    onkeydown(event) {
+      const svg = event.currentTarget;
+      const [move, at] = [{ ArrowLeft: -1, ArrowRight: 1 }[event.key], steps.indexOf(svg.inspected)];
+      const middle = steps[at] ?? last;
+      if (event.key === "+") setZoom((first + middle) / 2, (middle + last) / 2);
+      if (event.key === "Escape") unzoom();
+      if (!move) return;
+      event.preventDefault();
+      set(svg, { pointer: null, inspected: steps[at < 0 ? steps.length - 1 : at + move] ?? steps[at] });
+    },
+  };
 }
 
 // drawSeries breaks the line where a value is not finite.
@@ -104,6 +140,9 @@ function inspect(svg, series, step, x, y, bottom) {
   const [cursor, tip] = [svg.querySelector(".cursor"), svg.nextSibling];
   cursor.replaceChildren();
   tip.replaceChildren();
+  if (svg.dragFrom != null && svg.pointer != null) {
+    cursor.append(h("rect.brush", { x: Math.min(svg.dragFrom, svg.pointer), width: Math.abs(svg.dragFrom - svg.pointer), y: margin.top, height: bottom - margin.top }));
+  }
   if (found.length === 0) return;
   cursor.append(h("line", { x1: x(step), x2: x(step), y1: margin.top, y2: bottom }),
     ...found.map(({ point, colour }) => h("circle", { cx: x(point[0]), cy: y(point[1]), r: 3.5, style: `fill: ${colour}` })));

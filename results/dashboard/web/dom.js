@@ -1,16 +1,19 @@
 // Pages build fresh elements from their data, and patch() brings the document in line with them.
 // Text only ever becomes text nodes, so nothing that a user wrote is read as HTML.
 
-const svgTags = new Set(["svg", "g", "path", "line", "rect", "circle", "text"]);
+const svgTags = new Set(["svg", "g", "path", "line", "rect", "circle", "text", "title"]);
 
-// h("a.link", {href, onclick}, children...) makes an element. Beside attributes and handlers it takes
-// `drawn`, called with the element once that is in the document, and `own`, which leaves its children to its handlers.
+// h("a.link", {href, onclick}, children...) makes an element. Beside attributes and handlers it takes:
+//   drawn, called with the element once that is in the document
+//   own, which leaves its children to its handlers
+//   held, which says of the element in the document, with the same data-key, whether the user is busy with it
+//   svg, for a link within a drawing
 export function h(selector, properties, ...children) {
   const [tag, ...classes] = selector.split(".");
-  const element = svgTags.has(tag) ? document.createElementNS("http://www.w3.org/2000/svg", tag) : document.createElement(tag);
-  const { drawn, own, style, class: more, ...rest } = properties ?? {};
+  const { drawn, own, held, svg, style, class: more, ...rest } = properties ?? {};
+  const element = svg || svgTags.has(tag) ? document.createElementNS("http://www.w3.org/2000/svg", tag) : document.createElement(tag);
   element.classList.add(...classes, ...[more].flat().filter(Boolean));
-  element.extras = { drawn, own, handlers: [] };
+  element.extras = { drawn, own, held, handlers: [] };
   if (style) element.style.cssText = style;
   for (const [name, value] of Object.entries(rest)) {
     if (name.startsWith("on")) {
@@ -38,13 +41,21 @@ function patchChildren(parent, wanted) {
     if (i >= present.length) parent.append(node);
     else if (present[i].nodeName !== node.nodeName) present[i].replaceWith(node);
     else if (node.nodeType !== Node.TEXT_NODE) patchElement(present[i], node);
-    else if (present[i].data !== node.data) present[i].data = node.data;
+    else if (present[i].data !== node.data) patchText(present[i], node.data);
   });
   for (const extra of present.slice(wanted.length)) extra.remove();
 }
 
+// patchText leaves the part that has not changed, and so any selection in it.
+function patchText(node, text) {
+  const old = node.data;
+  let same = 0;
+  while (same < old.length && old[same] === text[same]) same++;
+  node.replaceData(same, old.length - same, text.slice(same));
+}
+
 function patchElement(element, wanted) {
-  if (element.tagName === "AUDIO" && !element.paused && element.id === wanted.id) return;
+  if (element.extras?.held && element.dataset.key === wanted.dataset.key && wanted.extras.held?.(element)) return;
   for (const { name } of [...element.attributes]) {
     if (!wanted.hasAttribute(name) && name !== "open") element.removeAttribute(name);
   }

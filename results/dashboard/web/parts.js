@@ -3,7 +3,7 @@ import { h } from "./dom.js";
 import { brief, count, duration } from "./format.js";
 import { linkTo, view } from "./view.js";
 
-export const states = ["done", "stopped", "cancelled", "failed", "running", "queued"];
+export const states = ["done", "stopped", "cancelled", "failed", "running", "paused", "queued"];
 
 export const badge = (state) => h("span.badge", { class: state.replaceAll(" ", "-") }, state);
 
@@ -26,16 +26,18 @@ export function simpleTable(headings, rows) {
     h("tbody", null, rows.map((row) => h("tr", null, row.map((cell, i) => h("td", align(i), cell)))))));
 }
 
-// sweepProgress is a bar with a part for each state, over the same in words.
+// sweepProgress is a bar with a part for each state, over the same in words that lead to those trials.
 export function sweepProgress(sweep) {
-  const present = states.filter((state) => sweep.counts[state] > 0);
-  const undrawn = sweep.trials - present.reduce((sum, state) => sum + sweep.counts[state], 0);
+  const paused = sweep.state === "paused" ? sweep.counts.queued : Math.min(sweep.paused, sweep.counts.queued);
+  const counts = { ...sweep.counts, paused, queued: sweep.counts.queued - paused };
+  const present = states.filter((state) => counts[state] > 0);
+  const undrawn = sweep.trials - present.reduce((sum, state) => sum + counts[state], 0);
   return h("div.progress", null,
     h("div.meter", { "aria-hidden": "true" },
-      present.map((state) => h("i", { class: state, style: `flex-grow: ${sweep.counts[state]}` })),
+      present.map((state) => h("i", { class: state, style: `flex-grow: ${counts[state]}` })),
       undrawn > 0 && h("i", { style: `flex-grow: ${undrawn}` })),
     h("p.tally", null,
-      present.map((state) => h("span", { class: state }, `${count(sweep.counts[state])} ${state}`)),
+      present.map((state) => h("span", { class: state }, h("a", { href: linkTo({ sweep: sweep.name, filter: state }) }, `${count(counts[state])} ${state}`))),
       sweep.seconds_left > 0 && h("em", null, `about ${duration(sweep.seconds_left)} left`)),
     h("p.reason", null, sweep.reason));
 }
@@ -64,7 +66,7 @@ export function runningTrials(sweeps) {
   return rows.length > 0 && h("div.running-trials", null, simpleTable(["running", "settings", "progress", "#latest", "#steps/s", "#left", "worker"], rows));
 }
 
-// choice is a row of buttons that set one value of the view. The first option is the default.
+// choice is a row of buttons that set one value of the view. The default has the value "".
 export function choice(label, name, options) {
   const chosen = view.get(name) ?? "";
   return h("div.choice", { role: "group", "aria-label": label }, options.map(([value, text]) =>

@@ -1,51 +1,73 @@
-// A sweep's page: its progress, one of three pictures, and its table.
-import { ask, url } from "./api.js";
-import { chartGrid, chartControls } from "./chart.js";
+// The page of a sweep, or of several side by side: progress, a picture for each tab, and the table.
+import { ask, post, Refusal } from "./api.js";
+import { active, brushed, brushes, spell } from "./brush.js";
+import { chartControls, chartGrid, zoom } from "./chart.js";
 import { h } from "./dom.js";
 import { effectsTable } from "./effects.js";
-import { brushed, parallelCoordinates } from "./parallel.js";
-import { badge, choice, empty, menu, notes, runningTrials, states, sweepProgress, syntheticBadge } from "./parts.js";
+import { conditions, filterBox } from "./filter.js";
+import { count } from "./format.js";
+import { parallelCoordinates } from "./parallel.js";
+import { badge, choice, empty, menu, notes, runningTrials, sweepProgress, syntheticBadge } from "./parts.js";
 import { chosenSeries } from "./picks.js";
-import { heading, resultsTable } from "./table.js";
-import { view } from "./view.js";
+import { importanceCards, tradeOff } from "./search.js";
+import { sweepSteering } from "./steer.js";
+import { resultsTable, sorted } from "./table.js";
+import { linkTo, view } from "./view.js";
 
-const tabs = [["", "Curves"], ["parallel", "Parallel coordinates"], ["effects", "Effects"]];
+const tabs = { "": "Curves", parallel: "Parallel coordinates", front: "Trade-off", importance: "Importance", effects: "Effects" };
+const currentTab = () => (Object.hasOwn(tabs, view.get("tab")) ? view.get("tab") : "");
 
-// question is the part of the view that the server works out. A plain word in the filter is a state, or part of a label.
-function question() {
-  const words = (view.get("filter") ?? "").replace(/\s*([<>!]?=|[<>~])\s*/g, "$1").match(/\S+/g) ?? [];
-  return {
-    sweep: view.get("sweep"), at: view.get("at"), seeds: view.get("seeds"), baseline: view.get("baseline"), metric: view.all("metric"),
-    where: words.map((word) => (/^[^<>=~]+[<>=~]/.test(word) ? word : states.includes(word) ? `state=${word}` : `label~${word}`)),
-  };
-}
+// question is the part of the view that the server works out.
+const question = () => ({
+  sweep: view.all("sweep"), at: view.get("at"), seeds: view.get("seeds"), baseline: view.get("baseline"), metric: view.all("metric"), where: conditions(),
+  brushed: currentTab() === "parallel" ? [...brushes().keys()] : [], front: currentTab() === "front" ? 1 : null,
+});
 
 export async function load() {
-  const [sweep, tab] = [view.get("sweep"), view.get("tab") ?? ""];
-  const [status, table, effects] = await Promise.all([ask("status", { sweep }), ask("table", question()), tab === "effects" && ask("effects", question())]);
-  const series = chosenSeries(table);
-  const curves = tab === "" && (await ask("curves", { sweep, series: series.map((s) => s.ids).sort(), metric: table.charts.map((c) => c.metric) }));
-  return { tab, status: status.sweeps[0], table, effects, series, curves };
+  const [tab, asked] = [currentTab(), question()];
+  const status = ask("status", { sweep: asked.sweep });
+  try {
+    const table = await ask("table", asked);
+    const [{ sweeps }, series] = [await status, chosenSeries(table)];
+    const finished = sweeps.map(({ counts }) => counts.done + counts.stopped).join();
+    return { tab, sweeps, table, series,
+      effects: tab === "effects" && (await ask("effects", { ...asked, seeds: null })),
+      importance: tab === "importance" && (await ask("importance", { ...asked, seeds: null }, finished)),
+      curves: tab === "" && (await ask("curves", { series: series.map((s) => s.ids).sort(), metric: table.charts.map((c) => c.metric), ...zoom() })) };
+  } catch (error) {
+    if (!(error instanceof Refusal) || error.status !== 400) throw error;
+    return { tab, sweeps: (await status).sweeps, slip: error.message }; // the filter stays, to be mended
+  }
 }
 
-export function draw({ tab, status, table, effects, series, curves }) {
+export function draw(data) {
+  const { tab, sweeps, table, slip, effects, importance } = data;
+  const offered = { front: table?.charts.length > 1, importance: table?.searched };
   return [
-    h("div.heading", null,
+    h("div", null, sweeps.map((sweep) => h("div.heading", null,
       h("div", null,
-        h("div.title", null, h("h1", null, status.name), badge(status.state), syntheticBadge(table.dataLabel)),
-        h("p.muted", null, table.description)),
-      sweepProgress(status)),
-    h("div", null, runningTrials([status])),
-    h("nav.tabs", { "aria-label": "Views" }, tabs.map(([name, text]) =>
+        h("div.title", null, h("h1", null, sweep.name), badge(sweep.state), syntheticBadge(sweep.synthetic && (table?.dataLabel || "synthetic data")), sweepSteering(sweep)),
+        h("p.muted", null, table?.description)),
+      sweepProgress(sweep)))),
+    h("div", null, runningTrials(sweeps)),
+    h("div", null, table?.failures.length > 0 && failures(table.failures)),
+    h("nav.tabs", { "aria-label": "Views" }, Object.entries(tabs).filter(([name]) => name === tab || !(name in offered) || offered[name]).map(([name, text]) =>
       h("a", { id: `tab-${name}`, href: view.link({ tab: name }), "aria-current": name === tab && "page" }, text))),
-    toolbar(table, tab, effects),
-    effects ? effectsTable(effects) : [
-      curves ? curvesOf(table, series, curves) : parallelCoordinates(table),
-      resultsTable(table, curves ? table.rows : brushed(table), curves ? series : null),
-    ],
-    notes((effects || table).notes),
+    h("div.toolbar", null, filterBox(table), table && controls(data)),
+    slip ? h("p.alert", { role: "alert" }, slip, " ", h("a", { href: linkTo({ sweep: view.all("sweep") }) }, "Start again"))
+      : [content(data), notes((effects || importance || table).notes)],
   ];
 }
+
+function content({ tab, table, series, curves, effects, importance }) {
+  if (table.rows.length === 0) return empty(conditions().length > 0 ? "No trial matches the filter." : "The sweep has no trials yet.");
+  if (effects) return effectsTable(effects);
+  if (importance) return importanceCards(importance);
+  const picture = curves ? curvesOf(table, series, curves) : tab === "front" ? tradeOff(table) : parallelCoordinates(table);
+  return [picture, resultsTable(table, shownRows(table), curves ? series : null)];
+}
+
+const shownRows = (table) => sorted(table, currentTab() === "parallel" ? brushed(table) : table.rows);
 
 function curvesOf(table, series, curves) {
   if (table.charts.length === 0) return empty("No values have been reported yet.");
@@ -53,38 +75,43 @@ function curvesOf(table, series, curves) {
   return chartGrid(table.charts, (metric) => series.map((s) => ({ ...s, points: curves[s.ids]?.[metric] ?? [] })));
 }
 
-let typing;
+// failures gives each cause with links to its first trials.
+function failures(causes) {
+  const most = 5;
+  return h("ul.alert.failures", { id: "failures", "aria-label": "Failures" }, causes.slice(0, most).map(({ cause, trials }) =>
+    h("li", null, h("b", null, `${count(trials.length)} failed: `), cause,
+      trials.slice(0, most).map(([sweep, trial, label]) => [" ", h("a.id", { href: linkTo({ sweep, trial }), title: label }, trial.slice(0, 8))]), trials.length > most && " …")),
+    causes.length > most && h("li", null, h("a", { href: view.link({ filter: "failed", page: null }) }, `${count(causes.length - most)} more causes`)));
+}
 
-function toolbar(table, tab, effects) {
-  const filter = ({ target }, delay) => {
-    clearTimeout(typing);
-    typing = setTimeout(() => view.change({ filter: target.value, page: null }), delay);
-  };
-  return h("div.toolbar", null,
-    h("input", { id: "filter", type: "search", "aria-label": "Filter", placeholder: `Filter, as in ${example(table)}`, spellcheck: "false", autocomplete: "off",
-      value: view.get("filter") ?? "", oninput: (event) => filter(event, 600), onchange: (event) => filter(event, 0) }),
+function controls({ tab, table, effects, importance }) {
+  return [
     h("div.controls", null,
-      table.lead && choice("Values", "at", [["", "Last"], [`best:${table.lead}`, "Best step"]]),
-      table.seeded && tab !== "effects" && choice("Seeds", "seeds", [["", "Mean"], ["apart", "Each seed"]]),
+      table.lead && choice("Values", "at", table.scoredAtBest ? [["last", "Last"], ["", "Best step"]] : [["", "Last"], [`best:${table.lead}`, "Best step"]]),
+      table.seeded && !effects && !importance && choice("Seeds", "seeds", [["", "Mean"], ["apart", "Each seed"]]),
       tab === "" && chartControls()),
-    h("div.controls", null, metricMenu(table.metrics, effects ? effects.metrics : table.columns), exportMenu(table)));
+    h("div.controls", null,
+      metricMenu(table.metrics, (effects.metrics ?? importance.metrics ?? table.charts).map(({ metric }) => metric)),
+      menu("export", "Export", [["html", "Report"], ["tex", "LaTeX"], ["md", "Markdown"], ["csv", "CSV"], ["json", "JSON"]].map(([format, text]) =>
+        h("button", { id: `export-${format}`, onclick: () => download(table, format) }, text)))),
+  ];
 }
 
-function example({ columns, rows, lead }) {
-  const i = columns.findIndex((column) => column.field && column.name !== "label");
-  return [i >= 0 && rows.length > 0 && `${columns[i].name}${columns[i].numeric ? ">=" : "="}${rows[0].texts[i]}`, lead ? `${lead}>0.5` : "state=done"].filter(Boolean).join(" ");
-}
-
-function metricMenu(metrics, shown) {
-  const chosen = shown.map(({ metric }) => metric).filter(Boolean);
+function metricMenu(metrics, chosen) {
   const toggle = (name) => view.change({ metric: chosen.includes(name) ? chosen.filter((other) => other !== name) : [...chosen, name] });
   return menu("metrics", "Metrics", metrics.map((name) =>
-    h("label", null, h("input", { id: `metric-${name}`, type: "checkbox", checked: chosen.includes(name), onchange: () => toggle(name) }), name)));
+    h("label", null, h("input", { id: `metric-${name}`, type: "checkbox", checked: chosen.includes(name),
+      disabled: chosen.length === 1 && chosen[0] === name, onchange: () => toggle(name) }), name)));
 }
 
-function exportMenu({ columns }) {
-  const column = columns.find((c) => heading(c) === view.get("sort"));
-  const sort = (column?.field || column?.metric) && `${column.metric ?? column.name}:${view.get("order") ?? "asc"}`;
-  return menu("export", "Export", [["html", "Report"], ["tex", "LaTeX"], ["md", "Markdown"], ["csv", "CSV"], ["json", "JSON"]].map(([format, text]) =>
-    h("a", { href: url("export", { ...question(), sort: sort || null, format }), download: true }, text)));
+// download names the rows in the order shown, so that the file has those.
+async function download(table, format) {
+  const tab = currentTab();
+  const response = await post("export", { ...question(), format, tab, rows: shownRows(table).map((row) => row.key).join("\n") || "none",
+    brush: tab === "parallel" ? active(table).map(spell).join(" and ") : null });
+  if (!response) return;
+  const name = [view.all("sweep").join("+").replaceAll("/", "-"), format !== "html" && ["effects", "importance"].includes(tab) && tab].filter(Boolean).join("-");
+  const href = URL.createObjectURL(await response.blob());
+  h("a", { href, download: `${name}.${format}` }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }

@@ -2,20 +2,21 @@
 import { highlight } from "./chart.js";
 import { h } from "./dom.js";
 import { count } from "./format.js";
-import { rowKey, toggle } from "./picks.js";
+import { toggle } from "./picks.js";
 import { linkTo, view } from "./view.js";
 
 const pageSize = 50;
 const collator = new Intl.Collator("en", { numeric: true });
 
-export const heading = (column) => (column.group ? `${column.group} ${column.name}` : column.name);
+// A metric's column keeps its key when a baseline changes its heading.
+const sortKey = (column) => column.metric ?? (column.group ? `${column.group} ${column.name}` : column.name);
 
 const bySeed = (table) => table.seeded && view.get("seeds") !== "apart";
 
 // sorted keeps the server's order until a heading is chosen. Empty cells come last either way,
 // and a metric ranks finished rows before the others.
-function sorted({ columns }, rows) {
-  const i = columns.findIndex((column) => heading(column) === view.get("sort"));
+export function sorted({ columns }, rows) {
+  const i = columns.findIndex((column) => sortKey(column) === view.get("sort"));
   if (i < 0) return rows;
   const sign = view.get("order") === "desc" ? -1 : 1;
   const tier = (row) => (row.texts[i] === "" ? 3 : row.values[i] === null ? 2 : columns[i].metric && row.provisional ? 1 : 0);
@@ -27,12 +28,12 @@ export function resultsTable(table, rows, series) {
   const { columns } = table;
   const pages = Math.max(1, Math.ceil(rows.length / pageSize));
   const page = Math.min(pages, Math.max(1, Math.floor(view.get("page")) || 1));
-  const visible = sorted(table, rows).slice((page - 1) * pageSize, page * pageSize);
+  const visible = rows.slice((page - 1) * pageSize, page * pageSize);
   return h("div.card.results", null,
     h("div.scroll", null, h("table", { id: "results" },
       h("thead", null,
-        columns.some((column) => column.group) && h("tr.groups", null, h("td", { colspan: series ? 2 : 1 }), groups(columns), h("td")),
-        h("tr", null, series && h("th", { "aria-label": "Draw" }), h("th", { scope: "col" }, bySeed(table) ? "seeds" : "trial"), columns.map(header), h("td"))),
+        columns.some((column) => column.group) && h("tr.groups", null, h("td"), h("td"), groups(columns), h("td")),
+        h("tr", null, h("th.pick", { "aria-label": series ? "Draw" : "Row" }), h("th", { scope: "col" }, bySeed(table) ? "seeds" : "trial"), columns.map(header), h("td"))),
       h("tbody", null, visible.map((row) => tableRow(table, row, series))))),
     h("footer", null,
       h("span.muted", null, rows.length === 0 ? "No row matches." : `${count(rows.length)} ${rows.length === 1 ? "row" : "rows"}`),
@@ -53,25 +54,29 @@ function groups(columns) {
 }
 
 function header(column, i) {
-  const order = heading(column) === view.get("sort") && (view.get("order") ?? "asc");
+  const order = sortKey(column) === view.get("sort") && (view.get("order") ?? "asc");
   const next = order ? (order === "asc" ? "desc" : "asc") : column.direction > 0 ? "desc" : "asc";
   return h("th", { scope: "col", class: column.numeric && "number", "aria-sort": order && `${order}ending` },
-    h("button.sort", { id: `sort-${i}`, onclick: () => view.change({ sort: heading(column), order: next, page: null }) }, column.name));
+    h("button.sort", { id: `sort-${i}`, onclick: () => view.change({ sort: sortKey(column), order: next, page: null }) }, column.name));
 }
 
 function tableRow(table, row, series) {
-  const key = rowKey(row);
+  const { key, configuration } = row;
   const drawn = series?.find((s) => s.key === key);
-  const isBaseline = view.get("baseline") === key;
+  const isBaseline = view.get("baseline") === configuration;
   const [enter, leave] = [() => highlight(key), () => highlight(null)];
-  return h("tr", { class: row.provisional && "provisional", onpointerenter: enter, onpointerleave: leave },
-    series && h("td.pick", null, h("input", { id: `pick-${key}`, type: "checkbox", checked: !!drawn, "aria-label": `Draw ${row.name}`,
-      style: drawn && `--colour: ${drawn.colour}`, onchange: () => toggle(table, row), onfocus: enter, onblur: leave })),
+  // A refresh may move another row under the pointer, or under the focus.
+  const follow = (element) => element.matches(":hover, :has(:focus-visible)") && enter();
+  return h("tr", { class: [row.provisional && "provisional", row.front && "on-front"], onpointerenter: enter, onpointerleave: leave, drawn: series && follow },
+    h("td.pick", null, h("label", null,
+      series && h("input", { id: `pick-${key}`, type: "checkbox", checked: !!drawn, "aria-label": `Draw ${row.name}`,
+        style: drawn && `--colour: ${drawn.colour}`, onchange: () => toggle(table, row), onfocus: enter, onblur: leave }),
+      h("span", { title: row.name }, row.name))),
     h("td.trials", null, row.trials.map(([id, seed, state]) =>
-      h("a.id", { id: `trial-${id}`, class: state, title: `${id.slice(0, 8)}, ${state}`, href: linkTo({ sweep: view.get("sweep"), trial: id }) }, bySeed(table) ? seed : id.slice(0, 8)))),
-    row.texts.map((text, i) => h("td", { class: [table.columns[i].numeric && "number", row.best?.includes(i) && "best"] }, cell(text, table.columns[i]))),
+      h("a.id", { id: `trial-${id}`, class: state, title: `${id.slice(0, 8)}, ${state}`, href: linkTo({ sweep: row.sweep, trial: id }) }, bySeed(table) ? seed : id.slice(0, 8)))),
+    row.texts.map((text, i) => h("td", { class: [table.columns[i].numeric && "number", row.best?.includes(i) && "best"], title: row.whole?.[i] }, cell(text, table.columns[i]))),
     h("td.action", null, h("button.baseline", { id: `baseline-${key}`, "aria-pressed": String(isBaseline), title: "Show each row's difference from this one",
-      onclick: () => view.change({ baseline: isBaseline ? null : key }) }, "baseline")));
+      onclick: () => view.change({ baseline: isBaseline ? null : configuration }) }, "baseline")));
 }
 
 // cell plays down the spread after a number.
