@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -10,14 +11,26 @@ import (
 	"time"
 
 	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
 )
 
-// browser is a tab of a headless Chromium.
+// browser is a tab of a headless Chromium or Firefox.
 type browser struct {
+	driver
 	t       testing.TB
-	ctx     context.Context
-	console lockedBuffer // uncaught errors, and what the page's policy refused
+	console *lockedBuffer // uncaught errors, and what the page's policy refused
 }
+
+// driver is what differs between the two.
+type driver interface {
+	navigate(url string) error
+	evaluate(script string) (string, error)
+	keys(text string) error
+	mouse(button bool, points ...[2]float64) error // moves through the points, with the button down or up
+	resize(width int) error
+}
+
+type chromium struct{ ctx context.Context }
 
 func newBrowser(t testing.TB) *browser {
 	t.Helper()
@@ -31,7 +44,7 @@ func newBrowser(t testing.TB) *browser {
 	t.Cleanup(stop)
 	ctx, stop = chromedp.NewContext(ctx)
 	t.Cleanup(stop)
-	b := &browser{t: t, ctx: ctx}
+	b := &browser{chromium{ctx}, t, &lockedBuffer{}}
 	messages := chromedp.Console(ctx)
 	go func() {
 		for message, err := range messages {
@@ -43,21 +56,55 @@ func newBrowser(t testing.TB) *browser {
 			}
 		}
 	}()
-	b.do(chromedp.Navigate("about:blank"))
+	b.must(b.navigate("about:blank"))
 	return b
 }
 
-func (b *browser) do(steps ...chromedp.Action[chromedp.Void]) {
+func (c chromium) navigate(url string) error { return chromedp.Do(c.ctx, chromedp.Navigate(url)) }
+func (c chromium) keys(text string) error    { return chromedp.Do(c.ctx, chromedp.KeyEvent(text)) }
+
+func (c chromium) resize(width int) error {
+	return chromedp.Do(c.ctx, chromedp.EmulateViewport(int64(width), 900))
+}
+
+func (c chromium) evaluate(script string) (string, error) {
+	return chromedp.Run(c.ctx, chromedp.Evaluate[string](script))
+}
+
+func (c chromium) mouse(button bool, points ...[2]float64) error {
+	first, last := points[0], points[len(points)-1]
+	if !button {
+		return chromedp.Do(c.ctx, chromedp.MouseEvent("mouseMoved", last[0], last[1]))
+	}
+	return chromedp.Do(c.ctx, chromedp.MouseEvent("mouseMoved", first[0], first[1]),
+		chromedp.MouseEvent("mousePressed", first[0], first[1], chromedp.ButtonLeft, chromedp.ClickCount(1)),
+		chromedp.MouseEvent("mouseMoved", last[0], last[1], chromedp.ButtonLeft),
+		chromedp.MouseEvent("mouseReleased", last[0], last[1], chromedp.ButtonLeft, chromedp.ClickCount(1)))
+}
+
+func (b *browser) must(err error) {
 	b.t.Helper()
-	if err := chromedp.Do(b.ctx, steps...); err != nil {
+	if err != nil {
 		b.t.Fatal(err)
 	}
 }
 
-// value evaluates JavaScript, in which all(selector) is an array of elements, and gives the result as text.
+// open loads a page afresh, even if only the part after # differs.
+func (b *browser) open(url string) {
+	b.t.Helper()
+	b.must(errors.Join(b.navigate("about:blank"), b.navigate(url)))
+}
+
+func (b *browser) reload() {
+	b.t.Helper()
+	b.value(`(window.stale = true, location.reload())`)
+	b.await(`!window.stale && all("main").length`, "1")
+}
+
+// value evaluates JavaScript, and gives the result as text. all(selector) is an array of elements, and texts(selector) of their texts.
 func (b *browser) value(expression string) string {
-	text, err := chromedp.Run(b.ctx, chromedp.Evaluate[string](
-		`(() => { const all = (selector) => [...document.querySelectorAll(selector)]; return String(`+expression+`) })()`))
+	text, err := b.evaluate(`(() => { const all = (selector) => [...document.querySelectorAll(selector)], texts = (selector) => all(selector).map((e) => e.textContent);
+		return String(` + expression + `) })()`)
 	if err != nil {
 		return err.Error()
 	}
@@ -83,5 +130,29 @@ func (b *browser) awaitText(text string) {
 func (b *browser) press(selector, keys string) {
 	b.t.Helper()
 	b.await(fmt.Sprintf("(all(%[1]q)[0]?.focus(), document.activeElement.matches(%[1]q))", selector), "true")
-	b.do(chromedp.KeyEvent(keys))
+	b.must(b.keys(keys))
+}
+
+// filter types over what the box holds.
+func (b *browser) filter(text string) {
+	b.t.Helper()
+	b.await(`(all("#filter")[0]?.select(), all("#filter").length)`, "1")
+	b.press("#filter", kb.Backspace+text+kb.Enter)
+}
+
+// point scrolls to an element, and gives the place in the window at some shares of its width and height.
+func (b *browser) point(selector string, x, y float64) (point [2]float64) {
+	b.t.Helper()
+	b.await(fmt.Sprintf("all(%q).length > 0", selector), "true")
+	_, err := fmt.Sscan(b.value(fmt.Sprintf(`all(%q).slice(0, 1).map((e) => (e.scrollIntoView({block: "nearest"}), e.getBoundingClientRect()))
+		.map((box) => (box.left + %g * box.width) + " " + (box.top + %g * box.height))`, selector, x, y)), &point[0], &point[1])
+	b.must(err)
+	return point
+}
+
+// awaitRefresh waits until the page has drawn an answer that it asked for after this call.
+func (b *browser) awaitRefresh() {
+	b.t.Helper()
+	b.value(`(performance.clearResourceTimings(), 0)`)
+	b.await(`performance.getEntriesByType("resource").filter((e) => /api.(table|trial)\?/.test(e.name)).length >= 2`, "true")
 }

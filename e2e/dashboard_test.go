@@ -10,7 +10,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
 	"ablate/trainer/media"
@@ -31,8 +30,8 @@ echo "ablate: {\"step\": 3, \"loss\": -3.$rate}"
 
 const awkwardLabel = "<script>alert(1)</script> =1+1 a|b_c 5% & 学習"
 
-func (p *project) startDashboard() (dashboard *process, address string) {
-	dashboard = p.start("dashboard", "--listen", "0")
+func (p *project) startDashboard(port string) (dashboard *process, address string) {
+	dashboard = p.start("dashboard", "--listen", port)
 	eventually(p.t, "the dashboard's address", func() bool {
 		address = regexp.MustCompile(`http://127\.0\.0\.1:\d+/\w+/`).FindString(dashboard.stdout.String())
 		return address != ""
@@ -40,12 +39,66 @@ func (p *project) startDashboard() (dashboard *process, address string) {
 	return dashboard, address
 }
 
-func TestDashboardDuringARunningSweep(t *testing.T) {
+// tour is a project whose dashboard is at address, and a browser.
+type tour struct {
+	*project
+	*browser
+	t       *testing.T
+	address string
+}
+
+// visit makes a subtest that uses the same home and browser, and leaves no error in its console.
+func (v tour) visit(name string, steps func(tour)) {
+	v.t.Run(name, func(t *testing.T) {
+		p, b, before := *v.project, *v.browser, v.console.String()
+		p.t, b.t = t, t
+		b.must(b.resize(1400))
+		steps(tour{&p, &b, t, v.address})
+		if messages := strings.TrimPrefix(b.console.String(), before); messages != "" {
+			t.Errorf("the console has:\n%s", messages)
+		}
+	})
+}
+
+func TestDashboard(t *testing.T) {
 	t.Parallel()
-	b, p := newBrowser(t), newProject(t)
-	var picture bytes.Buffer
-	check(t, png.Encode(&picture, image.NewGray(image.Rect(0, 0, 24, 24))))
-	p.write("picture.png", picture.String())
+	v := tour{project: newProject(t), browser: newBrowser(t), t: t}
+	v.visit("during a run", duringARun)
+
+	_, v.address = v.startDashboard("0")
+	serve := v.start("serve", "--listen", "0")
+	serve.awaitNotice("Dashboard: ")
+	worker := v.start("worker", "--slots", "2")
+	runFinishedSweeps(v)
+	v.visit("copies, short trials, texts and commands", oddTrials)
+	v.visit("the main pages", mainPages)
+	v.visit("the main pages in Firefox", func(v tour) {
+		v.browser = newFirefox(v.project)
+		v.visit("as in Chromium", mainPages)
+		v.visit("a download", func(v tour) {
+			v.open(v.address + "#sweep=grid")
+			v.press("#export", kb.Enter)
+			v.press("#export-csv", kb.Enter)
+			eventually(v.t, "the file", func() bool { return strings.Contains(v.read("downloads/grid.csv"), "label,lr,optimizer") })
+		})
+	})
+	v.visit("it shows nothing false", nothingFalse)
+	v.visit("it says when it is not live", notLive)
+	v.visit("export is what is on screen", exports)
+	v.visit("it keeps your place", keepsThePlace)
+	v.visit("it can be read", readable)
+	v.visit("a trial on a separate worker", func(v tour) { liveTrial(v, serve, worker) })
+}
+
+func picture(t *testing.T, width, height int) string {
+	var file bytes.Buffer
+	check(t, png.Encode(&file, image.NewGray(image.Rect(0, 0, width, height))))
+	return file.String()
+}
+
+func duringARun(v tour) {
+	t, p, b := v.t, v.project, v.browser
+	p.write("picture.png", picture(t, 24, 24))
 	p.write("sound.wav", string(media.EncodeWAV(make([]float32, 44100))))
 	p.write("train", gatedProgram)
 	p.write("live.yaml", `
@@ -57,8 +110,8 @@ rows:
   - {label: "`+awkwardLabel+`", rate: 1}
   - {label: slow, rate: 5}
 `)
-	dashboard, address := p.startDashboard()
-	b.do(chromedp.Navigate(address))
+	dashboard, address := p.startDashboard("0")
+	b.open(address)
 	b.awaitText("Nothing has run here yet")
 
 	run := p.start("run", "live.yaml", "--slots", "2")
@@ -78,15 +131,15 @@ rows:
 	b.await(labels, "slow,"+awkwardLabel)
 	b.press("#results tbody input", " ")
 	b.await(`all(".series .line").length`, "1")
-	b.do(chromedp.Reload())
+	b.reload()
 	b.await(labels+`+ all(".series .line").length`, "slow,"+awkwardLabel+"1")
 
 	t.Log("Filters")
-	b.do(chromedp.KeyEvent("/"))
+	b.must(b.keys("/"))
 	b.await(`(document.activeElement.select?.(), document.activeElement.id)`, "filter") // the driver types the slash as well
-	b.do(chromedp.KeyEvent("rat=5" + kb.Enter))
+	b.must(b.keys("rat=5" + kb.Enter))
 	b.awaitText("did you mean rate?")
-	b.do(chromedp.KeyEvent(kb.Backspace + kb.Backspace + "e=5" + kb.Enter))
+	b.must(b.keys(kb.Backspace + kb.Backspace + "e=5" + kb.Enter))
 	b.await(labels, "slow")
 
 	t.Log("A running trial's page")
@@ -105,7 +158,7 @@ rows:
 	b.await(`document.activeElement.id`, "step")
 
 	t.Log("The other views, after the coordinator has gone")
-	b.do(chromedp.Navigate(address + "#sweep=live&tab=parallel"))
+	b.open(address + "#sweep=live&tab=parallel")
 	b.await(labels, "slow,"+awkwardLabel)
 	b.press("#axis-0", kb.ArrowUp)
 	b.awaitText("1 row")
@@ -121,15 +174,11 @@ rows:
 
 	t.Log("The report stands alone")
 	p.run("report", "live", "-o", "report.html")
-	b.do(chromedp.Navigate("file://" + filepath.Join(p.dir, "report.html")))
+	b.open("file://" + filepath.Join(p.dir, "report.html"))
 	b.awaitText(awkwardLabel)
-	b.await(`all("img").map((e) => e.naturalWidth > 0)`, "true,true,true")
+	b.await(`all("img").every((e) => e.naturalWidth > 0) && all(".pictures img").length`, "2")
 	b.await(`all("audio").map((e) => e.duration)`, "1,1")
 	b.await(`all("script").length + performance.getEntriesByType("resource").length`, "0")
-
-	if messages := b.console.String(); messages != "" {
-		t.Errorf("the console has:\n%s", messages)
-	}
 }
 
 // oddProgram ignores its seed, reports a text and a list, and at rate 3 ends early under seed 2.
@@ -141,9 +190,8 @@ for step in $(seq $last); do
 done
 `
 
-func TestCopiesShortTrialsTextsAndCommandsAreShown(t *testing.T) {
-	t.Parallel()
-	p := newProject(t)
+func oddTrials(v tour) {
+	t, p, b := v.t, v.project, v.browser
 	p.write("train", oddProgram)
 	p.write("s.yaml", "command: [./train, '${args}']\nmetric: {name: loss}\nseeds: [1, 2]\nparameters: {rate: [1, 2, 3]}")
 	mustContain(t, p.run("run", "s.yaml"), "3.550† ±", "ended at step 2 of 5")
@@ -158,9 +206,7 @@ func TestCopiesShortTrialsTextsAndCommandsAreShown(t *testing.T) {
 		t.Errorf("got %+v", short)
 	}
 
-	b := newBrowser(t)
-	_, address := p.startDashboard()
-	b.do(chromedp.Navigate(address + "#sweep=s"))
+	b.open(v.address + "#sweep=s")
 	b.await(`all("#results tbody tr").map((row) => [...row.cells].slice(3, 5).map((cell) => cell.textContent).join(" "))`, "1 1.400,1 2.400,2 3.550† ± 0.212")
 	b.awaitText("In each of 2 configurations, all seeds gave the same results")
 	b.press("#trial-"+short.ID, kb.Enter)
@@ -169,10 +215,7 @@ func TestCopiesShortTrialsTextsAndCommandsAreShown(t *testing.T) {
 	b.await(`all(".commands .verbatim").map((e) => e.textContent)`, short.Command)
 
 	p.run("report", "s", "-o", "report.html")
-	b.do(chromedp.Navigate("file://" + filepath.Join(p.dir, "report.html")))
+	b.open("file://" + filepath.Join(p.dir, "report.html"))
 	b.awaitText("ended at step 2 of 5")
 	b.awaitText(short.Command)
-	if messages := b.console.String(); messages != "" {
-		t.Errorf("the console has:\n%s", messages)
-	}
 }

@@ -32,9 +32,9 @@ func BenchmarkDashboard(b *testing.B) {
 		b.Run(page.name, func(b *testing.B) {
 			tab := newBrowser(b)
 			for b.Loop() {
-				tab.do(chromedp.Navigate("about:blank"), chromedp.Navigate(strings.TrimSpace(address)+"#"+page.view))
+				tab.open(strings.TrimSpace(address) + "#" + page.view)
 				tab.await(fmt.Sprintf("all(%q).length > 0", page.ready), "true")
-				_, err := chromedp.Run(tab.ctx, chromedp.CaptureScreenshot())
+				_, err := chromedp.Run(tab.driver.(chromium).ctx, chromedp.CaptureScreenshot())
 				resultstest.Check(b, err)
 			}
 		})

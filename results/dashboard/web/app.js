@@ -28,7 +28,7 @@ async function load() {
     shown.place === next.place || !shown.data ? draw() : patch(root.firstChild, ...bar());
   }, lateAfter);
   try {
-    next.data = await page.load();
+    next.data = await page.load(shown.place === next.place ? shown.data : null);
   } catch (error) {
     next = { ...(shown.place === next.place ? shown : next), error };
   }

@@ -13,7 +13,9 @@ function keys(table) {
   const running = table.rows.filter((row) => has(row, (state) => state === "running")).slice(0, newcomers);
   const best = table.rows.filter((row) => has(row, (state) => state !== "queued" && state !== "paused" || row.values[i] != null))
     .sort((a, b) => !!a.provisional - !!b.provisional || Math.sign(score(b) - score(a)));
-  return keepColours([...new Set([...running, ...best.slice(0, leaders)])].slice(0, leaders).map((row) => row.key));
+  const bySweep = [...Map.groupBy(best, (row) => row.sweep).values()]; // each has its share of the leaders
+  const leading = best.slice(0, leaders).flatMap((_, rank) => bySweep.map((rows) => rows[rank])).filter(Boolean);
+  return keepColours([...new Set([...running, ...leading])].slice(0, leaders).map((row) => row.key));
 }
 
 // keepColours leaves a leader the colour that it had, after a reload too.

@@ -23,25 +23,25 @@ const question = () => ({
   brushed: currentTab() === "parallel" ? [...brushes().keys()] : [], front: currentTab() === "front" ? 1 : null,
 });
 
-export async function load() {
+export async function load(before) {
   const [tab, asked] = [currentTab(), question()];
   const status = ask("status", { sweep: asked.sweep });
   try {
     const table = await ask("table", asked);
     const [{ sweeps }, series] = [await status, chosenSeries(table)];
     const finished = sweeps.map(({ counts }) => counts.done + counts.stopped).join();
-    return { tab, sweeps, table, series,
+    return { tab, sweeps, table, series, causes: table.failures,
       effects: tab === "effects" && (await ask("effects", { ...asked, seeds: null })),
       importance: tab === "importance" && (await ask("importance", { ...asked, seeds: null }, finished)),
       curves: tab === "" && (await ask("curves", { series: series.map((s) => s.ids).sort(), metric: table.charts.map((c) => c.metric), ...zoom() })) };
   } catch (error) {
     if (!(error instanceof Refusal) || error.status !== 400) throw error;
-    return { tab, sweeps: (await status).sweeps, slip: error.message }; // the filter stays, to be mended
+    return { tab, sweeps: (await status).sweeps, causes: before?.causes, slip: error.message }; // the filter stays where it is, to be mended
   }
 }
 
 export function draw(data) {
-  const { tab, sweeps, table, slip, effects, importance } = data;
+  const { tab, sweeps, table, slip, causes, effects, importance } = data;
   const offered = { front: table?.charts.length > 1, importance: table?.searched };
   return [
     h("div", null, sweeps.map((sweep) => h("div.heading", null,
@@ -50,7 +50,7 @@ export function draw(data) {
         h("p.muted", null, table?.description)),
       sweepProgress(sweep)))),
     h("div", null, runningTrials(sweeps)),
-    h("div", null, table?.failures.length > 0 && failures(table.failures)),
+    h("div", null, causes?.length > 0 && failures(causes)),
     h("nav.tabs", { "aria-label": "Views" }, Object.entries(tabs).filter(([name]) => name === tab || !(name in offered) || offered[name]).map(([name, text]) =>
       h("a", { id: `tab-${name}`, href: view.link({ tab: name }), "aria-current": name === tab && "page" }, text))),
     h("div.toolbar", null, filterBox(table), table && controls(data)),
