@@ -16,6 +16,7 @@ func init() {
 		Use:   "reveal MODEL AUDIO -o OUT.png",
 		Short: "Reveal the picture that hide put in a sound",
 		Long: `Reveal the picture that hide put in a sound. It needs the same model, and a sound whose start has not been cut.
+A model of the sweep air takes a recording instead, and finds the picture anywhere in it. M4A and Ogg need ffmpeg.
 
 ` + modelHelp,
 		Example: "  ablate reveal model.safetensors rain.wav -o cat.png",
@@ -27,7 +28,7 @@ func init() {
 		if err := prepareOutput(cmd, output, ".png", args...); err != nil {
 			return err
 		}
-		picture, err := stego.Reveal(m.Model, m.Config, args[1])
+		picture, err := stego.Reveal(cmd.Context(), m.Model, m.Config, args[1])
 		if err != nil {
 			return err
 		}

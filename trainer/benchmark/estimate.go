@@ -17,6 +17,9 @@ func Estimate(c params.Config) time.Duration {
 // work is a step's cost, in the multiply-accumulates that the fastest kernel would do in its time.
 // The factors are a rough fit to measured steps.
 func work(c params.Config) float64 {
+	if c.Air() {
+		return 8e8 + 3e5*float64(c.Width*(c.Width+48))
+	}
 	bins, frames := c.Plane()
 	plane, picture, width := float64(bins*frames), float64(4*c.ImageSize*c.ImageSize), float64(c.Width)
 	net := func(pixels, in, out float64) float64 {

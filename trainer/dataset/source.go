@@ -34,8 +34,8 @@ func Open(m *Manifest, c params.Config, cache Cache) *Source {
 	return &Source{
 		config:   c,
 		secrets:  newPictures(newCollection(roles[0], syntheticImages), c.ImageSize, cache),
-		covers:   newSounds(newCollection(roles[1], syntheticSounds), c.Samples(), cache, synthetic.Sound),
-		response: newSounds(newCollection(roles[2], syntheticResponses), c.Samples(), cache, synthetic.Room),
+		covers:   newSounds(newCollection(roles[1], syntheticSounds), c.Cut(), cache, synthetic.Sound),
+		response: newSounds(newCollection(roles[2], syntheticResponses), c.Cut(), cache, synthetic.Room),
 	}
 }
 
@@ -92,10 +92,16 @@ func (s *Source) read(dst *Pair, secret, cover, room int, cut, noise *rand.Rand)
 	if err := s.secrets.read(dst.Secret, secret); err != nil {
 		return err
 	}
-	if err := s.covers.audible(dst.Cover, cover, cut); err != nil {
+	if err := s.covers.audible(dst.Cover[:c.Cut()], cover, cut); err != nil {
 		return err
 	}
-	media.Clamp(dst.Cover)
+	media.Clamp(dst.Cover[:c.Cut()])
+	for at := c.Cut(); at < len(dst.Cover); at += c.Cut() {
+		copy(dst.Cover[at:], dst.Cover[:c.Cut()])
+	}
+	if c.Air() { // a microphone hears nothing but the room
+		dst.Mix = 1
+	}
 
 	dst.Noise = dst.Noise[:0]
 	for i := 0; c.NoiseSNR != nil && i < c.Samples(); i++ {
@@ -105,9 +111,9 @@ func (s *Source) read(dst *Pair, secret, cover, room int, cut, noise *rand.Rand)
 		return nil
 	}
 	if cap(dst.Response) == 0 {
-		dst.Response = make([]float32, c.Samples())
+		dst.Response = make([]float32, c.Cut())
 	}
-	dst.Response = dst.Response[:min(int64(c.Samples()), s.response.length(room))]
+	dst.Response = dst.Response[:min(int64(c.Cut()), s.response.length(room))]
 	return s.response.audible(dst.Response, room, nil)
 }
 

@@ -33,6 +33,10 @@ func newDesign(c params.Config) *design {
 	d.plane = ops.Planes(1, d.transform.Bins, d.transform.Frames)
 	sound := ops.Vector(c.Samples())
 	d.secret = graph.Input(ops.Planes(3, c.ImageSize, c.ImageSize))
+	if c.Air() {
+		d.overTheAir()
+		return d
+	}
 	d.cover, d.response, d.noise, d.wet = graph.Input(sound), graph.Input(sound), graph.Input(sound), graph.Input(ops.Vector(1))
 
 	spectrum := d.analyse(d.cover)

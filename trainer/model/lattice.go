@@ -20,24 +20,23 @@ var margin = ops.Round{Step: 0x1p-20, Limit: 0.45}
 func (d *design) hideOnLattice(net string, secret, cover graph.Value) graph.Value {
 	centred := add(secret, filled(secret.Shape, -0.5))
 	level, _ := d.leveller()
-	channels := graph.Apply(ops.Mix{}, level, graph.Apply(d.fold(), centred))
+	channels := graph.Apply(ops.Mix{}, level, graph.Apply(d.foldTo(latticeSide), centred))
 	message := toPlane(graph.Apply(margin, d.unet(net, channels, d.plane.Size()/(latticeSide*latticeSide))), d.plane)
 	quantum := float32(d.Quantum)
 	return graph.Apply(ops.Wrap{Period: quantum}, graph.Apply(ops.Sum{Weights: []float32{quantum, -1}}, message, cover))
 }
 
 func (d *design) revealFromLattice(net string, plane graph.Value) graph.Value {
-	fold, quantum := d.fold(), float32(d.Quantum)
+	fold, quantum := d.foldTo(latticeSide), float32(d.Quantum)
 	message := graph.Apply(ops.Sum{Weights: []float32{1 / quantum}}, graph.Apply(ops.Wrap{Period: quantum}, plane))
 	_, restore := d.leveller()
 	channels := graph.Apply(ops.Mix{}, restore, d.unet(net, toTiles(message, latticeSide), fold.Shape.C))
 	return add(graph.Apply(fold.Inverse(d.secret.Shape), channels), filled(d.secret.Shape, 0.5))
 }
 
-// fold makes each n×n square of a picture one pixel, with the channels (y, x, colour).
-func (d *design) fold() ops.Rearrange {
-	const side, area = latticeSide, latticeSide * latticeSide
-	s, n := d.ImageSize, d.ImageSize/side
+// foldTo makes each n×n square of a picture one pixel, with the channels (y, x, colour).
+func (d *design) foldTo(side int) ops.Rearrange {
+	s, n, area := d.ImageSize, d.ImageSize/side, side*side
 	return ops.Rearrange{Shape: ops.Planes(3*n*n, side, side), Axes: [4]ops.Axis{
 		{Size: 3 * side, From: n * s, To: side}, // colour and row
 		{Size: n, From: s, To: 3 * n * area}, {Size: n, From: 1, To: 3 * area}, {Size: side, From: n, To: 1},

@@ -5,6 +5,7 @@ package model
 import (
 	"fmt"
 
+	"ablate/trainer/air"
 	"ablate/trainer/graph"
 	"ablate/trainer/ops"
 	"ablate/trainer/params"
@@ -44,7 +45,7 @@ type Outcome struct {
 
 // New makes a model whose weights are all 0. The config must be one that package params has resolved.
 func New(c params.Config, device ops.Device) (*Model, error) {
-	if _, known := embeddings[c.Embedding]; !known {
+	if _, known := embeddings[c.Embedding]; !known && !c.Air() {
 		return nil, fmt.Errorf("unknown embedding %q", c.Embedding)
 	}
 	d := newDesign(c)
@@ -53,6 +54,11 @@ func New(c params.Config, device ops.Device) (*Model, error) {
 
 // Evaluate takes a sample through the model's own channel, without learning from it.
 func (m *Model) Evaluate(s Sample) (Outcome, error) {
+	if m.design.Air() {
+		out, err := m.revealFromAir(m.simulate(s), s.Secret)
+		out.Sent = AirSettings(m.design.Config).Send(s.Secret, s.Cover)
+		return out, err
+	}
 	r, p, err := m.runSample("evaluate", s, graph.Weights{Values: m.weights}, func(r route) []graph.Value {
 		return append([]graph.Value{m.design.sent, r.revealed}, r.received...)
 	})
@@ -65,6 +71,9 @@ func (m *Model) Evaluate(s Sample) (Outcome, error) {
 // Hear analyses a sound, as a receiver does.
 func (m *Model) Hear(sound []float32) (Planes, error) {
 	d := m.design
+	if d.Air() {
+		return m.HearAir(air.Receive(sound)), nil
+	}
 	p, err := m.run("hear", graph.Weights{}, [][]float32{sound}, func() (inputs, outputs []graph.Value) {
 		return []graph.Value{d.cover}, d.planes(d.analyse(d.cover))
 	})
@@ -77,6 +86,10 @@ func (m *Model) Hear(sound []float32) (Planes, error) {
 // Reveal reads the picture from the planes of Hear or Evaluate.
 func (m *Model) Reveal(planes Planes) ([]float32, error) {
 	d := m.design
+	if d.Air() {
+		out, err := m.revealFromAir(planes, planes[0])
+		return out.Revealed, err
+	}
 	p, err := m.run("reveal", graph.Weights{Values: m.weights}, planes, func() (inputs, outputs []graph.Value) {
 		for range d.dry.received {
 			inputs = append(inputs, graph.Input(d.plane))
@@ -125,6 +138,10 @@ func (m *Model) run(name string, weights graph.Weights, data [][]float32, descri
 // runSample computes a sample's losses, and more outputs, on the route that the sample takes.
 func (m *Model) runSample(name string, s Sample, weights graph.Weights, more func(route) []graph.Value) (route, *program, error) {
 	d, r := m.design, m.design.dry
+	if d.Air() {
+		p, err := m.restore(name, weights, m.simulate(s), s.Secret)
+		return r, p, err
+	}
 	var response []float32
 	if s.Wet > 0 {
 		name, r = name+" in a room", d.reverberant
@@ -140,6 +157,9 @@ func (m *Model) runSample(name string, s Sample, weights graph.Weights, more fun
 
 func (m *Model) losses(p *program, r route) Losses {
 	number := func(v graph.Value) float64 { return float64(p.Get(v)[0]) }
+	if m.design.Air() {
+		return Losses{Total: number(r.loss), Image: number(r.loss)}
+	}
 	return Losses{number(r.loss), number(r.imageLoss), number(m.design.spectrogramLoss), number(m.design.waveformLoss)}
 }
 

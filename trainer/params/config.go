@@ -15,6 +15,10 @@ type Config struct {
 
 	Quantum float64 `json:"quantum"` // the lattice's step, with full scale at 1
 
+	SoundSNR float64 `json:"sound_snr"` // dB; these three are air's
+	PlanSNR  float64 `json:"plan_snr"`  // dB
+	Compand  float64 `json:"compand"`
+
 	Channel  string   `json:"channel"`
 	NoiseSNR *float64 `json:"noise_snr"` // dB; nil adds no noise
 	BandLow  float64  `json:"band_low"`  // Hz
@@ -52,7 +56,7 @@ const SampleRate = 44100
 func Default() Config {
 	return Config{
 		Transform: "stft", Carrier: "magnitude", Embedding: "stretch", Container: "small",
-		ImageSize: 256, Width: 64, Quantum: 0.004,
+		ImageSize: 256, Width: 64, Quantum: 0.004, SoundSNR: 20, PlanSNR: 35, Compand: 0.45,
 		Channel: "spectrogram", BandHigh: SampleRate / 2,
 		Beta: 0.75, Lambda: 1, Theta: 0.5, WaveformLoss: "l1", DTWFrame: 1, DTWBand: 16,
 		Curriculum: "none", WetLimit: 1, RampStart: 3, RampEnd: 8, RampSteps: 10, Patience: 0.5,
@@ -71,8 +75,22 @@ func (c Config) Network() Network {
 	return Network{c.Transform, c.Carrier, c.Embedding, c.Container, c.ImageSize, c.Width}
 }
 
+// Air reports whether the model sends its picture through a room: see package air.
+func (c Config) Air() bool { return c.Embedding == "air" }
+
+// AirSamples is the length of such a model's cover.
+const AirSamples = 10 * SampleRate
+
 // Samples is the length of a cover sound.
-func (c Config) Samples() int { return 67522 * c.ImageSize / 256 }
+func (c Config) Samples() int {
+	if c.Air() {
+		return AirSamples
+	}
+	return c.Cut()
+}
+
+// Cut is how much of a sound or a room's response training reads. A longer cover repeats it.
+func (c Config) Cut() int { return 67522 * c.ImageSize / 256 }
 
 // Plane is the size of the container.
 func (c Config) Plane() (bins, frames int) {

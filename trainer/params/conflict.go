@@ -14,7 +14,12 @@ func (c Config) Conflict() *sweeps.Conflict {
 	switch {
 	case (c.Transform == "mdct") != (c.Embedding == "lattice"):
 		return between("the mdct transform and the lattice embedding go only with each other", "transform", "embedding")
-	case c.Luma && (c.Embedding == "multichannel" || c.Embedding == "lattice"):
+	case (c.Transform == "ofdm") != c.Air():
+		return between("the ofdm transform and the air embedding go only with each other", "transform", "embedding")
+	case c.Air() && (c.ImageSize != 256 || !throughSound(&c) || c.NoiseSNR == nil || c.WaveformLoss != "l1"):
+		return between("the air embedding needs image_size: 256, channel: waveform, waveform_loss: l1 and a noise_snr, such as 35",
+			"embedding", "image_size", "channel", "waveform_loss", "noise_snr")
+	case c.Luma && (c.Embedding == "multichannel" || c.Embedding == "lattice" || c.Air()):
 		return between("luma does not go with the "+c.Embedding+" embedding, which has no pixel shuffle", "luma", "embedding")
 	case c.Transform != "stft" && c.Carrier != "magnitude":
 		return between("the "+c.Transform+" transform has only the magnitude carrier", "carrier", "transform")

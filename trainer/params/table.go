@@ -21,10 +21,10 @@ type Parameter struct {
 }
 
 var table = []*Parameter{
-	{Name: "transform", kind: choice(func(c *Config) *string { return &c.Transform }, "stft", "stdct", "mdct")},
+	{Name: "transform", kind: choice(func(c *Config) *string { return &c.Transform }, "stft", "stdct", "mdct", "ofdm")},
 	{Name: "carrier", kind: choice(func(c *Config) *string { return &c.Carrier }, "magnitude", "phase", "both")},
 	{Name: "embedding", kind: choice(func(c *Config) *string { return &c.Embedding },
-		"stretch", "replicate", "w-replicate", "ws-replicate", "multichannel", "lattice")},
+		"stretch", "replicate", "w-replicate", "ws-replicate", "multichannel", "lattice", "air")},
 	{Name: "container", kind: choice(func(c *Config) *string { return &c.Container }, "small", "large")},
 	{Name: "luma", kind: flag(func(c *Config) *bool { return &c.Luma })},
 	{Name: "image_size", kind: integerWhere(func(c *Config) *int { return &c.ImageSize }, "64, 128 or 256",
@@ -33,17 +33,20 @@ var table = []*Parameter{
 		func(n int) bool { return n >= 16 && n <= 1024 && n%16 == 0 })},
 	{Name: "quantum", kind: number(func(c *Config) *float64 { return &c.Quantum }, 1e-5, 1),
 		matters: func(c *Config) bool { return c.Embedding == "lattice" }},
+	{Name: "sound_snr", kind: number(func(c *Config) *float64 { return &c.SoundSNR }, 0, 60), matters: (*Config).Air},
+	{Name: "plan_snr", kind: number(func(c *Config) *float64 { return &c.PlanSNR }, 0, 100), matters: (*Config).Air},
+	{Name: "compand", kind: number(func(c *Config) *float64 { return &c.Compand }, 0, 0.8), matters: (*Config).Air},
 
 	{Name: "channel", kind: choice(func(c *Config) *string { return &c.Channel }, "spectrogram", "waveform")},
 	{Name: "noise_snr", kind: optional(func(c *Config) **float64 { return &c.NoiseSNR }, -40, 200), matters: throughSound},
-	{Name: "band_low", kind: number(func(c *Config) *float64 { return &c.BandLow }, 0, SampleRate/2), matters: throughSound},
-	{Name: "band_high", kind: positive(func(c *Config) *float64 { return &c.BandHigh }, SampleRate/2), matters: throughSound},
+	{Name: "band_low", kind: number(func(c *Config) *float64 { return &c.BandLow }, 0, SampleRate/2), matters: filtered},
+	{Name: "band_high", kind: positive(func(c *Config) *float64 { return &c.BandHigh }, SampleRate/2), matters: filtered},
 
-	{Name: "beta", kind: number(func(c *Config) *float64 { return &c.Beta }, 0, 1)},
-	{Name: "lambda", kind: number(func(c *Config) *float64 { return &c.Lambda }, 0, math.Inf(1))},
+	{Name: "beta", kind: number(func(c *Config) *float64 { return &c.Beta }, 0, 1), matters: learnsToHide},
+	{Name: "lambda", kind: number(func(c *Config) *float64 { return &c.Lambda }, 0, math.Inf(1)), matters: learnsToHide},
 	{Name: "theta", kind: number(func(c *Config) *float64 { return &c.Theta }, 0, 1),
 		matters: func(c *Config) bool { return c.Carrier == "both" }},
-	{Name: "waveform_loss", kind: choice(func(c *Config) *string { return &c.WaveformLoss }, "l1", "softdtw")},
+	{Name: "waveform_loss", kind: choice(func(c *Config) *string { return &c.WaveformLoss }, "l1", "softdtw"), matters: learnsToHide},
 	{Name: "dtw_frame", kind: integer(func(c *Config) *int { return &c.DTWFrame }, 0, 67522),
 		matters: func(c *Config) bool { return c.WaveformLoss == "softdtw" }},
 	{Name: "dtw_band", kind: integer(func(c *Config) *int { return &c.DTWBand }, 0, 67522),
@@ -76,6 +79,10 @@ const maxEpochs = 1e6
 var ramps = under("steps", "linear", "cosine")
 
 func throughSound(c *Config) bool { return c.Channel == "waveform" }
+
+func learnsToHide(c *Config) bool { return !c.Air() }
+
+func filtered(c *Config) bool { return throughSound(c) && !c.Air() }
 
 func under(curricula ...string) func(*Config) bool {
 	return func(c *Config) bool { return slices.Contains(curricula, c.Curriculum) }

@@ -55,8 +55,12 @@ func Hide(m *model.Model, c params.Config, picturePath, coverPath string) (h *Hi
 		return nil, usage.Errorf("%s is too long for a WAV file", coverPath)
 	}
 
-	// The channel's noise does not reach the sent sound, so any will do.
-	out, err := m.Evaluate(model.Sample{Secret: secret, Cover: cover, Noise: cover})
+	var out model.Outcome
+	if c.Air() {
+		out.Sent, err = sendByAir(model.AirSettings(c), secret, cover, file)
+	} else { // the channel's noise does not reach the sent sound, so any will do
+		out, err = m.Evaluate(model.Sample{Secret: secret, Cover: cover, Noise: cover})
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -93,7 +97,9 @@ func (h *Hidden) Lost(minSSIM float64) error {
 		return nil
 	}
 	advice := "Train the model for longer or with a higher beta, or try another cover."
-	if h.config.Channel == "spectrogram" {
+	if h.config.Air() {
+		advice = "Try a louder cover with less treble, or --set sound_snr=15."
+	} else if h.config.Channel == "spectrogram" {
 		advice = "This model was trained with channel: spectrogram, as the published ones were, so its watermark never had to " +
 			"pass through sound. `ablate run wav` trains one that keeps the picture."
 	}
@@ -121,8 +127,11 @@ func (h *Hidden) WriteWAV(ctx context.Context, w io.Writer) error {
 	}
 }
 
-// Reveal reads the picture from the start of a sound file.
-func Reveal(m *model.Model, c params.Config, path string) (image.Image, error) {
+// Reveal reads the picture from the start of a sound file or, if the model sends by air, from anywhere in it.
+func Reveal(ctx context.Context, m *model.Model, c params.Config, path string) (image.Image, error) {
+	if c.Air() {
+		return revealByAir(ctx, m, path)
+	}
 	file, sound, err := start(c, path)
 	if err != nil {
 		return nil, err

@@ -112,6 +112,9 @@ func (f Finder) damage(ctx context.Context, db *store.DB, trial store.SweepTrial
 		return nil, err
 	}
 	defer m.Close()
+	if m.Config.Air() {
+		return nil, usage.Errorf("robustness zeroes a spectrogram's frames, and the air embedding has none")
+	}
 	bench, err := f.bench(m, data, min(m.Config.ValidationSize, robustnessPairs), pairs, true)
 	if err != nil {
 		return nil, err
