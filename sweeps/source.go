@@ -26,6 +26,7 @@ type Source struct {
 	Typed    string       `json:"-"` // the path as it was typed, for messages
 	Root     *syntax.Node `json:"-"` // Text, once parsed
 	Accepted bool         `json:"-"` // Text is that of a stored sweep
+	Hydra    bool         `json:"-"` // Text is the program's Hydra configuration, and so part of its code
 	Old      *Summary     `json:"-"` // of the stored sweep, if 0.2.0 stored it
 }
 
@@ -34,7 +35,7 @@ func (s Source) Name() string {
 	if s.Builtin != "" {
 		return "the built-in sweep " + s.Builtin
 	}
-	return cmp.Or(s.Typed, s.Path)
+	return cmp.Or(s.Typed, s.Path, "the command line")
 }
 
 // DefaultName is the sweep's name if the file gives none.

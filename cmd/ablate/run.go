@@ -14,19 +14,21 @@ func init() {
 	var run coordinator.Run
 	submission := &run.Submit
 	cmd := &cobra.Command{
-		Use:   "run [SWEEP]",
+		Use:   "run [SWEEP] [-- COMMAND…]",
 		Short: "Run a sweep to its end, and print its table",
 		Long: `Run a sweep to its end, and print its table. SWEEP is a file, else a stored sweep's name, else a built-in's;
 the default is quickstart. Ctrl-C checkpoints and stops. After that or any crash, run it again to go on.
 If the home already has a coordinator, the sweep goes to that one, and Ctrl-C only stops following it.`,
 		Example: `  ablate run
   ablate run sweep.yaml --slots 4
+  ablate run --set 'lr=[0.1,0.01]' --set 'seeds=[1,2,3]' -- python train.py
+  ablate run conf/config.yaml -- python train.py # Hydra's hydra.sweeper.params
   ablate run sweep.yaml --ssh gpu1,gpu2
   ablate run sweep.yaml --slurm '-p gpu --gpus 1 -t 4:00:00' --slurm-jobs 8
   ablate run ablation --set image_size=64 --set data.images=photos --set data.audio=sounds
   ablate run ablation --set 'seeds=[1,2,3]'      # adds seeds to the study as it was run
   ablate run sweep.yaml --detach                 # hands it to 'ablate serve'`,
-		Args: cobra.MaximumNArgs(1),
+		Args: sweepAndCommand(&submission.Request.Request, "quickstart"),
 	}
 	addPlanFlags(cmd, &submission.Request.Request)
 	addCoordinatorFlags(cmd, &run.Options, "run `N` trials at once here; 0 leaves them to other workers (default: one for each GPU, else for each core)")
@@ -40,8 +42,8 @@ If the home already has a coordinator, the sweep goes to that one, and Ctrl-C on
 	for _, lasting := range []string{"notify", "ssh", "slurm"} {
 		cmd.MarkFlagsMutuallyExclusive("detach", lasting)
 	}
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		submission.Sweep, run.NoSlots = append(args, "quickstart")[0], (flags.Changed("slots") || flags.Changed("slurm")) && run.Worker.Slots == 0
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		run.NoSlots = (flags.Changed("slots") || flags.Changed("slurm")) && run.Worker.Slots == 0
 		if err := checkCoordinatorFlags(&run.Options); err != nil {
 			return err
 		}

@@ -26,19 +26,18 @@ func init() {
 	var request plan.Request
 	options := worker.Options{Workloads: workloads}
 	cmd := &cobra.Command{
-		Use:   "try SWEEP|TRIAL",
+		Use:   "try [SWEEP|TRIAL] [-- COMMAND…]",
 		Short: "Run one trial in the foreground, storing nothing",
 		Long: `Run a sweep's first trial, or the trial of that id, from its start and on this terminal, so that a debugger works.
 It runs your code as it is now, with the arguments, environment and folder that 'ablate run' would give it. Nothing is stored.`,
 		Example: `  ablate try sweep.yaml
   ablate try sweep.yaml --set epochs=1
   ablate try 3f9a                      # one that failed`,
-		Args: cobra.ExactArgs(1),
+		Args: sweepAndCommand(&request, ""),
 	}
 	addPlanFlags(cmd, &request)
 	addDeviceFlag(cmd, &options.Device)
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		request.Sweep = args[0]
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		plan, trial, err := chooseTrial(cmd, request)
 		if err != nil {
 			return err
@@ -76,7 +75,7 @@ func chooseTrial(cmd *cobra.Command, request plan.Request) (*plan.Plan, protocol
 	if db, err := readResults(); err == nil {
 		defer func() { _ = db.Close() }()
 		name, _ := file.NameOf(request.Sweep) // planning reports a bad file
-		if targets, err := control.FindTargets(cmd.Context(), db, name, ""); err == nil && len(targets) > 0 && targets[0].Trial.Key != 0 {
+		if targets, err := control.FindTargets(cmd.Context(), db, name, ""); err == nil && name != "" && len(targets) > 0 && targets[0].Trial.Key != 0 {
 			if stored, request.Sweep = targets[0].Trial, targets[0].Sweep.Name; len(request.Set) > 0 {
 				return nil, protocol.Assignment{}, usage.Errorf("a trial has its own parameters: for --set, name the sweep %s", request.Sweep)
 			}

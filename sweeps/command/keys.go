@@ -16,7 +16,7 @@ import (
 func (r *setup) ReadKeys(top map[string]*syntax.Node) {
 	p := &Program{WandBMacrosOnly: r.Sweep.Source.Old != nil && !r.Sweep.Source.NewCommand}
 	r.program = p
-	if r.Sweep.Source.Path != "" {
+	if r.Sweep.Source.Path != "" && !r.Sweep.Source.Hydra {
 		p.File = filepath.Base(r.Sweep.Source.Path)
 	}
 	p.Groups = slices.Sorted(maps.Keys(r.Sweep.Groups))

@@ -98,7 +98,7 @@ func (r *reader) applySettings() {
 		return
 	}
 	root.MustMap("a sweep file")
-	root = r.expandAblations(root)
+	root = r.expandAblations(r.fromHydra(root))
 	r.collectNames("", root.Get("parameters"))
 	rows := root.Get("rows")
 	if rows != nil {
@@ -128,7 +128,7 @@ func (r *reader) applySettings() {
 		}
 		root = root.With(path, value)
 	}
-	r.readKeys(root)
+	r.readKeys(r.withHydraArguments(root))
 }
 
 func (r *reader) collectNames(prefix string, n *syntax.Node) {

@@ -27,7 +27,9 @@ func (p *Plan) findSource(request Request, sources Sources) (sweeps.Source, erro
 	if err != nil {
 		return src, err
 	}
-	if !isFile {
+	if request.Sweep == "" { // its settings say it all
+		src = sweeps.Source{Dir: request.Dir, Text: "{}\n"}
+	} else if !isFile {
 		if src, err = p.findByName(request, sources); err != nil {
 			return src, err
 		}
