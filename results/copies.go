@@ -41,7 +41,7 @@ func (g *Group) setCopiesAside() {
 
 // Warnings say where the trials are not what they seem.
 func (s *Set) Warnings() []string {
-	return slices.Concat(s.copiesWarning(), s.idleWarning(), s.shortWarning())
+	return slices.Concat(s.copiesWarning(), s.idleWarning(), s.shortWarning(), s.voidWarning())
 }
 
 func (s *Set) copiesWarning() []string {

@@ -30,7 +30,7 @@ func (s *Set) Front(groups []*Group, metrics []string) (front []*Group) {
 		losses[g] = Each(metrics, func(metric string) float64 {
 			return -float64(cmp.Or(s.Direction(metric), Lower)) * g.Sample(metric).Mean
 		})
-		return g.Provisional || !s.Feasible(g) || slices.ContainsFunc(losses[g], func(loss float64) bool { return !stats.Finite(loss) })
+		return g.Provisional || g.Void() > 0 || !s.Feasible(g) || slices.ContainsFunc(losses[g], func(loss float64) bool { return !stats.Finite(loss) })
 	})
 	slices.SortStableFunc(groups, func(a, b *Group) int { return slices.Compare(losses[a], losses[b]) })
 	for _, g := range groups {

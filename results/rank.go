@@ -64,7 +64,7 @@ func sortByMetric(groups []*Group, metric string, sign int) {
 	ranks := make([]ranked, len(groups))
 	for i, g := range groups {
 		ranks[i] = ranked{group: g, position: i, value: float64(sign) * g.Sample(metric).Mean}
-		if !stats.Finite(ranks[i].value) {
+		if !stats.Finite(ranks[i].value) || g.Void() > 0 {
 			ranks[i].tier, ranks[i].value = 2, 0
 		} else if g.Provisional {
 			ranks[i].tier = 1
@@ -84,7 +84,7 @@ func (s *Set) Best(groups []*Group, metric string) (best float64, ok bool) {
 	sign := float64(s.Direction(metric))
 	var scores []float64
 	for _, g := range groups {
-		if mean := g.Sample(metric).Mean; !g.Provisional && stats.Finite(mean) {
+		if mean := g.Sample(metric).Mean; !g.Provisional && g.Void() == 0 && stats.Finite(mean) {
 			scores = append(scores, sign*mean)
 		}
 	}

@@ -82,6 +82,7 @@ func LoadSome(ctx context.Context, db store.Reader, workloads sweeps.Workloads, 
 		return nil, fmt.Errorf("reading the results of %s: %w", name, err)
 	}
 	s.All = s.Trials
+	s.markVoid()
 	s.Metrics = slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(s.publishedMetrics(), maps.Keys(metrics)))))
 	return s, nil
 }

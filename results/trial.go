@@ -24,6 +24,7 @@ type Trial struct {
 	Published map[string]any // a number or text for each metric
 	Texts     map[string]any // the latest string or Literal of each name, after ReadTexts
 	ShortOf   int64          // the step that its siblings reached, if it was done before that
+	Void      string         // why it is no result, if its workload says so
 
 	last   map[string]float64 // Metrics as they were read, once they are from another step
 	copied bool               // its configuration's seeds are copies of one run

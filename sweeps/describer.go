@@ -27,6 +27,9 @@ type Conventions struct {
 	// Synthetic says which of the data in a manifest is made up, such as "synthetic images".
 	Synthetic func(manifest []byte) (string, error)
 
+	// Void says why a trial that ended with these values is no result, such as "blew up". It is empty for any other.
+	Void func(step int64, metrics map[string]float64) string
+
 	SeedAdvice  string // what to do when all seeds give the same results
 	MayEndShort bool   // a trial can succeed without reaching its last step
 	CommandLine bool   // lists of trials have a column for it

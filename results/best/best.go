@@ -58,7 +58,9 @@ func Rank(s *results.Set, metric string) (*Ranking, error) {
 		return nil, err
 	}
 	all := results.Configurations(s.Trials)
-	scored := func(g *results.Group) bool { return !g.Provisional && stats.Finite(g.Sample(r.Metric).Mean) }
+	scored := func(g *results.Group) bool {
+		return !g.Provisional && g.Void() == 0 && stats.Finite(g.Sample(r.Metric).Mean)
+	}
 	anyComplete := slices.ContainsFunc(all, func(g *results.Group) bool { return g.Complete() && scored(g) })
 	var groups []*results.Group
 	for _, g := range all {
@@ -67,6 +69,9 @@ func Rank(s *results.Set, metric string) (*Ranking, error) {
 		} else {
 			r.Unranked = append(r.Unranked, g.Trials...)
 		}
+	}
+	if len(groups) == 0 && slices.ContainsFunc(all, func(g *results.Group) bool { return g.Void() > 0 }) {
+		return nil, fmt.Errorf("%s has no result to rank. %s", s.Name, strings.Join(s.Warnings(), " "))
 	}
 	if len(groups) == 0 {
 		return nil, fmt.Errorf("no trial of %s has finished with a finite %s (%s)", s.Name, r.Metric, cmp.Or(results.Tally(s.Trials), "none matches"))

@@ -22,7 +22,7 @@ const mostNamed = 20
 type candidate struct {
 	name  string
 	x, y  stats.Sample
-	final bool // some of its trials are done
+	final bool // some of its trials are done, and none is void
 }
 
 // Pareto sets two metrics against each other.
@@ -34,7 +34,7 @@ func Pareto(_ context.Context, s *results.Set, o Options) (*Figure, error) {
 	groups := results.Configurations(s.Trials)
 	var all []candidate
 	for i, name := range s.Names(groups) {
-		if c := (candidate{Qualified(name, groups[i]), groups[i].Sample(x), groups[i].Sample(y), !groups[i].Provisional}); drawable(c.x.Mean) && drawable(c.y.Mean) {
+		if c := (candidate{Qualified(name, groups[i]), groups[i].Sample(x), groups[i].Sample(y), !groups[i].Provisional && groups[i].Void() == 0}); drawable(c.x.Mean) && drawable(c.y.Mean) {
 			all = append(all, c)
 		}
 	}
@@ -51,7 +51,7 @@ func Pareto(_ context.Context, s *results.Set, o Options) (*Figure, error) {
 		name  string
 		final bool
 		shape draw.GlyphDrawer
-	}{{"behind the front", true, draw.CircleGlyph{}}, {"not run to its end", false, draw.RingGlyph{}}} {
+	}{{"behind the front", true, draw.CircleGlyph{}}, {"unfinished, or no result", false, draw.RingGlyph{}}} {
 		glyph := draw.GlyphStyle{Color: Tint(muted, 150), Radius: 2.2, Shape: others.shape}
 		if points := slices.DeleteFunc(slices.Clone(rest), func(c candidate) bool { return c.final != others.final }); len(points) > 0 {
 			addCandidates(f, p, points, glyph)

@@ -27,6 +27,7 @@ func (b *builder) addResults(keys []string, everyRow []*results.Group) error {
 	}
 	b.addCount("copies", func(row *results.Group) int { return len(row.Copies) })
 	b.addCount("short", (*results.Group).Short)
+	b.addCount("void", (*results.Group).Void)
 	for _, metric := range b.metrics {
 		first := len(b.columns)
 		m := b.measure(metric, everyRow, func(row *results.Group) *results.Group { return row }, baselines)
@@ -173,7 +174,7 @@ func (b *builder) sampleCell(g *results.Group, m measure) any {
 	} else if sample.N == 0 {
 		return nil
 	}
-	text := m.Value(sample.Mean) + ShortMark(g.Short() > 0)
+	text := m.Value(sample.Mean) + g.Marks()
 	if stats.Finite(sample.SD) {
 		text += " ± " + m.spread(sample.SD)
 		if b.usualN == 0 {
@@ -189,7 +190,7 @@ func (b *builder) sampleCell(g *results.Group, m measure) any {
 	} else if !g.Complete() {
 		b.note("Where some of the trials are done, only those are averaged.")
 	}
-	cell := tabular.Cell{Value: sample.Mean, Text: text, Best: m.hasBest && !g.Provisional && sample.Mean == m.best}
+	cell := tabular.Cell{Value: sample.Mean, Text: text, Best: m.hasBest && !g.Provisional && g.Void() == 0 && sample.Mean == m.best}
 	if b.Delta == "marks" {
 		cell.Mark = m.comparisons[g].stars
 	}

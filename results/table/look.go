@@ -101,6 +101,9 @@ func (b *builder) noteWarnings() {
 	if slices.ContainsFunc(b.sweep.Trials, func(t *results.Trial) bool { return t.ShortOf > 0 }) {
 		b.note("%s marks a value from a trial that ended early.", results.ShortMark)
 	}
+	if slices.ContainsFunc(b.sweep.Trials, func(t *results.Trial) bool { return t.Void != "" }) {
+		b.note("%s marks a value from a trial in which training failed.", results.VoidMark)
+	}
 }
 
 // noteUnusedHeadings tells of a heading for a name that the sweep lacks, which is usually a slip.

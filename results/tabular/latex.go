@@ -160,7 +160,7 @@ var texSymbols = map[rune]string{
 	'^': `\textasciicircum{}`, '~': `\textasciitilde{}`, '<': `\textless{}`, '>': `\textgreater{}`, '|': `\textbar{}`,
 	'"': `\texttt{\char34}`, '`': `\textasciigrave{}`, '[': `{[}`, '*': `{*}`,
 	'±': `$\pm$`, '×': `$\times$`, '→': `$\rightarrow$`, '↑': `$\uparrow$`, '↓': `$\downarrow$`,
-	'−': `$-$`, '–': `--`, '†': `\dag{}`, '…': `\dots{}`,
+	'−': `$-$`, '–': `--`, '†': `\dag{}`, '‡': `\ddag{}`, '…': `\dots{}`,
 }
 
 // A Greek letter on its own is a mathematical symbol, which every font set has.

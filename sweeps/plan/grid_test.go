@@ -185,7 +185,7 @@ func TestBuiltins(t *testing.T) {
 		counts[name] = len(plan.Trials)
 		p.equal(plan.Notices, nil)
 	}
-	for name, want := range map[string]int{"quickstart": 8, "ablation": 33, "reverb": 8, "curricula": 21} {
+	for name, want := range map[string]int{"quickstart": 8, "ablation": 33, "reverb": 16, "curricula": 21} {
 		p.equal(counts[name], want)
 	}
 	quickstart := p.plan("quickstart").Sweep

@@ -74,7 +74,7 @@ func TestBuiltinsHoldThePublishedTables(t *testing.T) {
 	}{
 		{"ablation", "pixinwav2-table1.csv", 1, map[string]string{
 			"ssim": "val/ssim", "psnr": "val/psnr", "snr": "val/snr", "colour": "val/chroma", "published_waveform_loss": "val/waveform_loss"}},
-		{"reverb", "reverb-table1.csv", 2, map[string]string{
+		{"reverb", "reverb-table1.csv", 4, map[string]string{
 			"reverb_snr": "reverb/snr", "reverb_ssim": "reverb/ssim", "reverb_psnr": "reverb/psnr",
 			"dry_snr": "val/snr", "dry_ssim": "val/ssim", "dry_psnr": "val/psnr"}},
 	} {

@@ -24,7 +24,22 @@ func (Trainer) Conventions() sweeps.Conventions {
 		},
 		LooseSpelling: true,
 		Synthetic:     syntheticLabel,
+		Void:          void,
 	}
+}
+
+// void goes by what a model that sends nothing scores: one plain picture for every secret has a PSNR of 11 to 14 dB,
+// and leaves the sound nearly as it was. Every model starts that badly, so a very short trial is not judged.
+func void(step int64, metrics map[string]float64) string {
+	switch psnr, ok := metrics["val/psnr"]; {
+	case !ok || step < 1000:
+		return ""
+	case psnr < 10.5:
+		return "blew up"
+	case psnr < 15 && metrics["val/snr"] > 30:
+		return "sends nothing"
+	}
+	return ""
 }
 
 func mainMetrics(trials []map[string]any) []string {

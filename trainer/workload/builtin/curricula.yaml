@@ -10,7 +10,7 @@ parameters:
   wet_points: [[1, 0], [3, 0.5], [7, 0.5], [10, 1]] # for piecewise: half wet early, a rest, then fully wet
   embedding: stretch
   beta: 0.9
-  lr: 0.01
+  lr: 0.001 # at the study's 0.01 nothing learns
   epochs: 14
 
 seeds: [1, 2, 3]

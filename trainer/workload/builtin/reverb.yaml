@@ -1,13 +1,14 @@
-description: The four models of the reverb study, each through the spectrogram and through the sound
+description: The four models of the reverb study, each through the spectrogram and through the sound, at two learning rates
 
 published:
   source: P. Bernat i Rodríguez, Using Curriculum Learning to transmit images over the air (2022)
   data: 230+40 recorded rooms
   notes:
     - The study describes mixing sounds (channel waveform), but its dry scores match models that never pass through sound (channel spectrogram). Each published row stands beside both.
+    - The study's lr is 0.01, at which our models learn nothing. Each row also runs at 0.001.
     - The study gives no widths for its larger network (about 3.6 M parameters); ours has width 128 (3.84 M).
 
-columns: [channel, curriculum, width, reverb/snr, reverb/ssim, reverb/psnr, val/snr, val/ssim, val/psnr]
+columns: [lr, channel, curriculum, width, reverb/snr, reverb/ssim, reverb/psnr, val/snr, val/ssim, val/psnr]
 
 metric: {name: reverb/ssim, goal: maximize}
 
@@ -15,7 +16,7 @@ parameters:
   channel: [spectrogram, waveform]
   embedding: stretch
   beta: 0.9
-  lr: 0.01
+  lr: [0.001, 0.01]
   epochs: 14
 
 rows:
