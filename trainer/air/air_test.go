@@ -14,7 +14,7 @@ import (
 	"ablate/trainer/synthetic"
 )
 
-var usual = Settings{SNR: 20, PlanSNR: 35, Compand: 0.5}
+var usual = Settings{SNR: 20, PlanSNR: 34, Compand: 0.42}
 
 func generator(seed uint64) *rand.Rand { return rand.New(rand.NewPCG(seed, 1)) }
 

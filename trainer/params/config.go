@@ -56,7 +56,7 @@ const SampleRate = 44100
 func Default() Config {
 	return Config{
 		Transform: "stft", Carrier: "magnitude", Embedding: "stretch", Container: "small",
-		ImageSize: 256, Width: 64, Quantum: 0.004, SoundSNR: 20, PlanSNR: 35, Compand: 0.45,
+		ImageSize: 256, Width: 64, Quantum: 0.004, SoundSNR: 20, PlanSNR: 34, Compand: 0.42,
 		Channel: "spectrogram", BandHigh: SampleRate / 2,
 		Beta: 0.75, Lambda: 1, Theta: 0.5, WaveformLoss: "l1", DTWFrame: 1, DTWBand: 16,
 		Curriculum: "none", WetLimit: 1, RampStart: 3, RampEnd: 8, RampSteps: 10, Patience: 0.5,

@@ -10,6 +10,7 @@ parameters:
   noise_snr: 35
   curriculum: constant
   width: 32
+  lr: 0.002
   epochs: 4
   epoch_steps: 1000
   validate_every: 2000
