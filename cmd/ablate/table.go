@@ -80,9 +80,6 @@ func plainFlag(cmd *cobra.Command) *bool {
 
 // withLayout is withSweeps under the first sweep's `table`, which fills what the flags leave open.
 func withLayout(cmd *cobra.Command, args []string, view *results.View, plain bool, use func(*results.Set) error) error {
-	if !cmd.Flags().Changed("at") {
-		view.At = ""
-	}
 	return withSweeps(cmd, args, nil, func(s *results.Set) (err error) {
 		if plain {
 			s.About.Table = sweeps.Table{}

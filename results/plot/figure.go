@@ -134,9 +134,11 @@ func (f *Figure) draw(c draw.Canvas) {
 // drawPanel centres the title over the data, where gonum would centre it over the data and the labels.
 func drawPanel(p plot.Plot, c draw.Canvas) {
 	if title, data := p.Title.Text, p.DataCanvas(c); title != "" {
-		title, p.Title.Text = fitted(title, 9, c.Size().X), " "
-		half := textWidth(title, 9) / 2
-		write(c, title, 9, ink, vg.Point{X: min(data.Center().X, c.Max.X-half) - half, Y: data.Max.Y + 13})
+		room := c.Size().X + margin
+		size := max(7.5, min(9, 9*room/textWidth(title, 9)))
+		title, p.Title.Text = fitted(title, size, room+0.01), " "
+		half := textWidth(title, size) / 2
+		write(c, title, size, ink, vg.Point{X: min(data.Center().X, c.Max.X+margin/2-half) - half, Y: data.Max.Y + 4 + size})
 	}
 	p.Draw(c)
 }
@@ -146,7 +148,7 @@ func (f *Figure) legendShape() (columnWidth vg.Length, rows int) {
 		return 0, 0
 	}
 	for _, e := range f.legend {
-		columnWidth = max(columnWidth, slack*textWidth(e.name, 8)+sampleSize+margin)
+		columnWidth = max(columnWidth, slack*textWidth(e.name, 8)+sampleSize+6)
 	}
 	columns := max(1, int((f.width()-margin)/columnWidth)) // the last needs no gap after it
 	return columnWidth, (len(f.legend) + columns - 1) / columns

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/plotter"
@@ -13,6 +14,7 @@ import (
 	"ablate/results"
 	"ablate/results/stats"
 	"ablate/results/table"
+	"ablate/results/tabular"
 )
 
 // mostChanges fit a page.
@@ -58,10 +60,17 @@ func forest(_ context.Context, s *results.Set, o Options) (*Figure, error) {
 	}
 	f.size = o.Width
 	var ticks plot.ConstantTicks
-	room := f.width() - 2*margin
+	room, spacing := f.width()-2*margin, vg.Length(13)
 	for i, name := range names {
-		ticks = append(ticks, plot.Tick{Value: -float64(i), Label: fitted(name, 7.5, 0.45*f.width())})
-		room = min(room, f.width()-2*margin-textWidth(ticks[i].Label, 7.5))
+		lines, most := []string{tabular.Visible(name)}, 0.45*f.width()
+		if textWidth(name, 7.5) > most {
+			lines, spacing = strings.SplitAfterN(lines[0], ": ", 2), 21
+		}
+		for j, line := range lines {
+			lines[j] = fitted(strings.TrimSpace(line), 7.5, most)
+			room = min(room, f.width()-2*margin-textWidth(lines[j], 7.5))
+		}
+		ticks = append(ticks, plot.Tick{Value: -float64(i), Label: strings.Join(lines, "\n")})
 	}
 	columns := min(max(1, int(room/90)), len(parts)*len(metrics))
 	if columns > len(parts) { // so that each column is of one value
@@ -79,7 +88,7 @@ func forest(_ context.Context, s *results.Set, o Options) (*Figure, error) {
 			panels = append(panels, p)
 		}
 	}
-	f.Arrange(panels, columns, 48+13*vg.Length(len(names)))
+	f.Arrange(panels, columns, 48+spacing*vg.Length(len(names)))
 	return f, nil
 }
 

@@ -45,6 +45,9 @@ func TestPanelsShareOneLegendAndKeepToTheLimits(t *testing.T) {
 			t.Errorf("%s: x from %v, y from %v to %v", p.Title.Text, p.X.Min, p.Y.Min, p.Y.Max)
 		}
 	}
+	if paths, err := Save(t.Context(), s, "", o, t.TempDir()); err != nil || len(paths) != 6 {
+		t.Errorf("the curves' limits must not reach the effects: %v, %v", paths, err)
+	}
 	o.LogY = true
 	if _, err := drawn(t, s, "curves", o); !usage.Is(err) {
 		t.Errorf("a logarithmic axis from 0: %v", err)

@@ -39,6 +39,10 @@ func Save(ctx context.Context, s *results.Set, kind string, o Options, output st
 	}
 	var firstGap error
 	for _, kind := range kinds {
+		o := o
+		if len(kinds) > 1 && kind.Name != "curves" { // their axes measure other things
+			o.X, o.Y = Limits{}, Limits{}
+		}
 		f, err := kind.Draw(ctx, s, o)
 		if errors.Is(err, ErrNothing) {
 			firstGap = cmp.Or(firstGap, err)

@@ -88,7 +88,9 @@ func (b *builder) baselines(cells []*results.Group) (map[*results.Group]*results
 			name += " in " + trials[0].Sweep
 		}
 	}
-	if axes = slices.DeleteFunc(axes, func(axis string) bool { return names(b.Cols, axis) }); len(axes) > 0 {
+	if axes = slices.DeleteFunc(axes, func(axis string) bool { return names(b.Cols, axis) }); len(axes) > 3 {
+		same = " at the same settings"
+	} else if len(axes) > 0 {
 		same = " at the same " + strings.Join(axes, " and ")
 	}
 	switch name = b.heading(name); b.Delta {

@@ -108,7 +108,7 @@ func (b *builder) measure(metric string, everyRow []*results.Group, pick picker,
 	cells := slices.DeleteFunc(results.Each(everyRow, pick), func(g *results.Group) bool { return g == nil })
 	m.comparisons = b.compare(metric, cells, baselines)
 	if m.best, m.hasBest = b.sweep.Best(cells, metric); m.hasBest && b.onTerminal() {
-		b.note("* marks the best value.")
+		b.note("%s", map[bool]string{true: "* marks the best value.", false: "* after a value marks the best."}[baselines == nil])
 	} else if m.hasBest && b.forPaper() {
 		b.note("The best of each column is bold.")
 	}

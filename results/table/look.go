@@ -18,8 +18,8 @@ import (
 // Or fills what o leaves open from the sweep file's `table`, and compares ablations with their full model.
 func (o Options) Or(s *results.Set) Options {
 	t := s.About.Table
-	if len(o.Order)+len(o.Groups)+len(o.Sort) == 0 {
-		o.Order, o.Groups, o.Sort = t.Order, t.Groups, t.Sort
+	if len(o.Order)+len(o.Groups)+len(o.Sort)+len(o.Rows) == 0 {
+		o.Order, o.Groups, o.Sort, o.keptOrder = t.Order, t.Groups, t.Sort, true
 	}
 	if o.Rows == nil && o.Cols == nil {
 		o.Rows, o.Cols = t.Rows, t.Cols
@@ -153,7 +153,11 @@ func (b *builder) reorder(keys []string) (map[*results.Group]string, error) {
 	for i, section := range sections {
 		for j, name := range slices.Backward(section.Rows) {
 			if !slices.Contains(known, name) {
-				return nil, usage.Errorf("no row is called %q%s", name, spelling.Hint(name, known))
+				err := usage.Errorf("no row is called %q%s", name, spelling.Hint(name, known))
+				if !b.keptOrder {
+					return nil, err
+				}
+				b.comments = append(b.comments, "In the file's `table`, "+err.Error())
 			}
 			for _, row := range b.rows {
 				if slices.Contains(namesOf(row.First()), name) {

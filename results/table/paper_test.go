@@ -68,6 +68,11 @@ func TestThePapersTable(t *testing.T) {
 	shows(t, table(t, s, Options{Cols: []string{}, Look: sweeps.Look{Order: []string{"bare", "hard"}}}.Or(s), tabular.Terminal), "Model set n", "--- neither Easy & small 5 86.7", "at the same set")
 }
 
+func TestTheFilesGroupsMayNameARowThatDidNotRun(t *testing.T) {
+	s := resultstest.Add(t, resultstest.Open(t), ablations, ablationRun, "rows=[bare]")
+	shows(t, table(t, s, Options{}.Or(s), tabular.LaTeX), `no row is called "no norm"`, "neither &")
+}
+
 func TestABaselineMayBeAColumn(t *testing.T) {
 	s := resultstest.Add(t, resultstest.Open(t), study, studyRun)
 	shows(t, table(t, s, Options{Cols: []string{"model"}, Baseline: "model=small"}, tabular.Markdown),

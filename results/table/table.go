@@ -27,6 +27,8 @@ type Options struct {
 	Provenance bool
 	Digits     int // significant ones; 0 leaves it to each metric
 	sweeps.Look
+
+	keptOrder bool // Order and Groups are the file's, which may name rows that this run left out
 }
 
 // Print writes a sweep's table as its file lays it out. If that cannot be, as when a metric never came, it says why under the plain one.
