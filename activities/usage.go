@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -65,10 +66,13 @@ func (a *attempt) measure(e ending) {
 	a.usage.Seconds, a.usage.CPUSeconds = a.awake.Seconds(), a.usage.CPUSeconds+e.CPU.Seconds()
 	a.usage.Memory = max(a.usage.Memory, e.Memory)
 	a.usage.GPUMemory, a.torchMemory = max(a.usage.GPUMemory, a.gpuMemory.Load(), a.torchMemory), 0
-	// A search reads curves.
-	metric := a.sweep.definition.Metric
-	if value, measured := a.usage.Metrics()[metric]; measured && a.reported[metric] == "" && e.Status == 0 {
-		a.outbox.addPoints(a.counters.Step, []report.Metric{{Name: metric, Value: value}})
-		a.scored = true
+	if e.Status != 0 || e.asked != unasked {
+		return
+	}
+	for name, value := range a.usage.Metrics() { // a search reads only curves
+		if d := a.sweep.definition; a.reported[name] == "" && slices.Contains([]string{d.Metric}, name) {
+			a.outbox.addPoints(a.counters.Step, []report.Metric{{Name: name, Value: value}})
+			a.scored = a.scored || name == d.Metric
+		}
 	}
 }

@@ -135,19 +135,3 @@ func TestPyTorchExampleResumes(t *testing.T) {
 		t.Errorf("it reached an accuracy of %v", accuracy)
 	}
 }
-
-func TestLightningExampleResumes(t *testing.T) {
-	p := pythonExample(t, "lightning", "lightning")
-	killAndResume(p, "sine", 70, "run", "sweep.yaml", "--set", "lr=0.01", "--set", "epochs=30")
-	epochs := int64(0)
-	for _, m := range p.metrics("sine") {
-		if m.Name == "val_loss" {
-			if epochs++; m.Step != 32*epochs {
-				t.Fatalf("validation %d is at step %d", epochs, m.Step)
-			}
-		}
-	}
-	if epochs != 30 {
-		t.Errorf("%d validations", epochs)
-	}
-}

@@ -109,6 +109,9 @@ func (s *Set) Field(name string) (Field, error) {
 	if s.IsMetric(name) {
 		return nil, usage.Errorf("%s is a metric, and a parameter is needed here", name)
 	}
+	if slices.ContainsFunc(s.All, func(t *Trial) bool { return t.Setting(name) != nil }) {
+		return func(t *Trial) any { return t.Setting(name) }, nil
+	}
 	known := slices.Concat(parameters, s.Metrics, slices.Sorted(maps.Keys(ownFields)))
 	return nil, usage.Errorf("%s has no parameter or metric %q%s", s.Name, name, spelling.Hint(name, known))
 }

@@ -50,6 +50,9 @@ func (s *Set) Direction(metric string) Direction {
 // IsMetric reports whether a trial has a metric of that name.
 func (s *Set) IsMetric(name string) bool {
 	_, found := slices.BinarySearch(s.Metrics, name)
+	if !found && strings.HasPrefix(name, sweeps.SystemPrefix) {
+		_, found = s.usageMetrics()[name]
+	}
 	return found
 }
 
@@ -65,11 +68,15 @@ func (s *Set) CheckMetric(name string) error {
 func (s *Set) MatchMetrics(patterns []string) ([]string, error) {
 	var names []string
 	for _, pattern := range patterns {
+		known := s.Metrics
+		if strings.HasPrefix(pattern, sweeps.SystemPrefix) {
+			known = slices.Concat(known, slices.Sorted(maps.Keys(s.usageMetrics())))
+		}
 		matcher, err := regexp.Compile("(?s)^" + strings.ReplaceAll(regexp.QuoteMeta(pattern), `\*`, ".*") + "$")
-		if err != nil || !slices.ContainsFunc(s.Metrics, matcher.MatchString) {
+		if err != nil || !slices.ContainsFunc(known, matcher.MatchString) {
 			return nil, s.CheckMetric(pattern)
 		}
-		for _, name := range s.Metrics {
+		for _, name := range known {
 			if matcher.MatchString(name) && !slices.Contains(names, name) {
 				names = append(names, name)
 			}

@@ -74,6 +74,9 @@ func LoadSome(ctx context.Context, db store.Reader, workloads sweeps.Workloads, 
 	metrics := map[string]bool{}
 	for _, row := range rows {
 		s.Trials = append(s.Trials, &Trial{Result: row, Sweep: s.Name})
+		if row.AsksForBest && s.About.Metric.Summary == "" {
+			s.About.Metric.Summary = "best"
+		}
 		for name := range row.Metrics {
 			metrics[name] = true
 		}
@@ -83,6 +86,10 @@ func LoadSome(ctx context.Context, db store.Reader, workloads sweeps.Workloads, 
 	}
 	s.All = s.Trials
 	s.markVoid()
+	fillParams(s.Trials)
+	for _, t := range s.Trials {
+		t.addUsage()
+	}
 	s.Metrics = slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(s.publishedMetrics(), maps.Keys(metrics)))))
 	return s, nil
 }

@@ -26,8 +26,9 @@ type Trial struct {
 	ShortOf   int64          // the step that its siblings reached, if it was done before that
 	Void      string         // why it is no result, if its workload says so
 
-	last   map[string]float64 // Metrics as they were read, once they are from another step
-	copied bool               // its configuration's seeds are copies of one run
+	last     map[string]float64 // Metrics as they were read, once they are from another step
+	resolved map[string]any     // RawSettings, once Setting has read them
+	copied   bool               // its configuration's seeds are copies of one run
 }
 
 // ShortID is enough of the id to name the trial on the command line.

@@ -84,6 +84,7 @@ func (s *Set) takeValuesAt(ctx context.Context, at string) error {
 				maps.Copy(whole, t.Metrics)
 				t.Metrics = whole
 			}
+			t.addUsage()
 		}
 	}
 	s.BestBy = metric

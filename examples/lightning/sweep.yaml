@@ -1,7 +1,7 @@
-name: sine
+name: lightning
 program: train.py
-command: ["${env}", "${interpreter}", "${program}"] # the script reads ABLATE_PARAMS
 metric: {name: val_loss, goal: minimize}
+early_terminate: {type: hyperband, min_iter: 3}
 parameters:
-  lr: [0.001, 0.01]
-  epochs: 10
+  lr: [0.03, 0.003, 0.0003]
+  width: [16, 32]

@@ -1,20 +1,20 @@
-"""Fit a noisy sine with Lightning."""
+"""Fit a noisy sine with Lightning. It goes on from checkpoints/last.ckpt if that is there."""
 
-import json
+import argparse
 import os
 
 import torch
-from ablate_lightning import AblateCheckpoint, AblateLogger
 from lightning.pytorch import LightningModule, Trainer, seed_everything
+from lightning.pytorch.callbacks import ModelCheckpoint
 from torch import nn
 from torch.utils.data import DataLoader, TensorDataset
 
 
 class Regression(LightningModule):
-    def __init__(self, lr: float) -> None:
+    def __init__(self, lr: float, width: int) -> None:
         super().__init__()
-        self.lr = lr
-        self.net = nn.Sequential(nn.Linear(1, 32), nn.Tanh(), nn.Linear(32, 1))
+        self.save_hyperparameters()
+        self.net = nn.Sequential(nn.Linear(1, width), nn.Tanh(), nn.Linear(width, 1))
 
     def training_step(self, batch: list[torch.Tensor]) -> torch.Tensor:
         loss = nn.functional.mse_loss(self.net(batch[0]), batch[1])
@@ -25,7 +25,7 @@ class Regression(LightningModule):
         self.log("val_loss", nn.functional.mse_loss(self.net(batch[0]), batch[1]))
 
     def configure_optimizers(self) -> torch.optim.Optimizer:
-        return torch.optim.Adam(self.parameters(), self.lr)
+        return torch.optim.SGD(self.parameters(), self.hparams.lr)
 
 
 def sine(points: int) -> DataLoader:
@@ -33,15 +33,14 @@ def sine(points: int) -> DataLoader:
     return DataLoader(TensorDataset(x, x.sin() + 0.1 * torch.randn_like(x)), batch_size=32)
 
 
-if __name__ == "__main__":
-    params = json.loads(os.environ["ABLATE_PARAMS"])
-    seed_everything(int(os.environ["ABLATE_SEED"]))
-    checkpoint = AblateCheckpoint()
-    trainer = Trainer(
-        max_epochs=params["epochs"],
-        logger=AblateLogger(),
-        callbacks=[checkpoint],
-        enable_checkpointing=False,  # Lightning's own would be written beside the script, by every trial
-        log_every_n_steps=8,
-    )
-    trainer.fit(Regression(params["lr"]), sine(1024), sine(256), ckpt_path=checkpoint.resume_from())
+parser = argparse.ArgumentParser()
+parser.add_argument("--lr", type=float, default=0.01)
+parser.add_argument("--width", type=int, default=32)
+parser.add_argument("--epochs", type=int, default=20)
+parser.add_argument("--seed", type=int, default=1)
+args = parser.parse_args()
+
+seed_everything(args.seed)
+trainer = Trainer(max_epochs=args.epochs, log_every_n_steps=8, callbacks=[ModelCheckpoint("checkpoints", save_last=True)])
+last = "checkpoints/last.ckpt"
+trainer.fit(Regression(args.lr, args.width), sine(1024), sine(256), ckpt_path=last if os.path.exists(last) else None)

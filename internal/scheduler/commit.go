@@ -3,6 +3,7 @@ package scheduler
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"ablate/internal/protocol"
 	"ablate/results/store"
@@ -56,6 +57,11 @@ func (c *Scheduler) commit(tx *store.Tx, batch protocol.Batch) (protocol.Verdict
 	}
 	var remaining []waitingSweep
 	for _, p := range waiting {
+		if slices.ContainsFunc(batch.Texts, func(t protocol.Text) bool { return t.Name == sweeps.SummaryText }) {
+			if err := p.takeSummary(tx); err != nil {
+				return "", err
+			}
+		}
 		// A trial that has already run to its end has nothing left to save.
 		if p.judge(attempt.ID, curves) && (batch.End == nil || batch.End.Outcome == protocol.HandedBack) {
 			if err := p.stop(tx, attempt.Trial, attempt.ID); err != nil {

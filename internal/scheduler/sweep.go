@@ -53,6 +53,9 @@ func openSweep(tx *store.Tx, workloads sweeps.Workloads, row store.SweepRow) (*s
 	if s.file, err = file.Open(workloads, "", definition); err != nil || !s.file.Steered() {
 		return s, err
 	}
+	if err := s.takeSummary(tx); err != nil {
+		return nil, err
+	}
 	trials, err := tx.SweepTrials(row.Key)
 	s.searcher, s.size = search.NewSearcher(s.file), len(trials)
 	for _, m := range trials {
@@ -61,6 +64,18 @@ func openSweep(tx *store.Tx, workloads sweeps.Workloads, row store.SweepRow) (*s
 		}
 	}
 	return s, err
+}
+
+// takeSummary scores trials by their best value, if their program asks for that and the sweep file is silent.
+func (s *sweep) takeSummary(tx *store.Tx) error {
+	if s.file.Metric.Summary != "" {
+		return nil
+	}
+	asks, err := tx.AsksForBest(s.Key)
+	if asks {
+		s.file.Metric.Summary = "best"
+	}
+	return err
 }
 
 // restore tells the searcher what is stored of a trial.

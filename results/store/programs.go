@@ -30,3 +30,12 @@ func (tx *Tx) SaveUsage(trial string, attempt int, claim string, u sweeps.Usage)
 		WHERE trial = (SELECT key FROM trials WHERE id = ?1) AND number = ?2 AND claim = ?3 AND outcome IS NOT 'lost'`,
 		trial, attempt, claim, u.CPUSeconds, u.Memory, u.GPUMemory)
 }
+
+// asksForBest says of a row m of sweep_trials whether its program asked for the best value of the sweep's metric, by the sweep's goal.
+const asksForBest = `EXISTS (SELECT 1 FROM texts x, json_each(x.value) asked, sweeps w WHERE x.trial = m.trial AND x.name = '` + sweeps.SummaryText + `'
+	AND w.key = m.sweep AND asked.key = w.metric AND asked.value = substr(w.goal, 1, 3))`
+
+// AsksForBest reports whether any trial of a sweep has.
+func (tx *Tx) AsksForBest(sweep int64) (bool, error) {
+	return single(tx.query, one[bool], `SELECT 1 FROM sweep_trials m WHERE m.sweep = ? AND `+asksForBest+` LIMIT 1`, sweep)
+}

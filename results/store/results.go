@@ -24,6 +24,7 @@ type Result struct {
 	RawPublished  []byte
 	Metrics       map[string]float64 // the last value of each
 	RawSettings   []byte             // those that its program resolved, as a JSON object; nil if it gave none
+	AsksForBest   bool               // its program wants the best value of the sweep's metric to score it
 	Usage         sweeps.Usage       // over all attempts
 	Provenance
 }
@@ -46,7 +47,7 @@ func (r *Result) fields() []any {
 	return []any{&r.Key, &r.ID, &r.Label, &r.Configuration, &r.Seed, (*[]byte)(&r.RawParams), &r.RawPublished,
 		(*string)(&r.State), &r.Paused, &r.EndStep, &r.Step, &r.Steps, &r.Error,
 		&r.Attempts, &r.Data, &r.Version, &r.Code, &r.Device, &r.Host, &r.Seconds, &r.Ended, &r.Commit, &r.Command, (*string)(&r.Digest),
-		&r.RawSettings, &r.Usage.CPUSeconds, &r.Usage.Memory, &r.Usage.GPUMemory}
+		&r.RawSettings, &r.AsksForBest, &r.Usage.CPUSeconds, &r.Usage.Memory, &r.Usage.GPUMemory}
 }
 
 // selectCode is Provenance.Code for a row t of trials, given its latest attempt a. An attempt's code counts
@@ -76,7 +77,8 @@ func (db *DB) Results(ctx context.Context, sweep int64, ids []string) ([]Result,
 			t.attempts, t.data, coalesce(a.version, ''), `+selectCode+`, coalesce(a.device, ''), coalesce(a.host, ''),
 			(SELECT total(seconds) FROM attempts WHERE trial = t.key), coalesce(strftime('%FT%TZ', a.ended), ''),
 			coalesce(a.git_commit, ''), coalesce(a.command, ''), `+selectDigest+`,
-			(SELECT value FROM texts WHERE trial = t.key AND name = '`+sweeps.SettingsText+`'), (SELECT total(cpu_seconds) FROM attempts WHERE trial = t.key),
+			(SELECT value FROM texts WHERE trial = t.key AND name = '`+sweeps.SettingsText+`'), `+asksForBest+`,
+			(SELECT total(cpu_seconds) FROM attempts WHERE trial = t.key),
 			(SELECT coalesce(max(peak_memory), 0) FROM attempts WHERE trial = t.key), (SELECT coalesce(max(gpu_memory), 0) FROM attempts WHERE trial = t.key)
 		FROM sweep_trials m JOIN trials t ON t.key = m.trial
 		LEFT JOIN attempts a ON a.trial = t.key AND a.number = t.attempts

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"maps"
 	"slices"
 
 	"ablate/results"
@@ -58,7 +59,11 @@ func Trials(ctx context.Context, s *results.Set, o Options, format tabular.Forma
 	})
 	b.addCount("short", (*results.Group).Short)
 	if format == tabular.JSON {
-		add("metrics", func(t *results.Trial) any { return Floats(t.Metrics) })
+		add("metrics", func(t *results.Trial) any {
+			shown := maps.Clone(t.Metrics)
+			maps.DeleteFunc(shown, func(name string, _ float64) bool { return s.IsUnasked(name) && !slices.Contains(b.metrics, name) })
+			return Floats(shown)
+		})
 		add("texts", func(t *results.Trial) any { return t.Texts })
 	} else {
 		for _, metric := range b.metrics {

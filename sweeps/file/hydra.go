@@ -51,9 +51,19 @@ func (r *reader) fromHydra(root *syntax.Node) *syntax.Node {
 			}
 		}
 		set("method", root.Place, method)
-		set("metric", root.Place, map[string]string{"name": objective})
 		set("run_cap", root.Place, 20) // the sweeper's default
-		for key, n := range map[string]*syntax.Node{"run_cap": sweeper.Get("n_trials"), "search_seed": sweeper.Get("sampler").Get("seed"), "metric.goal": sweeper.Get("direction")} {
+		direction := sweeper.Get("direction")
+		if direction != nil && direction.Shape == syntax.List { // main returns as many values
+			var metrics []map[string]string
+			for i, goal := range direction.Words("direction") {
+				metrics = append(metrics, map[string]string{"name": objective + "." + strconv.Itoa(i), "goal": goal})
+			}
+			set("metrics", direction.Place, metrics)
+			direction = nil
+		} else {
+			set("metric", root.Place, map[string]string{"name": objective})
+		}
+		for key, n := range map[string]*syntax.Node{"run_cap": sweeper.Get("n_trials"), "search_seed": sweeper.Get("sampler").Get("seed"), "metric.goal": direction} {
 			if n != nil && !n.Null() && (key != "search_seed" || !strings.Contains(n.Text, "${")) {
 				sweep = sweep.With(strings.Split(key, "."), n)
 			}
