@@ -47,3 +47,19 @@ func TestTwoWorkersOnOneMachineUseDifferentGPUs(t *testing.T) {
 		t.Errorf("status %d", status)
 	}
 }
+
+func TestALargeTrialRunsAmidEndlessSmallOnes(t *testing.T) {
+	t.Parallel()
+	p := newProject(t)
+	p.env = append(p.env, "CUDA_VISIBLE_DEVICES=0", "ABLATE_CUDA_DRIVER=/none")
+	p.write("trial.sh", "#!/bin/sh\ntouch running.$$; echo >>steps; sleep 0.3$(($$ % 10)); [ $1 != x=large ] || ls running.* >beside; rm running.$$")
+	p.write("s.yaml", sharingSweep+"method: random\nresources: {gpus: 0.25}\nparameters: {x: {min: 0.0, max: 1.0}}")
+	p.write("large.yaml", strings.Replace(sharingSweep, "name: s", "name: large", 1)+"resources: {gpus: 1}\nparameters: {x: large}")
+	p.start("run", "s.yaml")
+	p.awaitMoreSteps(6)
+	p.run("run", "large.yaml")
+	if beside := p.read("beside"); strings.Count(beside, "\n") != 1 {
+		t.Errorf("on the GPU were:\n%s", beside)
+	}
+	p.awaitMoreSteps(6)
+}
