@@ -1,8 +1,8 @@
 package file
 
 import (
+	"fmt"
 	"math"
-	"strconv"
 
 	"github.com/dustin/go-humanize"
 
@@ -58,10 +58,19 @@ func writeResources(need slots.Need) (fields literal.Map) {
 		fields = append(fields, literal.Entry{Key: "cpus", Value: need.CPUs})
 	}
 	if need.Memory > 0 {
-		fields = append(fields, literal.Entry{Key: "memory", Value: strconv.FormatFloat(float64(need.Memory)/(1<<30), 'f', -1, 64) + "GiB"})
+		fields = append(fields, literal.Entry{Key: "memory", Value: exactSize(uint64(need.Memory))})
 	}
 	if need.Share > 0 || need.NoGPU {
 		fields = append(fields, literal.Entry{Key: "gpus", Value: need.Share * float64(need.GPUs)})
 	}
 	return fields
+}
+
+func exactSize(bytes uint64) string {
+	for _, text := range []string{humanize.IBytes(bytes), humanize.Bytes(bytes)} {
+		if parsed, _ := humanize.ParseBytes(text); parsed == bytes {
+			return text
+		}
+	}
+	return fmt.Sprint(bytes, " B")
 }

@@ -165,6 +165,8 @@ func TestSingleRunsAConfigurationAgain(t *testing.T) {
 		"parameters: {curriculum: piecewise, wet_points: [[0, 0], [1, 1]], seed: [3, 9], epoch_steps: 3e6}",
 		nestedFile + `  odd: {value: ["yes", "1", 1.0, "le-5", "a: #\n\a'", None, "None", é]}` + "\n  'a b': {value: []}\nseeds: [7, 8]\ntimeout: 1.5\ngpus: 2",
 		"command: [sh, -c, 'echo $0', '${args}']\npatterns: {loss: '(\\S+)'}\ninputs: '*.py'\nretries: 0\nparameters: {seed: [1, 2]}",
+		"command: ['true']\nseeds: [1, 2]\nresources: {cpus: 2, memory: 1.5GB, gpus: 0.25}",
+		"command: ['true']\nseeds: [1, 2]\nresources: {memory: 1234MiB, gpus: 0}",
 	} {
 		plan := p.planText(text)
 		trials := plan.Trials[:2]
@@ -172,7 +174,7 @@ func TestSingleRunsAConfigurationAgain(t *testing.T) {
 		p.check(err)
 		again := p.planText(written)
 		limits := func(s *sweeps.Sweep) []any {
-			return []any{command.ProgramOf(s), s.Timeout, s.Retries, s.GPUs, s.Metric}
+			return []any{command.ProgramOf(s), s.Timeout, s.Retries, s.Need, s.Metric}
 		}
 		p.equal([]any{ids(again.Trials), paramsOf(again.Trials), limits(again.Sweep)}, []any{ids(trials), paramsOf(trials), limits(plan.Sweep)})
 	}
