@@ -28,7 +28,7 @@ type Cluster struct {
 	WorkerFlags string
 }
 
-func (c Cluster) wanted() bool { return len(c.SSH) > 0 || c.SlurmJobs > 0 }
+func (c Cluster) startsWorkers() bool { return len(c.SSH) > 0 || c.SlurmJobs > 0 }
 
 // codeLifetime ends the code of a process that was killed, and never started again.
 const codeLifetime = 7 * 24 * time.Hour
@@ -36,7 +36,7 @@ const codeLifetime = 7 * 24 * time.Hour
 // startCluster keeps the workers going for the home's coordinator, in this process or another. sweep is "" for a standing one.
 // The result is nil if none are wanted. It ends by itself only once every host, and SLURM, has failed.
 func (o Options) startCluster(sweep string) *ownWorker {
-	if !o.Cluster.wanted() {
+	if !o.startsWorkers() {
 		return nil
 	}
 	return startWorker(func(ctx context.Context) (err error) {

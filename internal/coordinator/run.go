@@ -33,7 +33,7 @@ type Run struct {
 // Do submits the sweep, and calls ended once that has gone as far as it can. If this process is the coordinator, it then
 // stays for any other sweeps that it was given. When ctx ends, trials in this process are checkpointed and handed back.
 func (r *Run) Do(ctx context.Context, api control.API, display *progress.Display, ended func(store.SweepRow) error) (err error) {
-	if _, local := api.(*control.Local); !local && r.wanted() {
+	if _, local := api.(*control.Local); !local && r.startsWorkers() {
 		return usage.Errorf("--ssh and --slurm work only on the coordinator's machine; give them to its `ablate serve`")
 	}
 	submitted, err := api.Submit(ctx, r.Submit)
