@@ -1,5 +1,5 @@
 #!/bin/bash
-# Builds a release archive for this platform, and its checksum, in dist/ or the given folder.
+# Builds a release archive and a wheel for this platform, and their checksums, in dist/ or the given folder.
 # Needs git, GNU tar, and a clone without changes. The same commit and compilers give the same bytes.
 set -euo pipefail
 export LC_ALL=C
@@ -58,4 +58,6 @@ mkdir -p "$out"
 tar -c -C "$work" --sort=name --mtime="@$(git log -1 --format=%ct)" --owner=0 --group=0 --numeric-owner --mode=go-w "$name" |
 	gzip -n >"$out/$name.tar.gz"
 (cd "$out" && sha256sum "$name.tar.gz" >"$name.tar.gz.sha256")
-echo "$out/$name.tar.gz"
+wheel=$(go run ./deploy/wheel "$work/$name" "$version" "$out")
+(cd "$out" && sha256sum "${wheel##*/}" >"$wheel.sha256")
+printf '%s\n' "$out/$name.tar.gz" "$wheel"
