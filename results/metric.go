@@ -35,6 +35,8 @@ func (s *Set) Direction(metric string) Direction {
 		goal = s.Parts()[i].Goal
 	} else if i := slices.Index(s.Objectives(), metric); i > 0 {
 		goal = s.About.Objectives[i-1].Goal
+	} else if i := slices.IndexFunc(s.About.Constraints, func(c sweeps.Constraint) bool { return c.Metric == metric }); i >= 0 {
+		goal = map[byte]string{'<': "minimize", '>': "maximize"}[s.About.Constraints[i].Operator[0]]
 	} else {
 		goal = sweeps.UsualGoal(metric)
 	}

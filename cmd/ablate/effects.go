@@ -12,7 +12,8 @@ func init() {
 		Use:   "effects SWEEP...",
 		Short: "Say what each factor does",
 		Long: `Say what each factor does, from the pairs of finished trials that differ in that factor
-alone and share a seed: the mean change, its confidence interval, and how many pairs got better.`,
+alone and share a seed: the mean change, its confidence interval, and how many pairs got better.
+A search has no such pairs. For one, say how much each parameter matters, and how the metric moves along it.`,
 		Example: `  ablate effects quickstart
   ablate effects ablation --baseline 9 --columns val/ssim,wav/ssim --format markdown`,
 		Args: cobra.MinimumNArgs(1),
@@ -27,7 +28,11 @@ alone and share a seed: the mean change, its confidence interval, and how many p
 	plain := plainFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		return withLayout(cmd, args, view, *plain, func(s *results.Set) error {
-			g, err := table.Effects(s, options, *format)
+			effects := table.Effects
+			if s.Method != "grid" && len(s.Parts()) == 1 && options.Baseline == "" && !options.AllPairs {
+				effects = table.Importance
+			}
+			g, err := effects(s, options, *format)
 			if err != nil {
 				return err
 			}

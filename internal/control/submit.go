@@ -27,6 +27,7 @@ type Submission struct {
 	Workloads       sweeps.Workloads
 	Replace         bool
 	Rerun, Keep     bool
+	CodeOf          string        // a sweep whose stored code this one is to run, in place of the project as it is now
 	CheckpointEvery time.Duration // 0 keeps the stored sweep's
 	Notify          func(string)
 }
@@ -128,6 +129,12 @@ func (s Submission) store(tx *store.Tx, row store.SweepRow, manifest []byte, cod
 // chooseCode settles which code a program's sweep runs from now on. Merely resuming keeps the stored code.
 // Any other work takes the project as it is now, unless that would mix results unasked.
 func (s Submission) chooseCode(tx *store.Tx, old, row store.SweepRow, before store.Work, code storedcode.Comparison) error {
+	if other, err := tx.FindSweep(s.CodeOf); err == nil && other.Snapshot != "" {
+		if old.Code != "" && old.Code != other.Code {
+			_, err = tx.Restart(store.Target{Sweep: row.Key})
+		}
+		return cmp.Or(err, tx.SetCode(row.Key, store.Code{Snapshot: other.Snapshot, Fingerprint: other.Code}))
+	}
 	after, err := tx.Work(row.Key)
 	if err != nil {
 		return err

@@ -134,7 +134,11 @@ func verdictOf(waiting []waitingSweep) protocol.Verdict {
 
 // judge tells the sweep's searcher of a trial's new points, and says whether it should stop early.
 func (s *sweep) judge(id string, curves map[string][]sweeps.Point) (stop bool) {
-	return s.searcher != nil && s.searcher.Report(id, curves[s.Metric])
+	if s.searcher == nil {
+		return false
+	}
+	s.searcher.ReportOthers(id, curves)
+	return s.searcher.Report(id, curves[s.Metric])
 }
 
 // end closes an attempt as its worker says, and decides whether the trial gets another.

@@ -80,15 +80,18 @@ func (s *sweep) takeSummary(tx *store.Tx) error {
 
 // restore tells the searcher what is stored of a trial.
 func (s *sweep) restore(tx *store.Tx, m store.SweepTrial) error {
-	var points []sweeps.Point
-	if m.Attempts > 0 {
-		curve, err := tx.Curve(m.Key, s.Metric)
-		if err != nil {
-			return err
+	curves := map[string][]sweeps.Point{}
+	for _, name := range append(s.file.OtherMetrics(), s.Metric) {
+		if m.Attempts > 0 {
+			curve, err := tx.Curve(m.Key, name)
+			if err != nil {
+				return err
+			}
+			curves[name] = slices.DeleteFunc(curve, func(p sweeps.Point) bool { return p.Step > m.EndStep })
 		}
-		points = slices.DeleteFunc(curve, func(p sweeps.Point) bool { return p.Step > m.EndStep })
 	}
-	s.searcher.Restore(sweeps.Trial{ID: m.ID, Configuration: m.Config, Draw: m.Draw, Steps: int(m.Steps)}, string(m.State), points)
+	s.searcher.Restore(sweeps.Trial{ID: m.ID, Configuration: m.Config, Draw: m.Draw, Steps: int(m.Steps)}, string(m.State), curves[s.Metric])
+	s.searcher.ReportOthers(m.ID, curves)
 	return nil
 }
 

@@ -37,6 +37,11 @@ type Ranking struct {
 	Lead             stats.Difference // the winner's value minus the runner-up's, paired by seed
 	Verdict          Verdict
 	Unranked         []*results.Trial // of the configurations that did not compete
+	Confirmation     *Confirmation    // if the ranking is by fresh seeds
+
+	ranked       []*results.Group // the best first
+	infeasible   int              // configurations
+	otherSummary []string
 }
 
 // Rank compares the configurations whose every seed is done with a finite value, so that none wins
@@ -57,6 +62,11 @@ func Rank(s *results.Set, metric string) (*Ranking, error) {
 	if err := s.CheckDirection(r.Metric); err != nil {
 		return nil, err
 	}
+	for _, c := range s.About.Constraints {
+		if err := s.CheckMetric(c.Metric); err != nil {
+			return nil, fmt.Errorf("the constraint %s: %w", c, err)
+		}
+	}
 	all := results.Configurations(s.Trials)
 	scored := func(g *results.Group) bool {
 		return !g.Provisional && g.Void() == 0 && stats.Finite(g.Sample(r.Metric).Mean)
@@ -76,6 +86,11 @@ func Rank(s *results.Set, metric string) (*Ranking, error) {
 	if len(groups) == 0 {
 		return nil, fmt.Errorf("no trial of %s has finished with a finite %s (%s)", s.Name, r.Metric, cmp.Or(results.Tally(s.Trials), "none matches"))
 	}
+	finished := len(groups)
+	if groups = slices.DeleteFunc(groups, func(g *results.Group) bool { return !s.Feasible(g) }); len(groups) == 0 {
+		return nil, fmt.Errorf("no finished configuration of %s meets %s", s.Name, r.constraints())
+	}
+	r.ranked, r.infeasible = groups, finished-len(groups)
 	if err := s.Sort(groups, []string{r.Metric}); err != nil {
 		return nil, err
 	}
@@ -84,6 +99,10 @@ func Rank(s *results.Set, metric string) (*Ranking, error) {
 		r.judge()
 	}
 	return r, nil
+}
+
+func (r *Ranking) constraints() string {
+	return strings.Join(results.Each(r.Sweep.About.Constraints, sweeps.Constraint.String), " and ")
 }
 
 func (r *Ranking) judge() {
@@ -104,6 +123,9 @@ func (r *Ranking) judge() {
 // Doubts are the sentences that qualify the choice.
 func (r *Ranking) Doubts() (doubts []string) {
 	switch {
+	case r.Verdict == TooClose && r.Confirmation != nil:
+		doubts = append(doubts, fmt.Sprintf("The budget is spent, and %d candidates are still too close to call: the runner-up's difference is %s. A larger --budget goes on from here.",
+			r.Confirmation.Left, r.interval()))
 	case r.Verdict == TooClose && r.Lead.N >= 2:
 		doubts = append(doubts, "The runner-up is too close to call: the difference is "+r.interval()+".")
 	case r.Verdict == TooClose:
@@ -111,15 +133,19 @@ func (r *Ranking) Doubts() (doubts []string) {
 	case r.Verdict == Untested && len(r.Winner.Copies)+len(r.RunnerUp.Copies) > 0:
 		doubts = append(doubts, "Copies of one run cannot show whether the lead is real or chance.")
 	case r.Verdict == Untested:
-		doubts = append(doubts, "One seed cannot show whether the lead is real or chance. To find out, run the sweep with "+r.moreSeeds()+".")
+		doubts = append(doubts, "One seed cannot show whether the lead is real or chance. To find out, add --confirm, or run the sweep with "+r.moreSeeds()+".")
 	}
 	if !r.Winner.Complete() {
 		doubts = append(doubts, "Not all of the winner's seeds are done: "+r.Winner.State()+".")
 	}
+	return slices.Concat(doubts, r.otherSummary, r.olderCode(), r.sweepDoubts())
+}
+
+func (r *Ranking) sweepDoubts() (doubts []string) {
 	if slices.ContainsFunc(r.Sweep.Trials, func(t *results.Trial) bool { return t.State == store.Queued || t.State == store.Running }) {
 		doubts = append(doubts, "The sweep has not finished.")
 	}
-	return slices.Concat(doubts, r.olderCode(), r.Sweep.Warnings())
+	return append(doubts, r.Sweep.Warnings()...)
 }
 
 // moreSeeds is the arguments that add two seeds to the sweep, and drop none of its trials.
@@ -148,22 +174,34 @@ func (r *Ranking) WriteSweep(w io.Writer, sweep *sweeps.Sweep) error {
 	if r.Verdict == Clear {
 		lines = append(lines, "The lead is clear: "+r.interval()+".")
 	}
-	lines = append(append(lines, r.Doubts()...), r.Sweep.Notes()...)
+	name := r.Sweep.Name
+	if c := r.Confirmation; c != nil {
+		lines, name = append(lines, c.lines()...), c.Of
+	}
+	body, err := file.Single(sweep, name+"-best", r.Winner.First().RawParams, results.Seeds(r.Winner.Trials))
+	if err != nil {
+		return err
+	}
+	return r.write(w, sweep, append(lines, r.Doubts()...), body)
+}
+
+// write writes a sweep file under a comment of some lines, and of those that hold for the whole ranking.
+func (r *Ranking) write(w io.Writer, sweep *sweeps.Sweep, lines []string, body string) error {
+	lines = append(lines, r.Sweep.Notes()...)
+	if len(r.Sweep.About.Constraints) > 0 {
+		lines = append(lines, fmt.Sprintf("Only configurations with %s compete, which leaves out %d.", r.constraints(), r.infeasible))
+	}
 	if len(r.Unranked) > 0 {
 		lines = append(lines, "Trials not ranked: "+results.Tally(r.Unranked)+".")
 	}
 	if sweep.Setup.Workdir() == sweep.Dir {
 		lines = append(lines, "Save this file in "+sweep.Dir+", the program's working directory.")
 	}
-	body, err := file.Single(sweep, r.Sweep.Name+"-best", r.Winner.First().RawParams, results.Seeds(r.Winner.Trials))
-	if err != nil {
-		return err
-	}
 	var text strings.Builder
 	for _, line := range lines {
 		text.WriteString("# " + tabular.Visible(line) + "\n")
 	}
-	_, err = io.WriteString(w, text.String()+body)
+	_, err := io.WriteString(w, text.String()+body)
 	return err
 }
 
@@ -207,11 +245,16 @@ func (r *Ranking) WriteJSON(w io.Writer) error {
 	if r.Lead.N >= 2 {
 		lead = map[string]tabular.Float{"mean": tabular.Float(r.Lead.Mean), "low": tabular.Float(r.Lead.Low), "high": tabular.Float(r.Lead.High)}
 	}
+	var confirmed map[string]any
+	if c := r.Confirmation; c != nil {
+		confirmed = map[string]any{"low": c.Score.Low, "high": c.Score.High, "candidates": c.Candidates, "trials": c.Trials, "sweep": r.Sweep.Name}
+	}
 	return tabular.WriteJSON(w, struct {
 		entry
-		Metric   string                   `json:"metric"`
-		Verdict  Verdict                  `json:"verdict"`
-		Lead     map[string]tabular.Float `json:"lead"`
-		RunnerUp *entry                   `json:"runner_up"`
-	}{*r.entry(r.Winner), r.Metric, r.Verdict, lead, r.entry(r.RunnerUp)})
+		Metric    string                   `json:"metric"`
+		Verdict   Verdict                  `json:"verdict"`
+		Lead      map[string]tabular.Float `json:"lead"`
+		RunnerUp  *entry                   `json:"runner_up"`
+		Confirmed map[string]any           `json:"confirmed,omitempty"`
+	}{*r.entry(r.Winner), r.Metric, r.Verdict, lead, r.entry(r.RunnerUp), confirmed})
 }

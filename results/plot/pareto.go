@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/plotter"
@@ -13,6 +14,7 @@ import (
 
 	"ablate/results"
 	"ablate/results/stats"
+	"ablate/sweeps"
 )
 
 // mostNamed is how many points of the front the legend names.
@@ -23,6 +25,7 @@ type candidate struct {
 	name  string
 	x, y  stats.Sample
 	final bool // some of its trials are done, and none is void
+	group *results.Group
 }
 
 // Pareto sets two metrics against each other.
@@ -34,17 +37,20 @@ func Pareto(_ context.Context, s *results.Set, o Options) (*Figure, error) {
 	groups := results.Configurations(s.Trials)
 	var all []candidate
 	for i, name := range s.Names(groups) {
-		if c := (candidate{Qualified(name, groups[i]), groups[i].Sample(x), groups[i].Sample(y), !groups[i].Provisional && groups[i].Void() == 0}); drawable(c.x.Mean) && drawable(c.y.Mean) {
+		if c := (candidate{Qualified(name, groups[i]), groups[i].Sample(x), groups[i].Sample(y), !groups[i].Provisional && groups[i].Void() == 0, groups[i]}); drawable(c.x.Mean) && drawable(c.y.Mean) {
 			all = append(all, c)
 		}
 	}
 	if len(all) == 0 {
 		return nil, Nothing("no trial has both " + x + " and " + y)
 	}
-	front, rest := paretoFront(all, s.Direction(x), s.Direction(y))
+	front, rest := paretoFront(s, all, x, y)
 	f := &Figure{Title: s.Title(), notes: s.Notes()[:1+min(len(s.Where), 1)]}
 	if short := slices.DeleteFunc(slices.Clone(groups), func(g *results.Group) bool { return g.Short() == 0 }); len(short) > 0 { // few points have a name
 		f.Note(fmt.Sprintf("In %d of the configurations, a trial ended short of its siblings: the table marks them.", len(short)))
+	}
+	if len(s.About.Constraints) > 0 {
+		f.Note("Only configurations with " + strings.Join(results.Each(s.About.Constraints, sweeps.Constraint.String), " and ") + " are on the front.")
 	}
 	p := NewPanel("", x+s.Direction(x).Arrow(), y+s.Direction(y).Arrow())
 	for _, others := range []struct {
@@ -71,6 +77,9 @@ func Pareto(_ context.Context, s *results.Set, o Options) (*Figure, error) {
 
 func paretoAxes(s *results.Set, o Options) (x, y string, err error) {
 	metrics, err := s.MatchMetrics(o.Metrics)
+	if others := s.About.OtherMetrics(); len(o.Metrics) == 0 && len(others) > 0 && s.IsMetric(s.Metric) && s.IsMetric(others[0]) {
+		metrics = []string{others[0], s.Metric}
+	}
 	switch {
 	case err != nil:
 		return "", "", err
@@ -81,19 +90,12 @@ func paretoAxes(s *results.Set, o Options) (x, y string, err error) {
 }
 
 // paretoFront parts the finished candidates that no other beats on both axes, from the best x on, from the rest.
-func paretoFront(all []candidate, xDirection, yDirection results.Direction) (front, rest []candidate) {
-	dx, dy := float64(xDirection), float64(yDirection)
-	for _, c := range slices.SortedStableFunc(slices.Values(all), func(a, b candidate) int {
-		return cmp.Or(cmp.Compare(dx*b.x.Mean, dx*a.x.Mean), cmp.Compare(dy*b.y.Mean, dy*a.y.Mean))
-	}) {
-		last := len(front) - 1
-		if c.final && (last < 0 || dy*c.y.Mean > dy*front[last].y.Mean || c.x.Mean == front[last].x.Mean && c.y.Mean == front[last].y.Mean) {
-			front = append(front, c)
-		} else {
-			rest = append(rest, c)
-		}
+func paretoFront(s *results.Set, all []candidate, x, y string) (front, rest []candidate) {
+	for _, g := range s.Front(results.Each(all, func(c candidate) *results.Group { return c.group }), []string{x, y}) {
+		i := slices.IndexFunc(all, func(c candidate) bool { return c.group == g })
+		front, all = append(front, all[i]), slices.Concat(all[:i], all[i+1:])
 	}
-	return front, rest
+	return front, all
 }
 
 func addFront(f *Figure, p *plot.Plot, front []candidate, inLegend bool) {

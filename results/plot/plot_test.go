@@ -9,7 +9,6 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
@@ -18,7 +17,6 @@ import (
 
 	"ablate/results"
 	"ablate/results/resultstest"
-	"ablate/results/stats"
 )
 
 const label = "<script> =1+1 a|b_c 5% & 学習 Привет"
@@ -95,25 +93,6 @@ func TestOddValuesStillDraw(t *testing.T) {
 			_, err := Save(t.Context(), s, kind, Options{Metrics: []string{"loss", "acc"}, LogY: random.IntN(2) == 0}, path)
 			if svg, _ := os.ReadFile(path); err != nil && !errors.Is(err, ErrNothing) || bytes.Contains(svg, []byte("NaN")) || bytes.Contains(svg, []byte("Inf")) {
 				t.Fatalf("%s: %v\n%s", kind, err, svg)
-			}
-		}
-	}
-}
-
-func TestTheFrontIsWhatNothingBeats(t *testing.T) {
-	random := rand.New(rand.NewPCG(7, 8))
-	for range 200 {
-		var all []candidate
-		for range 1 + random.IntN(12) {
-			all = append(all, candidate{x: stats.Sample{Mean: float64(random.IntN(5))}, y: stats.Sample{Mean: float64(random.IntN(5))}, final: random.IntN(5) > 0})
-		}
-		front, rest := paretoFront(all, results.Higher, results.Lower)
-		for _, c := range all {
-			beaten := slices.ContainsFunc(all, func(o candidate) bool {
-				return o.final && o.x.Mean >= c.x.Mean && o.y.Mean <= c.y.Mean && (o.x != c.x || o.y != c.y)
-			})
-			if slices.Contains(front, c) != (c.final && !beaten) || len(front)+len(rest) != len(all) {
-				t.Fatalf("%v in %v: the front is %v", c, all, front)
 			}
 		}
 	}

@@ -45,13 +45,16 @@ type Difference struct {
 func (d Difference) Clear() bool { return d.Low > 0 || d.High < 0 }
 
 // Interval gives Student's t interval for the mean of independent differences.
-func Interval(differences []float64) Difference {
+func Interval(differences []float64) Difference { return IntervalAt(differences, Confidence) }
+
+// IntervalAt is Interval at another level of confidence.
+func IntervalAt(differences []float64, confidence float64) Difference {
 	s := Describe(differences)
 	if s.N < 2 {
 		return Difference{s.N, s.Mean, math.NaN(), math.NaN(), math.NaN()}
 	}
 	t, standardError := distuv.StudentsT{Sigma: 1, Nu: float64(s.N - 1)}, s.SD/math.Sqrt(float64(s.N))
-	margin, p := t.Quantile((1+Confidence)/2)*standardError, 1.0
+	margin, p := t.Quantile((1+confidence)/2)*standardError, 1.0
 	if !Finite(s.Mean) || !Finite(s.SD) {
 		p = math.NaN()
 	} else if s.Mean != 0 {

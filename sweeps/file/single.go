@@ -13,14 +13,50 @@ import (
 	"ablate/sweeps/syntax"
 )
 
+// Configuration is a set of parameters to write, with its seeds.
+type Configuration struct {
+	Label  string
+	Params []byte
+	Seeds  []int64
+}
+
 // Single is a sweep file that runs one configuration of a sweep again, given its parameters and seeds.
 func Single(s *sweeps.Sweep, name string, params []byte, seeds []int64) (string, error) {
-	var values literal.Map
-	if err := values.UnmarshalJSON(params); err != nil {
-		return "", err
+	return Several(s, name, "", []Configuration{{Params: params, Seeds: seeds}})
+}
+
+// Several is Single with a row for each of some configurations, unless they have no labels.
+func Several(s *sweeps.Sweep, name, description string, configurations []Configuration) (string, error) {
+	own := make([]literal.Map, len(configurations))
+	var seeds []int64
+	for i, c := range configurations {
+		if err := own[i].UnmarshalJSON(c.Params); err != nil {
+			return "", err
+		}
+		seeds = append(seeds, slices.DeleteFunc(slices.Clone(c.Seeds), func(seed int64) bool { return slices.Contains(seeds, seed) })...)
+	}
+	common := slices.DeleteFunc(slices.Clone(own[0]), func(entry literal.Entry) bool {
+		return entry.Key != "seed" && slices.ContainsFunc(own, func(values literal.Map) bool {
+			value, ok := values.Get(entry.Key)
+			return !ok || literal.Key(value) != literal.Key(entry.Value)
+		})
+	})
+	objectives := []any{}
+	for _, m := range append([]sweeps.Metric{s.Metric}, s.Objectives...) {
+		fields := literal.Map{{Key: "name", Value: m.Name}, {Key: "goal", Value: m.Goal}}
+		if m.Summary != "" {
+			fields = append(fields, literal.Entry{Key: "summary", Value: m.Summary})
+		}
+		objectives = append(objectives, fields)
+	}
+	var constraints []any
+	for _, c := range s.Constraints {
+		constraints = append(constraints, c.String())
 	}
 	root := &yaml.Node{Kind: yaml.MappingNode}
-	add(root, "name", name)
+	if add(root, "name", name); description != "" {
+		add(root, "description", description)
+	}
 	for _, entry := range s.Setup.WriteKeys() {
 		add(root, entry.Key, entry.Value)
 	}
@@ -29,7 +65,9 @@ func Single(s *sweeps.Sweep, name string, params []byte, seeds []int64) (string,
 		value any
 		isSet bool
 	}{
-		{"metric", literal.Map{{Key: "name", Value: s.Metric.Name}, {Key: "goal", Value: s.Metric.Goal}}, s.Metric.Name != ""},
+		{"metric", objectives[0], s.Metric.Name != "" && len(objectives) == 1},
+		{"metrics", objectives, len(objectives) > 1},
+		{"constraints", constraints, constraints != nil},
 		{"timeout", s.Timeout.String(), s.Timeout > 0},
 		{"retries", int64(s.Retries), s.Retries != defaultRetries},
 		{"resources", writeResources(s.Need), writeResources(s.Need) != nil},
@@ -65,8 +103,23 @@ func Single(s *sweeps.Sweep, name string, params []byte, seeds []int64) (string,
 		}
 		return block
 	}
-	if len(values) > 0 {
-		add(root, "parameters", parameters("", values))
+	if len(common) > 0 {
+		add(root, "parameters", parameters("", common))
+	}
+	rows := &yaml.Node{Kind: yaml.SequenceNode}
+	var excluded []any
+	for i, c := range configurations {
+		values := slices.DeleteFunc(own[i], func(entry literal.Entry) bool { _, shared := common.Get(entry.Key); return shared })
+		rows.Content = append(rows.Content, parameters("", slices.Insert(values, 0, literal.Entry{Key: "label", Value: c.Label})))
+		if others := slices.DeleteFunc(slices.Clone(seeds), func(seed int64) bool { return slices.Contains(c.Seeds, seed) }); len(others) > 0 {
+			excluded = append(excluded, literal.Map{{Key: "label", Value: c.Label}, {Key: "seed", Value: literal.List(others)}})
+		}
+	}
+	if configurations[0].Label != "" {
+		add(root, "rows", rows)
+	}
+	if excluded != nil {
+		add(root, "exclude", excluded)
 	}
 	if !seeded && !slices.Equal(seeds, []int64{1}) {
 		add(root, "seeds", literal.List(seeds))

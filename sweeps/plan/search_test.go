@@ -120,7 +120,7 @@ func TestARestartNeitherRepeatsNorAddsATrial(t *testing.T) {
 		p.equal(len(slices.Compact(slices.Sorted(slices.Values(ids(trials))))), 60)
 		p.equal(ids(p.search(plan, true)), ids(trials))
 		known := append(plan.Trials, plan.Preview...)
-		p.equal(ids(known), ids(trials[:map[bool]int{true: 20, false: 60}[method == "bayes"]]))
+		p.equal(ids(known), ids(trials[:map[bool]int{true: 2 * search.Startup, false: 60}[method == "bayes"]]))
 
 		p.finish(plan, trials[len(plan.Trials):]...)
 		again := p.plan("s.yaml")

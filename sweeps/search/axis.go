@@ -58,10 +58,14 @@ func (a axis) place(u float64) float64 {
 	return u
 }
 
-// snap is the quantile that stands for the value at u. It keeps off a range's very ends, where a normal distribution has no bound.
+// snap is the quantile that stands for the value at u. It keeps out of the far tails of a distribution that has them.
 func (a axis) snap(u float64) float64 {
-	u = min(max(u, 0.001), 0.999)
-	if n, isNumber := a.Distribution.(Number); isNumber && n.step > 0 {
+	n, isNumber := a.Distribution.(Number)
+	margin := edge
+	if isNumber && !n.closed {
+		margin = 0.001
+	}
+	if u = min(max(u, margin), 1-margin); n.step > 0 {
 		u, _ = n.Locate(n.At(u))
 	}
 	return u

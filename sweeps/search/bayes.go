@@ -8,7 +8,7 @@ import (
 )
 
 // Startup is the number of points that an adaptive method proposes before it looks at results.
-const Startup = 10
+const Startup = 6
 
 // A Gaussian process costs the cube of its points, so past these sizes the Parzen estimator takes over.
 const (

@@ -56,6 +56,7 @@ type Number struct {
 	low, high     float64 // of the values; they may be infinite
 	step, origin  float64 // values are a multiple of step from origin, unless step is 0
 	integer       bool
+	closed        bool // low and high are among the values
 }
 
 // Uniform is uniform from low to high.
@@ -63,7 +64,7 @@ func Uniform(low, high float64) Number {
 	return Number{
 		quantile: func(u float64) float64 { return low*(1-u) + high*u },
 		cdf:      func(x float64) float64 { return (x - low) / (high - low) },
-		low:      low, high: high,
+		low:      low, high: high, closed: true,
 	}
 }
 
@@ -105,7 +106,7 @@ func (n Number) Exp() Number {
 	return Number{
 		quantile: func(u float64) float64 { return math.Exp(n.quantile(u)) },
 		cdf:      func(x float64) float64 { return n.cdf(math.Log(max(x, 0))) },
-		low:      math.Exp(n.low), high: math.Exp(n.high),
+		low:      math.Exp(n.low), high: math.Exp(n.high), closed: n.closed,
 	}
 }
 
@@ -137,7 +138,12 @@ const edge = 1e-12
 
 func (n Number) At(u float64) any {
 	x := n.quantile(min(max(u, edge), 1-edge))
-	if n.step > 0 {
+	switch {
+	case n.closed && u <= edge:
+		x = n.low
+	case n.closed && u >= 1-edge:
+		x = n.high
+	case n.step > 0:
 		x = n.round(x)
 	}
 	return n.typed(min(max(x, n.low), n.high))

@@ -31,7 +31,7 @@ type Explanation struct {
 
 // Explain fits a Gaussian process to the outcomes of the sweep's metric.
 func Explain(s *sweeps.Sweep, outcomes []sweeps.Outcome) Explanation {
-	const mostFitted, mostTuned = 400, 200
+	const mostFitted = 400
 	d, rng := newDrawer(s), stream(0, 0)
 	all, known := newAxes(d.searched), d.observations(outcomes)
 	e := Explanation{Trials: len(known), Needed: max(20, 2*len(all)+10)}
@@ -51,7 +51,7 @@ func Explain(s *sweeps.Sweep, outcomes []sweeps.Outcome) Explanation {
 	for i, o := range known {
 		points[i] = all.place(o.Point)
 	}
-	model := gp.Fit(points, standardised(losses), all.nominal(), mostTuned)
+	model := gp.Fit(points, standardised(losses), all.nominal(), mostFitted/2)
 	errors := model.Errors()
 	e.Explained = 1 - floats.Dot(errors, errors)/float64(len(errors))
 	predict := func(point []float64) float64 {

@@ -23,6 +23,9 @@ type improvement struct {
 	leaders    [][]float64 // the points around which to look
 }
 
+// mostTuned is the number of points on which a kernel is tuned.
+const mostTuned = 100
+
 // limit is a constraint, which holds where its model is below the bound.
 type limit struct {
 	*gp.Model
@@ -57,10 +60,10 @@ func newImprovement(b *bayes, history []Observation, rng *rand.Rand) *improvemen
 			case b.Objectives > 0: // ranks would hide how much of one objective buys how much of another
 				values = append(values, standardised(losses)...)
 			default:
-				values = append(values, byRank(losses)...)
+				values = append(values, halfRanked(losses)...)
 			}
 		}
-		model := gp.Fit(points, values, nominal, 100)
+		model := gp.Fit(points, values, nominal, mostTuned)
 		for _, o := range history {
 			if o.Pending {
 				model.Believe(e.place(o.Point, false))
@@ -123,10 +126,10 @@ func (e *improvement) findBest(space Space, history []Observation) {
 			e.leaders = append(e.leaders, f.point)
 		}
 	}
-	if len(reached) > 0 || len(feasible) > 0 {
-		if len(reached) == 0 {
-			reached = feasible
-		}
+	if reached == nil { // so far there is only the earlier sweep to beat
+		reached = feasible
+	}
+	if reached != nil {
 		e.open = newRegion(reached, losses)
 	}
 }
@@ -145,10 +148,16 @@ func (e *improvement) at(point []float64) float64 {
 	if e.open == nil {
 		return e.chance(placed)
 	}
-	return e.chance(placed) * e.open.expected(func(objective int) (float64, float64) {
-		m, d := e.objectives[objective].Predict(placed)
-		return m, d * 1
+	// Where the doubt is already below the noise, another trial teaches little (Huang et al. 2006).
+	// Without this, a search would go on trying all but the same point.
+	worth := 1.0
+	gain := e.open.expected(func(objective int) (mean, deviation float64) {
+		model := e.objectives[objective]
+		mean, deviation = model.Predict(placed)
+		worth = min(worth, 1-model.Noise()/math.Hypot(deviation, model.Noise()))
+		return mean, deviation
 	})
+	return gain * worth * e.chance(placed)
 }
 
 // lossesOf gives one metric's losses. A trial that was stopped counts as no better than the median of those that ran to their end.
@@ -171,6 +180,24 @@ func lossesOf(known []Observation, metric int) []float64 {
 		}
 	}
 	return losses
+}
+
+// halfRanked keeps the better half of the losses in proportion, and replaces the worse half by its ranks (Song et al. 2024).
+func halfRanked(losses []float64) []float64 {
+	scores, scaled := byRank(losses), standardised(losses)
+	median := slices.Sorted(slices.Values(scaled))[len(scaled)/2]
+	squares, better := 0.0, 0.0
+	for _, loss := range scaled {
+		if loss < median {
+			squares, better = squares+(median-loss)*(median-loss), better+1
+		}
+	}
+	for i, loss := range scaled {
+		if loss < median {
+			scores[i] = (loss - median) / math.Sqrt(squares/better)
+		}
+	}
+	return scores
 }
 
 // byRank replaces losses by the normal quantiles of their ranks, so that no outlier bends the model. Equal losses stay equal.

@@ -54,8 +54,8 @@ func TestContract(t *testing.T) {
 		})
 		t.Run(name+" follows its seed", func(t *testing.T) {
 			for _, o := range explore(name, mixedSpace, 8, 60, bowl) {
-				if slices.ContainsFunc(history, func(earlier Observation) bool { return earlier.Point[0] == o.Point[0] }) {
-					t.Fatalf("two seeds share %v", o.Point[0])
+				if slices.ContainsFunc(history, func(earlier Observation) bool { return slices.Equal(earlier.Point, o.Point) }) {
+					t.Fatalf("two seeds share %v", o.Point)
 				}
 			}
 		})
@@ -142,7 +142,7 @@ func TestRungs(t *testing.T) {
 
 func BenchmarkBayes(b *testing.B) {
 	space := slices.Repeat([]sweeps.Distribution{Uniform(0, 1)}, 10)
-	for _, trials := range []int{100, 1000, 10000} {
+	for _, trials := range []int{100, 200, 5000} {
 		b.Run(fmt.Sprint(trials), func(b *testing.B) {
 			history := explore("random", space, 1, trials, bowl)
 			method, _ := New("bayes", Space{Distributions: space}, 1)

@@ -53,8 +53,11 @@ func newParzen(space []sweeps.Distribution, centres [][]float64, observed int, r
 	return p
 }
 
+// wideAt is the number of points at which kernels are widest.
+const wideAt = 10
+
 func width(n Number, observed int) float64 {
-	w := max(0.2*math.Pow(float64(observed)/float64(Startup), -0.7), 0.004)
+	w := max(0.2*math.Pow(float64(observed)/wideAt, -0.7), 0.004)
 	if n.step > 0 && n.high > n.low {
 		w = max(w, 0.4*n.step/(n.high-n.low+n.step)) // a narrower kernel would never reach the next value
 	}

@@ -41,7 +41,7 @@ func (b *bayes) byParzen(history []Observation, rng *rand.Rand) []float64 {
 	best, others, failures := b.split(history, rng)
 	good, rest := density(best, len(history), true), density(others, len(history), false)
 	// Failures come in regions, such as a learning rate too high, so their kernels stay wide.
-	failed := density(failures, Startup, false)
+	failed := density(failures, wideAt, false)
 	restWeight, failedWeight := math.Log(float64(len(others)+1)), math.Log(float64(len(failures)))
 	winner, highest := b.axes.fill(nil, rng), math.Inf(-1)
 	for range candidates {

@@ -29,7 +29,7 @@ func (Trainer) Figures(kinds []plot.Kind) []plot.Kind {
 
 // pareto sets image against audio quality, unless other metrics are asked for.
 func pareto(ctx context.Context, s *results.Set, o plot.Options) (*plot.Figure, error) {
-	if len(o.Metrics) == 0 && s.IsMetric("val/snr") && s.IsMetric("val/ssim") {
+	if len(o.Metrics)+len(s.About.OtherMetrics()) == 0 && s.IsMetric("val/snr") && s.IsMetric("val/ssim") {
 		o.Metrics = []string{"val/snr", "val/ssim"}
 	}
 	return plot.Pareto(ctx, s, o)

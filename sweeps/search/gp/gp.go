@@ -56,6 +56,9 @@ func (m *Model) Predict(point []float64) (mean, deviation float64) {
 	return floats.Dot(v[:len(m.whitened)], m.whitened), math.Sqrt(max(m.variance()-floats.Dot(v, v), 1e-12))
 }
 
+// Noise is the standard deviation of the values about the function.
+func (m *Model) Noise() float64 { return math.Sqrt(m.noise) }
+
 // Believe takes the function to have its expected value at a point. No mean changes, but the doubt around it shrinks.
 func (m *Model) Believe(point []float64) { m.add(point, 1e-4) }
 

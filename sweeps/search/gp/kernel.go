@@ -11,32 +11,36 @@ import (
 // for what the axes do together; and one kernel for each axis alone, by which a trend along it carries over to distant points.
 type kernel struct {
 	nominal         []bool
-	sharpness       []float64 // by axis: 1 ÷ the square of its length scale
-	joint, separate float64   // the variance of the Matérn kernel, and that of each axis' own
+	relevance       []float64 // by axis: 1 ÷ the square of its length scale in the Matérn kernel, and the weight of its own kernel
+	joint, separate float64   // the variances of those two parts
+	sharpness       float64   // 1 ÷ the square of the length scale of the axes' own kernels
 	noise           float64
 }
 
 const constant = 1
 
-func (k *kernel) variance() float64 {
-	return constant + k.joint + k.separate*float64(len(k.nominal))
+func newKernel(nominal []bool, settings []float64) *kernel {
+	rest := settings[len(nominal):]
+	return &kernel{nominal, settings[:len(nominal)], rest[0], rest[1], rest[2], rest[3] + 1e-6}
 }
 
-// apart is the squared distance of two values along an axis, in its length scales.
+func (k *kernel) variance() float64 {
+	return constant + k.joint + k.separate*floats.Sum(k.relevance)
+}
+
+// apart is the squared distance of two values along an axis.
 func (k *kernel) apart(axis int, a, b float64) float64 {
 	if k.nominal[axis] && a != b {
-		return k.sharpness[axis] * nominalDistance
+		return 1
 	}
-	return k.sharpness[axis] * (a - b) * (a - b)
+	return (a - b) * (a - b)
 }
-
-const nominalDistance, own = 1, 2
 
 func (k *kernel) between(a, b []float64) float64 {
 	total, separate := 0.0, 0.0
 	for axis := range a {
 		d := k.apart(axis, a[axis], b[axis])
-		total, separate = total+d, separate+1/(1+own*d)
+		total, separate = total+k.relevance[axis]*d, separate+k.relevance[axis]/(1+k.sharpness*d)
 	}
 	joint, _ := matern(total)
 	return constant + k.joint*joint + k.separate*separate
@@ -54,17 +58,17 @@ func matern(squared float64) (value, slope float64) {
 func tune(points [][]float64, values []float64, nominal []bool) kernel {
 	axes := len(nominal)
 	// Distances grow with the number of axes, so length scales should too (Hvarfner et al. 2024).
-	centres := append(slices.Repeat([]float64{-math.Log(0.2 * float64(axes))}, axes), math.Log(0.7), math.Log(1/float64(axes)), math.Log(0.03))
-	widths := append(slices.Repeat([]float64{1.5}, axes), 1, 1, 2)
-	logs, steps, signs := slices.Clone(centres), slices.Repeat([]float64{0.5}, axes+3), make([]float64, axes+3)
+	centres := append(slices.Repeat([]float64{-math.Log(0.2 * float64(axes))}, axes), math.Log(0.3), math.Log(0.3), math.Log(5), math.Log(0.03))
+	widths := append(slices.Repeat([]float64{1.5}, axes), 1, 1, 1, 2)
+	logs, steps, signs := slices.Clone(centres), slices.Repeat([]float64{0.5}, axes+4), make([]float64, axes+4)
 	for round := 0; ; round++ {
 		settings := make([]float64, len(logs))
 		for i, log := range logs {
 			settings[i] = math.Exp(log)
 		}
-		k := kernel{nominal, settings[:axes], settings[axes], settings[axes+1], settings[axes+2] + 1e-6}
+		k := newKernel(nominal, settings)
 		if round == 10 {
-			return k
+			return *k
 		}
 		for i, slope := range k.gradient(points, values) {
 			sign := math.Copysign(1, slope-(logs[i]-centres[i])/(widths[i]*widths[i]))
@@ -78,7 +82,7 @@ func tune(points [][]float64, values []float64, nominal []bool) kernel {
 	}
 }
 
-// gradient is that of the values' log likelihood, by the logarithms of the sharpnesses, joint, separate and noise.
+// gradient is that of the values' log likelihood, by the logarithms of the kernel's settings, in their order.
 // With covariance K and w = K⁻¹ × values, the derivative by θ is the sum over all entries of (w × wᵀ − K⁻¹) ∘ ∂K/∂θ ÷ 2.
 func (k *kernel) gradient(points [][]float64, values []float64) []float64 {
 	m := &Model{kernel: *k}
@@ -87,27 +91,29 @@ func (k *kernel) gradient(points [][]float64, values []float64) []float64 {
 	}
 	w, columns := m.factor.solveTransposed(m.factor.solve(slices.Clone(values))), m.factor.inverseColumns()
 	axes := len(k.nominal)
-	gradient, distances := make([]float64, axes+3), make([]float64, axes)
+	gradient, distances := make([]float64, axes+4), make([]float64, axes)
 	for i, a := range points {
 		for j, b := range points[:i+1] {
 			weight := w[i]*w[j] - floats.Dot(columns[i], columns[j][i-j:]) // an entry off the diagonal is there twice
 			if i == j {
 				weight /= 2
-				gradient[axes+2] += weight * k.noise
+				gradient[axes+3] += weight * k.noise
 			}
-			total, separate := 0.0, 0.0
+			total, separate, bend := 0.0, 0.0, 0.0
 			for axis := range distances {
 				distances[axis] = k.apart(axis, a[axis], b[axis])
-				total += distances[axis]
+				total += k.relevance[axis] * distances[axis]
 			}
 			joint, slope := matern(total)
 			for axis, d := range distances {
-				alone := 1 / (1 + own*d)
-				separate += alone
-				gradient[axis] += weight * d * (k.joint*slope - k.separate*own*alone*alone)
+				near := 1 / (1 + k.sharpness*d)
+				own := k.separate * k.relevance[axis] * near
+				separate, bend = separate+own, bend+own*(near-1)
+				gradient[axis] += weight * (k.joint*slope*k.relevance[axis]*d + own)
 			}
 			gradient[axes] += weight * k.joint * joint
-			gradient[axes+1] += weight * k.separate * separate
+			gradient[axes+1] += weight * separate
+			gradient[axes+2] += weight * bend
 		}
 	}
 	return gradient
