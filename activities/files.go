@@ -15,9 +15,15 @@ import (
 
 // runWithFiles runs the attempt in its workspace, among the files of earlier attempts, and keeps what it writes there.
 func (a *attempt) runWithFiles() protocol.End {
-	if err := a.fetchFiles(); err != nil {
+	var here *kept.Stay
+	if a.Folder != "" && !a.sweep.inHome {
+		here = kept.BeginStay(a.sweep.base, a.Folder)
+		defer here.End()
+	}
+	if err := a.fetchFiles(here); err != nil {
 		return protocol.End{Outcome: protocol.HandedBack, Error: err.Error()}
 	}
+	here.Note(a.Attempt)
 	return a.runInWorkspace()
 }
 
@@ -76,8 +82,19 @@ func (a *attempt) executeWithRepairs() protocol.End {
 	}
 }
 
-// fetchFiles brings the files that an earlier attempt left on a worker without the home.
-func (a *attempt) fetchFiles() error {
+// fetchFiles brings the files that earlier attempts left elsewhere.
+func (a *attempt) fetchFiles(here *kept.Stay) error {
+	if here != nil && a.Attempt > 1 {
+		if here.Last() == a.Attempt-1 { // it was killed here, or could not send them
+			return nil
+		}
+		if a.Archive == "" {
+			a.Archive = checkpoints.FilesKey(a.Trial, a.Attempt-1, a.Claim)
+			if err := a.keep(a.suspended, protocol.Files{Archive: a.Archive, FromHome: true}); err != nil {
+				return err
+			}
+		}
+	}
 	if a.Archive == "" {
 		return nil
 	}
@@ -102,10 +119,7 @@ func (a *attempt) keepFiles() error {
 		return nil
 	}
 	r := a.sweep.runner
-	record := protocol.Files{Trial: a.Trial, Attempt: a.Attempt, Folder: a.Folder}
-	for _, file := range kept.Walk(files, ".") {
-		record.Bytes += file.Size
-	}
+	record := protocol.Files{Bytes: kept.Size(files)}
 	if !a.sweep.inHome && disk.Exists(files) {
 		record.Archive = checkpoints.FilesKey(a.Trial, a.Attempt, a.Claim)
 		var unreadable error
@@ -119,13 +133,18 @@ func (a *attempt) keepFiles() error {
 			return fmt.Errorf("its files stay in %s on %s: %w", files, r.Host, cmp.Or(err, unreadable))
 		}
 	}
-	err := r.persist(r.Draining, func() error {
-		call, cancel := context.WithTimeout(context.Background(), protocol.CallLimit)
-		defer cancel()
-		return r.Scheduler.Keep(call, record)
-	})
+	err := a.keep(r.Draining, record)
 	if err == nil && !a.sweep.inHome {
-		err = disk.Remove(files)
+		err = kept.Sent(a.sweep.base, a.Folder)
 	}
 	return err
+}
+
+func (a *attempt) keep(ctx context.Context, record protocol.Files) error {
+	record.Trial, record.Attempt, record.Folder = a.Trial, a.Attempt, a.Folder
+	return a.sweep.runner.persist(ctx, func() error {
+		call, cancel := context.WithTimeout(context.Background(), protocol.CallLimit)
+		defer cancel()
+		return a.sweep.runner.Scheduler.Keep(call, record)
+	})
 }

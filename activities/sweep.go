@@ -35,6 +35,11 @@ type SweepRunner struct {
 	execute func(*attempt) protocol.End // runs the program; Try does so in the foreground
 }
 
+// fetcher is the scheduler of a worker that has joined by a code. See sweeps.Host.
+type fetcher interface {
+	Fetch(ctx context.Context, sweep protocol.ActiveSweep, sizes map[string]int64) (dir string, err error)
+}
+
 // Accept checks that this worker can run a sweep's trials; the error says why not. The sweep takes no more
 // of them once ctx ends.
 func (r *Runner) Accept(ctx context.Context, active protocol.ActiveSweep, definition protocol.Definition, store *checkpoints.Store) (*SweepRunner, error) {
@@ -61,6 +66,12 @@ func (r *Runner) Accept(ctx context.Context, active protocol.ActiveSweep, defini
 		s.base = definition.Home
 	}
 	host := sweeps.Host{Local: r.Local, CheckedGPUs: r.CheckedGPUs, DataRoot: r.DataRoot, Cache: r.Cache, Base: s.base, Notify: r.Notify}
+	host.Environment, host.AtExit = environment(nil), func(do func()) { r.closeAfter(context.Background(), do) }
+	if joined, ok := r.Scheduler.(fetcher); ok {
+		host.Fetch = func(ctx context.Context, sizes map[string]int64) (string, error) {
+			return joined.Fetch(ctx, active, sizes)
+		}
+	}
 	if s.executor, err = workload.Prepare(ctx, definition.Spec, host); err != nil {
 		return nil, err
 	}
@@ -107,15 +118,19 @@ func (a *attempt) launch() (supervisor.Program, error) {
 	})
 	a.dir = process.Dir
 	a.log.setSecrets(process.Secrets)
-	p := supervisor.Program{Path: process.Path, Args: process.Args, Dir: process.Dir}
+	return supervisor.Program{Path: process.Path, Args: process.Args, Dir: process.Dir, Env: environment(variables)}, err
+}
+
+// environment is the worker's own, with some variables set.
+func environment(variables map[string]string) []string {
 	// The worker's key to Temporal is none of a trial's business, and trials' logs are shared.
-	p.Env = slices.DeleteFunc(os.Environ(), func(variable string) bool {
+	all := slices.DeleteFunc(os.Environ(), func(variable string) bool {
 		name, _, _ := strings.Cut(variable, "=")
 		_, replaced := variables[name]
 		return replaced || strings.HasPrefix(name, "TEMPORAL_") || slots.RankVariable(name)
 	})
 	for name, value := range variables {
-		p.Env = append(p.Env, name+"="+value)
+		all = append(all, name+"="+value)
 	}
-	return p, err
+	return all
 }

@@ -34,6 +34,12 @@ type GPUChooser interface {
 	ChooseGPUs(ctx context.Context, device string, notify func(string)) (gpus []slots.Slot, checked bool, err error)
 }
 
+// Supplier is a workload whose data the coordinator sends to the workers that lack it.
+type Supplier interface {
+	// Inputs gives the paths on this host of the files that Host.Fetch may be asked for, by name.
+	Inputs(Spec) (map[string]string, error)
+}
+
 // Spec is what a workload is told of a sweep on a worker. Its paths are those of the coordinator's host.
 type Spec struct {
 	slots.Need
@@ -55,6 +61,11 @@ type Host struct {
 	Cache       string // a folder for what is known of the data
 	Base        string // the folder under which trials' files are kept
 	Notify      func(string)
+	Environment []string     // for a process that prepares the worker
+	AtExit      func(func()) // adds something to do when the worker leaves
+	// Fetch gives a folder with files of the coordinator's, until ctx ends. It takes their sizes, or 0, by name: a hash,
+	// perhaps with an extension. It is nil unless the worker has joined by a code.
+	Fetch func(ctx context.Context, sizes map[string]int64) (dir string, err error)
 }
 
 // Locate finds this host's copy of a path of the coordinator's: the longest tail of it that exists under

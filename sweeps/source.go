@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"ablate/internal/usage"
+	"ablate/sweeps/snapshot"
 	"ablate/sweeps/syntax"
 )
 
@@ -22,12 +23,14 @@ type Source struct {
 	Home       string    `json:"home,omitempty"`        // where it was stored, to find files that have moved with it
 	Workdir    string    `json:"workdir,omitempty"`     // where its program was found, from Dir
 	NewCommand bool      `json:"new_command,omitempty"` // its command has been edited since 0.2.0 stored it
+	Sent       bool      `json:"sent,omitempty"`        // from another machine, where its paths are
 
-	Typed    string       `json:"-"` // the path as it was typed, for messages
-	Root     *syntax.Node `json:"-"` // Text, once parsed
-	Accepted bool         `json:"-"` // Text is that of a stored sweep
-	Hydra    bool         `json:"-"` // Text is the program's Hydra configuration, and so part of its code
-	Old      *Summary     `json:"-"` // of the stored sweep, if 0.2.0 stored it
+	Code     *snapshot.Snapshot `json:"-"` // what was sent with it
+	Typed    string             `json:"-"` // the path as it was typed, for messages
+	Root     *syntax.Node       `json:"-"` // Text, once parsed
+	Accepted bool               `json:"-"` // Text is that of a stored sweep
+	Hydra    bool               `json:"-"` // Text is the program's Hydra configuration, and so part of its code
+	Old      *Summary           `json:"-"` // of the stored sweep, if 0.2.0 stored it
 }
 
 // Name is how messages refer to the file.

@@ -5,9 +5,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"ablate/internal/control"
 	"ablate/internal/files"
 	"ablate/internal/progress"
 	"ablate/results/tabular"
+	"ablate/sweeps/kept"
 )
 
 func init() {
@@ -22,19 +24,14 @@ Its newest checkpoint is under ` + files.Checkpoint + `/, and its best under ` +
 	}
 	output, format := cmd.Flags().StringP("output", "o", "", "copy them into this `DIR`, which must not have other files of those names"), formatFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		h, err := findHome()
-		if err != nil {
-			return err
-		}
-		found, release, err := files.Find(cmd.Context(), h, workloads, args[0])
-		if err != nil {
-			return err
-		}
-		defer release()
-		if *output != "" {
-			if err := files.Copy(found, *output); err != nil {
-				return err
+		var found []kept.File
+		if err := withAPI(cmd, nil, func(api control.API, _ []string) (err error) {
+			if found, err = api.Files(cmd.Context(), args[0]); err == nil && *output != "" {
+				err = api.CopyFiles(cmd.Context(), args[0], *output)
 			}
+			return err
+		}); err != nil {
+			return err
 		}
 		if len(found) == 0 {
 			cmd.PrintErrln("The trial has no files.")

@@ -63,7 +63,7 @@ func withAPI(cmd *cobra.Command, args []string, use func(api control.API, names 
 		}
 	}
 	if code != "" {
-		remote, err := control.Join(cmd.Context(), code, streams(cmd))
+		remote, err := control.Join(cmd.Context(), code, streams(cmd), workloads)
 		if err != nil {
 			return err
 		}

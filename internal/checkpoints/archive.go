@@ -11,6 +11,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"ablate/sweeps/kept"
 )
 
 // A checkpoint is a tar archive, which tar itself opens, followed by a line with the format's version and
@@ -28,17 +30,36 @@ func seal(archive hash.Hash, version int) []byte {
 // pack writes the files, folders and links under dir. Files keep their times, by which programs find
 // their newest.
 func pack(w io.Writer, dir string) error {
-	digest := sha256.New()
-	archive := tar.NewWriter(io.MultiWriter(w, digest))
-	err := fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
-		if err != nil || name == "." || entry.Type()&^(fs.ModeDir|fs.ModeSymlink) != 0 {
-			return err
-		}
-		return packEntry(archive, dir, name, entry)
+	err := sealed(w, func(archive *tar.Writer) error {
+		return fs.WalkDir(os.DirFS(dir), ".", func(name string, _ fs.DirEntry, err error) error {
+			if err != nil || name == "." {
+				return err
+			}
+			return packEntry(archive, dir, filepath.Join(dir, name), name)
+		})
 	})
 	if failure := new(fs.PathError); errors.As(err, &failure) && failure.Op != "write" && !vanished(failure, dir) {
 		return fmt.Errorf("%w: %w", ErrUnreadable, err)
 	}
+	return err
+}
+
+// PackFiles writes an archive for Unpack, of files from anywhere.
+func PackFiles(w io.Writer, files []kept.File) error {
+	return sealed(w, func(archive *tar.Writer) error {
+		for _, file := range files {
+			if err := packEntry(archive, "", file.Path, file.Name); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+func sealed(w io.Writer, fill func(*tar.Writer) error) error {
+	digest := sha256.New()
+	archive := tar.NewWriter(io.MultiWriter(w, digest))
+	err := fill(archive)
 	if err == nil {
 		err = archive.Close()
 	}
@@ -67,12 +88,11 @@ func vanished(failure *fs.PathError, dir string) bool {
 	return err == nil && errors.Is(failure, fs.ErrNotExist)
 }
 
-func packEntry(archive *tar.Writer, dir, name string, entry fs.DirEntry) error {
-	info, err := entry.Info()
-	if err != nil {
+func packEntry(archive *tar.Writer, dir, source, name string) error {
+	info, err := os.Lstat(source)
+	if err != nil || info.Mode().Type()&^(fs.ModeDir|fs.ModeSymlink) != 0 {
 		return err
 	}
-	source := filepath.Join(dir, name)
 	header := &tar.Header{Name: name, Mode: int64(info.Mode().Perm()), ModTime: info.ModTime(), Format: tar.FormatPAX}
 	switch {
 	case info.IsDir():
@@ -105,8 +125,8 @@ func linkTarget(dir, link string) (string, error) {
 	return filepath.Rel(filepath.Dir(link), target)
 }
 
-// unpack fills dir. An error is ErrDamaged unless it came from reading the store or writing the disk.
-func unpack(r io.Reader, dir string) error {
+// Unpack fills dir, and writes nowhere else. An error is ErrDamaged unless it came from reading the store or writing the disk.
+func Unpack(r io.Reader, dir string) error {
 	if err := empty(dir); err != nil {
 		return err
 	}
@@ -152,6 +172,11 @@ func extract(archive *tar.Reader, root *os.Root) error {
 
 func extractEntry(root *os.Root, header *tar.Header, content io.Reader) error {
 	mode := fs.FileMode(header.Mode).Perm()
+	if _, err := root.Lstat(filepath.Dir(header.Name)); err != nil { // PackFiles lists no folders
+		if err := root.MkdirAll(filepath.Dir(header.Name), 0o777); err != nil {
+			return err
+		}
+	}
 	switch header.Typeflag {
 	case tar.TypeDir:
 		return root.Mkdir(header.Name, mode|0o700)

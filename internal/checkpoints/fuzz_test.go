@@ -37,12 +37,12 @@ func FuzzArchive(f *testing.F) {
 	dir := filepath.Join(parent, "checkpoint")
 	f.Fuzz(func(t *testing.T, archive []byte) {
 		archive = withHeaderSums(archive)
-		if err := unpack(bytes.NewReader(archive), dir); !errors.Is(err, ErrDamaged) {
+		if err := Unpack(bytes.NewReader(archive), dir); !errors.Is(err, ErrDamaged) {
 			t.Fatalf("without a checksum: %v", err)
 		}
 		digest := sha256.New()
 		digest.Write(archive)
-		err := unpack(bytes.NewReader(fmt.Appendf(archive, trailer, format, seal(digest, format))), dir)
+		err := Unpack(bytes.NewReader(fmt.Appendf(archive, trailer, format, seal(digest, format))), dir)
 		if beside, _ := os.ReadDir(parent); len(beside) != 1 {
 			t.Fatalf("beside the folder: %v", beside)
 		}
@@ -52,7 +52,7 @@ func FuzzArchive(f *testing.F) {
 		var packed bytes.Buffer
 		if err := pack(&packed, dir); errors.Is(err, fs.ErrPermission) || errors.Is(err, fs.ErrInvalid) {
 			return // a mode that forbids reading, or a name that is not UTF-8
-		} else if err = errors.Join(err, unpack(&packed, dir)); err != nil {
+		} else if err = errors.Join(err, Unpack(&packed, dir)); err != nil {
 			t.Fatalf("what was unpacked does not go through another checkpoint: %v", err)
 		}
 	})

@@ -3,6 +3,7 @@
 package checkpoints
 
 import (
+	"archive/tar"
 	"context"
 	"errors"
 	"fmt"
@@ -120,12 +121,36 @@ func (s *Store) Restore(ctx context.Context, key, dir string) error {
 		}
 	}
 	if err == nil {
-		err = errors.Join(unpack(archive, dir), archive.Close())
+		err = errors.Join(Unpack(archive, dir), archive.Close())
 	}
 	if err != nil {
 		return errors.Join(fmt.Errorf("restoring checkpoint %s: %w", key, err), empty(dir))
 	}
 	return nil
+}
+
+// Scan goes through an archive's files and links, without checking it.
+func (s *Store) Scan(ctx context.Context, key string, visit func(name string, info fs.FileInfo, content io.Reader) error) error {
+	if !fs.ValidPath(key) {
+		return fmt.Errorf("%w: %q is no key", ErrDamaged, key)
+	}
+	content, _, err := s.backend.get(ctx, key)
+	if err != nil {
+		return fmt.Errorf("reading checkpoint %s: %w", key, err)
+	}
+	defer func() { _ = content.Close() }()
+	for archive := tar.NewReader(content); ; {
+		switch header, err := archive.Next(); {
+		case err == io.EOF:
+			return nil
+		case err != nil:
+			return fmt.Errorf("reading checkpoint %s: %w", key, err)
+		case header.Typeflag != tar.TypeDir:
+			if err := visit(header.Name, header.FileInfo(), archive); err != nil {
+				return err
+			}
+		}
+	}
 }
 
 // Delete removes checkpoints. One that is not there is no error. Keys come from workers, so it passes over what is not one.

@@ -14,6 +14,8 @@ import (
 	"ablate/internal/link"
 	"ablate/internal/progress"
 	"ablate/results/store"
+	"ablate/sweeps"
+	"ablate/sweeps/kept"
 )
 
 // API prints listings and notices to the Streams that it was made with. Sweeps go by their stored names.
@@ -22,6 +24,10 @@ type API interface {
 	Plan(ctx context.Context, request PlanRequest) error
 	// Submit stores a sweep and makes it active.
 	Submit(ctx context.Context, request SubmitRequest) (Submitted, error)
+	// Stored and AddCode let another machine submit its own files. Stored gives the zero value for an unknown name.
+	// AddCode stores contents, and then says which of the wanted hashes it still lacks.
+	Stored(ctx context.Context, name string) (sweeps.Stored, error)
+	AddCode(ctx context.Context, contents [][]byte, wanted []string) (lacking []string, err error)
 	// Assign has the coordinator that is running, if any, run a sweep.
 	Assign(ctx context.Context, sweep int64) (Coordinator, error)
 	Progress(ctx context.Context, query progress.Query) (progress.Update, error)
@@ -31,6 +37,10 @@ type API interface {
 	Remove(ctx context.Context, sweeps []string) error
 	// Status covers all sweeps if none is named.
 	Status(ctx context.Context, sweeps []string) (progress.Status, error)
+	// Files lists what a trial wrote, and its checkpoints. CopyFile reads one of them, and CopyFiles puts all into a folder.
+	Files(ctx context.Context, trial string) ([]kept.File, error)
+	CopyFile(ctx context.Context, trial, name string, to io.Writer) error
+	CopyFiles(ctx context.Context, trial, dir string) error
 	// Ready fails unless a coordinator is ready.
 	Ready(ctx context.Context) error
 

@@ -58,7 +58,7 @@ func Handler(local *Local) link.Call {
 		if !method.IsValid() {
 			method = methodOf[store.Reader](own.DB, name)
 		}
-		if !method.IsValid() || method.Type().NumIn() == 0 {
+		if !method.IsValid() || method.Type().NumIn() == 0 || name == "CopyFiles" { // which would write on this host
 			return nil, fmt.Errorf("it knows no %s; is it of another release?", name)
 		}
 		args, decoder := []reflect.Value{reflect.ValueOf(ctx)}, gob.NewDecoder(bytes.NewReader(request))

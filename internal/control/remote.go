@@ -3,12 +3,12 @@ package control
 import (
 	"cmp"
 	"context"
-	"os"
 
-	"ablate/internal/disk"
+	"ablate/internal/checkpoints"
 	"ablate/internal/link"
 	"ablate/internal/progress"
 	"ablate/results/store"
+	"ablate/sweeps"
 )
 
 // Remote is the API of a coordinator on another host. It is its own store.Reader.
@@ -16,6 +16,8 @@ type Remote struct {
 	Streams
 	Home       string
 	Call       link.Call
+	Transfer   checkpoints.Transfer // nil through Temporal
+	Workloads  sweeps.Workloads     // needed with Transfer
 	Disconnect func()
 }
 
@@ -47,19 +49,21 @@ func ask[Result any](ctx context.Context, r *Remote, method string, args ...any)
 	return result, err
 }
 
-// fromHere adds what the coordinator needs to find the same files.
-func (r *Request) fromHere() {
-	r.Dir, _ = os.Getwd()          // without one, only absolute paths mean anything
-	r.Hash, _ = disk.Hash(r.Sweep) // it need not be a file
-}
-
 func (r *Remote) Plan(ctx context.Context, request PlanRequest) error {
-	request.fromHere()
+	if _, err := r.complete(ctx, &request.Request); err != nil {
+		return err
+	}
 	return r.invoke(ctx, "Plan", []any{request})
 }
 
 func (r *Remote) Submit(ctx context.Context, request SubmitRequest) (Submitted, error) {
-	request.fromHere()
+	code, err := r.complete(ctx, &request.Request)
+	if err == nil && code != nil {
+		err = r.sendCode(ctx, code, code.Root(request.Sent.Dir))
+	}
+	if err != nil {
+		return Submitted{}, err
+	}
 	return ask[Submitted](ctx, r, "Submit", request)
 }
 

@@ -11,6 +11,7 @@ import (
 	"go.temporal.io/sdk/client"
 
 	"ablate/internal/checkpoints"
+	"ablate/internal/control"
 	"ablate/internal/join"
 	"ablate/internal/link"
 	"ablate/internal/usage"
@@ -30,7 +31,9 @@ func (c *Coordinator) bindDoor() (err error) {
 
 // serveDoor says what each role may ask, and answers until ctx ends.
 func (c *Coordinator) serveDoor(ctx context.Context) {
-	calls := link.Handler(c.answer)
+	local := &control.Local{Home: c.Home, Workloads: c.Workloads, DB: c.DB}
+	supply := &supplier{Scheduler: &archiver{Scheduler: c.scheduler, c: c}, c: c}
+	calls := link.Handler(link.Answer(supply, control.Handler(local)))
 	c.door.Handle(join.Worker, "POST /call/{method}", http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if link.ForWorkers(r.PathValue("method")) || join.Allow(w, r, join.Submitter) {
 			calls.ServeHTTP(w, r)
@@ -44,6 +47,8 @@ func (c *Coordinator) serveDoor(ctx context.Context) {
 	for pattern, handle := range relay.Routes() {
 		c.door.Handle(join.Worker, pattern, join.Answer(handle))
 	}
+	c.door.Handle(join.Submitter, control.FilesRoute, join.Answer(local.ServeFiles))
+	c.door.Handle(join.Worker, "GET /content/{name}", join.Answer(supply.serve))
 	go c.door.Serve()
 	c.background.Go(func() {
 		<-ctx.Done()

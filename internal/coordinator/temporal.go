@@ -65,7 +65,7 @@ func openLog(path string) (*os.File, error) {
 
 // listen runs the workflows, and answers other processes, until ctx ends.
 func (c *Coordinator) listen(ctx context.Context) (err error) {
-	c.answer = link.Answer(c.scheduler, control.Handler(&control.Local{Home: c.Home, Workloads: c.Workloads, DB: c.DB}))
+	c.answer = link.Answer(&archiver{Scheduler: c.scheduler, c: c}, control.Handler(&control.Local{Home: c.Home, Workloads: c.Workloads, DB: c.DB}))
 	c.lock.Owner.Key = rand.Text()
 	if c.lock.Owner.Direct, err = link.ServeLoopback(ctx, c.lock.Owner.Key, c.answer); err != nil {
 		return err

@@ -2,6 +2,7 @@
 package disk
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
@@ -9,6 +10,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strconv"
 	"syscall"
 
 	"ablate/internal/usage"
@@ -59,6 +61,16 @@ func Exists(path string) bool {
 func Full(dir string) bool {
 	var disk syscall.Statfs_t
 	return syscall.Statfs(dir, &disk) == nil && disk.Blocks > 0 && disk.Bavail*uint64(disk.Bsize) < 16<<20
+}
+
+// CacheLimit is how many bytes a cache may take: 6 GiB, or what ABLATE_CACHE_GIB says.
+func CacheLimit() (int64, error) {
+	limit := cmp.Or(os.Getenv("ABLATE_CACHE_GIB"), "6")
+	gib, err := strconv.ParseFloat(limit, 64)
+	if err != nil || !(gib >= 0) {
+		return 0, usage.Errorf("ABLATE_CACHE_GIB is %q, and must be a number from 0 up", limit)
+	}
+	return int64(min(gib, 1<<30) * (1 << 30)), nil
 }
 
 // Relative is the way from one absolute path to another.

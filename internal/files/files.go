@@ -5,12 +5,16 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
+	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
+	"syscall"
 
+	"ablate/internal/checkpoints"
 	"ablate/internal/disk"
 	"ablate/internal/home"
 	"ablate/internal/usage"
@@ -25,62 +29,121 @@ const (
 	BestCheckpoint = "_best_checkpoint"
 )
 
-// Find lists the files of the trial whose id starts so. Their paths are valid until release is called.
-func Find(ctx context.Context, h home.Home, workloads sweeps.Workloads, prefix string) (found []kept.File, release func(), err error) {
-	db, err := h.ReadResults()
-	if err != nil {
-		return nil, nil, err
-	}
-	defer func() { _ = db.Close() }()
-	trial, err := db.FindTrial(ctx, prefix)
-	if err != nil {
-		return nil, nil, err
-	}
-	saved, err := db.Checkpoints(ctx, trial.Key)
-	if err != nil {
-		return nil, nil, err
-	}
-	archives := map[string]string{}
-	if trial.Archive != "" {
-		archives["."] = trial.Archive
-	} else if trial.Folder != "" {
-		for _, workload := range workloads {
-			found = append(found, workload.Unkept(string(h), trial.Folder)...)
-		}
-		found = kept.List(kept.Dir(string(h), trial.Folder), found...)
-	}
-	if len(saved) > 0 {
-		archives[Checkpoint] = saved[0].Key
-	}
-	if i := slices.IndexFunc(saved, func(c store.Checkpoint) bool { return c.Best }); i >= 0 {
-		archives[BestCheckpoint] = saved[i].Key
-	}
-	temp, err := os.MkdirTemp("", "ablate-files")
-	if err != nil {
-		return nil, nil, err
-	}
-	release = func() { _ = disk.Remove(temp) }
-	if err := unpack(ctx, h, archives, temp); err != nil {
-		release()
-		return nil, nil, err
-	}
-	return append(found, kept.List(temp)...), release, nil
+// Trial says where a trial's files are.
+type Trial struct {
+	home     home.Home
+	inHome   []kept.File
+	archives map[string]string // keys, by the folder that they appear as
 }
 
-func unpack(ctx context.Context, h home.Home, archives map[string]string, dir string) error {
-	if len(archives) == 0 {
+// Of finds the files of the trial whose id starts so.
+func Of(ctx context.Context, h home.Home, db *store.DB, workloads sweeps.Workloads, prefix string) (Trial, error) {
+	t := Trial{home: h, archives: map[string]string{}}
+	trial, err := db.FindTrial(ctx, prefix)
+	if err != nil {
+		return t, err
+	}
+	if trial.Archive != "" {
+		t.archives["."] = trial.Archive
+	} else if trial.Folder != "" {
+		t.inHome = kept.List(kept.Dir(string(h), trial.Folder), unkept(h, workloads, trial.Folder)...)
+	}
+	saved, err := db.Checkpoints(ctx, trial.Key)
+	if len(saved) > 0 {
+		t.archives[Checkpoint] = saved[0].Key
+	}
+	if i := slices.IndexFunc(saved, func(c store.Checkpoint) bool { return c.Best }); i >= 0 {
+		t.archives[BestCheckpoint] = saved[i].Key
+	}
+	return t, err
+}
+
+func unkept(h home.Home, workloads sweeps.Workloads, folder string) (found []kept.File) {
+	for _, workload := range workloads {
+		found = append(found, workload.Unkept(string(h), folder)...)
+	}
+	return found
+}
+
+// eachArchive gives "." first.
+func (t Trial) eachArchive(ctx context.Context, use func(stored *checkpoints.Store, folder, key string) error) error {
+	if len(t.archives) == 0 {
 		return nil
 	}
-	stored, err := h.OpenCheckpoints(ctx)
+	stored, err := t.home.OpenCheckpoints(ctx)
 	if err != nil {
 		return err
 	}
-	for _, name := range slices.Sorted(maps.Keys(archives)) { // "." first, since restoring empties the folder
+	for _, folder := range slices.Sorted(maps.Keys(t.archives)) {
 		if err == nil {
-			err = stored.Restore(ctx, archives[name], filepath.Join(dir, name))
+			err = use(stored, folder, t.archives[folder])
 		}
 	}
 	return errors.Join(err, stored.Close())
+}
+
+// scan goes through the files and links in the archives, and unpacks none.
+func (t Trial) scan(ctx context.Context, visit func(name string, info fs.FileInfo, content io.Reader) error) error {
+	return t.eachArchive(ctx, func(stored *checkpoints.Store, folder, key string) error {
+		return stored.Scan(ctx, key, func(name string, info fs.FileInfo, content io.Reader) error {
+			return visit(filepath.Join(folder, name), info, content)
+		})
+	})
+}
+
+// List gives the files' names, sizes and times.
+func (t Trial) List(ctx context.Context) ([]kept.File, error) {
+	var archived []kept.File
+	err := t.scan(ctx, func(name string, info fs.FileInfo, _ io.Reader) error {
+		archived = append(archived, kept.File{Name: name, Size: info.Size(), Modified: info.ModTime()})
+		return nil
+	})
+	slices.SortFunc(archived, func(a, b kept.File) int { return cmp.Compare(a.Name, b.Name) })
+	return append(t.inHome, archived...), err
+}
+
+// Read copies one of the files that List names. It follows no link.
+func (t Trial) Read(ctx context.Context, name string, to io.Writer) error {
+	if i := slices.IndexFunc(t.inHome, func(f kept.File) bool { return f.Name == name }); i >= 0 {
+		if info, err := os.Lstat(t.inHome[i].Path); err == nil && info.Mode().IsRegular() {
+			file, err := os.OpenFile(t.inHome[i].Path, os.O_RDONLY|syscall.O_NOFOLLOW, 0)
+			if err == nil {
+				_, err = io.Copy(to, file)
+				err = errors.Join(err, file.Close())
+			}
+			return err
+		}
+	}
+	err := t.scan(ctx, func(found string, info fs.FileInfo, content io.Reader) error {
+		if found != name || !info.Mode().IsRegular() {
+			return nil
+		}
+		_, err := io.Copy(to, content)
+		return cmp.Or(err, fs.SkipAll)
+	})
+	if errors.Is(err, fs.SkipAll) {
+		return nil
+	}
+	return cmp.Or(err, fmt.Errorf("the trial has no file %q: %w", name, fs.ErrNotExist))
+}
+
+// Unpacked checks the archives, and gives use all the files. Their paths are valid until it returns.
+func (t Trial) Unpacked(ctx context.Context, use func([]kept.File) error) error {
+	temp, err := os.MkdirTemp("", "ablate-files")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = disk.Remove(temp) }()
+	found := t.inHome
+	if err := t.eachArchive(ctx, func(stored *checkpoints.Store, folder, key string) error {
+		dir := filepath.Join(temp, "in"+folder) // apart, since a trial's file may be a link with a checkpoint folder's name
+		err := stored.Restore(ctx, key, dir)
+		found = append(found, kept.Walk(dir, folder)...)
+		return err
+	}); err != nil {
+		return err
+	}
+	return use(found)
 }
 
 // Copy writes files into a folder, and nowhere outside it. It overwrites nothing.

@@ -141,4 +141,6 @@ type Files struct {
 	Folder  string
 	Bytes   int64
 	Archive string // "" if they are in the home
+	// FromHome asks the coordinator to move into Archive what earlier attempts left in the home.
+	FromHome bool `json:",omitempty"`
 }

@@ -4,6 +4,7 @@ package storedcode
 import (
 	"cmp"
 	"context"
+	"errors"
 
 	"ablate/internal/usage"
 	"ablate/results/store"
@@ -22,7 +23,18 @@ type Comparison struct {
 // Compare takes a snapshot of a program's project. stored is the zero value for a new sweep.
 func Compare(ctx context.Context, db *store.DB, stored store.SweepRow, file *sweeps.Sweep) (c Comparison, err error) {
 	source := file.Workload.Code(file)
-	c.now, c.err = snapshot.Take(source)
+	switch c.now = file.Source.Code; {
+	case c.now != nil:
+		if lacking, err := db.Lacking(ctx, c.now.Hashes()); err != nil || len(lacking) > 0 {
+			return c, cmp.Or(err, errors.New("some of the code did not arrive; run the command again"))
+		}
+	case file.Source.Sent && stored.Snapshot != "": // the project is on another machine, so it is as it was last sent
+		c.now, c.err = Snapshot(ctx, db, stored)
+	case file.Source.Sent:
+		c.err = errors.New("it is on the machine that sent the sweep; run it from there")
+	default:
+		c.now, c.err = snapshot.Take(source)
+	}
 	switch {
 	case !stored.Command:
 	case stored.Snapshot == "":

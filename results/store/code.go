@@ -2,6 +2,9 @@ package store
 
 import (
 	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
 	"maps"
 	"slices"
 )
@@ -46,6 +49,28 @@ func (db *DB) Contents(ctx context.Context, snapshot string) (map[string][]byte,
 	var content []byte
 	return contents, each(db.query(ctx), []any{&hash, &content}, func() { contents[hash] = content }, `SELECT hash, content FROM contents
 		WHERE hash IN (SELECT f.value ->> 'Hash' FROM snapshots, json_each(manifest, '$.Files') f WHERE snapshots.id = ?)`, snapshot)
+}
+
+// Content gives one file of any snapshot.
+func (db *DB) Content(ctx context.Context, hash string) (content []byte, found bool, err error) {
+	err = each(db.query(ctx), []any{&content}, func() { found = true }, `SELECT content FROM contents WHERE hash = ?`, hash)
+	return content, found, err
+}
+
+// AddContents stores files ahead of their snapshot.
+func (tx *Tx) AddContents(contents [][]byte) error {
+	for _, content := range contents {
+		if err := tx.exec(`INSERT OR IGNORE INTO contents VALUES (?, coalesce(?, x''))`, fmt.Sprintf("%x", sha256.Sum256(content)), content); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Lacking gives those of some hashes whose contents are not stored.
+func (db *DB) Lacking(ctx context.Context, hashes []string) ([]string, error) {
+	list, _ := json.Marshal(append([]string{}, hashes...)) // text always marshals
+	return all(db.query(ctx), one[string], `SELECT value FROM json_each(?) WHERE value NOT IN (SELECT hash FROM contents)`, string(list))
 }
 
 // CodeHashes gives the hashes by path behind the fingerprint of a sweep that was stored without a snapshot.

@@ -22,6 +22,7 @@ type Program struct {
 	Inputs   []string          // globs that replace git's list of files in the code's fingerprint
 	Workdir  string            // where the program starts: relative to the sweep file's folder, or absolute
 	Shared   []string          // the paths that all trials write to in common, as written: relative to Workdir, or absolute
+	Setup    []string          `json:",omitempty"` // shell commands that prepare a worker
 	File     string            // the sweep file's name
 
 	// WandBMacrosOnly is for a command that 0.2.0 stored, in which a ${seed} is Hydra's or a shell's.

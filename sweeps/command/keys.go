@@ -30,6 +30,7 @@ func (r *setup) ReadKeys(top map[string]*syntax.Node) {
 		r.readCommand(n)
 	}
 	r.readFolders(top)
+	p.Setup = top["setup"].Words("each command of setup")
 	for _, item := range top["inputs"].Each() {
 		if _, err := path.Match(item.Word("inputs"), ""); err != nil {
 			item.Refuse("inputs: %s is not a valid glob", item.Shown())

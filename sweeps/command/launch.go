@@ -27,6 +27,9 @@ func (p *Program) source(dir string) *snapshot.Source {
 	if workdir := filepath.Clean(p.Workdir); workdir != "." {
 		source.Command += workdir
 	}
+	for _, command := range p.Setup {
+		source.Command += "\n" + command
+	}
 	// An argument that is neither source code nor in the program's place may be an output.
 	for i, word := range append([]string{p.Program}, p.Template...) {
 		first := i == 1 || i == 2 && p.Template[0] == "${env}"
@@ -61,22 +64,36 @@ type executor struct {
 }
 
 // Prepare implements sweeps.Launcher.
-func (Workload) Prepare(_ context.Context, spec sweeps.Spec, host sweeps.Host) (sweeps.Executor, error) {
+func (Workload) Prepare(ctx context.Context, spec sweeps.Spec, host sweeps.Host) (sweeps.Executor, error) {
 	var settings Settings
 	code, err := snapshot.Parse(spec.Code)
 	if err = cmp.Or(err, json.Unmarshal(spec.Settings, &settings)); err != nil {
 		return nil, err
 	}
-	code.Contents = spec.Contents
+	if err := fetchCode(ctx, code, spec, host); err != nil {
+		return nil, err
+	}
 	root := host.Locate(spec.Root)
-	if _, err := os.Stat(root); err != nil && !host.Local {
-		return nil, fmt.Errorf("the project's folder, with its data, is not here (--data-root says where a worker has it): %w", err)
+	_, absent := os.Stat(root)
+	if absent != nil {
+		if root, err = settings.standIn(code, spec.Root, host.Base); err != nil {
+			return nil, err
+		}
 	}
 	project, err := folder.Open(folder.Options{Snapshot: code, Root: root, Shared: settings.Shared, Settings: settings.Text, Base: host.Base, Notify: host.Notify})
 	if err != nil {
 		return nil, err
 	}
 	e := &executor{settings.Program, project}
+	if e.Setup != nil {
+		if err := e.runSetup(ctx, host); err != nil {
+			return nil, err
+		}
+	} else if absent != nil {
+		if needed := project.NeededData(); len(needed) > 0 {
+			return nil, fmt.Errorf("the project's folder, with its data in %s, is not here (--data-root says where a worker has it): %w", snapshot.Some(needed), absent)
+		}
+	}
 	if host.Local {
 		return e, nil // what is missing here stops the sweep at its first trial, with the cause
 	}
@@ -84,6 +101,9 @@ func (Workload) Prepare(_ context.Context, spec sweeps.Spec, host sweeps.Host) (
 		value, set := os.LookupEnv(name)
 		return value, set || strings.HasPrefix(name, "ABLATE_") || name == "MASTER_PORT" || name == "CUDA_VISIBLE_DEVICES"
 	})
+	if err != nil {
+		project.Close()
+	}
 	return e, err
 }
 

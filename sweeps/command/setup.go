@@ -15,6 +15,7 @@ var rules = sweeps.Rules{
 		{Name: "program", Selects: true, Path: true}, {Name: "command", Selects: true},
 		{Name: "patterns", Misplaced: needsProgram, Dotted: true}, {Name: "inputs", Misplaced: needsProgram},
 		{Name: "workdir", Misplaced: needsProgram, Later: true}, {Name: "shared", Misplaced: needsProgram, Later: true},
+		{Name: "setup", Misplaced: needsProgram, Later: true},
 	},
 }
 
@@ -77,6 +78,7 @@ func (r *setup) WriteKeys() (keys literal.Map) {
 	add(true, "command", literal.List(p.Template))
 	add(p.Workdir != "", "workdir", r.Workdir()) // the new file may be saved anywhere
 	add(p.Shared != nil, "shared", literal.List(p.Shared))
+	add(p.Setup != nil, "setup", literal.List(p.Setup))
 	add(p.Inputs != nil, "inputs", literal.List(p.Inputs))
 	add(p.Patterns != nil, "patterns", literal.Sorted(p.Patterns))
 	return keys

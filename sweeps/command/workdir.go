@@ -32,6 +32,9 @@ func (r *setup) Prepare(_ context.Context, p sweeps.Preparation) (sweeps.Data, e
 			r.Sweep.Source.NewCommand, r.program.WandBMacrosOnly = true, false
 		}
 	}
+	if r.Sweep.Source.Sent { // the machine that has the project has settled the rest
+		return nil, nil
+	}
 	if at, given := r.Sweep.Places["workdir"]; given {
 		// An absolute one may be on the workers alone.
 		if info, err := os.Stat(r.Workdir()); (err != nil || !info.IsDir()) && !filepath.IsAbs(r.program.Workdir) {

@@ -47,6 +47,14 @@ func List(dir string, newer ...File) []File {
 	return slices.CompactFunc(files, func(a, b File) bool { return a.Name == b.Name })
 }
 
+// Size is that of all the files under a folder.
+func Size(dir string) (bytes int64) {
+	for _, file := range Walk(dir, ".") {
+		bytes += file.Size
+	}
+	return bytes
+}
+
 // Remove removes a trial's files, with those of an attempt that was killed.
 func Remove(base, folder string) error {
 	return errors.Join(disk.Remove(WorkDir(base, folder)), disk.Remove(Dir(base, folder)))

@@ -18,8 +18,9 @@ type Request struct {
 	Set         []string // key=value
 	Unset       []string // keys of stored --set values to forget
 	RefreshData bool
-	Dir         string // the folder in which it was typed; "" for that of this process
-	Home        string // absolute; it need not exist
+	Dir         string         // the folder in which it was typed; "" for that of this process
+	Home        string         // absolute; it need not exist
+	Sent        *sweeps.Source // if set, it stands for Sweep, Set and Unset, as Send read them on another machine
 }
 
 // Sources is where Prepare finds what is stored, and the data.
@@ -50,36 +51,11 @@ type Plan struct {
 
 // Prepare turns a request into its trials. It writes nothing but Sources.Cache.
 func Prepare(ctx context.Context, request Request, sources Sources) (*Plan, error) {
-	dir, err := filepath.Abs(request.Dir)
+	plan, preparation, err := read(request, sources)
 	if err != nil {
 		return nil, err
 	}
-	request.Dir = dir
-	plan := &Plan{workloads: sources.Workloads}
-	src, err := plan.findSource(request, sources)
-	if err != nil {
-		return nil, err
-	}
-	s, err := file.Read(sources.Workloads, src)
-	if err != nil {
-		return nil, err
-	}
-	plan.Sweep = s
-	if !s.Searching() {
-		if _, err := checkSize(s); err != nil { // before the data, which may take long to scan
-			return nil, err
-		}
-	}
-	preparation := sweeps.Preparation{Dir: request.Dir, Cache: sources.Cache, Notify: sources.Notify, RefreshData: request.RefreshData}
-	if plan.sameWorkload() {
-		preparation.Stored, preparation.SameFile = plan.stored, isOf(plan.earlier, s.Source)
-		if s.Workload.Rules().OwnCode {
-			if plan.before, err = file.Read(sources.Workloads, plan.earlier.Source); err != nil {
-				return nil, err
-			}
-			preparation.Before = plan.before
-		}
-	}
+	s := plan.Sweep
 	if plan.Data, err = s.Setup.Prepare(ctx, preparation); err != nil {
 		return nil, err
 	}
@@ -104,6 +80,41 @@ func Prepare(ctx context.Context, request Request, sources Sources) (*Plan, erro
 	plan.compareWithPublished()
 	plan.Notices = append(plan.Notices, s.Notices...)
 	return plan, nil
+}
+
+// read begins a plan, as far as that needs no file but the sweep's.
+func read(request Request, sources Sources) (plan *Plan, preparation sweeps.Preparation, err error) {
+	dir, err := filepath.Abs(request.Dir)
+	if err != nil {
+		return nil, preparation, err
+	}
+	request.Dir = dir
+	plan = &Plan{workloads: sources.Workloads}
+	src, err := plan.findSource(request, sources)
+	if err != nil {
+		return nil, preparation, err
+	}
+	s, err := file.Read(sources.Workloads, src)
+	if err != nil {
+		return nil, preparation, err
+	}
+	plan.Sweep = s
+	if !s.Searching() {
+		if _, err := checkSize(s); err != nil { // before the data, which may take long to scan
+			return nil, preparation, err
+		}
+	}
+	preparation = sweeps.Preparation{Dir: request.Dir, Cache: sources.Cache, Notify: sources.Notify, RefreshData: request.RefreshData}
+	if plan.sameWorkload() {
+		preparation.Stored, preparation.SameFile = plan.stored, isOf(plan.earlier, s.Source)
+		if s.Workload.Rules().OwnCode {
+			if plan.before, err = file.Read(sources.Workloads, plan.earlier.Source); err != nil {
+				return nil, preparation, err
+			}
+			preparation.Before = plan.before
+		}
+	}
+	return plan, preparation, nil
 }
 
 func (p *Plan) sameWorkload() bool {

@@ -19,6 +19,12 @@ import (
 // findSource gives the sweep that a request names, with the settings that it was stored with
 // and then those of the request. It also finds the stored sweep that a run would replace.
 func (p *Plan) findSource(request Request, sources Sources) (sweeps.Source, error) {
+	if request.Sent != nil {
+		src := *request.Sent
+		name, err := file.Name(p.workloads, &src)
+		src.Home = request.Home
+		return src, cmp.Or(err, p.lookUp(name, request, sources))
+	}
 	given, err := sweeps.ParseSettings(request.Dir, request.Set)
 	if err != nil {
 		return sweeps.Source{}, err

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -89,6 +90,7 @@ func Take(source *Source) (*Snapshot, error) {
 		return nil, usage.Errorf("storing the code: %w", err)
 	}
 	slices.Sort(t.Live)
+	t.findData(workdir)
 	t.Commit = home.commit(t.Snapshot)
 	return t.Snapshot, nil
 }
@@ -100,6 +102,27 @@ type taker struct {
 }
 
 func (t *taker) offer(path string, why reason) { t.offers[path] = max(t.offers[path], why) }
+
+// findData looks beside the program and in the project's root, for folders that hold more than the snapshot has of them.
+func (t *taker) findData(workdir string) {
+	for _, dir := range slices.Compact([]string{t.root, workdir}) {
+		entries, _ := List(dir, dataAfter)
+		for _, e := range entries {
+			if !IsDataFolder(e.Name()) {
+				continue
+			}
+			path := disk.Relative(t.root, filepath.Join(dir, e.Name()))
+			inside, _ := List(filepath.Join(dir, e.Name()), dataAfter)
+			if slices.ContainsFunc(inside, func(inner fs.DirEntry) bool {
+				name := filepath.Join(path, inner.Name())
+				return !strings.HasPrefix(inner.Name(), ".") && !isEnvironment(inner.Name()) && !isDocument(name) &&
+					!slices.ContainsFunc(t.Files, func(f File) bool { return !f.Unstored && (f.Path == name || strings.HasPrefix(f.Path, name+"/")) })
+			}) {
+				t.Data = append(t.Data, path)
+			}
+		}
+	}
+}
 
 // scripts finds each name in the first of dirs that has it. An interpreter is left out, as a part of its environment.
 func scripts(names []string, dirs ...string) (paths []string) {

@@ -1,7 +1,6 @@
 package dataset
 
 import (
-	"cmp"
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/hex"
@@ -11,13 +10,12 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"sync"
 	"time"
 
 	"golang.org/x/sys/unix"
 
-	"ablate/internal/usage"
+	"ablate/internal/disk"
 	"ablate/trainer/params"
 )
 
@@ -28,14 +26,10 @@ type Cache struct {
 	Bytes  int64
 }
 
-// CacheIn is the cache in a folder. It takes up to 6 GiB, or what ABLATE_CACHE_GIB says.
+// CacheIn is the cache in a folder.
 func CacheIn(folder string) (Cache, error) {
-	limit := cmp.Or(os.Getenv("ABLATE_CACHE_GIB"), "6")
-	gib, err := strconv.ParseFloat(limit, 64)
-	if err != nil || !(gib >= 0) {
-		return Cache{}, usage.Errorf("ABLATE_CACHE_GIB is %q, and must be a number from 0 up", limit)
-	}
-	return Cache{folder, int64(min(gib, 1<<30) * (1 << 30))}, nil
+	bytes, err := disk.CacheLimit()
+	return Cache{folder, bytes}, err
 }
 
 // shelf is one sparse file of equal slots, each followed by its checksum. Whoever fills a slot writes

@@ -54,6 +54,11 @@ func (s *setup) WriteKeys() literal.Map {
 
 // Prepare hashes the starting weights, and scans the data.
 func (s *setup) Prepare(ctx context.Context, p sweeps.Preparation) (_ sweeps.Data, err error) {
+	defer func() {
+		if usage.Is(err) && s.Sweep.Source.Sent {
+			err = fmt.Errorf("%w\nThat is on the coordinator's machine, since --join sends no data: copy it there, and give its full path there", err)
+		}
+	}()
 	s.facts.Version, s.facts.Inits = params.Version, map[string]string{}
 	for _, path := range slices.Sorted(maps.Keys(s.initPlaces)) {
 		if s.facts.Inits[path], err = disk.Hash(path); err != nil {

@@ -63,16 +63,13 @@ func (Trainer) Prepare(ctx context.Context, spec sweeps.Spec, host sweeps.Host) 
 	if err != nil {
 		return nil, err
 	}
-	if manifest, err = (dataset.Scanner{Cache: host.Cache, Notify: host.Notify}).Locate(ctx, manifest, host.DataRoot); err != nil {
-		return nil, fmt.Errorf("its data differs from the sweep's (--data-root says where a worker's copy is): %w", err)
+	if manifest, err = findData(ctx, manifest, host); err != nil {
+		return nil, err
 	}
 	e := &executor{host: host, inits: map[string]string{}, checkpointEvery: spec.CheckpointEvery}
 	for name, wanted := range settings.Inits {
-		e.inits[name] = host.Locate(disk.From(spec.Dir, name))
-		if hash, err := disk.Hash(e.inits[name]); err != nil {
+		if e.inits[name], err = findInit(ctx, disk.From(spec.Dir, name), wanted, host); err != nil {
 			return nil, fmt.Errorf("init %s: %w", name, err)
-		} else if hash != wanted {
-			return nil, fmt.Errorf("init %s: %s differs from the sweep's file", name, e.inits[name])
 		}
 	}
 	e.manifest, err = json.Marshal(manifest)

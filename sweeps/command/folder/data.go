@@ -4,6 +4,7 @@ import (
 	"crypto/rand"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"time"
 
@@ -53,7 +54,16 @@ var downloading = lazy.Regexp(`(?i)download|fetch|urlretrieve|urlopen|requests\.
 
 // mayDownload reports whether any of the code speaks of downloading.
 func (p *Project) mayDownload() bool {
-	return slices.ContainsFunc(p.Snapshot.Files, func(f snapshot.File) bool { return f.Code && downloading().Match(p.Snapshot.Contents[f.Hash]) })
+	return slices.ContainsFunc(p.Snapshot.Files, func(f snapshot.File) bool { return downloading().Match(p.Snapshot.Text(f)) })
+}
+
+// NeededData lists the project's folders of data that the program names, unless it may download them itself.
+func (p *Project) NeededData() []string {
+	return slices.DeleteFunc(slices.Clone(p.Snapshot.Data), func(path string) bool {
+		name := filepath.Base(path)
+		asPath := regexp.MustCompile(`(?m)(^|[\s"'=:]|\./)` + regexp.QuoteMeta(name) + `/|["'](\.+/)*` + regexp.QuoteMeta(name) + `["']|\./` + regexp.QuoteMeta(name) + `\b`)
+		return !asPath.MatchString(p.Settings) && !slices.ContainsFunc(p.Snapshot.Files, func(f snapshot.File) bool { return asPath.Match(p.Snapshot.Text(f)) }) || p.downloads()
+	})
 }
 
 // linkEqual keeps one copy of the data that finished trials have made alike.

@@ -64,7 +64,8 @@ func (p *Project) Enter(name string, attempt int) (f *Folder, err error) {
 		f.discard()
 		return nil, fmt.Errorf("preparing the trial's folder: %w", err)
 	}
-	if err := restore(kept.Dir(p.Base, name), filepath.Join(f.path, f.From)); err != nil {
+	p.prepared.Hold()
+	if err := restore(kept.Dir(p.Base, name), f.path, f.From); err != nil {
 		return nil, errors.Join(fmt.Errorf("bringing back the trial's files: %w", err), f.Leave(false))
 	}
 	f.entered, f.setAside = time.Now(), nil
@@ -111,9 +112,11 @@ func (f *Folder) put(path string, e entry) (err error) {
 	case link:
 		err = os.Symlink(e.Source, target)
 	case stored:
-		content := f.p.Snapshot.Contents[e.Source]
+		var content []byte
 		if name, ours := strings.CutPrefix(path, pythonFolder+"/"); ours {
 			content = pythonModules()[name]
+		} else if content, err = f.p.Snapshot.Read(e.Source); err != nil {
+			return err
 		}
 		err = write(target, e, func(file *os.File) error { _, err := file.Write(content); return err })
 	case copied:
@@ -238,6 +241,7 @@ func (f *Folder) Overwritten() []string {
 
 // Leave moves what the attempt wrote to the trial's files. If the trial is done, its downloads go to the project.
 func (f *Folder) Leave(done bool) error {
+	defer f.p.prepared.Release()
 	if !f.held() { // a later attempt has taken the files over, or the trial has been removed
 		return f.lock.Close()
 	}
@@ -261,14 +265,15 @@ func (f *Folder) Leave(done bool) error {
 	return nil
 }
 
-// restore moves a trial's kept files into dir, and those under parentName into the folder above it.
-func restore(files, dir string) (err error) {
+// restore moves a trial's kept files into dir, a path inside top, and those under parentName into the folder above it.
+// They may come from another machine, so none leaves top.
+func restore(files, top, dir string) (err error) {
 	entries, _ := snapshot.List(files, 1<<30)
 	for _, e := range entries {
-		if from := filepath.Join(files, e.Name()); e.Name() == parentName {
-			err = restore(from, filepath.Dir(dir))
+		if from := filepath.Join(files, e.Name()); e.Name() == parentName && e.IsDir() && dir != "." {
+			err = restore(from, top, filepath.Dir(dir))
 		} else {
-			err = move(from, filepath.Join(dir, e.Name()))
+			err = move(from, filepath.Join(top, dir, e.Name()))
 		}
 		if err != nil {
 			return err

@@ -39,7 +39,7 @@ func (m *mentions) of(name string) mention {
 func (m *mentions) search(ending []byte) map[string]mention {
 	found := map[string]mention{}
 	for _, f := range m.snapshot.Files {
-		text := m.snapshot.Contents[f.Hash]
+		text := m.snapshot.Text(f)
 		for end := 0; f.Code; {
 			i := bytes.Index(text[end:], ending)
 			if i < 0 {
@@ -66,7 +66,7 @@ func (m *mentions) search(ending []byte) map[string]mention {
 func (m *mentions) imports(folder, name string) bool {
 	module := strings.TrimSuffix(name, ".py")
 	for _, f := range m.snapshot.Files {
-		if text := m.snapshot.Contents[f.Hash]; f.Code && module != name &&
+		if text := m.snapshot.Text(f); f.Code && module != name &&
 			(bytes.Contains(text, []byte(folder+"."+module)) || bytes.Contains(text, []byte(folder+" import")) && bytes.Contains(text, []byte(module))) {
 			return true
 		}

@@ -5,6 +5,7 @@
 package folder
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -42,6 +43,7 @@ type Project struct {
 	live          map[string]bool // Snapshot.Live
 	mentions      mentions
 	downloads     func() bool
+	prepared      *Prepared // nil without a setup command
 
 	mu          sync.Mutex
 	current     *view
@@ -51,9 +53,6 @@ type Project struct {
 	spares      []*Folder
 	closed      bool
 }
-
-// levelsAbove is how far above the project relative paths still lead where they did.
-const levelsAbove = 3
 
 // Open prepares a project, and makes the shared folders that are missing.
 func Open(o Options) (_ *Project, err error) {
@@ -71,12 +70,13 @@ func Open(o Options) (_ *Project, err error) {
 		live: map[string]bool{}, written: map[string]bool{}, told: map[string]bool{}, mentions: mentions{o.Snapshot, map[string]map[string]mention{}},
 	}
 	p.downloads, p.firstCopies = sync.OnceValue(p.mayDownload), map[string]string{}
-	levels := levelsAbove
-	for _, f := range o.Snapshot.Files {
-		levels = max(levels, strings.Count(f.Path, "../"))
-	}
-	p.top = filepath.Join(o.Root, strings.Repeat("../", levels))
+	p.top = filepath.Join(o.Root, strings.Repeat("../", o.Snapshot.Above()))
 	p.root = p.inside(o.Root)
+	for _, f := range o.Snapshot.Files {
+		if path := filepath.Join(p.root, f.Path); !filepath.IsLocal(path) || path == "." || path == recordName {
+			return nil, fmt.Errorf("the code's file %s would lie outside the trial's folder, with the project at %s", f.Path, o.Root)
+		}
+	}
 	workdir := p.liveWorkdir()
 	if p.workdir = p.inside(workdir); !filepath.IsLocal(disk.Relative(o.Root, workdir)) && !filepath.IsLocal(disk.Relative(workdir, o.Root)) || !filepath.IsLocal(p.workdir) {
 		p.workdir = workdir
@@ -119,7 +119,7 @@ func (p *Project) addSnapshot() {
 		if path := filepath.Join(p.root, f.Path); f.Unstored {
 			p.live[path] = true
 		} else {
-			size := int64(len(p.Snapshot.Contents[f.Hash]))
+			size := p.Snapshot.Size(f.Hash)
 			p.addStored(path, entry{Kind: stored, Source: f.Hash, Size: size, Time: stamp, Executable: f.Executable}, f.Code)
 		}
 	}
@@ -178,6 +178,7 @@ func (p *Project) Close() {
 		removing.Go(f.discard)
 	}
 	removing.Wait()
+	p.prepared.Release()
 }
 
 // Find gives the file that a trial will see under a path from its working folder, as the project or the snapshot has it.
@@ -189,6 +190,9 @@ func (p *Project) Find(path string) (live string, isStored, executable bool) {
 		}
 		if e := p.stored[p.inside(live)]; e.Kind == stored {
 			return live, true, e.Executable
+		}
+		if made, ok := p.made(live); ok {
+			return made, false, false
 		}
 		if _, err := os.Lstat(live); err == nil {
 			break
