@@ -30,6 +30,7 @@ type PlanRequest struct {
 type SubmitRequest struct {
 	Request
 	Replace, Rerun, Keep bool
+	CodeOf               string
 	CheckpointEvery      time.Duration
 }
 
@@ -105,7 +106,7 @@ func (l *Local) Submit(ctx context.Context, r SubmitRequest) (Submitted, error) 
 	}
 	row, err := Submit(ctx, l.DB, Submission{
 		Plan: plan, Workloads: l.Workloads, Notify: l.notify,
-		Replace: r.Replace, Rerun: r.Rerun, Keep: r.Keep, CheckpointEvery: r.CheckpointEvery,
+		Replace: r.Replace, Rerun: r.Rerun, Keep: r.Keep, CodeOf: r.CodeOf, CheckpointEvery: r.CheckpointEvery,
 	})
 	return Submitted{row.Name, plan.Sweep.Definition()}, err
 }

@@ -15,6 +15,7 @@ import (
 // Request is what the command line asks for.
 type Request struct {
 	Sweep       string   // a file, else a stored sweep's name, else a built-in's
+	Text        string   // if not empty, it stands for the file at Sweep, which need not exist
 	Set         []string // key=value
 	Unset       []string // keys of stored --set values to forget
 	RefreshData bool

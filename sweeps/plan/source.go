@@ -29,7 +29,10 @@ func (p *Plan) findSource(request Request, sources Sources) (sweeps.Source, erro
 	if err != nil {
 		return sweeps.Source{}, err
 	}
-	src, isFile, err := file.Load(request.Dir, request.Sweep)
+	src, isFile := sweeps.Source{Path: request.Sweep, Dir: filepath.Dir(request.Sweep), Text: request.Text}, true
+	if request.Text == "" {
+		src, isFile, err = file.Load(request.Dir, request.Sweep)
+	}
 	if err != nil {
 		return src, err
 	}

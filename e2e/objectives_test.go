@@ -1,0 +1,76 @@
+package e2e
+
+import (
+	"slices"
+	"strings"
+	"testing"
+)
+
+// tradeOff gains score with x, and pays for it in cost. Its seed adds noise.
+const tradeOff = `#!/bin/sh
+awk -v x="${1#--x=}" -v seed="$ABLATE_SEED" 'BEGIN { srand(seed + 1000 * x); print "ablate: {\"score\": " x + rand() / 100 ", \"cost\": " x * x "}" }'
+`
+
+const tradeOffSweep = "command: [./run.sh, \"${args}\"]\n"
+
+func TestASearchOfTwoObjectivesWithinAConstraint(t *testing.T) {
+	t.Parallel()
+	p := newProject(t)
+	p.write("run.sh", tradeOff)
+	const search = tradeOffSweep + "method: bayes\nparameters: {x: {min: 0.0, max: 2.0}}\nconstraints: ['cost<0.25']\n"
+	p.write("s.yaml", search+"metrics: [{name: score, goal: maximize}, {name: cost}]\nrun_cap: 24\nstart: [{x: 0.25}]")
+	p.run("run", "s.yaml", "--slots", "1")
+	rows := p.trials("s")
+	if over := slices.DeleteFunc(slices.Clone(rows[12:]), func(row trialRow) bool { return row.Metrics["cost"].(float64) < 0.25 }); len(over) > 5 || rows[0].Metrics["cost"] != 0.0625 {
+		t.Errorf("the search ran %+v", rows)
+	}
+	var best struct {
+		Front []struct{ Means map[string]float64 }
+	}
+	if p.json(&best, "best", "s"); len(best.Front) < 8 || best.Front[0].Means["cost"] >= 0.25 {
+		t.Errorf("the front is %+v", best.Front)
+	}
+	p.write("front.yaml", p.run("best", "s"))
+	if p.run("run", "front.yaml"); len(p.trials("s-best")) != len(best.Front) {
+		t.Errorf("the front's file ran %+v", p.trials("s-best"))
+	}
+	mustContain(t, p.run("plot", "s", "--kind", "pareto", "-o", "-"), "Pareto front", "cost&lt;0.25")
+	mustContain(t, p.run("effects", "s"), "score ↑", "cost ↓", "100%")
+
+	p.write("next.yaml", search+"metric: {name: score, goal: maximize}\nrun_cap: 3\nlearn_from: s")
+	p.run("run", "next.yaml", "--slots", "1")
+	for _, row := range p.trials("next") {
+		if score := row.Metrics["score"].(float64); score < 0.35 || score > 0.65 {
+			t.Errorf("after learning from s, a trial scored %g, where 0.5 is the best allowed", score)
+		}
+	}
+}
+
+func TestConfirmRunsFreshSeedsOfTheStoredCode(t *testing.T) {
+	t.Parallel()
+	p := newProject(t)
+	p.write("run.sh", tradeOff)
+	p.write("s.yaml", tradeOffSweep+"metric: {name: score, goal: maximize}\nparameters: {x: [0.1, 0.99, 1]}")
+	p.run("run", "s.yaml")
+	p.write("run.sh", "#!/bin/sh\nexit 1\n")
+	var best struct {
+		Params    struct{ X float64 }
+		Seeds     []int64
+		Mean      float64
+		Verdict   string
+		Confirmed struct {
+			Low, High float64
+			Trials    int
+		}
+	}
+	if p.json(&best, "best", "s", "--confirm", "--budget", "12"); len(best.Seeds) != 4 || slices.Contains(best.Seeds, 1) || best.Confirmed.Trials != 12 {
+		t.Errorf("with a small budget: %+v", best)
+	}
+	p.json(&best, "best", "s", "--confirm", "--budget", "200")
+	if best.Verdict != "clear" || best.Params.X != 1 || best.Confirmed.Low > 1.005 || best.Confirmed.High < 1.005 || best.Confirmed.Trials != len(p.trials("s-confirm")) {
+		t.Errorf("with a large budget: %+v", best)
+	}
+	if text := p.run("best", "s", "--confirm", "--budget", "200"); !strings.Contains(text, "On fresh seeds alone") || len(p.trials("s")) != 3 {
+		t.Error(text)
+	}
+}
