@@ -31,6 +31,7 @@ type chaos struct {
 	site        *site
 	random      *rand.Rand
 	disk        string
+	open        []string // the coordinator's flags, if workers join it by a code
 	coordinator *process
 	hosts       [2]host
 	workers     [2]*process
@@ -38,13 +39,17 @@ type chaos struct {
 	freezer     sync.Mutex     // held by whoever stops and continues processes
 }
 
-// testChaos makes each kind of fault once. ABLATE_CHAOS_FAULTS asks for more, and ABLATE_CHAOS_SEED for others.
-func testChaos(t *testing.T, s *site) {
-	count, err := strconv.Atoi(cmp.Or(os.Getenv("ABLATE_CHAOS_FAULTS"), strconv.Itoa(len(faults))))
+func testChaos(t *testing.T, s *site) { newChaos(t, s).endure(faults) }
+
+// endure makes each kind of fault once. ABLATE_CHAOS_FAULTS asks for more, and ABLATE_CHAOS_SEED for others.
+func (c *chaos) endure(kinds []fault) {
+	t := c.t
+	count, err := strconv.Atoi(cmp.Or(os.Getenv("ABLATE_CHAOS_FAULTS"), strconv.Itoa(len(kinds))))
 	check(t, err)
 	seed, err := strconv.ParseUint(cmp.Or(os.Getenv("ABLATE_CHAOS_SEED"), "1"), 10, 64)
 	check(t, err)
-	c := newChaos(t, s, seed)
+	c.random = rand.New(rand.NewPCG(seed, 2))
+	c.revive()
 	want := undisturbedFindings(c.project, "tiny.yaml")
 	slowed, hurry := context.WithCancel(t.Context())
 	var throttle sync.WaitGroup
@@ -63,9 +68,9 @@ func testChaos(t *testing.T, s *site) {
 			sweeps++
 		}
 		if len(deck) == 0 {
-			deck = order.Perm(len(faults))
+			deck = order.Perm(len(kinds))
 		}
-		fault := faults[deck[0]]
+		fault := kinds[deck[0]]
 		deck = deck[1:]
 		t.Logf("%s fault %d: %s", time.Now().Format(time.TimeOnly), i+1, fault.name)
 		fault.make(c)
@@ -89,14 +94,13 @@ func testChaos(t *testing.T, s *site) {
 	}
 }
 
-func newChaos(t *testing.T, s *site, seed uint64) *chaos {
-	c := &chaos{project: s.user(t), site: s, random: rand.New(rand.NewPCG(seed, 2)), disk: t.TempDir(), felt: map[string]int{}}
+func newChaos(t *testing.T, s *site) *chaos {
+	c := &chaos{project: s.user(t), site: s, disk: t.TempDir(), felt: map[string]int{}}
 	c.home, c.tmp = filepath.Join(c.disk, "home"), filepath.Join(c.disk, "tmp")
 	c.shell("mount -t tmpfs -o size=400m tmpfs %s; mkdir %s", c.disk, c.tmp)
 	c.env = append(c.env, "ABLATE_HOME="+c.home, "TMPDIR="+c.tmp)
 	c.write("tiny.yaml", tinySweep(chaosSteps))
 	c.hosts = [2]host{s.newHost(c.project), s.newHost(c.project)}
-	c.revive()
 	return c
 }
 
@@ -107,16 +111,20 @@ func (c *chaos) checkpoints() string { return c.outside(filepath.Join(c.home, "c
 
 // revive starts whatever is not running, as a supervisor would.
 func (c *chaos) revive() {
-	if !c.site.temporal.running() {
+	if c.site.temporal != nil && !c.site.temporal.running() {
 		c.site.startTemporal()
 	}
-	if c.coordinator == nil || !c.coordinator.running() {
-		c.coordinator = c.start("serve", "--listen", "127.0.0.1:0", "--lost-after", lostAfter.String())
-	}
+	c.reviveCoordinator()
 	for i, worker := range c.workers {
 		if worker == nil || !worker.running() {
 			c.workers[i] = c.hosts[i].start("worker", "--slots", "1")
 		}
+	}
+}
+
+func (c *chaos) reviveCoordinator() {
+	if c.coordinator == nil || !c.coordinator.running() {
+		c.coordinator = c.start(append([]string{"serve", "--listen", "127.0.0.1:0", "--lost-after", lostAfter.String()}, c.open...)...)
 	}
 }
 

@@ -14,10 +14,12 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-var faults = []struct {
+type fault struct {
 	name string
 	make func(*chaos)
-}{
+}
+
+var faults = []fault{
 	{"kill a worker", func(c *chaos) { c.workers[c.victim()].kill() }},
 	{"drain a worker", func(c *chaos) {
 		worker := c.workers[c.victim()]
@@ -62,7 +64,9 @@ var faults = []struct {
 	{"suspend everything", func(c *chaos) {
 		c.freeze(c.outlasting(), func() (pids []int) {
 			for _, process := range []*process{c.workers[0], c.workers[1], c.coordinator, c.site.temporal, c.site.postgres} {
-				pids = append(pids, family(process.cmd.Process.Pid)...)
+				if process != nil {
+					pids = append(pids, family(process.cmd.Process.Pid)...)
+				}
 			}
 			return pids
 		})

@@ -31,13 +31,10 @@ type site struct {
 func newSite(t *testing.T) *site { return newSiteWithTemporalOn(t, hubAddress) }
 
 func newSiteWithTemporalOn(t *testing.T, address string) *site {
-	for _, program := range []string{"postgres", "initdb", "pg_isready", "temporal", "ip", "unshare", "nsenter", "setpriv", "mount"} {
+	for _, program := range []string{"postgres", "initdb", "pg_isready", "temporal", "setpriv"} {
 		needProgram(t, program)
 	}
-	if os.Geteuid() != 0 || exec.Command("unshare", "--net", "--mount", "true").Run() != nil {
-		t.Skip("making network namespaces takes root")
-	}
-	s := &site{project: newProject(t)}
+	s := newNetwork(t)
 	var err error
 	s.deploy, err = filepath.Abs("../deploy")
 	check(t, err)
@@ -56,12 +53,24 @@ func newSiteWithTemporalOn(t *testing.T, address string) *site {
 		"DB=postgres12", "POSTGRES_SEEDS=127.0.0.1", "POSTGRES_USER=temporal", "POSTGRES_PWD="+password,
 		"BIND_ON_IP="+address, "DYNAMIC_CONFIG_FILE_PATH="+filepath.Join(s.deploy, "temporal.yaml"), "LOG_LEVEL=error",
 		"TEMPORAL_VERSION_CHECK_DISABLED=1", "TEMPORAL_ADDRESS="+address+":7233")
-	s.hub = s.newNamespace("--mount")
-	s.launcher = s.launcherOn(s.hub)
-	s.shell("ip link set lo up; ip link add lan type bridge; ip link set lan address 02:00:00:00:00:01 up; ip address add %s/24 dev lan", hubAddress)
 	s.startPostgres(password)
 	s.shell("%[1]s/temporal-schema.sh; %[1]s/temporal-schema.sh", s.deploy) // as at a second `up`
 	s.startTemporal()
+	return s
+}
+
+// newNetwork is a site without servers.
+func newNetwork(t *testing.T) *site {
+	for _, program := range []string{"ip", "unshare", "nsenter", "mount"} {
+		needProgram(t, program)
+	}
+	if os.Geteuid() != 0 || exec.Command("unshare", "--net", "--mount", "true").Run() != nil {
+		t.Skip("making network namespaces takes root")
+	}
+	s := &site{project: newProject(t)}
+	s.hub = s.newNamespace("--mount")
+	s.launcher = s.launcherOn(s.hub)
+	s.shell("ip link set lo up; ip link add lan type bridge; ip link set lan address 02:00:00:00:00:01 up; ip address add %s/24 dev lan", hubAddress)
 	return s
 }
 
@@ -108,10 +117,12 @@ func (s *site) startPostgres(password string) {
 
 func (s *site) startTemporal() { s.temporal = s.startProgram("temporal-server", "start") }
 
-// user makes a project on the hub, with a Temporal namespace of its own.
+// user makes a project on the hub, with a Temporal namespace of its own if there is a server.
 func (s *site) user(t *testing.T) *project {
 	p := newProject(t)
-	p.launcher = s.launcher
+	if p.launcher = s.launcher; s.temporal == nil {
+		return p
+	}
 	p.env = append(p.env, "HOME="+p.dir, "TEMPORAL_ADDRESS="+hubAddress+":7233", "TEMPORAL_NAMESPACE="+strings.ToLower(rand.Text()))
 	p.shell("%s/temporal-namespace.sh", s.deploy)
 	return p

@@ -15,7 +15,8 @@ import (
 // folder is a backend on a file system, with a subfolder for each trial.
 type folder string
 
-func (f folder) path(key string) string { return filepath.Join(string(f), filepath.FromSlash(key)) }
+// path stays inside the folder, whatever key a worker has named.
+func (f folder) path(key string) string { return filepath.Join(string(f), filepath.Clean("/"+key)) }
 
 func (f folder) put(_ context.Context, key string, _ int64, fill func(io.Writer) error) error {
 	final := f.path(key)

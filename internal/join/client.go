@@ -100,7 +100,7 @@ func (c *Client) request(ctx context.Context, transport *http.Transport, method,
 	request.Header.Set("Authorization", "Bearer "+c.secret())
 	response, err := transport.RoundTrip(request)
 	if err != nil {
-		return nil, err
+		return nil, Unanswered{err}
 	} else if response.StatusCode == http.StatusOK {
 		return response.Body, nil
 	}
@@ -117,6 +117,11 @@ func (c *Client) request(ctx context.Context, transport *http.Transport, method,
 	}
 	return nil, err
 }
+
+// Unanswered is the error of a request that may or may not have arrived.
+type Unanswered struct{ error }
+
+func (u Unanswered) Unwrap() error { return u.error }
 
 // missing is an error of the coordinator's that was an fs.ErrNotExist.
 type missing struct{ error }

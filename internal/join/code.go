@@ -110,7 +110,7 @@ func Addresses(door string) (addresses []string) {
 	for _, each := range interfaces {
 		networks, _ := each.Addrs()
 		for _, network := range networks {
-			if n, ok := network.(*net.IPNet); ok && each.Flags&net.FlagRunning != 0 && n.IP.IsGlobalUnicast() {
+			if n, ok := network.(*net.IPNet); ok && each.Flags&net.FlagUp != 0 && n.IP.IsGlobalUnicast() {
 				addresses = append(addresses, net.JoinHostPort(n.IP.String(), port))
 			}
 		}
