@@ -37,12 +37,10 @@ func TestASearchOfTwoObjectivesWithinAConstraint(t *testing.T) {
 	mustContain(t, p.run("plot", "s", "--kind", "pareto", "-o", "-"), "Pareto front", "cost&lt;0.25")
 	mustContain(t, p.run("effects", "s"), "score ↑", "cost ↓", "100%")
 
-	p.write("next.yaml", search+"metric: {name: score, goal: maximize}\nrun_cap: 3\nlearn_from: s")
+	p.write("next.yaml", search+"metric: {name: score, goal: maximize}\nrun_cap: 1\nlearn_from: s")
 	p.run("run", "next.yaml", "--slots", "1")
-	for _, row := range p.trials("next") {
-		if score := row.Metrics["score"].(float64); score < 0.35 || score > 0.65 {
-			t.Errorf("after learning from s, a trial scored %g, where 0.5 is the best allowed", score)
-		}
+	if score := p.trials("next")[0].Metrics["score"].(float64); score < 0.4 || score > 0.55 {
+		t.Errorf("after learning from s, the first trial scored %g, where 0.5 is the best allowed", score)
 	}
 }
 

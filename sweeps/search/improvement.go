@@ -16,7 +16,8 @@ import (
 // the constraints. With one objective, that volume is just how far the best loss has come down.
 type improvement struct {
 	axes       axes
-	learning   bool        // some points are an earlier sweep's, which one more axis tells apart
+	learning   bool        // there are results of an earlier sweep and of this one, which one more axis tells apart
+	first      bool        // this sweep has no result yet that meets the constraints
 	objectives []*gp.Model // each on a scale of its own
 	limits     []limit
 	open       *region     // what no result dominates; nil while none meets the constraints
@@ -33,12 +34,12 @@ type limit struct {
 }
 
 func newImprovement(b *bayes, history []Observation, rng *rand.Rand) *improvement {
-	e := &improvement{axes: b.axes, learning: slices.ContainsFunc(history, func(o Observation) bool { return o.Earlier })}
+	known := slices.DeleteFunc(slices.Clone(history), func(o Observation) bool { return o.Pending })
+	e := &improvement{axes: b.axes, learning: known[0].Earlier && !known[len(known)-1].Earlier}
 	nominal := b.axes.nominal()
 	if e.learning {
 		nominal = append(nominal, true)
 	}
-	known := slices.DeleteFunc(slices.Clone(history), func(o Observation) bool { return o.Pending })
 	rng.Shuffle(len(known), func(i, j int) { known[i], known[j] = known[j], known[i] }) // the kernel is tuned on the first
 	for metric := range 1 + b.Objectives + b.Constraints {
 		var points [][]float64
@@ -81,7 +82,7 @@ func newImprovement(b *bayes, history []Observation, rng *rand.Rand) *improvemen
 
 func (e *improvement) place(point []float64, earlier bool) []float64 {
 	switch placed := e.axes.place(point); {
-	case earlier:
+	case e.learning && earlier:
 		return append(placed, 1)
 	case e.learning:
 		return append(placed, 0)
@@ -126,8 +127,9 @@ func (e *improvement) findBest(space Space, history []Observation) {
 			e.leaders = append(e.leaders, f.point)
 		}
 	}
-	if reached == nil { // so far there is only the earlier sweep to beat
-		reached = feasible
+	// Until this sweep has a result, to repeat an earlier sweep's best is a gain.
+	if e.first = reached == nil; e.first && feasible != nil {
+		reached = [][]float64{slices.MaxFunc(feasible, slices.Compare)}
 	}
 	if reached != nil {
 		e.open = newRegion(reached, losses)
@@ -157,7 +159,10 @@ func (e *improvement) at(point []float64) float64 {
 		worth = min(worth, 1-model.Noise()/math.Hypot(deviation, model.Noise()))
 		return mean, deviation
 	})
-	return gain * worth * e.chance(placed)
+	if !e.first {
+		gain *= worth
+	}
+	return gain * e.chance(placed)
 }
 
 // lossesOf gives one metric's losses. A trial that was stopped counts as no better than the median of those that ran to their end.
