@@ -234,7 +234,7 @@ func exports(v tour) {
 	mustContain(v.t, v.export("csv"), "factor,from,to,pairs,loss diff")
 	v.open(v.address + "#sweep=tune&tab=importance")
 	v.await(`all(".importance").length > 0`, "true")
-	mustContain(v.t, v.export("csv"), "share")
+	mustContain(v.t, v.export("csv"), "metric,parameter,importance")
 
 	v.t.Log("The report")
 	v.run("report", "grid", "--columns", "norm", "-o", "grid.html")
@@ -306,7 +306,7 @@ func readable(v tour) {
 		v.filter(filter)
 		v.await(rowCount, rows)
 	}
-	v.press("#tab-parallel", kb.Enter)
+	v.open(v.address + "#sweep=grid&tab=parallel")
 	v.await(`texts(".axis title")`, sgd)
 
 	v.t.Log("At 400 px")
@@ -321,5 +321,5 @@ func readable(v tour) {
 	v.run("report", "grid", "-o", "grid.html")
 	v.open("file://" + filepath.Join(v.dir, "grid.html"))
 	v.await(stays+"+ ' ' + ("+fits+")", "200,true true")
-	v.await(`all(".figure img").map((e) => e.width / e.naturalWidth).every((scale) => scale >= 1)`, "true") // type keeps its size on paper
+	v.await(`[...new Set(all(".figure img").filter((e) => e.checkVisibility()).map((e) => e.width >= e.naturalWidth))]`, "true") // type keeps its size on paper
 }

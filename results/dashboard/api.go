@@ -25,6 +25,7 @@ func (a *api) routes() *http.ServeMux {
 	mux := http.NewServeMux()
 	for path, answer := range map[string]func(*http.Request) (any, error){
 		"status": a.status, "table": a.table, "effects": a.effects, "curves": a.curves, "trial": a.trial,
+		"importance": a.importance, "files": a.files,
 	} {
 		mux.Handle("GET /api/"+path, handler(func(w http.ResponseWriter, r *http.Request) error {
 			value, err := answer(r)
@@ -36,6 +37,7 @@ func (a *api) routes() *http.ServeMux {
 		}))
 	}
 	mux.Handle("GET /api/media", handler(a.media))
+	mux.Handle("GET /api/file", handler(a.file))
 	mux.Handle("GET /api/export", handler(a.export))
 	mux.Handle("POST /api/export", handler(a.export)) // with more rows than a URL holds
 	return mux

@@ -16,17 +16,19 @@ import (
 )
 
 type tableAnswer struct {
-	Description string         `json:"description"`
-	DataLabel   string         `json:"dataLabel"`
-	Method      string         `json:"method"`
-	Lead        string         `json:"lead"`
-	Metrics     []string       `json:"metrics"` // all there are
-	Charts      []chart        `json:"charts"`
-	Seeded      bool           `json:"seeded"` // a configuration has more than one trial
-	Columns     []columnAnswer `json:"columns"`
-	Rows        []rowAnswer    `json:"rows"`
-	Notes       []string       `json:"notes"`
-	Failures    []*failure     `json:"failures"`
+	Description  string         `json:"description"`
+	DataLabel    string         `json:"dataLabel"`
+	Searched     bool           `json:"searched"`
+	ScoredAtBest bool           `json:"scoredAtBest"` // the sweep's own values are those of the best step
+	Objectives   []string       `json:"objectives"`   // of the Pareto front, if that was asked for
+	Lead         string         `json:"lead"`
+	Metrics      []string       `json:"metrics"` // all there are
+	Charts       []chart        `json:"charts"`
+	Seeded       bool           `json:"seeded"` // a configuration has more than one trial
+	Columns      []columnAnswer `json:"columns"`
+	Rows         []rowAnswer    `json:"rows"`
+	Notes        []string       `json:"notes"`
+	Failures     []*failure     `json:"failures"`
 }
 
 // failure is the trials that failed for one cause.
@@ -56,6 +58,8 @@ type rowAnswer struct {
 	Sweep         string         `json:"sweep"`
 	Trials        [][3]any       `json:"trials"` // id, seed, state
 	Provisional   bool           `json:"provisional,omitempty"`
+	Front         bool           `json:"front,omitempty"`
+	Infeasible    bool           `json:"infeasible,omitempty"`
 	Texts         []string       `json:"texts"`
 	Values        []any          `json:"values"`          // null where the text is all there is, or the number is not finite
 	Whole         map[int]string `json:"whole,omitempty"` // the parameters that Texts has cut
@@ -72,7 +76,7 @@ func (a *api) table(r *http.Request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	answer := tableAnswer{DataLabel: s.DataLabel, Method: s.Method, Lead: s.Lead(), Failures: failures(s.All),
+	answer := tableAnswer{DataLabel: s.DataLabel, Searched: searched(s), ScoredAtBest: s.About.Metric.Summary == "best", Lead: s.Lead(), Failures: failures(s.All),
 		Metrics: append([]string{}, s.Metrics...), Columns: []columnAnswer{}, Charts: []chart{}, Notes: t.Notes, Rows: []rowAnswer{},
 		Seeded: slices.ContainsFunc(s.All, func(t *results.Trial) bool { return t.Seed != s.All[0].Seed })}
 	if len(s.Parts()) == 1 {
@@ -94,6 +98,9 @@ func (a *api) table(r *http.Request) (any, error) {
 			row.Key = rowKey(s, first)
 		}
 		answer.Rows = append(answer.Rows, row)
+	}
+	if r.Form.Has("front") {
+		answer.markFront(s, t.Groups)
 	}
 	return answer, nil
 }

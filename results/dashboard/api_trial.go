@@ -5,19 +5,23 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"mime"
 	"net/http"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	output "ablate/activities/report"
+	"ablate/internal/progress"
 	"ablate/internal/usage"
 	"ablate/results"
 	"ablate/results/store"
 	"ablate/results/table"
 	"ablate/results/tabular"
+	"ablate/sweeps/kept"
 )
 
 // logTail is how many bytes of an attempt's output the page shows.
@@ -159,6 +163,33 @@ func (a *api) media(w http.ResponseWriter, r *http.Request) error {
 	w.Header().Set("Content-Type", playable(medium.MIME))
 	http.ServeContent(w, r, "", time.Time{}, bytes.NewReader(medium.Content))
 	return nil
+}
+
+// files lists the names and sizes of what a trial wrote.
+func (a *api) files(r *http.Request) (any, error) {
+	found, err := a.Files(r.Context(), r.FormValue("trial"))
+	return results.Each(found, func(f kept.File) [2]string { return [2]string{f.Name, progress.Size(f.Size)} }), err
+}
+
+// file sends one of them, only ever to be saved.
+func (a *api) file(w http.ResponseWriter, r *http.Request) error {
+	asAttachment(w, path.Base(r.FormValue("name")))
+	sent := &countingWriter{Writer: w}
+	err := a.CopyFile(r.Context(), r.FormValue("trial"), r.FormValue("name"), sent)
+	if err != nil && sent.bytes > 0 {
+		panic(http.ErrAbortHandler) // net/http's way to cut a response, so that the browser takes no part for the whole
+	}
+	return err
+}
+
+type countingWriter struct {
+	io.Writer
+	bytes int
+}
+
+func (w *countingWriter) Write(p []byte) (int, error) {
+	w.bytes += len(p)
+	return w.Writer.Write(p)
 }
 
 // playable lets through the type of a picture or a sound, and makes anything else plain bytes.

@@ -30,10 +30,14 @@ func (a *api) export(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	w.Header().Set("Content-Type", "application/octet-stream")
-	w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": name + "." + extension}))
+	asAttachment(w, name+"."+extension)
 	_, err = file.WriteTo(w)
 	return err
+}
+
+func asAttachment(w http.ResponseWriter, name string) {
+	w.Header().Set("Content-Type", "application/octet-stream")
+	w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": name}))
 }
 
 // writeTab returns a name for the file.
@@ -42,12 +46,13 @@ func writeTab(w io.Writer, s *results.Set, r *http.Request, extension string) (s
 	if err := format.Set(extension); err != nil {
 		return "", usage.Errorf("%w", err)
 	}
-	if r.FormValue("tab") == "effects" {
-		t, err := table.Effects(s, effectOptions(r), format)
+	builders := map[string]func(*results.Set, table.EffectOptions, tabular.Format) (*tabular.Table, error){"effects": table.Effects, "importance": table.Importance}
+	if tab := r.FormValue("tab"); builders[tab] != nil {
+		t, err := builders[tab](s, effectOptions(r), format)
 		if err != nil {
 			return "", err
 		}
-		return s.FileStem() + "-effects", t.Write(w, format)
+		return s.FileStem() + "-" + tab, t.Write(w, format)
 	}
 	t, err := table.Build(s, tableOptions(s, r), format)
 	if err != nil {

@@ -31,14 +31,19 @@ const (
 
 type report struct {
 	*results.Set
-	Style                      template.CSS
-	Written, Tally             string
-	Table, Effects, Provenance *tabular.Table
-	Figures                    []attachment
-	Examples                   []example
-	RowsLeft                   int         // whose pictures and sounds are not among Examples
-	Shared                     [][2]string // the parameters that do not vary
-	Failures                   []*results.Trial
+	Style                                  template.CSS
+	Written, Tally                         string
+	Table, Effects, Importance, Provenance *tabular.Table
+	Figures                                []figure
+	Examples                               []example
+	RowsLeft                               int         // whose pictures and sounds are not among Examples
+	Shared                                 [][2]string // the parameters that do not vary
+	Failures                               []*results.Trial
+}
+
+type figure struct {
+	Name         string
+	Wide, Narrow template.URL
 }
 
 type attachment struct {
@@ -76,7 +81,12 @@ func writeReport(ctx context.Context, w io.Writer, s *results.Set, o table.Optio
 	if r.Effects, err = table.Effects(s, table.EffectOptions{Columns: metrics, Baseline: o.Baseline}, table.Web); err != nil {
 		return err
 	}
-	if err := errors.Join(r.addFigures(ctx, metrics), r.addExamples(ctx, t.Groups)); err != nil {
+	if searched(s) {
+		if r.Importance, err = table.Importance(s, table.EffectOptions{Columns: metrics}, table.Web); err != nil {
+			return err
+		}
+	}
+	if err := errors.Join(r.addFigures(ctx, plot.Options{Metrics: metrics, Baseline: o.Baseline}), r.addExamples(ctx, t.Groups)); err != nil {
 		return err
 	}
 	for _, name := range s.Parameters() {
@@ -105,23 +115,30 @@ func dataURL(mimeType string, content []byte) template.URL {
 	return template.URL("data:" + mimeType + ";base64," + base64.StdEncoding.EncodeToString(content))
 }
 
-func (r *report) addFigures(ctx context.Context, metrics []string) error {
+// addFigures draws each figure twice, since type that is scaled to fit a phone cannot be read.
+func (r *report) addFigures(ctx context.Context, chosen plot.Options) error {
 	for _, kind := range plot.Kinds(r.Workloads) {
 		var o plot.Options
 		if kind.Name == "curves" || kind.Name == "effects" { // the others have metrics of their own
-			o.Metrics = metrics
+			o = chosen
 		}
-		figure, err := kind.Draw(ctx, r.Set, o)
-		if errors.Is(err, plot.ErrNothing) {
-			continue
-		} else if err != nil {
-			return err
+		var urls []template.URL
+		for _, o.Width = range []plot.Width{plot.TwoColumns, plot.OneColumn} {
+			drawn, err := kind.Draw(ctx, r.Set, o)
+			if errors.Is(err, plot.ErrNothing) {
+				break
+			} else if err != nil {
+				return err
+			}
+			var svg bytes.Buffer
+			if err := drawn.WriteSVG(&svg); err != nil {
+				return err
+			}
+			urls = append(urls, dataURL("image/svg+xml", svg.Bytes()))
 		}
-		var svg bytes.Buffer
-		if err := figure.WriteSVG(&svg); err != nil {
-			return err
+		if len(urls) == 2 {
+			r.Figures = append(r.Figures, figure{kind.Caption, urls[0], urls[1]})
 		}
-		r.Figures = append(r.Figures, attachment{kind.Caption, dataURL("image/svg+xml", svg.Bytes())})
 	}
 	return nil
 }

@@ -28,8 +28,12 @@ func serve(t *testing.T, dir string) *Server {
 	if server.Exposed() {
 		t.Errorf("it listens at %s", server.address())
 	}
+	return start(t, server, dir)
+}
+
+func start(t *testing.T, server *Server, dir string) *Server {
 	served := make(chan error)
-	local := &control.Local{Home: home.Home(dir)}
+	local := &control.Local{Home: home.Home(dir), Workloads: resultstest.Workloads, Streams: control.Streams{Notices: io.Discard}}
 	go func() { served <- errors.Join(server.Serve(t.Context(), local, resultstest.Workloads), local.Close()) }()
 	t.Cleanup(func() { resultstest.Check(t, <-served) })
 	return server

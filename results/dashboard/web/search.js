@@ -7,13 +7,14 @@ import { extent, scale, tickLabel } from "./scale.js";
 import { linkTo } from "./view.js";
 
 export const importanceCards = ({ metrics }) =>
-  h("div.importances", null, metrics.map(({ title, parameters, note }) => parameters.length === 0 ? empty(title, ": ", note) :
-    h("div.card.scroll", null, h("table.importance", null,
-      h("thead", null, h("tr", null, h("th", null, "parameter"), h("th", null, `share of the variation in ${title}`), h("th", null, "mean by value"))),
+  h("div.importances", null, metrics.map(({ title, parameters, notes }) => parameters.length === 0 ? empty(notes) :
+    h("div.card", null, h("div.scroll", null, h("table.importance", null,
+      h("thead", null, h("tr", null, h("th", null, "parameter"), h("th", null, `share of the variance of ${title}`), h("th", null, "mean by value"))),
       h("tbody", null, parameters.map((parameter) => h("tr", null,
         h("th", { scope: "row" }, parameter.name),
         h("td", null, h("span.steps", null, h("span.meter", { "aria-hidden": "true" }, h("i.running", { style: `width: ${100 * parameter.share}%` })), h("b", null, `${Math.round(100 * parameter.share)}%`))),
-        h("td", null, profile(parameter, extent(parameters.flatMap(({ means }) => means)))))))))));
+        h("td", null, profile(parameter, extent(parameters.flatMap(({ means }) => means))))))))),
+      h("footer.muted", null, notes.join(" ")))));
 
 // profile draws the mean at each value of a parameter. All of a metric's have one scale.
 function profile({ values, means }, range) {
