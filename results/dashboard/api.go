@@ -1,6 +1,7 @@
 package dashboard
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"net/http"
@@ -107,7 +108,7 @@ func tableOptions(s *results.Set, r *http.Request) table.Options {
 		}
 		metrics = append(metrics, s.CurveMetrics()...)
 	}
-	o := table.Options{Baseline: r.FormValue("baseline"), EachSeed: r.FormValue("seeds") == "apart"}
+	o := table.Options{Baseline: cmp.Or(r.FormValue("baseline"), s.About.Baseline), EachSeed: r.FormValue("seeds") == "apart"}
 	for _, name := range slices.Concat(table.DefaultKeys(s), metrics, r.Form["brushed"]) {
 		if !slices.Contains(o.Columns, name) && name != "seed" {
 			o.Columns = append(o.Columns, name)

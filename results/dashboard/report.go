@@ -2,6 +2,7 @@ package dashboard
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	_ "embed"
 	"encoding/base64"
@@ -69,7 +70,9 @@ func writeReport(ctx context.Context, w io.Writer, s *results.Set, o table.Optio
 		sheet, _ := web.ReadFile("web/" + name) // it is embedded
 		r.Style += template.CSS(sheet)
 	}
-	t, err := table.Build(s, o, table.Web)
+	tabled := o
+	tabled.Baseline = cmp.Or(o.Baseline, s.About.Baseline)
+	t, err := table.Build(s, tabled, table.Web)
 	if err != nil {
 		return err
 	}
