@@ -22,6 +22,7 @@ require (
 	go.temporal.io/server v1.32.1
 	gocloud.dev v0.46.0
 	golang.org/x/image v0.48.0
+	golang.org/x/net v0.58.0
 	golang.org/x/sys v0.51.0
 	golang.org/x/term v0.49.0
 	gonum.org/v1/gonum v0.17.0
@@ -234,7 +235,6 @@ require (
 	go4.org/unsafe/assume-no-moving-gc v0.0.0-20231121144256-b99613f794b6 // indirect
 	golang.org/x/crypto v0.56.0 // indirect
 	golang.org/x/exp v0.0.0-20260611194520-c48552f49976 // indirect
-	golang.org/x/net v0.58.0 // indirect
 	golang.org/x/oauth2 v0.36.0 // indirect
 	golang.org/x/sync v0.25.0
 	golang.org/x/text v0.44.0

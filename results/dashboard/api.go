@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"io/fs"
 	"net/http"
 	"slices"
 	"strings"
@@ -56,7 +57,8 @@ func (h handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	switch {
 	case err == nil:
-	case errors.Is(err, store.ErrNoSweep), errors.Is(err, store.ErrNoTrial), errors.Is(err, store.ErrEmpty), errors.Is(err, results.ErrNoMedium):
+	case errors.Is(err, store.ErrNoSweep), errors.Is(err, store.ErrNoTrial), errors.Is(err, store.ErrEmpty), errors.Is(err, results.ErrNoMedium),
+		errors.Is(err, fs.ErrNotExist):
 		http.Error(w, err.Error(), http.StatusNotFound)
 	case usage.Is(err):
 		http.Error(w, err.Error(), http.StatusBadRequest)

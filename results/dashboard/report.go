@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"html/template"
 	"io"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -81,7 +82,8 @@ func writeReport(ctx context.Context, w io.Writer, s *results.Set, o table.Optio
 	}
 	r.Table, r.Provenance, r.Tally = t.Table, table.Provenance(s, t.Groups), results.Tally(s.Trials)
 	metrics := metricsAmong(s, o.Columns)
-	if r.Effects, err = table.Effects(s, table.EffectOptions{Columns: metrics, Baseline: o.Baseline}, table.Web); err != nil {
+	tabulated := results.Each(slices.Sorted(maps.Keys(t.Metrics)), func(i int) string { return t.Metrics[i] })
+	if r.Effects, err = table.Effects(s, table.EffectOptions{Columns: tabulated, Baseline: o.Baseline}, table.Web); err != nil {
 		return err
 	}
 	if searched(s) {

@@ -8,17 +8,27 @@ import (
 	"ablate/results/tabular"
 )
 
-// Importance says, for a search, how much each parameter matters to each objective, and how that moves along it.
-func Importance(s *results.Set, o EffectOptions, format tabular.Format) (*tabular.Table, error) {
+// ImportanceNote says how to read importance.
+const ImportanceNote = "Importance is a parameter's share of the variance over the whole space searched, by itself and with others. " +
+	"The mean at a value is over the other parameters' ranges."
+
+// ImportanceMetrics are those that were asked for, or else the objectives.
+func ImportanceMetrics(s *results.Set, o EffectOptions) ([]string, error) {
 	metrics, err := s.MatchMetrics(o.Columns)
-	if err != nil {
-		return nil, err
-	}
 	if len(metrics) == 0 {
 		metrics = s.Objectives()
 	}
 	if len(metrics) == 0 && s.Lead() != "" {
 		metrics = []string{s.Lead()}
+	}
+	return metrics, err
+}
+
+// Importance says, for a search, how much each parameter matters to each objective, and how that moves along it.
+func Importance(s *results.Set, o EffectOptions, format tabular.Format) (*tabular.Table, error) {
+	metrics, err := ImportanceMetrics(s, o)
+	if err != nil {
+		return nil, err
 	}
 	out := &tabular.Table{Title: "Importance in " + s.Title(), Columns: tabular.Columns("metric", "parameter", "importance", "value", "mean"), Keys: 2}
 	for _, metric := range metrics {
@@ -52,8 +62,7 @@ func Importance(s *results.Set, o EffectOptions, format tabular.Format) (*tabula
 		out.Notes = append(out.Notes, found.Notes...)
 	}
 	if len(out.Rows) > 0 {
-		out.Notes = append(out.Notes, "Importance is a parameter's share of the variance over the whole space searched, by itself and with others. "+
-			"The mean at a value is over the other parameters' ranges.")
+		out.Notes = append(out.Notes, ImportanceNote)
 	}
 	out.Notes = slices.Concat(out.Notes, s.Notes(), s.Warnings(), MixedNotes(s))
 	return out, nil
