@@ -1,9 +1,16 @@
 #!/bin/bash
 # Builds a release archive and a wheel for this platform, and their checksums, in dist/ or the given folder.
+# `GOARCH=arm64 release.sh` builds for linux/arm64 on another Linux, with aarch64-linux-gnu-gcc or $CC.
 # Needs git, GNU tar, and a clone without changes. The same commit and compilers give the same bytes.
 set -euo pipefail
 export LC_ALL=C
 umask 022
+target=(CGO_ENABLED=1 "GOARCH=$(go env GOARCH)")
+if [ "$(go env GOARCH)" = arm64 ] && [ "$(go env GOHOSTARCH)" != arm64 ]; then
+	target+=("CC=${CC:-aarch64-linux-gnu-gcc}")
+fi
+platform=$(go env GOOS)-$(go env GOARCH)
+unset GOARCH # the tools run here
 out=$(realpath -m "${1:-$(dirname "$0")/../dist}")
 cd "$(dirname "$0")/.."
 changes=$(git status --short)
@@ -31,7 +38,7 @@ notices() {
 		======== $(go env GOVERSION)
 		$(licences "$(go env GOROOT)")
 	TEXT
-	go list -deps -f '{{with .Module}}{{if not .Main}}{{.Path}}@{{.Version}}	{{.Dir}}	{{$.Dir}}{{end}}{{end}}' ./cmd/ablate >"$work/packages"
+	env "${target[@]}" go list -deps -f '{{with .Module}}{{if not .Main}}{{.Path}}@{{.Version}}	{{.Dir}}	{{$.Dir}}{{end}}{{end}}' ./cmd/ablate >"$work/packages"
 	cut -f1,2 "$work/packages" | sort -u | while IFS=$'\t' read -r module root; do
 		mapfile -t folders < <(awk -F'\t' -v root="$root" '$2 == root { for (d = $3; d != root; sub(/\/[^\/]*$/, "", d)) print d }' "$work/packages")
 		text=$(licences "$root" "${folders[@]}")
@@ -48,11 +55,11 @@ notices() {
 mkdir "$work/files"
 notices >"$work/files/THIRD-PARTY-NOTICES"
 git archive HEAD README.md CHANGELOG.md LICENSE docs examples | tar -x -C "$work/files"
-CGO_ENABLED=1 go build -trimpath -buildvcs=true -ldflags='-s -w' -o "$work/files/ablate" ./cmd/ablate
+env "${target[@]}" go build -trimpath -buildvcs=true -ldflags='-s -w' -o "$work/files/ablate" ./cmd/ablate
 
-version=$("$work/files/ablate" --version | cut -d' ' -f2)
+version=$(sed -n 's/^const release = "\(.*\)"$/\1/p' cmd/ablate/version.go)
 grep -qx "## $version" CHANGELOG.md || { echo "CHANGELOG.md has no heading for $version, the version in cmd/ablate/version.go" >&2; exit 1; }
-name=ablate-$version-$(go env GOOS)-$(go env GOARCH)
+name=ablate-$version-$platform
 mv "$work/files" "$work/$name"
 mkdir -p "$out"
 tar -c -C "$work" --sort=name --mtime="@$(git log -1 --format=%ct)" --owner=0 --group=0 --numeric-owner --mode=go-w "$name" |

@@ -80,11 +80,11 @@ func pack(release, version, out string) (path string, err error) {
 
 // platform is the wheel's tag. On Linux it names the newest glibc that the binary calls, so that pip refuses an older system.
 func platform(binary []byte) string {
-	machine := map[string]string{"amd64": "x86_64", "arm64": "aarch64"}[runtime.GOARCH]
 	executable, err := elf.NewFile(bytes.NewReader(binary))
 	if err != nil {
 		return "macosx_12_0_" + map[string]string{"amd64": "x86_64", "arm64": "arm64"}[runtime.GOARCH] // the oldest that Go runs on
 	}
+	machine := map[elf.Machine]string{elf.EM_X86_64: "x86_64", elf.EM_AARCH64: "aarch64"}[executable.Machine]
 	symbols, _ := executable.ImportedSymbols() // a static binary has none
 	newest := 0
 	for _, symbol := range symbols {
