@@ -74,6 +74,9 @@ func TestOpsMatchTheReferenceWhateverTheThreads(t *testing.T) {
 			for _, c := range parity.Cases(seed) {
 				want := c.Run(reference.Device{})
 				for _, set := range kernels.Available() {
+					if set.Name == "go" && testing.Short() { // as under an emulator
+						continue
+					}
 					got := c.Run(hostile{open(t, set, 1), t, true})
 					if err := parity.Compare(got, want, 2e-5); err != nil {
 						t.Errorf("%s, %v: %v", set.Name, c, err)

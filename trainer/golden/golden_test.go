@@ -12,6 +12,7 @@ import (
 )
 
 // Plain Go takes minutes over all steps of all cases, so by default it takes one step of those at size 64.
+// So do all kernels with -short, which is for an emulator.
 func checkAll(t *testing.T, open func(*testing.T) ops.Device, slow bool) {
 	values := Read()
 	for _, g := range values.SoftDTW {
@@ -46,7 +47,7 @@ func TestOnCPU(t *testing.T) {
 				device := cpu.Open(set, 1)
 				t.Cleanup(func() { _ = device.Close() })
 				return device
-			}, set.Name == "go")
+			}, set.Name == "go" || testing.Short())
 		})
 	}
 }
