@@ -90,7 +90,6 @@ func TestLoggerExamples(t *testing.T) {
 			if log := p.run("logs", trials[0].ID); strings.Contains(log, "[ablate]") {
 				t.Errorf("the log has a complaint:\n%s", log)
 			}
-			t.Log(p.curves("s", trials[0].ID))
 		})
 	}
 }
@@ -108,7 +107,7 @@ func TestLoggersTogether(t *testing.T) {
 	})
 	mustContain(t, p.run("table", "s", "--format", "csv", "--columns", "lr,width,double,max_tokens,dropout,momentum,depth,val/score"),
 		",1,32,32,64,0.25,0.9,3,", ",2,64,64,64,0.25,0.9,3,")
-	mustContain(t, p.run("table", "s", "--format", "markdown", "--columns", "lr,val/score"), "3.0", "6.0") // the best, as define_metric asked
+	mustContain(t, p.run("table", "s", "--format", "markdown", "--columns", "lr,val/score"), "| 1 | 3 |", "| 2 | **6** |") // the best, as define_metric asked
 	stored := p.startProgram("python", "-c", `import sqlite3
 db = sqlite3.connect(".ablate/results.db")
 print(db.execute("SELECT DISTINCT name FROM media ORDER BY name").fetchall(), db.execute("SELECT value FROM texts").fetchall())`).wait().stdout
@@ -132,4 +131,20 @@ for step in range(3):
 	o := p.startProgram("python", "services.py", t.TempDir(), binary, "run", "--set", "x=1", "--", "python", "train.py").wait()
 	mustContain(t, o.stdout, "W&B: [0.5, 1.5, 2.5]", "MLflow: [0.5, 1.5, 2.5]")
 	p.wantCurves("train", p.trials("train")[0].ID, map[string]string{"loss": "0:0.5 1:1.5 2:2.5"})
+}
+
+func TestLoggersInAScriptThatDiesWhileItSaves(t *testing.T) {
+	t.Parallel()
+	p := loggersProject(t, "testdata/loggers")
+	p.write("train.py", `import os, torch, wandb
+class Fatal:
+    def __reduce__(self): os._exit(1)
+run = wandb.init(mode="disabled")
+start = torch.load("last.pt") if os.path.exists("last.pt") else 0
+for epoch in range(start, 4):
+    wandb.log({"loss": epoch})
+    torch.save(Fatal() if epoch == 2 and start == 0 else epoch + 1, "last.pt")
+run.summary["start"] = start`)
+	p.run("run", "--", "python", "train.py")
+	p.wantCurves("train", p.trials("train")[0].ID, map[string]string{"loss": "0:0 1:1 2:2 3:3", "start": "3:2"})
 }

@@ -2,7 +2,11 @@ package e2e
 
 import (
 	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 )
 
@@ -151,4 +155,36 @@ func TestPyTorchsCountOfGPUMemoryIsKept(t *testing.T) {
 	p.write("train.py", "import torch")
 	p.run("run", "--", "python", "train.py")
 	mustContain(t, p.run("table", "train", "--columns", "sys/gpu_memory_mb", "--format", "csv"), ",6")
+}
+
+func TestAScriptResumesByItselfOnAnotherMachine(t *testing.T) {
+	t.Parallel()
+	if exec.Command("unshare", "-m", "true").Run() != nil {
+		t.Skip("the home cannot be hidden without a mount namespace")
+	}
+	p := fakeLoggers(t)
+	p.write("train.py", withWriter+`start = json.load(open("last.json")) if os.path.exists("last.json") else 0
+print("from", start)
+for epoch in range(start, 6):
+    log("loss", epoch)
+    time.sleep(600 if epoch == 3 and start == 0 else 0)
+    json.dump(epoch + 1, open("last.json", "w"))`)
+	p.env = append(p.env, "ABLATE_CHECKPOINTS="+t.TempDir())
+	run := p.start("run", "--slots", "0", "--", "python", "train.py")
+	p.awaitCoordinator()
+	worker := func() *process {
+		other := t.TempDir()
+		check(t, os.WriteFile(filepath.Join(other, "coordinator.json"), []byte(p.read(".ablate/coordinator.json")), 0o600))
+		check(t, os.Link(filepath.Join(p.home, "lock"), filepath.Join(other, "lock")))
+		return p.startProgram("unshare", "-m", "sh", "-c", `mount -t tmpfs none .ablate && exec "$@"`, "sh", binary, "worker", "--home", other)
+	}
+	first := worker()
+	eventually(t, "step 3", func() bool { steps, _, _ := p.progress("train"); return steps == 3 })
+	first.signal(syscall.SIGTERM)
+	first.mustExit(0)
+	worker()
+	run.mustExit(0)
+	trial := p.trials("train")[0].ID
+	mustContain(t, p.run("logs", trial), "from 3")
+	p.wantCurves("train", trial, map[string]string{"loss": "0:0 1:1 2:2 3:3 4:4 5:5"})
 }

@@ -9,7 +9,7 @@ import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from wsgiref.simple_server import make_server
 
-os.environ["_MLFLOW_SERVER_FILE_STORE"] = os.environ["_MLFLOW_SERVER_ARTIFACT_ROOT"] = sys.argv[1]
+os.environ["_MLFLOW_SERVER_FILE_STORE"] = os.environ["_MLFLOW_SERVER_ARTIFACT_ROOT"] = os.path.join(sys.argv[1], "store")
 import mlflow
 from mlflow.server import app
 
@@ -25,6 +25,8 @@ class WandB(BaseHTTPRequestHandler):
         if "upsertBucket" in request.get("query", ""):
             project = {"id": "1", "name": "p", "entity": {"id": "1", "name": "me"}}
             data = {"upsertBucket": {"bucket": {"id": "1", "name": request["variables"].get("name"), "displayName": "run", "project": project}, "inserted": True}}
+        if "createRunFiles" in request.get("query", ""):
+            data = {"createRunFiles": {"runID": "1", "uploadHeaders": [], "files": []}}
         answer = json.dumps({"data": data}).encode()
         self.send_response(200)
         self.send_header("Content-Length", str(len(answer)))

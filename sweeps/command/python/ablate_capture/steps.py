@@ -16,7 +16,8 @@ from typing import Any
 from . import record
 from .calls import safely
 
-_NOTES = os.path.join(os.environ["ABLATE_PROJECT_COPY"], ".ablate-steps")
+_COPY = os.path.realpath(os.environ["ABLATE_PROJECT_COPY"])
+_NOTES = os.path.join(_COPY, ".ablate-steps")
 _MOST_NOTES = 100
 _CHECKPOINT = re.compile(r"(?i)(?!.*cache[^/]*$).*(\.(pth?|ckpt|pkl|pickle|npz|tar|bin)|(checkpoint|ckpt|state|last|latest)[^/]*)$")
 
@@ -50,8 +51,14 @@ def log(source: str, values: Mapping, step: Any = None, counter: str = "", advan
 
 def saved(path: Any, began: float) -> None:
     if _pace:
-        _saves[:] = [*_saves[-7:], (os.path.abspath(os.fsdecode(path)), began, time.monotonic())]
+        _saves[:] = [*_saves[-7:], (_key(path), began, time.monotonic())]
         _note([_saves[-1][0]])
+
+
+def _key(path: Any) -> str:
+    """Is the same on another machine, where the trial's folder has another path."""
+    real = os.path.realpath(os.fsdecode(path))
+    return real[len(_COPY):] if real.startswith(_COPY + "/") else real
 
 
 def _note(paths: list[str]) -> None:
@@ -69,7 +76,7 @@ def _on_file(event: str, arguments: tuple) -> None:
         if event == "os.rename" or arguments[2] & (os.O_WRONLY | os.O_RDWR):
             saved(path, time.monotonic())
         elif not _pace:
-            for counter, step in _notes.get(os.path.abspath(path), {}).items():
+            for counter, step in _notes.get(_key(path), {}).items():
                 _next[counter] = max(_next.get(counter, 0), step)
 
 
