@@ -156,7 +156,7 @@ func (r *reader) storeLogged(l report.Logged) {
 			if !s.curve && (known || earlier.First == earlier.Last) {
 				return false
 			}
-			if delete(r.results, m.Name); l.Rank <= s.rank && m.Value != s.value {
+			if delete(r.results, m.Name); l.Rank <= s.rank && (!known || m.Value != s.value) {
 				r.results[m.Name] = m.Value
 			}
 			return true

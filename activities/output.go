@@ -47,10 +47,12 @@ type reader struct {
 	redrawn  bool   // the line at hand follows a carriage return
 	consumed bool   // it held only reports, so its end is not for the log
 	warned   bool
+
+	resumed, restarted bool // it has taken up a curve of an earlier attempt in the middle; at its start
 }
 
 // read returns when the output has ended, with an error if a report has turned out unreadable.
-func (a *attempt) read(p *supervisor.Process) error {
+func (a *attempt) read(p *supervisor.Process) (startedOver bool, err error) {
 	r := reader{attempt: a, process: p}
 	r.finder.Known = func(name string) bool { return name == a.sweep.definition.Metric || a.reported[name] != "" }
 	lines := bufio.NewScanner(p)
@@ -66,7 +68,7 @@ func (a *attempt) read(p *supervisor.Process) error {
 	if len(r.drawn) > 0 {
 		a.log.add(r.drawn)
 	}
-	return r.finder.Close()
+	return r.restarted && !r.resumed, r.finder.Close()
 }
 
 func (r *reader) take(whole []byte) {

@@ -70,7 +70,7 @@ func (a *attempt) measure(e ending) {
 		return
 	}
 	for name, value := range a.usage.Metrics() { // a search reads only curves
-		if d := a.sweep.definition; a.reported[name] == "" && slices.Contains([]string{d.Metric}, name) {
+		if d := a.sweep.definition; a.reported[name] == "" && (name == d.Metric || slices.Contains(d.Others, name)) {
 			a.outbox.addPoints(a.counters.Step, []report.Metric{{Name: name, Value: value}})
 			a.scored = a.scored || name == d.Metric
 		}

@@ -43,7 +43,8 @@ func (a *attempt) watch(process *supervisor.Process) (e ending) {
 	defer process.Close()
 	a.log.began, a.passedOver = a.log.size, ""
 	var reading sync.WaitGroup
-	reading.Go(func() { e.malformed = a.read(process) })
+	var startedOver bool
+	reading.Go(func() { startedOver, e.malformed = a.read(process) })
 	exited := make(chan struct{})
 	go func() {
 		e.Exit, e.err = process.Wait()
@@ -52,6 +53,9 @@ func (a *attempt) watch(process *supervisor.Process) (e ending) {
 	go a.watchGPU(exited)
 	e.asked, e.catches = a.supervise(process, exited)
 	reading.Wait()
+	if startedOver && e.Status == 0 && e.asked == unasked && e.err == nil {
+		a.dropStale()
+	}
 	a.measure(e)
 	return e
 }

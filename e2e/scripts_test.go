@@ -86,13 +86,14 @@ func TestACurveHasEachStepOnceAfterAScriptResumes(t *testing.T) {
 		lines []string
 		start int
 	}{
-		"printed":             {[]string{print, die, own}, 3},
-		"logged, then saved":  {[]string{log, die, own}, 3},
-		"saved, then logged":  {[]string{"time.sleep(0.3)", own, log, die}, 4},
-		"not resumed":         {[]string{log, `first and log("stale", 1)`, die}, 0},
-		"cut short":           {[]string{log, `epoch == 3 and first and open("last.json", "w")`, die, own}, 0},
-		"the newest is cut":   {[]string{print, `open(f"state{epoch}.json", "w").write("" if epoch == 3 and first else str(epoch + 1))`, "time.sleep(0.05)", die}, 3},
-		"a worker checkpoint": {[]string{log, die, `json.dump(epoch + 1, open(saved, "w"))`, `print("abl" 'ate: {"checkpoint": true}')`, "input()"}, 3},
+		"printed":               {[]string{print, die, own}, 3},
+		"logged, then saved":    {[]string{log, die, own}, 3},
+		"saved, then logged":    {[]string{"time.sleep(0.3)", own, log, die}, 4},
+		"not resumed":           {[]string{log, `first and log("stale", 1)`, die}, 0},
+		"one count starts over": {[]string{`log("batches", 1, epoch - start)`, log, die, own}, 3},
+		"cut short":             {[]string{log, `epoch == 3 and first and open("last.json", "w")`, die, own}, 0},
+		"the newest is cut":     {[]string{print, `open(f"state{epoch}.json", "w").write("" if epoch == 3 and first else str(epoch + 1))`, "time.sleep(0.05)", die}, 3},
+		"a worker checkpoint":   {[]string{log, die, `json.dump(epoch + 1, open(saved, "w"))`, `print("abl" 'ate: {"checkpoint": true}')`, "input()"}, 3},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -108,7 +109,11 @@ for epoch in range(start, 6):
 			p.run("run", "--set", "metric=loss", "--set", "retries=1", "--", "python", "train.py")
 			trial := p.trials("train")[0].ID
 			mustContain(t, p.run("logs", trial, "--attempt", "2"), fmt.Sprintln("from", c.start))
-			p.wantCurves("train", trial, map[string]string{"loss": "0:0 1:1 2:2 3:3 4:4 5:5"})
+			want := map[string]string{"loss": "0:0 1:1 2:2 3:3 4:4 5:5"}
+			if name == "one count starts over" {
+				want["batches"] = "0:1 1:1 2:1"
+			}
+			p.wantCurves("train", trial, want)
 		})
 	}
 }

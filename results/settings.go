@@ -25,7 +25,7 @@ func (t *Trial) Setting(name string) any {
 }
 
 // fillParams gives a configuration that leaves a parameter to the program the value that the program took.
-func fillParams(trials []*Trial) {
+func fillParams(trials []*Trial, conditional []string) {
 	names := map[string]any{}
 	for _, t := range trials {
 		if t.RawSettings != nil {
@@ -34,6 +34,9 @@ func fillParams(trials []*Trial) {
 			}
 			break
 		}
+	}
+	for _, name := range conditional { // where it is absent, it does not apply
+		delete(names, name)
 	}
 	for _, t := range trials {
 		for name := range names {

@@ -86,7 +86,7 @@ func LoadSome(ctx context.Context, db store.Reader, workloads sweeps.Workloads, 
 	}
 	s.All = s.Trials
 	s.markVoid()
-	fillParams(s.Trials)
+	fillParams(s.Trials, s.About.Conditional)
 	for _, t := range s.Trials {
 		t.addUsage()
 	}

@@ -72,6 +72,7 @@ type Definition struct {
 	GPUOnly bool          // a slot without a GPU will not do
 	Timeout time.Duration // of an attempt, in time awake; 0 for none
 	Metric  string        // a trial that never reports it fails; "" for none
+	Others  []string      `json:",omitempty"` // the further metrics that judge a trial
 
 	// Mark is the coordinator's id. A worker that finds it in the checkpoint store, or in Home, knows that it sees the same one.
 	Mark string

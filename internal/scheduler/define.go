@@ -61,5 +61,5 @@ func Describe(file *sweeps.Sweep, code *snapshot.Snapshot, data []byte, checkpoi
 	if code != nil {
 		spec.Code, spec.Contents, spec.Root = code.Manifest(), code.Contents, code.Root(file.Dir)
 	}
-	return protocol.Definition{Workload: file.Workload.Name(), Spec: spec, GPUOnly: file.GPUOnly, Timeout: file.Timeout, Metric: file.Metric.Name}, err
+	return protocol.Definition{Workload: file.Workload.Name(), Spec: spec, GPUOnly: file.GPUOnly, Timeout: file.Timeout, Metric: file.Metric.Name, Others: file.OtherMetrics()}, err
 }
