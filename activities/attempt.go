@@ -74,11 +74,13 @@ func newAttempt(s *SweepRunner, assignment protocol.Assignment, reservation *slo
 	return a
 }
 
-func (a *attempt) run() {
+// run starts the program once await has returned.
+func (a *attempt) run(c *claimed, await func()) {
 	defer a.stop(nil)
 	defer context.AfterFunc(a.sweep.runner.Draining, a.suspend)()
 	var delivery sync.WaitGroup
-	delivery.Go(a.deliver)
+	delivery.Go(func() { a.deliver(c) })
+	await()
 	end := a.runWithFiles()
 	end.Awake, end.Usage, end.Error = a.awake, a.usage, a.log.hide(end.Error)
 	a.log.close()

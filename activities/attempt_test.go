@@ -155,7 +155,9 @@ func TestTrainingGoesOnWhileTheSchedulerIsAway(t *testing.T) {
 	r.run(protocol.Done)
 	r.wantPoints("[{1 n 1} {2 n 2} {3 n 3}]")
 	files, _ := os.ReadDir(filepath.Join(r.store, "trial"))
-	if kept := r.all.Checkpoints; len(files) != 4 || len(kept) != 4 || !kept[1].Best || kept[2].Step != 2 {
+	kept := r.all.Checkpoints
+	last := kept[len(kept)-3:] // the very first stays too, if it was already on its way
+	if len(files) != len(kept) || len(kept) > 4 || !last[0].Best || last[1].Step != 2 {
 		t.Errorf("kept %v, in the files %v", kept, files)
 	}
 }

@@ -9,7 +9,6 @@ import (
 	"ablate/activities/report"
 	"ablate/internal/protocol"
 	"ablate/internal/wait"
-	"ablate/results/tabular"
 )
 
 // Sizes are upper bounds of the bytes in JSON.
@@ -101,7 +100,7 @@ func (o *outbox) addPoints(step int64, metrics []report.Metric) {
 	o.step = step
 	for _, metric := range metrics {
 		p := o.open(60 + 6*len(metric.Name))
-		p.Points = append(p.Points, protocol.Reading{Step: step, Name: metric.Name, Value: tabular.Float(metric.Value)})
+		p.Points = append(p.Points, protocol.Reading{Step: step, Name: metric.Name, Value: protocol.Float(metric.Value)})
 	}
 }
 
@@ -193,21 +192,23 @@ func (o *outbox) settle(answered bool) {
 // drainLimit is how long a draining worker tries to reach a scheduler that is away.
 const drainLimit = 5 * time.Second
 
+// epoch keeps the batches of a worker's attempts in step, so that they can share a call.
+var epoch = time.Now()
+
 // deliver commits the outbox, in order and until its end, and acts on the verdicts.
-func (a *attempt) deliver() {
+func (a *attempt) deliver(c *claimed) {
 	r := a.sweep.runner
-	gather, silence := time.Second, protocol.Silence
-	if r.Local {
-		gather, silence = 100*time.Millisecond, time.Second
-	}
 	var seq int64
 	var orphans []protocol.Checkpoint // written after the scheduler stopped listening
-	for last, stopped := time.Now(), false; ; {
+	for last, stopped := time.Since(epoch), false; ; {
+		pace, probed := r.Pace.Load(), false
 		select {
 		case <-a.outbox.urgent:
-		case <-time.After(gather):
+		case <-c.probe:
+			probed = true
+		case <-time.After(pace.Gather - time.Since(epoch)%pace.Gather):
 		}
-		p := a.outbox.seal(time.Since(last) > silence-gather)
+		p := a.outbox.seal(probed || time.Since(epoch)/pace.Quiet != last/pace.Quiet)
 		if p == nil {
 			continue
 		}
@@ -222,10 +223,13 @@ func (a *attempt) deliver() {
 		seq++
 		batch.Sweep, batch.Trial, batch.Attempt, batch.Claim, batch.Seq = a.sweep.active.Sweep, a.Trial, a.Attempt, a.Claim, seq
 		verdict, answered := a.commit(batch)
+		if answered {
+			c.note(batch)
+		}
 		if !answered || batch.End != nil {
 			return
 		}
-		last = time.Now()
+		last = time.Since(epoch)
 		switch verdict {
 		case protocol.Suspend:
 			a.suspend()

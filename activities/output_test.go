@@ -9,7 +9,6 @@ import (
 	"testing"
 
 	"ablate/internal/protocol"
-	"ablate/results/tabular"
 )
 
 func TestTheStreamsKeepTheirOrder(t *testing.T) {
@@ -19,7 +18,7 @@ func TestTheStreamsKeepTheirOrder(t *testing.T) {
 	var log string
 	var points []protocol.Reading
 	for i := int64(1); i <= 500; i++ {
-		log, points = log+fmt.Sprintf("Epoch %d\nloss=%[1]d\n", i), append(points, protocol.Reading{Step: i, Name: "loss", Value: tabular.Float(i)})
+		log, points = log+fmt.Sprintf("Epoch %d\nloss=%[1]d\n", i), append(points, protocol.Reading{Step: i, Name: "loss", Value: protocol.Float(i)})
 	}
 	r.wantPoints(fmt.Sprint(points))
 	contains(t, string(r.all.Log), log)

@@ -31,6 +31,7 @@ type SweepRunner struct {
 	patterns    report.Patterns
 	base        string // the folder under which trials' files are kept
 	inHome      bool   // that is the coordinator's home, so they need no copying
+	sharing     sharing
 
 	execute func(*attempt) protocol.End // runs the program; Try does so in the foreground
 }

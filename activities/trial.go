@@ -7,9 +7,8 @@ import (
 	"crypto/rand"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
-
-	"go.temporal.io/sdk/activity"
 
 	"ablate/activities/supervisor"
 	"ablate/internal/protocol"
@@ -24,7 +23,7 @@ type Runner struct {
 	PID        int
 	Scheduler  protocol.Scheduler
 	Workloads  sweeps.Workloads
-	Local      bool // the scheduler is in this process, so calls are cheap
+	Local      bool // the scheduler is in this process
 	InRun      bool // this process is a `run` that follows another coordinator
 	// SeesHome reports whether a path on this host is the home of the coordinator with that mark.
 	SeesHome func(path, mark string) bool
@@ -38,7 +37,11 @@ type Runner struct {
 	CheckedGPUs bool
 	LostGPU     func()
 
+	// Pace is what the coordinator last asked for.
+	Pace atomic.Pointer[protocol.Pace]
+
 	supervisors supervisors
+	claims      sync.Map   // a *claimed for each claim's key
 	gpuFaults   sync.Map   // the trials that have had one
 	mu          sync.Mutex // orders the start of an attempt against Wait
 	attempts    sync.WaitGroup
@@ -68,24 +71,30 @@ func (r *Runner) closeAfter(ctx context.Context, release func()) {
 	})
 }
 
-// RunTrial is the activity. It waits for a slot, claims a trial of the sweep, and returns when the attempt
-// ends. If Temporal loses sight of the activity, the attempt goes on without it.
-func (s *SweepRunner) RunTrial(ctx context.Context, _ protocol.ActivityInput) (protocol.ActivityResult, error) {
-	result := make(chan protocol.ActivityResult, 1)
-	wanted, cancel := context.WithCancel(ctx)
-	defer cancel()
-	defer context.AfterFunc(s.wanted, cancel)()
-	if !s.runner.begin(func() { result <- s.runTrials(wanted) }) {
-		return protocol.ActivityResult{}, nil
-	}
-	for beats := time.Tick(protocol.Silence); ; {
-		select {
-		case r := <-result:
-			return r, nil
-		case <-ctx.Done():
-			return protocol.ActivityResult{}, context.Cause(ctx)
-		case <-beats:
-			activity.RecordHeartbeat(ctx)
+// mostAsking is how many of a sweep's claims may be on their way at once.
+const mostAsking = 16
+
+// Offer claims a trial of the sweep for each slot that it gets, until ctx ends. It makes
+// more claims at once while they succeed, and waits ever longer while they do not.
+func (s *SweepRunner) Offer(ctx context.Context) {
+	const leastPause, mostPause = 100 * time.Millisecond, 5 * time.Second
+	answers := make(chan bool, mostAsking)
+	for asking, width, pause := 0, 1, leastPause; ; asking++ {
+		for ; asking >= width || len(answers) > 0; asking-- {
+			if <-answers {
+				width, pause = min(width+1, mostAsking), leastPause
+			} else if width = 1; asking == 1 {
+				wait.Sleep(ctx, pause, nil)
+				pause = min(2*pause, mostPause)
+			}
+		}
+		reservation, err := s.runner.Slots.Take(ctx, s.active.Sweep, s.definition.Need)
+		if err != nil {
+			return
+		}
+		if !s.runner.begin(func() { s.runTrial(reservation, answers) }) {
+			reservation.Release()
+			return
 		}
 	}
 }
@@ -103,43 +112,46 @@ func (r *Runner) begin(attempt func()) bool {
 	return true
 }
 
-// An activity costs Temporal several times what a trivial trial costs in all. So an activity goes on
-// to another trial, as long as it is younger than shareFor.
-const shareFor = 250 * time.Millisecond
+// arrivalLimit is how long an attempt waits for its activity. The workflow has taken the trial, so it then starts without.
+const arrivalLimit = 5 * time.Second
 
-func (s *SweepRunner) runTrials(ctx context.Context) protocol.ActivityResult {
-	for began := time.Now(); ; {
-		if result := s.runTrial(ctx); result.Trial == "" || time.Since(began) > shareFor {
-			return result
-		}
-	}
-}
-
-// runTrial gives up when ctx ends, unless it has claimed a trial by then.
-func (s *SweepRunner) runTrial(ctx context.Context) protocol.ActivityResult {
-	reservation, err := s.runner.Slots.Take(ctx, s.active.Sweep, s.definition.Need)
-	if err != nil {
-		return protocol.ActivityResult{}
-	}
+// runTrial claims a trial for a slot, tells answers whether it got one, and runs it.
+func (s *SweepRunner) runTrial(reservation *slots.Reservation, answers chan<- bool) {
 	defer reservation.Release()
-	var k *supervisor.Supervisor
-	if s.runner.persist(ctx, func() (err error) { k, err = s.runner.supervisors.take(); return err }) != nil {
-		return protocol.ActivityResult{}
-	}
-	defer s.runner.supervisors.put(k)
-	assignment := s.claim(ctx, reservation)
-	if assignment.Trial != "" {
-		newAttempt(s, assignment, reservation, k).run()
-	}
-	return protocol.ActivityResult{Trial: assignment.Trial}
-}
-
-func (s *SweepRunner) claim(ctx context.Context, reservation *slots.Reservation) (assignment protocol.Assignment) {
 	r := s.runner
+	var k *supervisor.Supervisor
+	if r.persist(s.wanted, func() (err error) { k, err = r.supervisors.take(); return err }) != nil {
+		answers <- false
+		return
+	}
+	defer r.supervisors.put(k)
 	claim := protocol.Claim{
-		Key: rand.Text(), Sweep: s.active.Sweep, Revision: s.active.Revision,
+		Key: rand.Text(), Sweep: s.active.Sweep, Revision: s.active.Revision, Shared: s.sharing.open(),
 		Worker: r.Name, Host: r.Host, PID: r.PID, Device: s.device(reservation), InRun: r.InRun,
 	}
+	c := &claimed{sweep: s, arrived: make(chan struct{}, 1), ended: make(chan struct{}), probe: make(chan struct{}, 1)}
+	r.claims.Store(claim.Key, c)
+	defer func() {
+		close(c.ended)
+		time.AfterFunc(protocol.CallLimit, func() { r.claims.Delete(claim.Key) }) // its activity may be late
+	}()
+	assignment := s.claim(s.wanted, claim)
+	if answers <- assignment.Trial != ""; assignment.Trial == "" {
+		return
+	}
+	a := newAttempt(s, assignment, reservation, k)
+	a.run(c, func() {
+		if !claim.Shared {
+			wait.Sleep(a.suspended, arrivalLimit, c.arrived)
+		}
+	})
+	if claim.Shared {
+		s.sharing.add(c.soFar())
+	}
+}
+
+func (s *SweepRunner) claim(ctx context.Context, claim protocol.Claim) (assignment protocol.Assignment) {
+	r := s.runner
 	_ = r.persist(ctx, func() error { // it fails only once no trial is wanted
 		if ctx.Err() != nil {
 			return nil

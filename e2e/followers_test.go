@@ -68,7 +68,7 @@ func TestASecondRunSharesTheSlotsAndTakesOver(t *testing.T) {
 	c := p.temporal()
 	second := p.start("run", "s.yaml", "--set", "name=t", "--set", "x=[1,2]")
 	second.awaitNotice("Following")
-	eventually(t, "the second sweep's lanes", func() bool { return len(listWorkflows(t, c, "ExecutionStatus = 'Running'")) >= 7 })
+	eventually(t, "the second sweep's workflow", func() bool { return len(listWorkflows(t, c, "ExecutionStatus = 'Running'")) == 2 })
 	p.run("cancel", p.trials("s")[0].ID)
 	p.awaitStates("t", "running queued")
 

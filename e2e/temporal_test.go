@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -17,9 +18,11 @@ import (
 	"go.temporal.io/api/workflow/v1"
 	"go.temporal.io/api/workflowservice/v1"
 	"go.temporal.io/sdk/client"
+	"go.temporal.io/sdk/converter"
 
 	"ablate/internal/home"
 	"ablate/internal/link"
+	"ablate/internal/protocol"
 	"ablate/workflows"
 )
 
@@ -37,53 +40,102 @@ func listWorkflows(t *testing.T, c client.Client, query string) []*workflow.Work
 	return list.Executions
 }
 
-func TestASweepGoesOnWhenItsWorkflowsAreLost(t *testing.T) {
+// awaitActivities gives the id of the one running workflow, once that has so many activities on workers.
+func awaitActivities(t *testing.T, c client.Client, n int) (id string, pending []*workflow.PendingActivityInfo) {
+	eventually(t, "the trials' activities", func() bool {
+		running := listWorkflows(t, c, "ExecutionStatus = 'Running'")
+		if len(running) != 1 {
+			return false
+		}
+		id = running[0].Execution.WorkflowId
+		about, err := c.DescribeWorkflowExecution(t.Context(), id, "")
+		check(t, err)
+		pending = about.PendingActivities
+		return len(pending) == n && !slices.ContainsFunc(pending, func(a *workflow.PendingActivityInfo) bool { return a.LastStartedTime == nil })
+	})
+	return id, pending
+}
+
+func TestTemporalShowsASweepAndCancelsIt(t *testing.T) {
 	p := newTickingProject(t)
-	run := p.start("run", "s.yaml", "--set", "x=[1,2,3]", "--slots", "1")
+	p.write("trial.sh", strings.Replace(ticking, "\n", "\n[ $1 != x=1 ] || { sleep 0.3; echo no such layer; exit 3; }\n", 1))
+	p.serve()
+	p.start("worker", "--slots", "1")
+	run := p.start("run", "s.yaml", "--set", "x=[1,2,3]", "--slots", "0")
 	p.awaitMoreSteps(2)
 	c := p.temporal()
-	var running []*workflow.WorkflowExecutionInfo
-	eventually(t, "the sweep and its two lanes", func() bool {
-		running = listWorkflows(t, c, "ExecutionStatus = 'Running'")
-		return len(running) == 3
+	var id string
+	var pending []*workflow.PendingActivityInfo
+	eventually(t, "a heartbeat", func() bool {
+		id, pending = awaitActivities(t, c, 1)
+		return pending[0].HeartbeatDetails != nil
 	})
-	for _, w := range running {
-		check(t, c.TerminateWorkflow(t.Context(), w.Execution.WorkflowId, "", "lost"))
+	var beat protocol.Result
+	check(t, converter.GetDefaultDataConverter().FromPayloads(pending[0].HeartbeatDetails, &beat))
+	trial := p.trials("s")[1].ID
+	if beat.Step < 2 || beat.Metric != "n" || float64(beat.Value) != float64(beat.Step) || !strings.HasPrefix(pending[0].ActivityId, trial) || pending[0].LastWorkerIdentity == "" {
+		t.Errorf("trial %s is shown as %v", trial, pending[0])
 	}
-	p.awaitMoreSteps(2)
-	p.write("enough", "")
-	run.mustExit(0)
-	if _, attempts, _ := p.progress("s"); attempts != 3 {
-		t.Errorf("%d attempts", attempts)
+	var shown string
+	for events := c.GetWorkflowHistory(t.Context(), id, "", false, 0); events.HasNext(); {
+		event, err := events.Next()
+		check(t, err)
+		shown += event.GetActivityTaskFailedEventAttributes().GetFailure().GetMessage()
+		for _, input := range event.GetActivityTaskScheduledEventAttributes().GetInput().GetPayloads() {
+			shown += string(input.Data)
+		}
+	}
+	mustContain(t, shown, `{"x":1}`, "no such layer", `{"x":2}`)
+	answer, err := c.QueryWorkflow(t.Context(), id, "", workflows.ProgressQuery)
+	var progress workflows.Progress
+	check(t, err)
+	check(t, answer.Get(&progress))
+	mustContain(t, fmt.Sprint(progress), "active", "failed:1 queued:1 running:1")
+
+	check(t, c.CancelWorkflow(t.Context(), id, ""))
+	if run.wait(); p.count(`SELECT count(*) FROM sweep_trials WHERE state = 'cancelled'`) != 2 {
+		t.Errorf("trials: %+v", p.trials("s"))
 	}
 }
 
-func TestLanesOutliveASweepThatContinuesAsNew(t *testing.T) {
+func TestTerminatingTheWorkflowPausesTheSweep(t *testing.T) {
+	p := newTickingProject(t)
+	p.serve("--slots", "1")
+	p.run("run", "s.yaml", "--detach")
+	p.awaitMoreSteps(2)
+	c := p.temporal()
+	id, _ := awaitActivities(t, c, 1)
+	check(t, c.TerminateWorkflow(t.Context(), id, "", "enough"))
+	eventually(t, "the trial to be handed back", func() bool { return p.count(`SELECT count(*) FROM attempts WHERE outcome = 'handed back'`) == 1 })
+	p.write("enough", "")
+	if p.run("run", "s.yaml"); p.trials("s")[0].Attempts != 2 {
+		t.Errorf("trials: %+v", p.trials("s"))
+	}
+}
+
+func TestTrialsOutliveAWorkflowThatContinuesAsNew(t *testing.T) {
 	p := newTickingProject(t)
 	run := p.start("run", "s.yaml", "--set", "x=[1,2]", "--slots", "1")
 	p.awaitMoreSteps(2)
 	c := p.temporal()
+	id, before := awaitActivities(t, c, 1)
 	var found []*workflow.WorkflowExecutionInfo
-	eventually(t, "the sweep's workflow", func() bool {
-		found = listWorkflows(t, c, "WorkflowType = 'Sweep'")
-		return len(found) > 0
-	})
-	id := found[0].Execution.WorkflowId
 	eventually(t, "it to continue as new", func() bool {
 		for range 100 { // as weeks of running would
-			check(t, c.SignalWorkflow(t.Context(), id, "", workflows.WidthSignal, 2))
+			check(t, c.SignalWorkflow(t.Context(), id, "", workflows.WakeSignal, nil))
 		}
 		found = listWorkflows(t, c, "ExecutionStatus = 'ContinuedAsNew'")
 		return len(found) > 0
 	})
 	record(t, c, found[0])
-	check(t, c.SignalWorkflow(t.Context(), id, "", workflows.WidthSignal, 2))
-	p.awaitMoreSteps(2)
-	if lanes := listWorkflows(t, c, "WorkflowType = 'Lane'"); len(lanes) != 2 || lanes[0].CloseTime != nil || lanes[1].CloseTime != nil {
-		t.Errorf("lanes: %v", lanes)
+	if _, after := awaitActivities(t, c, 1); after[0].ActivityId != before[0].ActivityId {
+		t.Errorf("activity %s became %s", before[0].ActivityId, after[0].ActivityId)
 	}
 	p.write("enough", "")
 	run.mustExit(0)
+	if _, attempts, _ := p.progress("s"); attempts != 2 {
+		t.Errorf("%d attempts", attempts)
+	}
 }
 
 // ABLATE_TEST_TRIALS makes it larger. ABLATE_TEST_RECORD names a folder to keep histories in, for the replay test of package workflows.

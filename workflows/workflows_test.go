@@ -6,11 +6,13 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 	"time"
 
 	"go.temporal.io/sdk/activity"
 	"go.temporal.io/sdk/client"
+	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/testsuite"
 	"go.temporal.io/sdk/worker"
 	"go.temporal.io/sdk/workflow"
@@ -27,8 +29,8 @@ func check(t *testing.T, err error) {
 	}
 }
 
-// An external Temporal server keeps workflows across an upgrade, so the code must go on replaying what
-// earlier code recorded. Add histories with ABLATE_TEST_RECORD in e2e, and keep the old ones.
+// Replaying shows that the code is deterministic. Each coordinator starts its own workflows, so after
+// a change the histories may be recorded again, with ABLATE_TEST_RECORD in e2e.
 func TestRecordedHistoriesReplay(t *testing.T) {
 	paths, _ := filepath.Glob("testdata/*.json.gz")
 	if len(paths) == 0 {
@@ -45,7 +47,6 @@ func TestRecordedHistoriesReplay(t *testing.T) {
 			check(t, err)
 			replayer := worker.NewWorkflowReplayer()
 			replayer.RegisterWorkflow(Sweep)
-			replayer.RegisterWorkflow(Lane)
 			started := history.Events[0].GetWorkflowExecutionStartedEventAttributes()
 			check(t, replayer.ReplayWorkflowHistoryWithOptions(quiet, history, worker.ReplayWorkflowHistoryOptions{
 				OriginalExecution: workflow.Execution{ID: started.WorkflowId, RunID: started.OriginalExecutionRunId},
@@ -54,48 +55,61 @@ func TestRecordedHistoriesReplay(t *testing.T) {
 	}
 }
 
-func TestASweepTopsUpTheLanesThatHaveEnded(t *testing.T) {
+// script is a scheduler that gives these answers in turn, and trials that fail if their id says so.
+func script(answers ...Next) (env *testsuite.TestWorkflowEnvironment, calls chan string) {
 	var suite testsuite.WorkflowTestSuite
 	suite.SetLogger(quiet)
-	env := suite.NewTestWorkflowEnvironment()
-	env.RegisterWorkflow(Lane)
-	trials := make(chan string, 5)
-	inputs := make(chan protocol.ActivityInput, 100)
-	env.RegisterActivityWithOptions(func(_ context.Context, input protocol.ActivityInput) (result protocol.ActivityResult, _ error) {
-		inputs <- input
-		select {
-		case result.Trial = <-trials:
-		default:
+	env, calls = suite.NewTestWorkflowEnvironment(), make(chan string, 100)
+	env.RegisterActivityWithOptions(func(context.Context, Request) (next Next, _ error) {
+		if next = answers[0]; len(answers) > 1 {
+			answers = answers[1:]
 		}
-		return result, nil
+		return next, nil
+	}, activity.RegisterOptions{Name: NextTrials})
+	env.RegisterActivityWithOptions(func(_ context.Context, sweep protocol.ActiveSweep) error {
+		calls <- "cancel " + sweep.Sweep
+		return nil
+	}, activity.RegisterOptions{Name: CancelSweep})
+	env.RegisterActivityWithOptions(func(ctx context.Context, trial protocol.Trial) (result protocol.Result, err error) {
+		calls <- trial.ID + " on " + activity.GetInfo(ctx).TaskQueue
+		if trial.ID == "bad" {
+			err = temporal.NewNonRetryableApplicationError("exit status 1", string(protocol.Failed), nil)
+		}
+		return result, err
 	}, activity.RegisterOptions{Name: protocol.Activity})
-	for i, width := range []int{3, 1, 0} {
-		env.RegisterDelayedCallback(func() {
-			for range width {
-				trials <- "some"
-			}
-			env.SignalWorkflow(WidthSignal, width)
-		}, time.Duration(i+1)*time.Minute)
+	return env, calls
+}
+
+func one(id, worker string) Next {
+	return Next{Trials: []protocol.Trial{{ID: id, Claim: id + worker, Worker: worker}}}
+}
+
+func wantCalls(t *testing.T, calls chan string, want ...string) {
+	t.Helper()
+	var got []string
+	for len(calls) > 0 {
+		got = append(got, <-calls)
 	}
-	env.OnRequestCancelExternalWorkflow("default-test-namespace", "default-test-workflow-id/lane-0", "").Return(nil)
-	env.OnRequestCancelExternalWorkflow("default-test-namespace", "default-test-workflow-id/lane-1", "").Return(nil)
-	env.OnRequestCancelExternalWorkflow("default-test-namespace", "default-test-workflow-id/lane-2", "").Return(nil)
-	env.ExecuteWorkflow(Sweep, Route{Sweep: "s", Queue: "q", LostAfter: time.Minute}, 0)
-	check(t, env.GetWorkflowError())
-	if len(trials) != 0 || len(inputs) != 8 { // one for each trial, and one that ends each lane
-		t.Errorf("%d trials are left, after %d activities", len(trials), len(inputs))
+	if !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }
 
-func TestALaneContinuesAsNewBetweenTrials(t *testing.T) {
-	var suite testsuite.WorkflowTestSuite
-	suite.SetLogger(quiet)
-	env := suite.NewTestWorkflowEnvironment()
-	env.RegisterActivityWithOptions(func(context.Context, protocol.ActivityInput) (protocol.ActivityResult, error) {
-		env.SetCurrentHistoryLength(historyLimit)
-		return protocol.ActivityResult{Trial: "some"}, nil
-	}, activity.RegisterOptions{Name: protocol.Activity})
-	if env.ExecuteWorkflow(Lane, Route{Sweep: "s", Queue: "q"}); !workflow.IsContinueAsNewError(env.GetWorkflowError()) {
+func TestASweepRunsEachTrialOnItsWorkerAndOutlivesAFailure(t *testing.T) {
+	env, calls := script(one("bad", "a"), one("bad", "b"), one("good", "a"), Next{Over: true, Progress: Progress{State: "done"}})
+	env.ExecuteWorkflow(Sweep, protocol.ActiveSweep{})
+	var progress Progress
+	if check(t, env.GetWorkflowResult(&progress)); progress.State != "done" {
+		t.Errorf("it ended with %+v", progress)
+	}
+	wantCalls(t, calls, "bad on ablate/worker/a", "bad on ablate/worker/b", "good on ablate/worker/a")
+}
+
+func TestCancellingTheWorkflowCancelsTheSweep(t *testing.T) {
+	env, calls := script(Next{})
+	env.RegisterDelayedCallback(env.CancelWorkflow, time.Minute)
+	if env.ExecuteWorkflow(Sweep, protocol.ActiveSweep{Sweep: "s"}); !temporal.IsCanceledError(env.GetWorkflowError()) {
 		t.Errorf("got %v", env.GetWorkflowError())
 	}
+	wantCalls(t, calls, "cancel s")
 }

@@ -111,7 +111,7 @@ func start(ctx context.Context, options Options, standing bool) (c *Coordinator,
 	if err != nil {
 		return nil, errors.Join(err, c.close())
 	}
-	c.background.Go(func() { c.scheduler.KeepLanes(running) })
+	c.background.Go(func() { c.scheduler.KeepWorkflows(running) })
 	c.background.Go(func() { c.scheduler.KeepLeases(running) })
 	c.background.Go(func() { c.keepClean(running) })
 	return c, nil
@@ -145,5 +145,6 @@ func (c *Coordinator) close() error {
 func (c *Coordinator) keepClean(ctx context.Context) {
 	for seconds := 0; seconds == 0 || wait.Sleep(ctx, time.Second, nil); seconds++ {
 		c.scheduler.Warn("removing old checkpoints", cleanup.Pass(ctx, c.Home, c.DB, c.checkpoints, seconds%600 == 0))
+		c.scheduler.Warn("shortening temporal.log", shorten(c.log))
 	}
 }

@@ -31,7 +31,7 @@ func startWorker(run func(context.Context) error) *ownWorker {
 func (c *Coordinator) work() *ownWorker {
 	return startWorker(func(ctx context.Context) error {
 		options := c.workerOptions()
-		options.Local, options.Changed = true, c.scheduler.WorkListChanged
+		options.Local = true
 		return worker.Run(ctx, c.temporal, scheduler.InProcess{Scheduler: c.scheduler}, options)
 	})
 }

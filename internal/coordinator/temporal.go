@@ -1,6 +1,7 @@
 package coordinator
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"crypto/rand"
@@ -8,6 +9,7 @@ import (
 	"os"
 	"time"
 
+	"go.temporal.io/sdk/activity"
 	"go.temporal.io/sdk/client"
 	sdk "go.temporal.io/sdk/worker"
 
@@ -24,7 +26,7 @@ func (c *Coordinator) connect(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if c.log, err = openLog(c.Home.TemporalLog()); err != nil {
+	if c.log, err = os.OpenFile(c.Home.TemporalLog(), os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o600); err != nil {
 		return err
 	}
 	owner := &c.lock.Owner
@@ -54,13 +56,21 @@ func (c *Coordinator) connect(ctx context.Context) error {
 	return nil
 }
 
-// openLog starts the log anew once it has grown large.
-func openLog(path string) (*os.File, error) {
-	flags := os.O_WRONLY | os.O_CREATE | os.O_APPEND
-	if info, err := os.Stat(path); err == nil && info.Size() > 8<<20 {
-		flags |= os.O_TRUNC
+// shorten keeps only the last MiB of a log that has grown beyond four. All who write to it append.
+func shorten(log *os.File) error {
+	info, err := log.Stat()
+	if err != nil || info.Size() < 4<<20 {
+		return err
 	}
-	return os.OpenFile(path, flags, 0o600)
+	tail := make([]byte, 1<<20)
+	if _, err := log.ReadAt(tail, info.Size()-int64(len(tail))); err != nil {
+		return err
+	}
+	if err := log.Truncate(0); err != nil {
+		return err
+	}
+	_, err = log.Write(tail[bytes.IndexByte(tail, '\n')+1:])
+	return err
 }
 
 // listen runs the workflows, and answers other processes, until ctx ends.
@@ -72,8 +82,10 @@ func (c *Coordinator) listen(ctx context.Context) (err error) {
 	}
 	sdk.SetBinaryChecksum("ablate") // or the SDK hashes the whole binary first
 	w := sdk.New(c.temporal, link.Queue, sdk.Options{
-		MaxConcurrentActivityTaskPollers: 8,
-		MaxConcurrentWorkflowTaskPollers: 4,
+		MaxConcurrentActivityTaskPollers:   8,
+		MaxConcurrentWorkflowTaskPollers:   4,
+		MaxConcurrentActivityExecutionSize: 1 << 14,     // each relayed worker has a call that waits
+		DeadlockDetectionTimeout:           time.Minute, // a busy machine is no deadlock
 		OnFatalError: func(err error) {
 			select {
 			case c.fatal <- fmt.Errorf("polling Temporal: %w", err):
@@ -82,9 +94,15 @@ func (c *Coordinator) listen(ctx context.Context) (err error) {
 		},
 	})
 	w.RegisterWorkflow(workflows.Sweep)
-	w.RegisterWorkflow(workflows.Lane)
+	w.RegisterActivityWithOptions(c.scheduler.NextTrials, activity.RegisterOptions{Name: workflows.NextTrials})
+	w.RegisterActivityWithOptions(c.scheduler.CancelSweep, activity.RegisterOptions{Name: workflows.CancelSweep})
 	link.AnswerHello(w, link.Identity{Host: c.self.Host, Home: string(c.Home)})
 	link.AnswerCaller(ctx, w, &c.background, c.answer)
+	if c.external {
+		if err := c.scheduler.EndLeftovers(ctx); err != nil {
+			c.Notify("Temporal may go on showing the workflows of an earlier coordinator: " + err.Error())
+		}
+	}
 	if err := w.Start(); err != nil {
 		return fmt.Errorf("polling Temporal: %w", err)
 	}

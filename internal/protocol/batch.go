@@ -1,9 +1,9 @@
 package protocol
 
 import (
+	"strconv"
 	"time"
 
-	"ablate/results/tabular"
 	"ablate/sweeps"
 )
 
@@ -52,9 +52,22 @@ type Text struct {
 
 // Reading is one value of a metric.
 type Reading struct {
-	Step  int64         `json:"s"`
-	Name  string        `json:"n"`
-	Value tabular.Float `json:"v"`
+	Step  int64  `json:"s"`
+	Name  string `json:"n"`
+	Value Float  `json:"v"`
+}
+
+// Float travels as text, since JSON has only finite numbers.
+type Float float64
+
+func (f Float) MarshalText() ([]byte, error) {
+	return strconv.AppendFloat(nil, float64(f), 'g', -1, 64), nil
+}
+
+func (f *Float) UnmarshalText(text []byte) error {
+	value, err := strconv.ParseFloat(string(text), 64)
+	*f = Float(value)
+	return err
 }
 
 // Media is a picture or a sound.

@@ -1,13 +1,14 @@
 // Package protocol is what a worker and its coordinator say to each other.
 //
-// A worker announces itself and learns which sweeps are running. For each activity that it is handed,
-// it waits for a slot, claims an attempt at a trial, and commits what the attempt reports until it ends.
+// A worker announces itself and learns which sweeps have trials. For each free slot it makes a claim, for which the sweep's
+// workflow takes a trial and sends the worker an activity. The attempt then commits what it reports, until it ends.
 // Only the scheduler fences an attempt: one whose activity is gone, because Temporal was away, trains on.
 package protocol
 
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"time"
 
 	"ablate/sweeps"
@@ -16,14 +17,18 @@ import (
 // Version changes whenever workers and coordinators of different releases could misread each other.
 const Version = 4
 
-// A worker announces itself, and commits for each attempt, at least this often, even with nothing to say.
+// Silence is how often an attempt commits even with nothing to say, unless its Pace is slower.
 const Silence = 3 * time.Second
 
 // CallLimit is how long the scheduler has to answer before a call is repeated.
 const CallLimit = 10 * time.Second
 
+// LongestHold is about the time between the calls of an idle worker.
+const LongestHold = 25 * time.Second
+
 // Scheduler is the coordinator as a worker sees it. An error means that it is away, and the call is repeated.
 type Scheduler interface {
+	// Announce returns once the list differs from the one that the worker has, or after LongestHold.
 	Announce(context.Context, Worker) (WorkList, error)
 	// Define returns what the trials of a sweep share. It is asked once, and may be many megabytes.
 	Define(context.Context, ActiveSweep) (Definition, error)
@@ -41,12 +46,13 @@ type Worker struct {
 	Protocol int
 	Version  string   // of the workloads' code in its binary
 	Devices  []string // one for each slot: cpu or cuda:N
-	Busy     int      // slots in use
-	// Serves maps each task queue that the worker polls to the number of its trials that fit at once.
+	// Serves maps the workflow of each sweep that the worker can run to the number of its trials that fit at once.
 	Serves map[string]int
 	// Refuses maps a sweep's name to why the worker takes none of its trials.
 	Refuses map[string]string
-	Leaving bool // its last word: it holds no trial any more
+	Leaving bool   // its last word: it holds no trial any more
+	Seq     int    // rises with each announcement, since they can overtake each other
+	Stamp   string // of the list that it has
 }
 
 // WorkList is the answer to an announcement.
@@ -55,13 +61,22 @@ type WorkList struct {
 	Sweeps   []ActiveSweep
 	// Checkpoints is where checkpoints go: a folder or a URL, as checkpoints.Open takes it.
 	Checkpoints string
-	Idle        bool // nothing is queued or running
+	Idle        bool     // nothing is queued or running
+	Ready       []string // the sweeps that have a trial to start
+	Stamp       string   // changes with the list, and when a sweep is steered
+	Pace        Pace
+}
+
+// Pace is how often attempts commit.
+type Pace struct {
+	Gather time.Duration // if they have reported
+	Quiet  time.Duration // if not; a multiple of Gather
 }
 
 // ActiveSweep is a sweep that is running. A worker asks for the definition again whenever this changes.
 type ActiveSweep struct {
 	Sweep    string
-	Queue    string // the task queue of its activities, which no other sweep uses
+	Workflow string // its id, which no other sweep has
 	Revision string // changes with the definition
 }
 
@@ -79,18 +94,40 @@ type Definition struct {
 	Home string // on the coordinator's host
 }
 
-// Activity is the name of the activity that runs one trial. It takes an ActivityInput and returns an ActivityResult.
-// It heartbeats every Silence, and a trial's failure is no error of the activity.
+// Activity is the name of the activity that runs one attempt. It takes a Trial, and heartbeats and returns a Result.
 const Activity = "RunTrial"
 
-// ActivityInput lets a worker claim one trial of a sweep, or several that end within moments.
-type ActivityInput struct {
-	Sweep string
+// Heartbeat is the time between an activity's heartbeats. They are rare, since Temporal stores and bills each one.
+const Heartbeat = time.Minute
+
+// WorkerQueue is the task queue of a worker's activities.
+func WorkerQueue(worker string) string { return "ablate/worker/" + worker }
+
+// Trial is an attempt as Temporal shows it.
+type Trial struct {
+	ID      string
+	Attempt int
+	Title   string
+	Params  json.RawMessage `json:",omitempty"` // unless they are very long
+	Seed    int64
+	Worker  string
+	Claim   string
 }
 
-// ActivityResult says which trial the activity ran.
-type ActivityResult struct {
-	Trial string // the last one; "" if there was nothing to claim
+// Name is the id of its activity.
+func (t Trial) Name() string { return fmt.Sprintf("%s-%d-%.4s", t.ID, t.Attempt, t.Claim) }
+
+// Result is how far an attempt has got, or how it ended.
+type Result struct {
+	Trial   string
+	Step    int64
+	Metric  string  `json:",omitempty"` // the sweep's, or else the first that was reported
+	Value   Float   `json:",omitempty"`
+	Outcome Outcome `json:",omitempty"`
+	Cause   string  `json:",omitempty"`
+
+	Shared     int      `json:",omitempty"` // how many very short trials ran after it in the same activity
+	Unfinished []Result `json:",omitempty"` // the first few of those that were not done
 }
 
 // Claim asks for an attempt at the next trial of a sweep.
@@ -103,6 +140,7 @@ type Claim struct {
 	PID      int
 	Device   string // cpu, or cuda:N,M for the GPUs reserved
 	InRun    bool   // the worker is in a `run`, which its user may kill any number of times
+	Shared   bool   // the trial is to share an activity that is running, so the claim does not wait for the workflow
 }
 
 // Assignment is an attempt at a trial. The zero value says that there is nothing to run now.

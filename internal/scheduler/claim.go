@@ -17,40 +17,46 @@ func (c *Scheduler) Claim(ctx context.Context, claim protocol.Claim) (protocol.A
 	return c.claim(ctx, claim, false)
 }
 
+// claim waits for the sweep's workflow, unless there is no trial for that to take.
 func (c *Scheduler) claim(ctx context.Context, claim protocol.Claim, inCoordinator bool) (assignment protocol.Assignment, err error) {
 	workers, slots := c.workers.size()
 	demands, err := c.Demands(ctx, slots+1)
 	if err != nil {
 		return assignment, err
 	}
-	var queue string
-	var held bool // a trial has to wait, so another lane would only be turned away too
-	yield := workers > 1 && c.outranked(claim, demands)
-	err = c.DB.Update(func(tx *store.Tx) error {
-		s, err := c.sweep(tx, claim.Sweep)
-		if s == nil || err != nil {
+	claim.PID = c.visible(claim.Host, claim.PID)
+	// Without mayBegin it only answers a claim that is repeated.
+	answer := func(mayBegin bool) {
+		err = c.DB.Update(func(tx *store.Tx) error {
+			s, err := c.sweep(tx, claim.Sweep)
+			if s == nil || err != nil {
+				return err
+			}
+			trial, ok, err := tx.Claimed(claim.Worker, claim.Key)
+			if err == nil && !ok && mayBegin {
+				trial, ok, err = c.begin(tx, s, claim, inCoordinator)
+			}
+			if ok && err == nil {
+				assignment, err = assign(tx, s, trial)
+			}
 			return err
-		}
-		trial, ok, err := tx.Claimed(claim.Worker, claim.Key)
-		if queue = activeSweep(s.SweepRow).Queue; err == nil && !ok && !yield {
-			trial, ok, err = c.begin(tx, s, claim, inCoordinator)
-		}
-		if held = trial.ID != ""; ok && err == nil {
-			assignment, err = assign(tx, s, trial)
-		}
-		return err
-	})
+		})
+	}
+	switch own := slices.IndexFunc(demands, func(d store.Demand) bool { return d.Name == claim.Sweep }); {
+	case own < 0 || demands[own].Ready == 0 || workers > 1 && c.outranked(claim.Worker, demands[own], demands):
+		answer(false)
+	case claim.Shared:
+		answer(true)
+	case !c.workflowOf(activeSweep(demands[own].SweepRow).Workflow).await(ctx, claim.Key, func() { answer(true) }):
+		answer(false)
+	}
 	if c.Warn("starting a trial", err); err != nil {
 		return protocol.Assignment{}, err
 	}
 	if assignment.Trial == "" {
-		if !held {
-			c.lanes.turnedAway(queue)
-		}
 		c.Wake()
 		return assignment, nil
 	}
-	c.lanes.used(queue)
 	assignment.Claim = claim.Key
 	for _, d := range demands {
 		assignment.Waiting += d.Ready
@@ -61,10 +67,9 @@ func (c *Scheduler) claim(ctx context.Context, claim protocol.Claim, inCoordinat
 
 // outranked reports whether the worker should give its slot to a sweep that holds fewer.
 // A worker shares its own slots fairly, but cannot see those of others.
-func (c *Scheduler) outranked(claim protocol.Claim, demands []store.Demand) bool {
-	own := slices.IndexFunc(demands, func(d store.Demand) bool { return d.Name == claim.Sweep })
-	return own >= 0 && slices.ContainsFunc(demands, func(d store.Demand) bool {
-		return d.Ready > 0 && d.Running < demands[own].Running && c.workers.serves(claim.Worker, activeSweep(d.SweepRow).Queue)
+func (c *Scheduler) outranked(worker string, own store.Demand, demands []store.Demand) bool {
+	return slices.ContainsFunc(demands, func(d store.Demand) bool {
+		return d.Ready > 0 && d.Running < own.Running && c.workers.serves(worker, activeSweep(d.SweepRow).Workflow)
 	})
 }
 

@@ -16,7 +16,6 @@ import (
 	"ablate/internal/protocol"
 	. "ablate/internal/scheduler"
 	"ablate/results/store"
-	"ablate/results/tabular"
 	"ablate/sweeps"
 	"ablate/sweeps/command"
 	"ablate/sweeps/plan"
@@ -113,7 +112,7 @@ func (b *bench) files() []string {
 
 func (b *bench) claimFor(sweep, worker string) protocol.Claim {
 	row := b.row(sweep)
-	return protocol.Claim{Key: rand.Text(), Sweep: sweep, Revision: ActiveSweep(row).Revision, Worker: worker}
+	return protocol.Claim{Key: rand.Text(), Sweep: sweep, Revision: ActiveSweep(row).Revision, Worker: worker, Shared: true}
 }
 
 // attempt is a worker's side of one.
@@ -141,7 +140,7 @@ func (a *attempt) send(batch protocol.Batch) protocol.Verdict {
 }
 
 func (a *attempt) report(step int64, name string, value float64) protocol.Verdict {
-	return a.send(protocol.Batch{Step: step, Points: []protocol.Reading{{Step: step, Name: name, Value: tabular.Float(value)}}})
+	return a.send(protocol.Batch{Step: step, Points: []protocol.Reading{{Step: step, Name: name, Value: protocol.Float(value)}}})
 }
 
 func (a *attempt) checkpoint(step int64, best bool) string {

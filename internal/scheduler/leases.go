@@ -73,11 +73,11 @@ func (c *Scheduler) Recover(ctx context.Context, outOfMemory bool) error {
 	})
 }
 
-// KeepLeases gives up on silent attempts and workers until ctx ends.
+// KeepLeases gives up on silent attempts, and keeps the list of workers, until ctx ends.
 func (c *Scheduler) KeepLeases(ctx context.Context) {
 	for beats := 0; wait.Sleep(ctx, beat, nil); beats++ {
 		c.Warn("looking for lost trials", c.expire(ctx))
-		c.workers.age(beat, c.gone)
+		c.workers.prune(c.dead)
 		c.Warn("recording the workers", c.workers.save(c.DB, beats%20 == 0))
 	}
 }
@@ -90,13 +90,14 @@ func (c *Scheduler) expire(ctx context.Context) error {
 	silences := c.leases.age(running)
 	for i, a := range running {
 		// Silence is no fault of the workers while calls do not get through Temporal.
-		if silences[i] > 2*protocol.Silence && silences[i]%(4*beat) == 0 || silences[i] >= c.LostAfter {
+		if silences[i] > c.LostAfter/2 && silences[i]%(4*beat) == 0 || silences[i] >= c.LostAfter {
 			if !c.reachable(ctx) {
 				c.leases.age(nil)
 				return nil
 			}
 		}
-		if !c.gone(a.Host, a.PID, silences[i]) {
+		// A process that has ended need not be waited for, once its last words have had time to arrive.
+		if silences[i] < c.LostAfter && (silences[i] <= protocol.Silence*3/2 || !c.dead(a.Host, a.PID)) {
 			continue
 		}
 		why, limit := "its worker fell silent", lossLimit
@@ -127,9 +128,16 @@ func (c *Scheduler) reachable(ctx context.Context) bool {
 	return true
 }
 
-// gone says whether to give up on a worker. One on this host need not be waited for once its process
-// has ended; but containers can share a host's name and not its process ids, so it must be silent too.
-func (c *Scheduler) gone(host string, pid int, silence time.Duration) bool {
-	return silence >= c.LostAfter ||
-		silence > protocol.Silence*3/2 && host == c.Self.Host && errors.Is(syscall.Kill(pid, 0), syscall.ESRCH)
+// dead reports whether a worker was a process of this host that has ended.
+func (c *Scheduler) dead(host string, pid int) bool {
+	return host == c.Self.Host && errors.Is(syscall.Kill(pid, 0), syscall.ESRCH)
+}
+
+// visible is the process id to keep of a worker that is calling. A container can share
+// this host's name and not its process ids. Its worker gets 0, which is never dead.
+func (c *Scheduler) visible(host string, pid int) int {
+	if c.dead(host, pid) {
+		return 0
+	}
+	return pid
 }

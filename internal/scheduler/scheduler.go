@@ -1,12 +1,13 @@
 // Package scheduler decides which trial runs where, and records what comes of it.
 //
-// A worker claims a trial (claim.go), which starts a numbered attempt, and then commits what that reports (commit.go).
+// A worker claims a trial (claim.go), the sweep's workflow starts a numbered attempt at one (next.go), and the worker commits what that reports (commit.go).
 // All that matters is in results.db, which commands change too, so the scheduler reads it several times a second.
 package scheduler
 
 import (
 	"context"
 	"slices"
+	"sync"
 	"time"
 
 	"go.temporal.io/sdk/client"
@@ -32,27 +33,30 @@ type Options struct {
 // Scheduler implements protocol.Scheduler.
 type Scheduler struct {
 	Options
-	// These each get a value when a sweep has come, gone or changed: one for the worker in this process, one for its display.
-	WorkListChanged, SweepsChanged chan struct{}
+	// SweepsChanged gets a value when a sweep has come, gone or changed.
+	SweepsChanged chan struct{}
 
-	open     map[string]*sweep // by name; used only within updates, which take turns
-	workers  workerList
-	leases   leases
-	lanes    lanes
-	warnings warnings
+	open      map[string]*sweep // by name; used only within updates, which take turns
+	workers   workerList
+	leases    leases
+	list      workList
+	wake      chan struct{}
+	workflows sync.Map // a *sweepWorkflow for each id that is in use
+	started   sync.Map // the ids of all that this process has started
+	warnings  warnings
 }
 
-// New gives a scheduler that is ready once Recover has returned. KeepLanes and KeepLeases must then run beside it.
+// New gives a scheduler that is ready once Recover has returned. KeepWorkflows and KeepLeases must then run beside it.
 func New(options Options) *Scheduler {
-	c := &Scheduler{Options: options, open: map[string]*sweep{}, WorkListChanged: make(chan struct{}, 1), SweepsChanged: make(chan struct{}, 1)}
-	c.lanes.wake = make(chan struct{}, 1)
+	c := &Scheduler{Options: options, open: map[string]*sweep{}, SweepsChanged: make(chan struct{}, 1)}
+	c.wake, c.list.changed = make(chan struct{}, 1), make(chan struct{})
 	c.workers.workers = map[string]*knownWorker{}
 	c.warnings.told = map[string]time.Time{}
 	return c
 }
 
 // Wake has the scheduler look at the database now.
-func (c *Scheduler) Wake() { wait.Wake(c.lanes.wake) }
+func (c *Scheduler) Wake() { wait.Wake(c.wake) }
 
 // Demands lists what could run now, of the sweeps that this coordinator is to run.
 // Beyond limit, trials that are ready are not counted.

@@ -180,7 +180,7 @@ func TestASlotGoesToTheSweepThatHoldsFewest(t *testing.T) {
 	b := newBench(t)
 	serves := map[string]int{}
 	for _, name := range []string{"long", "short"} {
-		serves[ActiveSweep(b.submit(name, program+"parameters: {x: [1, 2]}")).Queue] = 1
+		serves[ActiveSweep(b.submit(name, program+"parameters: {x: [1, 2]}")).Workflow] = 1
 	}
 	for _, name := range []string{"w", "other"} {
 		must(b.Announce(t.Context(), protocol.Worker{Name: name, Protocol: protocol.Version, Devices: []string{"cpu"}, Serves: serves}))

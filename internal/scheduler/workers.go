@@ -8,7 +8,9 @@ import (
 	"sync"
 	"time"
 
+	"ablate/internal/link"
 	"ablate/internal/protocol"
+	"ablate/internal/wait"
 	"ablate/results/store"
 )
 
@@ -21,75 +23,112 @@ type workerList struct {
 
 type knownWorker struct {
 	protocol.Worker
-	seen     time.Time
-	silence  time.Duration // counted as leases count it
-	toldIdle bool
+	seen, expires time.Time
+	told          string // the stamp of the last list that it was given
+}
+
+// workList is what workers are told.
+type workList struct {
+	mu sync.Mutex
+	protocol.WorkList
+	changed chan struct{} // closed and replaced when it does
+}
+
+// look reads the sweeps, and answers the workers that wait if they have changed.
+func (c *Scheduler) look(ctx context.Context) ([]store.Demand, error) {
+	l := &c.list
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	demands, err := c.Demands(ctx, 1)
+	if err != nil {
+		return nil, err
+	}
+	list := protocol.WorkList{Protocol: protocol.Version, Checkpoints: c.Checkpoints, Idle: len(demands) == 0, Stamp: c.Self.ID + "."}
+	for _, d := range demands {
+		list.Sweeps = append(list.Sweeps, activeSweep(d.SweepRow))
+		if list.Stamp += fmt.Sprintln(activeSweep(d.SweepRow).Revision, d.Edits, d.State, d.Ready); d.Ready > 0 {
+			list.Ready = append(list.Ready, d.Name)
+		}
+	}
+	if !slices.Equal(list.Sweeps, l.Sweeps) {
+		wait.Wake(c.SweepsChanged)
+		c.Wake()
+	}
+	if list.Stamp != l.Stamp {
+		close(l.changed)
+		l.WorkList, l.changed = list, make(chan struct{})
+	}
+	return demands, nil
+}
+
+func (l *workList) current() (protocol.WorkList, <-chan struct{}) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.WorkList, l.changed
 }
 
 // Announce implements protocol.Scheduler.
 func (c *Scheduler) Announce(ctx context.Context, w protocol.Worker) (protocol.WorkList, error) {
-	list := protocol.WorkList{Protocol: protocol.Version, Checkpoints: c.Checkpoints}
 	if w.Protocol != protocol.Version {
-		return list, nil
+		return protocol.WorkList{Protocol: protocol.Version}, nil
 	}
-	demands, err := c.Demands(ctx, 1)
-	if err != nil {
-		return list, err
+	hold, pace := 10*time.Second, protocol.Pace{Gather: time.Second, Quiet: protocol.Silence}
+	if link.Relayed(ctx) {
+		hold, pace.Gather = protocol.LongestHold, 2*time.Second
+		pace.Quiet = max(pace.Gather, (c.LostAfter / 3).Truncate(pace.Gather))
 	}
-	list.Idle = len(demands) == 0
-	for _, d := range demands {
-		list.Sweeps = append(list.Sweeps, activeSweep(d.SweepRow))
+	w.PID = c.visible(w.Host, w.PID)
+	known := c.workers.note(w, hold+c.LostAfter*2/3)
+	if _, err := c.look(ctx); err != nil {
+		return protocol.WorkList{}, err
 	}
-	if c.workers.note(w, list.Idle) {
-		c.Wake()
+	list, changed := c.list.current()
+	if list.Stamp == w.Stamp && !w.Leaving {
+		wait.Sleep(ctx, hold, changed)
+		list, _ = c.list.current()
 	}
+	c.workers.mu.Lock()
+	defer c.workers.mu.Unlock()
+	known.told, list.Pace = list.Stamp, pace
 	return list, nil
 }
 
-// activeSweep names a sweep's queue so that it differs from that of any other sweep, even one of the same
+// activeSweep names a sweep's workflow so that it differs from that of any other sweep, even one of the same
 // name in another home or one that was removed.
 func activeSweep(s store.SweepRow) protocol.ActiveSweep {
 	return protocol.ActiveSweep{
 		Sweep:    s.Name,
-		Queue:    fmt.Sprintf("ablate/%.100s/%d-%x", s.Name, s.Key, s.Created.UnixMilli()),
+		Workflow: fmt.Sprintf("ablate/%.100s/%d-%x", s.Name, s.Key, s.Created.UnixMilli()),
 		Revision: fmt.Sprintf("%d.%d", s.Key, s.Revision),
 	}
 }
 
-// note reports whether the worker's offer has changed.
-func (r *workerList) note(w protocol.Worker, idle bool) (changed bool) {
+// note lists a worker for so long.
+func (r *workerList) note(w protocol.Worker, lasts time.Duration) *knownWorker {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	old := r.workers[w.Name]
-	changed = old == nil || w.Leaving || !maps.Equal(old.Serves, w.Serves) || !maps.Equal(old.Refuses, w.Refuses)
-	r.edited = r.edited || changed
-	if r.workers[w.Name] = (&knownWorker{Worker: w, seen: time.Now(), toldIdle: idle}); w.Leaving {
+	if old != nil && old.Seq > w.Seq {
+		return old
+	}
+	r.edited = r.edited || old == nil || w.Leaving || !maps.Equal(old.Serves, w.Serves) || !maps.Equal(old.Refuses, w.Refuses)
+	known := &knownWorker{Worker: w, seen: time.Now(), expires: time.Now().Add(lasts), told: w.Stamp}
+	if r.workers[w.Name] = known; w.Leaving {
 		delete(r.workers, w.Name)
 	}
-	return changed
+	return known
 }
 
-// age adds to each worker's silence, and drops those for which gone holds.
-func (r *workerList) age(by time.Duration, gone func(host string, pid int, silence time.Duration) bool) {
+// prune drops the workers that have expired or died. That decides nothing about their trials.
+func (r *workerList) prune(dead func(host string, pid int) bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for name, m := range r.workers {
-		if m.silence += by; gone(m.Host, m.PID, m.silence) {
+		if time.Now().After(m.expires) || dead(m.Host, m.PID) {
 			delete(r.workers, name)
 			r.edited = true
 		}
 	}
-}
-
-// capacity is how many trials of a queue could run at once, and whether any of those slots is free.
-func (r *workerList) capacity(queue string) (trials int, vacancy bool) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	for _, m := range r.workers {
-		trials += m.Serves[queue]
-		vacancy = vacancy || m.Serves[queue] > 0 && m.Busy < len(m.Devices)
-	}
-	return trials, vacancy
 }
 
 // size counts the workers and their slots.
@@ -110,18 +149,19 @@ func (c *Scheduler) WorkerNames() []string {
 	return slices.Sorted(maps.Keys(r.workers))
 }
 
-func (r *workerList) serves(worker, queue string) bool {
+func (r *workerList) serves(worker, workflow string) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return r.workers[worker] != nil && r.workers[worker].Serves[queue] > 0
+	return r.workers[worker] != nil && r.workers[worker].Serves[workflow] > 0
 }
 
 // AllToldIdle reports whether every worker has heard that there is no work.
 func (c *Scheduler) AllToldIdle() bool {
+	list, _ := c.list.current()
 	r := &c.workers
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return !slices.ContainsFunc(slices.Collect(maps.Values(r.workers)), func(m *knownWorker) bool { return !m.toldIdle })
+	return !slices.ContainsFunc(slices.Collect(maps.Values(r.workers)), func(m *knownWorker) bool { return !list.Idle || m.told != list.Stamp })
 }
 
 // save writes the list to the database, for status and the dashboard, if it has changed or always is set.
@@ -145,6 +185,13 @@ func (r *workerList) save(db *store.DB, always bool) error {
 // InProcess is the scheduler of the worker in the coordinator's own process. When that process is killed,
 // the next coordinator knows that this worker's trials went with it.
 type InProcess struct{ *Scheduler }
+
+// Announce implements protocol.Scheduler. Calls are cheap here.
+func (p InProcess) Announce(ctx context.Context, w protocol.Worker) (protocol.WorkList, error) {
+	list, err := p.Scheduler.Announce(ctx, w)
+	list.Pace = protocol.Pace{Gather: 100 * time.Millisecond, Quiet: time.Second}
+	return list, err
+}
 
 // Claim implements protocol.Scheduler.
 func (p InProcess) Claim(ctx context.Context, claim protocol.Claim) (protocol.Assignment, error) {

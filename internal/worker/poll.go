@@ -20,12 +20,31 @@ import (
 // recheckAfter is how soon a refused sweep is checked again. Meanwhile the data may have been copied, or a disk mounted.
 const recheckAfter = 15 * time.Second
 
-// sweepPoller checks that the worker can run a sweep, and then polls for its activities.
+// sweepPoller checks that the worker can run a sweep, and then claims its trials.
 type sweepPoller struct {
 	active   protocol.ActiveSweep
 	location string // of the checkpoints
 	stop     context.CancelFunc
 	state    atomic.Pointer[pollerState]
+
+	wanted  context.Context
+	ready   chan context.Context // gets one that lasts for as long as the sweep has trials to start
+	unready context.CancelFunc   // nil while it has none
+}
+
+func (s *sweepPoller) setReady(ready bool) {
+	if ready && s.unready == nil {
+		select {
+		case <-s.ready: // the last one was not used
+		default:
+		}
+		ctx, cancel := context.WithCancel(s.wanted)
+		s.unready = cancel
+		s.ready <- ctx
+	} else if !ready && s.unready != nil {
+		s.unready()
+		s.unready = nil
+	}
 }
 
 type pollerState struct {
@@ -52,10 +71,16 @@ func (w *worker) reconcile(ctx context.Context, list protocol.WorkList) error {
 			return err
 		}
 		wanted, stop := context.WithCancel(ctx)
-		s := &sweepPoller{active: active, location: location, stop: stop}
+		s := &sweepPoller{active: active, location: location, stop: stop, wanted: wanted, ready: make(chan context.Context, 1)}
 		s.state.Store(&pollerState{})
 		w.sweeps[active.Sweep] = s
 		w.tasks.Go(func() { w.serve(wanted, s, store) })
+	}
+	for name, s := range w.sweeps {
+		s.setReady(slices.Contains(list.Ready, name))
+	}
+	if len(list.Sweeps) > 0 {
+		w.startPolling()
 	}
 	return nil
 }
@@ -94,7 +119,7 @@ func (w *worker) serve(ctx context.Context, s *sweepPoller, store *checkpoints.S
 		}
 		if defined {
 			if sweep, err := w.runner.Accept(ctx, s.active, definition, store); err == nil {
-				w.poll(ctx, s, sweep)
+				w.offer(ctx, s, sweep)
 			} else if pause = recheckAfter; ctx.Err() == nil {
 				w.setState(s, pollerState{refusal: err.Error()})
 			}
@@ -118,31 +143,44 @@ func (w *worker) setState(s *sweepPoller, now pollerState) {
 // Without a checksum of ours, the SDK reads and hashes the whole binary before its first poll.
 var nameBinary = sync.OnceFunc(func() { sdk.SetBinaryChecksum("ablate") })
 
-// poll takes the sweep's activities until ctx ends, or Temporal turns the worker away.
-func (w *worker) poll(ctx context.Context, s *sweepPoller, sweep *activities.SweepRunner) {
+// offer has the sweep's trials claimed whenever it has any, until ctx ends.
+func (w *worker) offer(ctx context.Context, s *sweepPoller, sweep *activities.SweepRunner) {
+	w.setState(s, pollerState{capacity: sweep.Capacity()})
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case ready := <-s.ready:
+			sweep.Offer(ready)
+		}
+	}
+}
+
+// poll takes the worker's activities until ctx ends, or Temporal turns it away.
+func (w *worker) poll(ctx context.Context) {
 	nameBinary()
 	ctx, giveUp := context.WithCancel(ctx)
 	defer giveUp()
 	complain := func(err error) {
-		if ctx.Err() == nil {
-			w.Notify(fmt.Sprintf("asking Temporal for trials of %s: %v; trying again", s.active.Sweep, err))
+		if ctx.Err() == nil && !w.complained.Swap(true) {
+			w.Notify(fmt.Sprintf("asking Temporal for trials: %v; trying again", err))
 		}
 		giveUp()
 	}
-	poller := sdk.New(w.temporal, s.active.Queue, sdk.Options{
+	poller := sdk.New(w.temporal, protocol.WorkerQueue(w.runner.Name), sdk.Options{
 		Identity:                           w.runner.Name,
 		DisableWorkflowWorker:              true,
-		MaxConcurrentActivityExecutionSize: sweep.Capacity(),
-		MaxHeartbeatThrottleInterval:       protocol.Silence,
-		WorkerStopTimeout:                  time.Minute, // for trials to be handed back, and their activities to say so
+		MaxConcurrentActivityExecutionSize: 1 << 14, // slots are counted before there is an activity
+		MaxHeartbeatThrottleInterval:       time.Second,
+		WorkerStopTimeout:                  time.Second, // for the last activities to say how they ended
 		OnFatalError:                       complain,
 	})
-	poller.RegisterActivityWithOptions(sweep.RunTrial, activity.RegisterOptions{Name: protocol.Activity})
+	poller.RegisterActivityWithOptions(w.runner.RunTrial, activity.RegisterOptions{Name: protocol.Activity})
 	if err := poller.Start(); err != nil {
 		complain(err)
 		return
 	}
-	w.setState(s, pollerState{capacity: sweep.Capacity()})
+	w.complained.Store(false)
 	<-ctx.Done()
 	poller.Stop()
 }

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"go.temporal.io/sdk/client"
@@ -22,6 +23,7 @@ import (
 	"ablate/internal/protocol"
 	"ablate/internal/slots"
 	"ablate/internal/slurm"
+	"ablate/internal/wait"
 	"ablate/sweeps"
 )
 
@@ -37,9 +39,8 @@ type Options struct {
 	ExitWhenAway time.Duration // without the coordinator; 0 waits for ever
 	InRun        bool          // this process is a `run` that follows another coordinator
 
-	Local   bool            // the scheduler is in this process
-	Changed <-chan struct{} // if set, says when to ask for work at once
-	Notify  func(string)    // takes notices for the user; it is called from many goroutines
+	Local  bool         // the scheduler is in this process
+	Notify func(string) // takes notices for the user; it is called from many goroutines
 
 	store *checkpoints.Store // if set, it stands in for the one that the coordinator names
 }
@@ -51,7 +52,10 @@ type worker struct {
 	sweeps       map[string]*sweepPoller // by name
 	stores       map[string]*checkpoints.Store
 	stateChanged chan struct{}
-	tasks        sync.WaitGroup // one for each sweep's poller
+	tasks        sync.WaitGroup // one for each sweep, and one for Temporal
+	startPolling func()
+	complained   atomic.Bool // of Temporal
+	announced    int
 	away         bool
 	heard        time.Time // when the coordinator last answered
 }
@@ -118,20 +122,26 @@ func (o Options) work(ctx context.Context, temporal client.Client, scheduler pro
 		devices := w.runner.Slots.Devices()
 		w.Notify(fmt.Sprintf("worker %s offers %d slot(s) on %s", w.runner.Name, len(devices), strings.Join(slices.Compact(slices.Sorted(slices.Values(devices))), ", ")))
 	}
+	polling, stopPolling := context.WithCancel(context.WithoutCancel(ctx))
+	defer stopPolling()
+	w.startPolling = sync.OnceFunc(func() {
+		w.tasks.Go(func() {
+			for w.poll(polling); wait.Sleep(polling, time.Second, nil); w.poll(polling) {
+			}
+		})
+	})
 	err = w.follow(ctx)
 	if err == nil && errors.Is(context.Cause(ctx), errLostGPU) {
 		err = errLostGPU
 	}
 	drain(nil)
-	return errors.Join(err, w.leave())
+	return errors.Join(err, w.leave(stopPolling))
 }
 
 // follow announces the worker, and keeps its sweeps in step with the scheduler's.
 func (w *worker) follow(ctx context.Context) error {
-	for ticks := time.Tick(protocol.Silence * 2 / 3); ; {
-		call, cancel := context.WithTimeout(ctx, protocol.CallLimit)
-		list, err := w.runner.Scheduler.Announce(call, w.describe())
-		cancel()
+	for stamp := ""; ; {
+		list, err := w.announce(ctx, stamp)
 		switch {
 		case ctx.Err() != nil:
 			return nil
@@ -151,26 +161,54 @@ func (w *worker) follow(ctx context.Context) error {
 			if w.heard = time.Now(); w.away {
 				w.Notify("the coordinator is back")
 			}
+			w.runner.Pace.Store(&list.Pace)
 			if err := w.reconcile(ctx, list); err != nil {
 				return err
 			}
 		}
-		w.away = err != nil
+		if w.away = err != nil; !w.away && list.Stamp != stamp {
+			w.runner.Probe()
+		}
+		if stamp = list.Stamp; w.away || w.ExitWhenIdle && list.Idle {
+			stamp = "" // so that the next answer comes at once
+			wait.Sleep(ctx, 500*time.Millisecond, nil)
+		}
+	}
+}
+
+// announce waits for a list with another stamp. It starts again whenever the worker has news of its own.
+func (w *worker) announce(ctx context.Context, stamp string) (protocol.WorkList, error) {
+	for {
+		call, cancel := context.WithTimeout(ctx, protocol.LongestHold+protocol.CallLimit)
+		news := make(chan bool)
 		select {
-		case <-ctx.Done():
-			return nil
-		case <-ticks:
-		case <-w.Changed:
 		case <-w.stateChanged:
+		default:
+		}
+		go func() {
+			select {
+			case <-w.stateChanged:
+				cancel()
+				news <- true
+			case <-call.Done():
+				news <- false
+			}
+		}()
+		self := w.describe()
+		self.Stamp = stamp
+		list, err := w.runner.Scheduler.Announce(call, self)
+		if cancel(); !<-news {
+			return list, err
 		}
 	}
 }
 
 func (w *worker) describe() protocol.Worker {
 	r := w.runner
+	w.announced++
 	self := protocol.Worker{
 		Name: r.Name, Host: r.Host, PID: r.PID, Protocol: protocol.Version,
-		Devices: r.Slots.Devices(), Busy: r.Slots.Busy(), Serves: map[string]int{}, Refuses: map[string]string{},
+		Devices: r.Slots.Devices(), Seq: w.announced, Serves: map[string]int{}, Refuses: map[string]string{},
 	}
 	for _, workload := range w.Workloads {
 		self.Version = strings.TrimSpace(self.Version + " " + workload.Version())
@@ -179,18 +217,19 @@ func (w *worker) describe() protocol.Worker {
 		if state := s.state.Load(); state.refusal != "" {
 			self.Refuses[name] = state.refusal
 		} else if state.capacity > 0 {
-			self.Serves[s.active.Queue] = state.capacity
+			self.Serves[s.active.Workflow] = state.capacity
 		}
 	}
 	return self
 }
 
 // leave hands the trials back and says goodbye.
-func (w *worker) leave() (err error) {
+func (w *worker) leave(stopPolling func()) (err error) {
 	if busy := w.runner.Slots.Busy(); busy > 0 && !w.Local {
 		w.Notify("checkpointing the trials and handing them back")
 	}
 	w.runner.Wait()
+	stopPolling()
 	clear(w.sweeps)
 	goodbye := w.describe()
 	goodbye.Leaving = true

@@ -54,6 +54,23 @@ func (db *DB) RunningAttempts(ctx context.Context) ([]Attempt, error) {
 	return all(db.query(ctx), (*Attempt).fields, selectRunning+`ORDER BY a.worker`)
 }
 
+// RunningTrial is a running attempt, with what tells it from others.
+type RunningTrial struct {
+	ID, Title, Params, Worker, Claim string
+	Number                           int
+	Seed                             int64
+	Started                          time.Time
+}
+
+// RunningTrials lists the attempts that a sweep has started and that have not ended.
+func (db *DB) RunningTrials(ctx context.Context, sweep SweepRow) ([]RunningTrial, error) {
+	return all(db.query(ctx), func(t *RunningTrial) []any {
+		return []any{&t.ID, &t.Title, &t.Params, &t.Worker, &t.Claim, &t.Number, &t.Seed, &t.Started}
+	}, `SELECT t.id, m.title, t.params, a.worker, a.claim, a.number, t.seed, a.started FROM attempts a INDEXED BY attempts_running
+		CROSS JOIN sweep_trials m ON m.sweep = ? AND m.trial = a.trial JOIN trials t ON t.key = a.trial
+		WHERE a.outcome IS NULL AND a.sweep = ?`, sweep.Key, sweep.Name)
+}
+
 // RunningOn lists the attempts that are running on a host.
 func (tx *Tx) RunningOn(host string) ([]Attempt, error) {
 	return all(tx.query, (*Attempt).fields, selectRunning+`AND a.host = ?`, host)
