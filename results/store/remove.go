@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/mattn/go-sqlite3"
 )
@@ -18,7 +19,11 @@ const removed = `id >= '-' AND id < '.'`
 const unused = `NOT EXISTS (SELECT 1 FROM sweep_trials WHERE trial = key)
 	AND NOT EXISTS (SELECT 1 FROM replaced_trials WHERE trial = key)`
 
-const mostRows = 1 << 20 // in one transaction
+const (
+	fewestRows, mostRows = 16, 1 << 20 // in one transaction
+	// turn is about how long one lasts while trials run, whose commits have to wait for it.
+	turn = 10 * time.Millisecond
+)
 
 // Detach takes as many trials out of a sweep as there is room for, and deletes the sweep with its last one. It counts
 // those that no other sweep has, and leaves them to Purge.
@@ -26,6 +31,9 @@ func (db *DB) Detach(sweep int64) (trials int, gone bool, err error) {
 	// This adds rows of garbage, so the database must have room to grow beside the journal.
 	most := int(min(mostRows, max(1, Room(db.writer.dir)>>14)))
 	err = db.squeeze(&most, func(tx *Tx) error {
+		if tx.anyRunning() {
+			most = min(most, 200)
+		}
 		keys, err := all(tx.query, one[int64], `SELECT trial FROM sweep_trials WHERE sweep = ?1
 			UNION ALL SELECT trial FROM replaced_trials WHERE sweep = ?1 LIMIT ?2`, sweep, most)
 		if err != nil {
@@ -97,18 +105,38 @@ func (db *DB) Purge(ctx context.Context) error {
 
 // repeat runs step until it handles fewer rows than most, which means that none is left.
 func (db *DB) repeat(ctx context.Context, step func(tx *Tx, most int) (int, error)) error {
-	for most := mostRows; ctx.Err() == nil; {
+	for most := fewestRows; ctx.Err() == nil; {
 		var done int
+		var took time.Duration
+		var shared bool
+		asked, began := most, time.Now()
 		err := db.squeeze(&most, func(tx *Tx) (err error) {
+			began := time.Now()
 			done, err = step(tx, most)
+			took, shared = time.Since(began), tx.anyRunning()
 			return err
 		})
 		if err != nil || done < most {
 			return err
 		}
-		most = min(mostRows, most+most/8+1)
+		switch {
+		case most < asked: // the disk is nearly full
+			most += most/8 + 1
+		case shared && took > turn:
+			most = max(min(most, fewestRows), most/2)
+		case !shared || took < turn/2:
+			most = min(mostRows, 2*most)
+		}
+		if shared { // SQLite has no queue of writers: one that waits looks again after about as long as it has waited
+			time.Sleep(min(time.Since(began), time.Second) + turn)
+		}
 	}
 	return ctx.Err()
+}
+
+func (tx *Tx) anyRunning() bool {
+	running, _ := single(tx.query, one[bool], `SELECT 1 FROM attempts WHERE outcome IS NULL LIMIT 1`) // it only sets the pace
+	return running
 }
 
 // squeeze runs an update, and again with a smaller most for as long as the disk has no room for it.
