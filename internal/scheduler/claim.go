@@ -19,6 +19,9 @@ func (c *Scheduler) Claim(ctx context.Context, claim protocol.Claim) (protocol.A
 
 // claim waits for the sweep's workflow, unless there is no trial for that to take.
 func (c *Scheduler) claim(ctx context.Context, claim protocol.Claim, inCoordinator bool) (assignment protocol.Assignment, err error) {
+	// No attempt may begin once the worker has stopped waiting for it.
+	ctx, cancel := context.WithTimeout(ctx, protocol.CallLimit*2/3)
+	defer cancel()
 	workers, slots := c.workers.size()
 	demands, err := c.Demands(ctx, slots+1)
 	if err != nil {
@@ -27,13 +30,9 @@ func (c *Scheduler) claim(ctx context.Context, claim protocol.Claim, inCoordinat
 	claim.PID = c.visible(claim.Host, claim.PID)
 	// Without mayBegin it only answers a claim that is repeated.
 	answer := func(mayBegin bool) {
-		err = c.DB.Update(func(tx *store.Tx) error {
-			s, err := c.sweep(tx, claim.Sweep)
-			if s == nil || err != nil {
-				return err
-			}
+		err = c.updateDrawing(ctx, claim.Sweep, func(tx *store.Tx, s *sweep) error {
 			trial, ok, err := tx.Claimed(claim.Worker, claim.Key)
-			if err == nil && !ok && mayBegin {
+			if err == nil && !ok && mayBegin && ctx.Err() == nil {
 				trial, ok, err = c.begin(tx, s, claim, inCoordinator)
 			}
 			if ok && err == nil {

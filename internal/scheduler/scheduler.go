@@ -43,6 +43,7 @@ type Scheduler struct {
 	wake      chan struct{}
 	workflows sync.Map // a *sweepWorkflow for each id that is in use
 	started   sync.Map // the ids of all that this process has started
+	proposing sync.Mutex
 	warnings  warnings
 }
 

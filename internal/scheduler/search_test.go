@@ -89,3 +89,17 @@ parameters: {x: [0.3, 0.31, 0.32, 0.33, 0.9]}`)
 	b.expect("the worst", b.query(`SELECT state || step FROM results WHERE params ->> 'x' = 0.9 ORDER BY seed`), "stopped1 stopped0")
 	b.expect("the best", b.query(`SELECT state || step FROM results WHERE params ->> 'x' = 0.3 ORDER BY seed`), "done3 done3")
 }
+
+func TestNoProposalIsMadeWithinAnUpdate(t *testing.T) {
+	b := newBench(t)
+	b.submit("s", program+"method: bayes\nrun_cap: 30\nmetric: {name: loss}\nparameters: {x: {min: 0.0, max: 1.0}}")
+	for range 20 {
+		a := b.start("s")
+		a.report(1, "loss", 1)
+		a.end(protocol.Done)
+	}
+	const trials = `SELECT count(*) FROM trials`
+	b.expect("trials once the last has ended", b.query(trials), "20") // so its commit drew none
+	b.start("s")
+	b.expect("trials after a claim", b.query(trials), "21")
+}

@@ -18,6 +18,8 @@ type sweep struct {
 	size      int              // its trials, if it has a searcher
 	commit    string           // of its snapshot
 	rollbacks int
+	shared    bool     // other updates wait for those of this sweep
+	proposal  proposal // one that was postponed
 }
 
 // sweep gives nil if there is none of that name.
@@ -35,7 +37,7 @@ func (c *Scheduler) sweep(tx *store.Tx, name string) (*sweep, error) {
 		if s, err = openSweep(tx, c.Workloads, row); err != nil {
 			return nil, err
 		}
-		c.open[name] = s
+		c.open[name], s.shared = s, true
 	}
 	s.SweepRow = row
 	return s, nil
@@ -134,6 +136,8 @@ func (s *sweep) next(tx *store.Tx, host string) (store.SweepTrial, bool, error) 
 			}
 			if !s.Drawing {
 				return waiting.least, false, s.settle(tx)
+			} else if s.postpones() {
+				return waiting.least, false, nil
 			}
 			err = s.draw(tx)
 		}
@@ -157,6 +161,8 @@ func (s *sweep) settle(tx *store.Tx) error {
 		}
 		if !s.Drawing || s.State != store.SweepActive {
 			return tx.Settle(s.Key)
+		} else if s.postpones() { // to the next claim
+			return nil
 		}
 		if err := s.draw(tx); err != nil {
 			return err
