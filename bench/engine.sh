@@ -49,7 +49,7 @@ for server in ${SERVERS:-embedded postgres relayed}; do
 	esac
 	[ "$server" = embedded ] || [ -n "${TEMPORAL_ADDRESS-}" ] || start_temporal >"$scratch/log" 2>&1
 	# shellcheck disable=SC2086
-	[ "$parts" = peers ] || engine-bench "${flags[@]}" "$ablate" ${parts/peers/} | awk -F '\t' '{ printf "  %-52s %s\n", $1, $2; fflush() }'
+	[ "$parts" = peers ] || engine-bench "${flags[@]}" "$ablate" ${parts/peers/}
 done
 if [[ $parts = *peers* ]]; then
 	for peer in ray optuna; do

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"syscall"
 	"time"
 
@@ -16,7 +17,7 @@ import (
 // as it would in a batch job.
 
 const (
-	longestPause = 30 * time.Second // between looks, each of which goes through /proc
+	longestPause = 30 * time.Second // between looks
 	// A thread other than the main one may be listening for those answers, and is left alone unless all is silent.
 	listenerSilence = 5 * time.Minute
 )
@@ -47,17 +48,8 @@ func (p *Process) waitingThread(anyThread bool) int {
 	if err != nil {
 		return 0
 	}
-	isInput := func(pid string, descriptor int) bool {
-		// Unlike a stat, reading the link cannot hang on another process's file system.
-		target, _ := os.Readlink(fmt.Sprintf("/proc/%s/fd/%d", pid, descriptor))
-		return target == fmt.Sprintf("pipe:[%d]", input.Sys().(*syscall.Stat_t).Ino)
-	}
-	entries, _ := os.ReadDir("/proc")
-	for _, entry := range entries {
-		pid := entry.Name()
-		if pid[0] > '9' || !isInput(pid, 0) {
-			continue
-		}
+	pipe := fmt.Sprintf("pipe:[%d]", input.Sys().(*syscall.Stat_t).Ino)
+	for _, pid := range readersOf(pipe) {
 		if name, _ := os.ReadFile("/proc/" + pid + "/comm"); slices.Contains(forwarders, strings.TrimSpace(string(name))) {
 			continue
 		}
@@ -69,13 +61,43 @@ func (p *Process) waitingThread(anyThread bool) int {
 			var call, descriptor int
 			state, _ := os.ReadFile("/proc/" + pid + "/task/" + thread.Name() + "/syscall")
 			if _, err := fmt.Sscanf(string(state), "%d %v", &call, &descriptor); err == nil &&
-				(call == unix.SYS_READ || call == unix.SYS_READV || call == unix.SYS_SPLICE) && isInput(pid, descriptor) {
+				(call == unix.SYS_READ || call == unix.SYS_READV || call == unix.SYS_SPLICE) && fileOf(pid, descriptor) == pipe {
 				id, _ := strconv.Atoi(thread.Name())
 				return id
 			}
 		}
 	}
 	return 0
+}
+
+// fileOf reads a link. Unlike a stat, that cannot hang on another process's file system.
+func fileOf(pid string, descriptor int) string {
+	target, _ := os.Readlink(fmt.Sprintf("/proc/%s/fd/%d", pid, descriptor))
+	return target
+}
+
+// inputs lists the machine's processes by their input. A worker's trials share it, since each pass through /proc meets them all.
+var inputs struct {
+	sync.Mutex
+	readers map[string][]string
+	listed  time.Time
+}
+
+func readersOf(input string) []string {
+	inputs.Lock()
+	defer inputs.Unlock()
+	if time.Since(inputs.listed) > firstLook/2 {
+		inputs.readers = map[string][]string{}
+		entries, _ := os.ReadDir("/proc")
+		for _, entry := range entries {
+			if pid := entry.Name(); pid[0] <= '9' {
+				file := fileOf(pid, 0)
+				inputs.readers[file] = append(inputs.readers[file], pid)
+			}
+		}
+		inputs.listed = time.Now()
+	}
+	return inputs.readers[input]
 }
 
 // endInput closes the program's input for a moment. Its output is full meanwhile, so that it cannot report a

@@ -75,7 +75,7 @@ func await(what string, done func() bool) {
 }
 
 func row(name, format string, args ...any) {
-	fmt.Printf("%s\t%s\n", name, fmt.Sprintf(format, args...))
+	fmt.Printf("  %-52s %s\n", name, fmt.Sprintf(format, args...))
 }
 
 // rig is a new home with `ablate serve`.
@@ -175,7 +175,7 @@ func (r *rig) callsADay() func() float64 {
 func busy(r *rig) {
 	workers := r.startWorkers(8, 32)
 	began := time.Now()
-	r.submit(r.home, `[bash, -c, 'while :; do echo "ablate: {\"t\": $EPOCHREALTIME}"; read -t 1; done', "${args}"]`, 256, "--detach")
+	r.submit(r.home, `[bash, -c, 'exec 9<> <(:); while :; do echo "ablate: {\"t\": $EPOCHREALTIME}"; read -t 1 -u 9; done', "${args}"]`, 256, "--detach")
 	await("the trials", func() bool { return r.number(`SELECT count(*) FROM summaries`) == 256 })
 	last := r.number(`SELECT max(value) FROM points WHERE (trial, step) IN (SELECT trial, min(step) FROM points GROUP BY trial)`)
 	row("8 workers x 32 slots: all running after", "%.1f s", last-float64(began.UnixMilli())/1000)
