@@ -14,6 +14,7 @@ from typing import Callable
 parser = argparse.ArgumentParser()
 parser.add_argument("--logger", choices=["wandb", "tensorboard", "lightning"])
 parser.add_argument("--values", type=int, help="in each step")
+parser.add_argument("--clock", choices=["perf_counter", "thread_time"], default="perf_counter", help="thread_time for a busy machine")
 parser.add_argument("--rounds", type=int, default=60)
 args = parser.parse_args()
 names = [f"metric{i}" for i in range(args.values)]
@@ -39,7 +40,7 @@ else:
     logger, recorded = CSVLogger("logs"), CSVLogger.log_metrics
     call = lambda log, step: log(logger, dict.fromkeys(names, step / 7), step)
 
-steps, work = 0, 20_000
+steps, work, clock = 0, 20_000, getattr(time, args.clock)
 
 
 def seconds(log: Callable) -> float:
@@ -47,14 +48,14 @@ def seconds(log: Callable) -> float:
     global steps
     if args.logger == "tensorboard":
         FileWriter.add_summary = add_summary if log is recorded else add_summary.__wrapped__
-    began = time.perf_counter()
+    began = clock()
     for _ in range(100 // args.values):
         sum(range(work))
         call(log, steps := steps + 1)
-    return time.perf_counter() - began
+    return clock() - began
 
 
-for _ in range(10):
+for _ in range(5):
     work = max(1, int(work * 0.1 / seconds(recorded.__wrapped__)))
 pairs = [(seconds(recorded.__wrapped__), seconds(recorded)) for _ in range(args.rounds)]
 slower = statistics.median(100 * (on / off - 1) for off, on in pairs)
