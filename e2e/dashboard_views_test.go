@@ -269,7 +269,7 @@ func keepsThePlace(v tour) {
 	v.press(".baseline", kb.Enter)
 	v.await(`all(".groups").length + " " +`+rowIDs, "1 "+before)
 	v.press(".pick input", " ")
-	v.await(`all(".pick :checked").length`, "7")
+	v.await(`all(".chart:first-child .series").length`, "7")
 	before = v.value(colours)
 	v.filter("seed=2")
 	v.awaitText("Only trials with seed=2")
