@@ -11,7 +11,6 @@ parameters:
   curriculum: constant
   width: 32
   lr: 0.002
-  epochs: 4
+  epochs: 2
   epoch_steps: 1000
-  validate_every: 2000
   validation_size: 32
