@@ -20,8 +20,8 @@ func TestPlace(t *testing.T) {
 		"a1 a2 a3 b1 a1 a2 a3 b2":          "1 2 3 1 4 5 6 2",
 		"a1 a2 a3 b3 a1 a2 a3 b3 c3":       "1 2 3 3 4 5 6 6 6",
 		"a1 a2 a1 a-1 a-1":                 "1 2 3 4 5",
-		"a1 a2 a3 a4 a1 a5 a2 a1 a6":       "1 2 3 4 5 [{a 4 4}]5 2 1 6", // ranks that drift apart
-		"a100 a200 a1 a300 a400 a2 a500":   "100 200 201 [{a 200 200}]300 400 2 500",
+		"a1 a2 a3 a4 a1 a5 a2 a1 a6":       "1 2 3 4 5 [{a 4 4 false}]5 2 1 6", // ranks that drift apart
+		"a100 a200 a1 a300 a400 a2 a500":   "100 200 201 [{a 200 200 false}]300 400 2 500",
 		"a1 a2 a3 a4 a5 a1 a2 a3 a4 a6 a7": "1 2 3 4 5 6 7 8 9 11 12",
 	} {
 		var c Counters
