@@ -32,9 +32,9 @@ linters:
         workflows: # are replayed, so they do no I/O
           files: ["${config-path}/workflows/**", "!$test"]
           list-mode: strict
-          allow: [cmp, errors, fmt, slices, strings, time, go.temporal.io/api, go.temporal.io/sdk/temporal, go.temporal.io/sdk/workflow, ablate/internal/protocol]
+          allow: [cmp, errors, fmt, maps, slices, strings, time, go.temporal.io/api, go.temporal.io/sdk/temporal, go.temporal.io/sdk/workflow, ablate/internal/protocol]
         sql:
-          files: ["!${config-path}/results/store/**", "!$test"]
+          files: ["!${config-path}/results/store/**", "!${config-path}/bench/**", "!$test"]
           deny:
             - { pkg: database/sql, desc: &sql all SQL is in results/store }
             - { pkg: github.com/mattn/go-sqlite3, desc: *sql }

@@ -145,7 +145,7 @@ func TestHomesShareABucket(t *testing.T) {
 	// An upload as a killed worker leaves it.
 	stranger := p.withHome(filepath.Join(t.TempDir(), "home"))
 	stranger.run("run", "s.yaml", "--checkpoints", "s3://bucket/other?"+query)
-	shelf, err := home.Home(stranger.home).OpenCheckpoints(t.Context())
+	stored, err := home.Home(stranger.home).OpenCheckpoints(t.Context())
 	check(t, err)
 	db, err := home.Home(stranger.home).ReadResults()
 	check(t, err)
@@ -153,11 +153,11 @@ func TestHomesShareABucket(t *testing.T) {
 	check(t, errors.Join(err, db.Close()))
 	key := checkpoints.Key(stranger.trials("s")[0].ID, 1, "killed", 9, 9)
 	succeeds(http.MethodPost, endpoint+"/bucket/other/"+claim.Folder+"/"+key+"?uploads")
-	if keys, err := shelf.List(t.Context(), ""); !slices.Contains(keys, key+".partial") {
+	if keys, err := stored.List(t.Context(), ""); !slices.Contains(keys, key+".partial") {
 		t.Fatalf("it is not among %v, %v", keys, err)
 	}
 	stranger.run("rm", "s")
-	if keys, err := shelf.List(t.Context(), ""); len(keys) > 0 || err != nil {
+	if keys, err := stored.List(t.Context(), ""); len(keys) > 0 || err != nil {
 		t.Errorf("rm left %v, %v", keys, err)
 	}
 }

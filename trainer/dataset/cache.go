@@ -32,9 +32,9 @@ func CacheIn(folder string) (Cache, error) {
 	return Cache{folder, bytes}, err
 }
 
-// shelf is one sparse file of equal slots, each followed by its checksum. Whoever fills a slot writes
+// slotFile is one sparse file of equal slots, each followed by its checksum. Whoever fills a slot writes
 // the same bytes, so processes need no lock, and a torn or unwritten slot just fails its check.
-type shelf struct {
+type slotFile struct {
 	file      *os.File
 	slotBytes int
 	slots     int64 // only the first so many are cached; all are drawn equally often, so no others would do better
@@ -43,9 +43,9 @@ type shelf struct {
 
 const shelfSuffix = ".decoded"
 
-// shelf opens the shelf for what key describes. A trial has three, so each gets up to a third of the room.
-func (c Cache) shelf(key string, slotBytes int, slots int64) *shelf {
-	s := &shelf{slotBytes: slotBytes}
+// slotFile opens the slotFile for what key describes. A trial has three, so each gets up to a third of the room.
+func (c Cache) slotFile(key string, slotBytes int, slots int64) *slotFile {
+	s := &slotFile{slotBytes: slotBytes}
 	s.buffers.New = func() any { return new(make([]byte, slotBytes+crc32.Size)) }
 	var disk unix.Statfs_t
 	if c.Folder == "" || slots == 0 || os.MkdirAll(c.Folder, 0o700) != nil || unix.Statfs(c.Folder, &disk) != nil {
@@ -72,27 +72,27 @@ func (c Cache) shelf(key string, slotBytes int, slots int64) *shelf {
 	return s
 }
 
-// evict removes the shelves opened longest ago until the rest fit. A trial that has one open keeps using it.
+// evict removes the slotFiles opened longest ago until the rest fit. A trial that has one open keeps using it.
 func (c Cache) evict() {
 	entries, _ := os.ReadDir(c.Folder)
-	var shelves []fs.FileInfo
+	var slotFiles []fs.FileInfo
 	for _, entry := range entries {
 		if info, err := entry.Info(); err == nil && filepath.Ext(entry.Name()) == shelfSuffix {
-			shelves = append(shelves, info)
+			slotFiles = append(slotFiles, info)
 		}
 	}
-	slices.SortFunc(shelves, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
+	slices.SortFunc(slotFiles, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
 	var total int64
-	for _, info := range shelves {
+	for _, info := range slotFiles {
 		if total += info.Size(); total > c.Bytes {
 			_ = os.Remove(filepath.Join(c.Folder, info.Name()))
 		}
 	}
 }
 
-func (s *shelf) stride() int64 { return int64(s.slotBytes + crc32.Size) }
+func (s *slotFile) stride() int64 { return int64(s.slotBytes + crc32.Size) }
 
-func (s *shelf) holds(slot int64) bool { return slot < s.slots }
+func (s *slotFile) holds(slot int64) bool { return slot < s.slots }
 
 var castagnoli = sync.OnceValue(func() *crc32.Table { return crc32.MakeTable(crc32.Castagnoli) })
 
@@ -102,7 +102,7 @@ func checksum(slot int64, content []byte) uint32 {
 }
 
 // get calls use with a slot's content, if it is there.
-func (s *shelf) get(slot int64, use func(content []byte)) bool {
+func (s *slotFile) get(slot int64, use func(content []byte)) bool {
 	if !s.holds(slot) {
 		return false
 	}
@@ -116,7 +116,7 @@ func (s *shelf) get(slot int64, use func(content []byte)) bool {
 	return true
 }
 
-func (s *shelf) put(slot int64, content []byte) {
+func (s *slotFile) put(slot int64, content []byte) {
 	if !s.holds(slot) {
 		return
 	}
@@ -127,7 +127,7 @@ func (s *shelf) put(slot int64, content []byte) {
 	_, _ = s.file.WriteAt(*buffer, slot*s.stride())
 }
 
-func (s *shelf) close() {
+func (s *slotFile) close() {
 	if s.file != nil {
 		_ = s.file.Close()
 	}

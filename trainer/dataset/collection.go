@@ -74,23 +74,23 @@ func (f *located) read(decode func(path string) error) error {
 // pictures gives a set's items at one size.
 type pictures struct {
 	collection
-	side  int
-	shelf *shelf
+	side     int
+	slotFile *slotFile
 }
 
 func newPictures(c collection, side int, cache Cache) *pictures {
-	return &pictures{c, side, cache.shelf(c.key, 3*side*side, int64(c.size()))}
+	return &pictures{c, side, cache.slotFile(c.key, 3*side*side, int64(c.size()))}
 }
 
 func (p *pictures) read(dst []float32, item int) error {
-	if p.shelf.get(int64(item), func(pixels []byte) { media.Levels(dst, pixels) }) {
+	if p.slotFile.get(int64(item), func(pixels []byte) { media.Levels(dst, pixels) }) {
 		return nil
 	}
 	pixels, err := p.decode(item)
 	if err != nil {
 		return err
 	}
-	p.shelf.put(int64(item), pixels)
+	p.slotFile.put(int64(item), pixels)
 	media.Levels(dst, pixels)
 	return nil
 }

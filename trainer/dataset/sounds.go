@@ -14,11 +14,11 @@ const blockSamples = 4096
 // sounds gives cuts of a set's items, decoding no more of a file than the cut needs.
 type sounds struct {
 	collection
-	cut   int // samples
-	make  func([]float32, *rand.Rand)
-	block int64
-	first []int64 // each item's first slot
-	shelf *shelf
+	cut      int // samples
+	make     func([]float32, *rand.Rand)
+	block    int64
+	first    []int64 // each item's first slot
+	slotFile *slotFile
 }
 
 func newSounds(c collection, cut int, cache Cache, synthesise func([]float32, *rand.Rand)) *sounds {
@@ -32,7 +32,7 @@ func newSounds(c collection, cut int, cache Cache, synthesise func([]float32, *r
 			slots += (s.length(item) + s.block - 1) / s.block
 		}
 	}
-	s.shelf = cache.shelf(c.key, 4*int(s.block), slots)
+	s.slotFile = cache.slotFile(c.key, 4*int(s.block), slots)
 	return s
 }
 
@@ -70,7 +70,7 @@ func (s *sounds) read(dst []float32, item int, offset int64) error {
 	end := min(offset+int64(len(dst)), s.length(item))
 	clear(dst[end-offset:])
 	first, last := offset/s.block, (end-1)/s.block
-	if s.plain(item) || !s.shelf.holds(s.first[item]+last) {
+	if s.plain(item) || !s.slotFile.holds(s.first[item]+last) {
 		return s.decode(dst[:end-offset], item, offset)
 	}
 	// take copies what the cut has of samples that start at a block.
@@ -78,7 +78,7 @@ func (s *sounds) read(dst []float32, item int, offset int64) error {
 		start := block * s.block
 		copy(dst[max(start-offset, 0):end-offset], samples[max(offset-start, 0):])
 	}
-	for first <= last && s.shelf.get(s.first[item]+first, func(content []byte) { take(first, asSamples(content)) }) {
+	for first <= last && s.slotFile.get(s.first[item]+first, func(content []byte) { take(first, asSamples(content)) }) {
 		first++
 	}
 	if first > last {
@@ -90,7 +90,7 @@ func (s *sounds) read(dst []float32, item int, offset int64) error {
 	}
 	take(first, rest)
 	for ; first <= last; first, rest = first+1, rest[s.block:] {
-		s.shelf.put(s.first[item]+first, asBytes(rest[:s.block]))
+		s.slotFile.put(s.first[item]+first, asBytes(rest[:s.block]))
 	}
 	return nil
 }

@@ -41,9 +41,9 @@ func Open(m *Manifest, c params.Config, cache Cache) *Source {
 
 // Close releases the cache.
 func (s *Source) Close() {
-	s.secrets.shelf.close()
-	s.covers.shelf.close()
-	s.response.shelf.close()
+	s.secrets.slotFile.close()
+	s.covers.slotFile.close()
+	s.response.slotFile.close()
 }
 
 // HasRooms reports whether validation pairs come with a Response.

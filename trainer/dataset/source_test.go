@@ -150,10 +150,10 @@ func TestCacheServesLaterTrialsAndEvictsOldData(t *testing.T) {
 		t.Errorf("a later trial went to the file: %v", err)
 	}
 	for n := range 6 {
-		cache.shelf(fmt.Sprint(n), 1000, 1000).close()
+		cache.slotFile(fmt.Sprint(n), 1000, 1000).close()
 	}
 	if left := must(os.ReadDir(cache.Folder)); len(left) != 3 {
-		t.Errorf("%d shelves are left, and 3 fit", len(left))
+		t.Errorf("%d slotFiles are left, and 3 fit", len(left))
 	}
 }
 
