@@ -37,11 +37,11 @@ func (a *archiver) Keep(ctx context.Context, f protocol.Files) error {
 func (a *archiver) archive(ctx context.Context, f protocol.Files) error {
 	running, err := a.c.DB.RunningAttempts(ctx)
 	if !slices.ContainsFunc(running, func(r store.Attempt) bool {
-		return r.ID == f.Trial && r.Number == f.Attempt && r.Folder != "" && r.Folder == f.Folder && f.Archive == checkpoints.FilesKey(r.ID, r.Number-1, r.Claim)
+		return r.ID == f.Trial && r.Number == f.Attempt && f.Archive == checkpoints.FilesKey(r.ID, r.Number-1, r.Claim)
 	}) {
 		return err
 	}
-	if trial, err := a.c.DB.FindTrial(ctx, f.Trial); err != nil || trial.Archive != "" {
+	if trial, err := a.c.DB.FindTrial(ctx, f.Trial); err != nil || trial.Archive != "" || f.Folder == "" || trial.Folder != f.Folder {
 		return err
 	}
 	return files.Archive(ctx, a.c.Home, a.c.Workloads, a.c.checkpoints, f, func(f protocol.Files) error { return a.Scheduler.Keep(ctx, f) })
