@@ -4,6 +4,9 @@ package kernels
 
 import "golang.org/x/sys/cpu"
 
+// withoutDenormals is MXCSR with all exceptions masked, flush-to-zero and denormals-are-zero.
+const withoutDenormals = 0x1f80 | 0x8000 | 0x40
+
 func assembled() (sets []*Set) {
 	if !cpu.X86.HasAVX2 || !cpu.X86.HasFMA {
 		return nil

@@ -1,5 +1,7 @@
-//go:build !amd64 || purego
+//go:build !(amd64 || arm64) || purego
 
 package kernels
+
+const withoutDenormals = 0
 
 func assembled() []*Set { return nil }

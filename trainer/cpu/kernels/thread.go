@@ -11,8 +11,7 @@ type Thread struct {
 
 // NewThread returns the state for one goroutine.
 func (s *Set) NewThread() *Thread {
-	const masked, flushToZero, denormalsAreZero = 0x1f80, 0x8000, 0x40 // bits of MXCSR
-	return &Thread{set: s, mode: masked | flushToZero | denormalsAreZero}
+	return &Thread{set: s, mode: withoutDenormals}
 }
 
 // Enter makes denormal numbers count as 0 until Leave. They appear late in training, as Adam's moments

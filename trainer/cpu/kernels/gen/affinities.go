@@ -13,8 +13,7 @@ func affinities() {
 	function("affinities", "(dst, x, y *float64, rows, width int)")
 	dst, x, y, width := argument("dst"), argument("x"), argument("y"), argument("width")
 	repeat(slot("rows"), func() {
-		centre, offset, next := vector(), copyOf(U32(0)), newLabel()
-		VBROADCASTSD(at(x), centre)
+		offset, centre, next := copyOf(U32(0)), broadcastDouble(at(x)), newLabel()
 		Label(next)
 		t := vector()
 		VSUBPD(Mem{Base: y, Index: offset, Scale: 1}, centre, t)

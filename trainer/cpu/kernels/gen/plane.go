@@ -19,7 +19,7 @@ func plane() {
 				sums[i] = load(weights[9][i])
 			}
 			for t := range 9 {
-				x := broadcast(tap(t))
+				x := factor(tap(t))
 				for i, sum := range sums {
 					VFMADD231PS(weights[t][i], x, sum)
 				}
@@ -43,7 +43,7 @@ func plane() {
 				VADDPS(dz[i], sums[9][i], sums[9][i])
 			}
 			for t := range 9 {
-				x := broadcast(tap(t))
+				x := factor(tap(t))
 				for i := range vectors {
 					VFMADD231PS(dz[i], x, sums[t][i])
 				}
@@ -56,12 +56,13 @@ func plane() {
 
 // eachChannelGroup splits the vectors of two panels into as many as have registers for their taps.
 func eachChannelGroup(body func(vectors []int)) {
-	if wide() {
-		body([]int{0, 1})
-		return
-	}
-	for v := range 4 {
-		body([]int{v})
+	for v := 0; v < 2*panelBytes/vectorBytes; v++ {
+		if registers() > 16 {
+			body([]int{v, v + 1})
+			v++
+		} else {
+			body([]int{v})
+		}
 	}
 }
 

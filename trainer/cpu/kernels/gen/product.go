@@ -132,7 +132,7 @@ func (sums block) accumulate(aBase Register) {
 	JZ(LabelRef(none))
 	repeat(count, func() {
 		a, b := offsetBy(aBase, at(term)), offsetBy(bBase, at(term).Offset(4))
-		fromA := func(r int) VecVirtual { return broadcast(row.from(a, r)) }
+		fromA := func(r int) VecVirtual { return factor(row.from(a, r)) }
 		fromB := func(v int) VecVirtual { return load(inPanels(b, panel, v)) }
 		if rows < vectors {
 			outer(rows, vectors, fromA, fromB, func(r, v int) VecVirtual { return sums[r][v] })
@@ -222,6 +222,6 @@ func dots() {
 // vectorsIn is how many vectors an argument's count of float32s fills.
 func vectorsIn(name string) GPVirtual {
 	count := argument(name)
-	SHRQ(U8(map[int]int{32: 3, 64: 4}[vectorBytes]), count)
+	SHRQ(U8(map[int]int{16: 2, 32: 3, 64: 4}[vectorBytes]), count)
 	return count
 }

@@ -82,7 +82,7 @@ func sparse() {
 				MOVLQSX(at(winner), next)
 			}
 			repeat(argument("cells"), func() {
-				corner, gradient := copyOf(next), broadcast(at(winner).Offset(4))
+				corner, gradient := copyOf(next), factor(at(winner).Offset(4))
 				ADDQ(U8(8), winner)
 				MOVLQSX(at(winner), next)
 				eachTap(nil, address(Mem{Base: image, Index: corner, Scale: 1}), func(i int, _, pixel Mem) { VFMADD231PS(pixel, gradient, sums[i]) })

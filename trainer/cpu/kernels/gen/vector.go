@@ -9,15 +9,20 @@ import (
 	. "github.com/mmcloughlin/avo/reg"
 )
 
-// All that differs between the instruction sets is in this file.
+// All that differs between the instruction sets is in this file, but for the shuffles and the translation in neon.go.
 
 func wide() bool { return vectorBytes == 64 }
 
-func registers() int { return vectorBytes / 2 }
+func neon() bool { return vectorBytes == 16 }
+
+func registers() int { return map[int]int{16: spareVector, 32: 16, 64: 32}[vectorBytes] }
 
 func vector() VecVirtual {
 	if wide() {
 		return ZMM()
+	}
+	if neon() {
+		return XMM()
 	}
 	return YMM()
 }
@@ -27,7 +32,7 @@ const equal, less, greater = 0x00, 0x11, 0x1e
 
 // compare is a mask of the lanes where `a predicate b` holds.
 func compare(a Register, predicate uint8, b Op) Register {
-	var mask Register = YMM()
+	var mask Register = vector()
 	if wide() {
 		mask = K()
 	}
@@ -77,6 +82,26 @@ func broadcast(from Mem) VecVirtual {
 	return v
 }
 
+// factor is broadcast for a number that only VFMADD231PS multiplies by. NEON does that straight from one lane.
+func factor(from Mem) VecVirtual {
+	if !neon() {
+		return broadcast(from)
+	}
+	v := vector()
+	VMOVSS(from, v)
+	return v
+}
+
+func broadcastDouble(from Mem) VecVirtual {
+	v := vector()
+	if neon() {
+		VMOVDDUP(from, v)
+	} else {
+		VBROADCASTSD(from, v)
+	}
+	return v
+}
+
 var constants = map[string]Mem{}
 
 func constantAt(name string, value Constant) Mem {
@@ -92,9 +117,8 @@ func constant(x float32) VecVirtual {
 }
 
 func double(x float64) VecVirtual {
-	bits, v := math.Float64bits(x), vector()
-	VBROADCASTSD(constantAt(fmt.Sprintf("double%016x", bits), U64(bits)), v)
-	return v
+	bits := math.Float64bits(x)
+	return broadcastDouble(constantAt(fmt.Sprintf("double%016x", bits), U64(bits)))
 }
 
 // leak applies a LeakyReLU whose slope is at most 1.
