@@ -18,7 +18,7 @@ func init() {
 		Use:   "bench",
 		Short: "Time a training step",
 		Long: `Time the step that run takes (transforms, forward, backward, Adam) on fresh inputs, and print the median.
-ABLATE_KERNELS=avx2 or go holds the CPU to those kernels.`,
+ABLATE_KERNELS=avx2, neon or go holds the CPU to those kernels.`,
 		Example: `  ablate bench
   ablate bench --set embedding=multichannel --set image_size=64 --format json`,
 		Args: cobra.NoArgs,

@@ -48,7 +48,7 @@ func (c Choice) Index() (index int, given bool) {
 }
 
 // Open returns the device called cpu (or nothing), cuda or cuda:N. The processor uses that many threads, or all for 0.
-// The caller closes the device. ABLATE_KERNELS (avx512, avx2 or go) overrides the choice of the processor's kernels.
+// The caller closes the device. ABLATE_KERNELS (avx512, avx2, neon or go) overrides the choice of the processor's kernels.
 func Open(name string, threads int) (ops.Device, error) {
 	if index, numbered := Choice(name).Index(); numbered || Choice(name) == CUDA {
 		gpu, err := cuda.Open(index)
