@@ -131,16 +131,16 @@ func TestALateDrawThatItsInitDoesNotFitFailsAlone(t *testing.T) {
 	p.write("first.yaml", "parameters: {width: 16, "+tiny+"}")
 	p.run("run", "first.yaml")
 	p.run("export", p.trials("first")[0].ID, "-o", "start.safetensors")
-	// The ten draws that are checked beforehand are all of the likely width, and use it up.
+	// The first draws, which are checked beforehand, are all of the likely width. It has only ten, so a later draw is of the other.
 	p.write("s.yaml", `method: bayes
 metric: {name: val/ssim, goal: maximize}
 run_cap: 11
 parameters: {init: start.safetensors, lr: [1e-3, 2e-3, 3e-3, 4e-3, 5e-3, 6e-3, 7e-3, 8e-3, 9e-3, 1e-2],
   width: {values: [16, 32], probabilities: [0.999, 0.001]}, `+tiny+"}")
 	mustContain(t, p.start("run", "s.yaml").mustExit(1).stderr, "init does not fit this trial's model")
-	if states, last := p.states("s"), p.trials("s")[10]; states != strings.Repeat("done ", 10)+"failed" || last.Attempts != 1 {
-		t.Errorf("the trials are %s, the last %+v", states, last)
-	} else {
-		t.Log(last.Error)
+	for _, trial := range p.trials("s") {
+		if want := map[any]string{16.0: "done", 32.0: "failed"}[trial.Params["width"]]; trial.State != want || trial.Attempts != 1 {
+			t.Errorf("got %+v, and want it %s at once", trial, want)
+		}
 	}
 }
