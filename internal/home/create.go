@@ -15,7 +15,7 @@ import (
 )
 
 // contents matches all that ablate keeps in a home.
-var contents = []string{"results.db*", "coordinator.json*", "lock", "temporal.log", "checkpoints", "cache", "trials", "work"}
+var contents = []string{"results.db*", "coordinator.json*", "lock", "temporal.log", "checkpoints", "cache", "trials", "work", "join"}
 
 // Create makes the folder if it is missing, and then says so to notices. It keeps the home from other users and from git.
 func (h Home) Create(notices io.Writer) error {
