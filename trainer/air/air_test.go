@@ -88,7 +88,7 @@ func TestTheTransformsLoseNothing(t *testing.T) {
 
 func TestTheSoundHasTheSNRAskedFor(t *testing.T) {
 	picture, cover := scene(2), made(samples, synthetic.Sound, 2)
-	for _, snr := range []float64{14, 20, 25} { // from 26 dB on, this cover's quietest bands leave the mark too little room
+	for _, snr := range []float64{14, 20, 26} {
 		s := usual
 		s.SNR = snr
 		sent := s.Send(picture, cover)

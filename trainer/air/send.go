@@ -2,6 +2,7 @@ package air
 
 import (
 	"math"
+	"math/cmplx"
 	"slices"
 	"sync"
 
@@ -82,7 +83,13 @@ func (s Settings) Send(picture, cover []float32) []float32 {
 			band[k] *= twists()[b*bandWidth+k]
 		}
 	}
-	change, gain := without(spectrum, p.used), math.Sqrt(total*p.mark*float64(len(p.used))/energy(mark))
+	// By chance the mark is a little like the bands that it replaces, which would move the SNR. The gain allows for that.
+	change, likeness := without(spectrum, p.used), 0.0
+	for k, z := range mark {
+		likeness += real(z * cmplx.Conj(change[k]))
+	}
+	likeness /= energy(mark)
+	gain := math.Sqrt(likeness*likeness+total*p.mark*float64(len(p.used))/energy(mark)) - likeness
 	for k, z := range mark {
 		change[k] += z * complex(gain, 0)
 	}
