@@ -89,9 +89,9 @@ func (Workload) Prepare(ctx context.Context, spec sweeps.Spec, host sweeps.Host)
 		if err := e.runSetup(ctx, host); err != nil {
 			return nil, err
 		}
-	} else if absent != nil {
-		if needed := project.NeededData(); len(needed) > 0 {
-			return nil, fmt.Errorf("the project's folder, with its data in %s, is not here (--data-root says where a worker has it): %w", snapshot.Some(needed), absent)
+	} else if absent != nil || !host.Local && host.DataRoot == "" { // its path may be there, as a mount point is
+		if missing := slices.DeleteFunc(project.NeededData(), func(path string) bool { return disk.Exists(filepath.Join(root, path)) }); len(missing) > 0 {
+			return nil, fmt.Errorf("the project, with its data in %s, is not at %s here; --data-root says where a worker has it", snapshot.Some(missing), spec.Root)
 		}
 	}
 	if host.Local {
