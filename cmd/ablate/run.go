@@ -39,7 +39,7 @@ If the home already has a coordinator, the sweep goes to that one, and Ctrl-C on
 	flags.BoolVar(&submission.Keep, "keep", false, "keep the results of your program's earlier code, and go on with the new")
 	flags.Var((*interval)(&submission.CheckpointEvery), "checkpoint-every", "checkpoint the built-in trainer after this `time`; the sweep remembers it (default 30s)")
 	cmd.MarkFlagsMutuallyExclusive("rerun", "keep")
-	for _, lasting := range []string{"notify", "ssh", "slurm"} {
+	for _, lasting := range []string{"notify", "open", "ssh", "slurm"} {
 		cmd.MarkFlagsMutuallyExclusive("detach", lasting)
 	}
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {

@@ -50,7 +50,7 @@ func Connect(h home.Home, log io.Writer) (client.Client, Call, error) {
 	case external:
 	case embedded:
 		return nil, nil, usage.Errorf("the coordinator of %s runs on host %s, with a Temporal server that only that host can reach; "+
-			"for several machines, set TEMPORAL_ADDRESS on all of them", h, owner.Host)
+			"for several machines, start it with --open and use --join here, or set TEMPORAL_ADDRESS on all of them", h, owner.Host)
 	case running && owner.Ready:
 		options.HostPort, options.Namespace = owner.Address, owner.Namespace
 	default:
