@@ -21,7 +21,10 @@ func TestASweepInMidRunFinishesAfterAnUpgrade(t *testing.T) {
 	p.awaitCoordinator()
 	worker := p.startProgram(released, "worker", "--slots", "1")
 	p.startProgram(released, "run", "s.yaml", "--detach").mustExit(0)
-	eventually(t, "two trials to be under way", func() bool { return strings.Count(p.read("steps"), "\n3\n") >= 2 })
+	times := func(step string) int {
+		return len(regexp.MustCompile(`(?m)^`+step+`$`).FindAllString(p.read("steps"), -1))
+	}
+	eventually(t, "two trials to be under way", func() bool { return times("3") >= 2 })
 	running := func() string {
 		return p.startProgram("temporal", "workflow", "list", "--query", "ExecutionStatus = 'Running'").mustExit(0).stdout
 	}
@@ -38,7 +41,7 @@ func TestASweepInMidRunFinishesAfterAnUpgrade(t *testing.T) {
 	})
 	p.write("enough", "")
 	p.awaitStates("s", "done done done done")
-	if starts := len(regexp.MustCompile(`(?m)^1$`).FindAllString(p.read("steps"), -1)); starts != 4 {
+	if starts := times("1"); starts != 4 {
 		t.Errorf("%d starts from nothing", starts)
 	}
 	eventually(t, "every workflow to end", func() bool { return !strings.Contains(running(), "Running") })
