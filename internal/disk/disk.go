@@ -33,8 +33,11 @@ func Hash(path string) (string, error) {
 // SameContent reports whether two files can be read, and are equal.
 func SameContent(a, b string) bool {
 	first, err := Hash(a)
+	if err != nil {
+		return false
+	}
 	second, _ := Hash(b)
-	return err == nil && first == second
+	return first == second
 }
 
 // Remove removes a file or a folder, even one with read-only parts. It follows no link.

@@ -17,17 +17,18 @@ import (
 	"time"
 
 	"ablate/internal/join"
+	"ablate/internal/lazy"
 	"ablate/internal/usage"
 )
 
 var (
-	ownOption    = regexp.MustCompile(`(?:^|\s)(--array|--wrap|--wait|--clusters|-[aMW])(?:$|[\s=\d])`)
-	exportOption = regexp.MustCompile(`(?:^|\s)--export[=\s]+['"]?([^\s'"]+)`)
+	ownOption    = lazy.Regexp(`(?:^|\s)(--array|--wrap|--wait|--clusters|-[aMW])(?:$|[\s=\d])`)
+	exportOption = lazy.Regexp(`(?:^|\s)--export[=\s]+['"]?([^\s'"]+)`)
 )
 
 // Check says why jobs cannot be submitted with these options of sbatch, if they cannot.
 func Check(options string) error {
-	if option := ownOption.FindStringSubmatch(options); option != nil {
+	if option := ownOption().FindStringSubmatch(options); option != nil {
 		return usage.Errorf("--slurm does not take %s: each job is one worker on this cluster, and --slurm-jobs says how many", option[1])
 	}
 	if words := strings.Fields(options); len(words) > 0 && !strings.HasPrefix(words[0], "-") {
@@ -51,7 +52,7 @@ func (j *Jobs) submit() (id string, err error) {
 	// Of two values for an option, sbatch takes the later.
 	line := `exec sbatch --nodes=1 --no-requeue --signal=B:TERM@60 --output="$1" ` + strings.ReplaceAll(j.Options, "\n", " ") + ` --parsable --job-name="$2"`
 	exports := cmp.Or(os.Getenv("SBATCH_EXPORT"), "ALL")
-	if option := exportOption.FindStringSubmatch(j.Options); option != nil {
+	if option := exportOption().FindStringSubmatch(j.Options); option != nil {
 		exports = option[1]
 	}
 	if !strings.HasPrefix(strings.ToUpper(exports), "ALL") {
@@ -116,7 +117,7 @@ func NameSuffix() string {
 	return ""
 }
 
-var jobName = regexp.MustCompile(jobMark + `(\d+)$`)
+var jobName = lazy.Regexp(jobMark + `(\d+)$`)
 
 // JobOf is the id in a worker's name, or "".
-func JobOf(worker string) string { return strings.TrimPrefix(jobName.FindString(worker), jobMark) }
+func JobOf(worker string) string { return strings.TrimPrefix(jobName().FindString(worker), jobMark) }

@@ -10,7 +10,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"sync"
 	"syscall"
@@ -20,6 +19,7 @@ import (
 
 	"ablate/internal/disk"
 	"ablate/internal/join"
+	"ablate/internal/lazy"
 )
 
 // folder holds a keeper's sockets. It is not under TMPDIR, which may differ between logins, or be too long for a socket's name.
@@ -163,7 +163,7 @@ func (k *keeper) tell(r report) *yamux.Session {
 	return k.session
 }
 
-var timestamp = regexp.MustCompile(`^[\d/]{10} [\d:]{8} `)
+var timestamp = lazy.Regexp(`^[\d/]{10} [\d:]{8} `)
 
 // work runs the worker, and returns its complaint, if it made one.
 func (k *keeper) work(ctx context.Context, o order, socket string) (complaint string, err error) {
@@ -188,8 +188,8 @@ func (k *keeper) work(ctx context.Context, o order, socket string) (complaint st
 	}
 	lines := bufio.NewReader(stderr)
 	for line, err := lines.ReadString('\n'); err == nil; line, err = lines.ReadString('\n') {
-		if line = strings.TrimSpace(line); timestamp.MatchString(line) {
-			k.tell(report{Line: timestamp.ReplaceAllString(line, "")})
+		if line = strings.TrimSpace(line); timestamp().MatchString(line) {
+			k.tell(report{Line: timestamp().ReplaceAllString(line, "")})
 		} else if len(complaint) < 1000 {
 			complaint += " " + strings.TrimPrefix(line, "ablate: ")
 		}
