@@ -9,6 +9,7 @@ import (
 	"ablate/internal/control"
 	"ablate/internal/home"
 	"ablate/internal/progress"
+	"ablate/internal/protocol"
 	"ablate/internal/usage"
 	"ablate/internal/wait"
 	"ablate/results/store"
@@ -138,8 +139,8 @@ func (r *Run) leave(ctx context.Context) error {
 		return err
 	}
 	// Workers that are to leave when idle have to hear of it first.
-	for deadline := time.Now().Add(5 * time.Second); !interrupted && !r.coordinator.scheduler.AllToldIdle() && time.Now().Before(deadline); {
-		interrupted = !wait.Sleep(ctx, 100*time.Millisecond, nil)
+	for deadline := time.Now().Add(protocol.CallLimit); !interrupted && !r.coordinator.scheduler.AllKnowIdle() && time.Now().Before(deadline); {
+		interrupted = !wait.Sleep(ctx, 10*time.Millisecond, nil)
 	}
 	if err = errors.Join(err, r.coordinator.close()); interrupted {
 		r.Notify("Stopped; run the same command to go on")

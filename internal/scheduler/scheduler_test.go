@@ -1,9 +1,11 @@
 package scheduler_test
 
 import (
+	"context"
 	"os"
 	"path/filepath"
 	"testing"
+	"time"
 
 	"ablate/internal/checkpoints"
 	"ablate/internal/cleanup"
@@ -202,4 +204,18 @@ func TestTheTrialsOfACopiedProjectRunInTheCopy(t *testing.T) {
 	b.check(os.CopyFS(dir, os.DirFS(b.dir)))
 	b.Home = home.Home(filepath.Join(copied, filepath.Base(string(b.Home))))
 	b.expect("folder", must(b.Define(t.Context(), active)).Dir, dir)
+}
+
+// A `run` that left on the strength of an answer in flight would strand a worker with --exit-when-idle.
+func TestAWorkerKnowsOfIdlenessOnlyOnceItSaysSo(t *testing.T) {
+	b := newBench(t)
+	b.LostAfter = time.Minute
+	w := protocol.Worker{Name: "w", Protocol: protocol.Version}
+	list := must(b.Announce(t.Context(), w))
+	b.expect("idle, and known to be", []bool{list.Idle, b.AllKnowIdle()}, []bool{true, false})
+	hungUp, hangUp := context.WithCancel(t.Context())
+	hangUp()
+	w.Stamp = list.Stamp
+	_, _ = b.Announce(hungUp, w)
+	b.expect("known to be idle", b.AllKnowIdle(), true)
 }

@@ -24,7 +24,6 @@ type workerList struct {
 type knownWorker struct {
 	protocol.Worker
 	seen, expires time.Time
-	told          string // the stamp of the last list that it was given
 }
 
 // workList is what workers are told.
@@ -78,7 +77,7 @@ func (c *Scheduler) Announce(ctx context.Context, w protocol.Worker) (protocol.W
 		pace.Quiet = max(pace.Gather, (c.LostAfter / 3).Truncate(pace.Gather))
 	}
 	w.PID = c.visible(w.Host, w.PID)
-	known := c.workers.note(w, hold+c.LostAfter*2/3)
+	c.workers.note(w, hold+c.LostAfter*2/3)
 	if _, err := c.look(ctx); err != nil {
 		return protocol.WorkList{}, err
 	}
@@ -87,9 +86,7 @@ func (c *Scheduler) Announce(ctx context.Context, w protocol.Worker) (protocol.W
 		wait.Sleep(ctx, hold, changed)
 		list, _ = c.list.current()
 	}
-	c.workers.mu.Lock()
-	defer c.workers.mu.Unlock()
-	known.told, list.Pace = list.Stamp, pace
+	list.Pace = pace
 	return list, nil
 }
 
@@ -104,19 +101,18 @@ func activeSweep(s store.SweepRow) protocol.ActiveSweep {
 }
 
 // note lists a worker for so long.
-func (r *workerList) note(w protocol.Worker, lasts time.Duration) *knownWorker {
+func (r *workerList) note(w protocol.Worker, lasts time.Duration) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	old := r.workers[w.Name]
 	if old != nil && old.Seq > w.Seq {
-		return old
+		return
 	}
 	r.edited = r.edited || old == nil || w.Leaving || !maps.Equal(old.Serves, w.Serves) || !maps.Equal(old.Refuses, w.Refuses)
-	known := &knownWorker{Worker: w, seen: time.Now(), expires: time.Now().Add(lasts), told: w.Stamp}
+	known := &knownWorker{Worker: w, seen: time.Now(), expires: time.Now().Add(lasts)}
 	if r.workers[w.Name] = known; w.Leaving {
 		delete(r.workers, w.Name)
 	}
-	return known
 }
 
 // prune drops the workers that have expired or died. That decides nothing about their trials.
@@ -155,13 +151,13 @@ func (r *workerList) serves(worker, workflow string) bool {
 	return r.workers[worker] != nil && r.workers[worker].Serves[workflow] > 0
 }
 
-// AllToldIdle reports whether every worker has heard that there is no work.
-func (c *Scheduler) AllToldIdle() bool {
+// AllKnowIdle reports whether every worker has said that it knows there is no work. An answer that was only sent may never arrive.
+func (c *Scheduler) AllKnowIdle() bool {
 	list, _ := c.list.current()
 	r := &c.workers
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return !slices.ContainsFunc(slices.Collect(maps.Values(r.workers)), func(m *knownWorker) bool { return !list.Idle || m.told != list.Stamp })
+	return !slices.ContainsFunc(slices.Collect(maps.Values(r.workers)), func(m *knownWorker) bool { return !list.Idle || m.Stamp != list.Stamp })
 }
 
 // save writes the list to the database, for status and the dashboard, if it has changed or always is set.

@@ -154,7 +154,7 @@ func (w *worker) follow(ctx context.Context) error {
 			}
 		case list.Protocol != protocol.Version:
 			return fmt.Errorf("the coordinator speaks protocol %d, and this worker %d; run the same ablate everywhere", list.Protocol, protocol.Version)
-		case w.ExitWhenIdle && list.Idle && w.runner.Slots.Busy() == 0:
+		case w.ExitWhenIdle && list.Idle: // a slot that is still busy is only clearing up
 			w.Notify("nothing is queued or running; leaving")
 			return nil
 		default:
@@ -169,7 +169,7 @@ func (w *worker) follow(ctx context.Context) error {
 		if w.away = err != nil; !w.away && list.Stamp != stamp {
 			w.runner.Probe()
 		}
-		if stamp = list.Stamp; w.away || w.ExitWhenIdle && list.Idle {
+		if stamp = list.Stamp; w.away {
 			stamp = "" // so that the next answer comes at once
 			wait.Sleep(ctx, 500*time.Millisecond, nil)
 		}
