@@ -72,7 +72,7 @@ func (r *Runner) closeAfter(ctx context.Context, release func()) {
 }
 
 // mostAsking is how many of a sweep's claims may be on their way at once.
-const mostAsking = 16
+const mostAsking = 32
 
 // Offer claims a trial of the sweep for each slot that it gets, until ctx ends. It makes
 // more claims at once while they succeed, and waits ever longer while they do not.
@@ -82,7 +82,7 @@ func (s *SweepRunner) Offer(ctx context.Context) {
 	for asking, width, pause := 0, 1, leastPause; ; asking++ {
 		for ; asking >= width || len(answers) > 0; asking-- {
 			if <-answers {
-				width, pause = min(width+1, mostAsking), leastPause
+				width, pause = min(width+3, mostAsking), leastPause
 			} else if width = 1; asking == 1 {
 				wait.Sleep(ctx, pause, nil)
 				pause = min(2*pause, mostPause)

@@ -45,8 +45,7 @@ func main() {
 			r := &rig{binary: must(filepath.Abs(flag.Arg(0))), dir: must(os.MkdirTemp("", "ablate-bench"))}
 			defer r.close()
 			r.home = home.Home(filepath.Join(r.dir, ".ablate"))
-			r.coordinator = r.start(r.home, "serve", "--listen", "127.0.0.1:0")
-			await("the coordinator", func() bool { owner, _, _ := r.home.Owner(); return owner.Dashboard != "" })
+			r.serve()
 			db := must(r.home.ReadResults())
 			defer func() { check(db.Close()) }()
 			r.db = db.DB()
@@ -87,12 +86,21 @@ type rig struct {
 	processes   []*exec.Cmd
 }
 
+// start runs ablate on a home, or on none.
 func (r *rig) start(h home.Home, args ...string) *exec.Cmd {
-	cmd := exec.Command(r.binary, append(args, "--home", string(h))...)
-	cmd.Dir = r.dir
+	if h != "" {
+		args = append(args, "--home", string(h))
+	}
+	cmd := exec.Command(r.binary, args...)
+	cmd.Dir, cmd.Env = r.dir, append(os.Environ(), "XDG_CACHE_HOME="+filepath.Join(r.dir, ".cache"))
 	check(cmd.Start())
 	r.processes = append(r.processes, cmd)
 	return cmd
+}
+
+func (r *rig) serve(flags ...string) {
+	r.coordinator = r.start(r.home, append([]string{"serve", "--listen", "127.0.0.1:0"}, flags...)...)
+	await("the coordinator", func() bool { owner, running, _ := r.home.Owner(); return running && owner.Dashboard != "" })
 }
 
 func (r *rig) close() {
@@ -200,17 +208,25 @@ func idle(r *rig) {
 	row("calls through Temporal a day, for an idle worker", "%.0f", calls()/8)
 }
 
-// trivial times 1,000 trials of `true` on 2 slots, from the first one's start to the last one's end.
+// trivial times trials of `true` on 2 slots, from the first one's start to the last one's end.
 func trivial(r *rig) {
-	rate := func() float64 {
-		r.submit(r.home, `["true", "${args}"]`, 1000, "--slots", "0")
-		return r.number(`SELECT count(*) / (86400 * (julianday(max(ended)) - julianday(min(started)))) FROM attempts`)
+	rate := func(worker string, trials int) {
+		await("the worker", func() bool { return r.number(`SELECT count(*) FROM workers`) == 1 })
+		r.submit(r.home, `["true", "${args}"]`, trials, "--slots", "0")
+		row("trivial trials a second, "+worker, "%.0f", r.number(`SELECT count(*) / (86400 * (julianday(max(ended)) - julianday(min(started)))) FROM attempts`))
+		check(r.start(r.home, "rm", "s").Wait())
+		stop(r.processes...)
 	}
-	worker := r.startWorkers(1, 2)
-	row("trivial trials a second, separate worker", "%.0f", rate())
-	check(r.start(r.home, "rm", "s").Wait())
-	stop(append(worker, r.coordinator)...)
-	r.start(r.home, "serve", "--listen", "127.0.0.1:0", "--slots", "2")
-	await("the worker", func() bool { return r.number(`SELECT count(*) FROM workers`) == 1 })
-	row("trivial trials a second, built-in worker", "%.0f", rate())
+	r.startWorkers(1, 2)
+	if *relayed {
+		rate("separate worker", 200)
+		return
+	}
+	rate("separate worker", 2000)
+	r.serve("--slots", "2")
+	rate("built-in worker", 2000)
+	r.serve("--open", "127.0.0.1:7299")
+	code := must(exec.Command(r.binary, "invite", "--home", string(r.home)).Output())
+	r.start("", "worker", "--slots", "2", "--join", strings.TrimSpace(string(code)))
+	rate("joined worker", 2000)
 }

@@ -127,7 +127,7 @@ func simulated(r *rig) {
 	row("false losses among those", "%.0f", r.number(selectLost))
 }
 
-// soak packs the calls of a week into the window, as far as the machine keeps up: 64 slots, with trials of an hour.
+// soak packs the calls of a week into the window, or into more if the machine cannot keep up: 64 slots, with trials of an hour.
 // It fails if the memory's low point in the last quarter of the work is more than a quarter above that in the second.
 func soak(r *rig) {
 	const week = 7 * 24 * time.Hour
@@ -135,7 +135,8 @@ func soak(r *rig) {
 	defer s.start(r, 64*8*24)()
 	var memory []float64 // at each simulated hour
 	days := func() float64 { return float64(s.worked.Load()) / 64 / 86400 }
-	for began, printed := time.Now(), time.Now(); days() < 7 && time.Since(began) < *window; time.Sleep(time.Second) {
+	began := time.Now()
+	for printed := began; days() < 7; time.Sleep(time.Second) {
 		for float64(len(memory)) < 24*days() {
 			memory = append(memory, r.megabytes())
 		}
@@ -147,7 +148,7 @@ func soak(r *rig) {
 	}
 	quarter := len(memory) / 4
 	early, late := slices.Min(memory[quarter:2*quarter+1]), slices.Min(memory[3*quarter:])
-	log.Printf("after %.2f days of calls: %.0f MB in the second quarter, %.0f MB in the last", days(), early, late)
+	log.Printf("a week's calls in %.0f minutes: %.0f MB in the second quarter, %.0f MB in the last", time.Since(began).Minutes(), early, late)
 	if late > 1.25*early {
 		panic("the coordinator's memory grows")
 	}

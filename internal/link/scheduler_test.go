@@ -33,7 +33,7 @@ func TestBatchesShareCallsOfLimitedSizeAndGetTheirOwnAnswers(t *testing.T) {
 		return answer(ctx, method, request)
 	}))
 	defer server.Close()
-	scheduler.Call, scheduler.sending = Direct(server.Client(), server.URL), true // as if a call were on its way
+	scheduler.Call, scheduler.commits.sending = Direct(server.Client(), server.URL), true // as if a call were on its way
 	var all sync.WaitGroup
 	for i := range attempts {
 		all.Go(func() {
@@ -47,11 +47,11 @@ func TestBatchesShareCallsOfLimitedSizeAndGetTheirOwnAnswers(t *testing.T) {
 		})
 	}
 	for waiting := 0; waiting < attempts; {
-		scheduler.mu.Lock()
-		waiting = len(scheduler.waiting)
-		scheduler.mu.Unlock()
+		scheduler.commits.mu.Lock()
+		waiting = len(scheduler.commits.waiting)
+		scheduler.commits.mu.Unlock()
 	}
-	scheduler.send()
+	scheduler.commits.send(scheduler, "Commit")
 	if all.Wait(); calls.Load() != 4 {
 		t.Errorf("%d calls", calls.Load())
 	}
