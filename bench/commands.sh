@@ -67,6 +67,7 @@ once() {
 		kill $! && { wait $! || true; }
 		return
 		;;
+	files) rm -rf fetched ;;
 	rm)
 		rm -rf copy && cp -a "$home" copy && sync
 		home=copy
@@ -101,14 +102,23 @@ grep -E "${ONLY:-.}" <<-'COMMANDS' |
 	table SWEEP
 	table SWEEP --at best
 	table SWEEP --format json
+	table SWEEP --format latex
+	table SWEEP quickstart
+	table large --cols net --baseline depth=1,width=1,heads=1 --columns val/m1,val/m2
 	trials SWEEP
 	trials SWEEP --format json
 	effects SWEEP
+	effects search
 	best SWEEP
+	files TRIAL
+	files TRIAL -o fetched
+	try search.yaml
+	invite --address host:7233
 	metrics SWEEP --format csv
 	metrics SWEEP --format json
 	metrics SWEEP
 	plot SWEEP
+	plot SWEEP --kind effects -o effects.pdf
 	report SWEEP
 	dashboard --listen 0
 	serve --listen 0

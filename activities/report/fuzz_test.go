@@ -65,3 +65,20 @@ func FuzzOutput(f *testing.F) {
 		}
 	})
 }
+
+// Whatever a logger was given, its step is one that can be stored, and its texts are JSON.
+func FuzzLogged(f *testing.F) {
+	f.Add(`{"Source": "wandb", "Step": 3, "Values": {"loss": NaN, "val": {"acc": 0.5, "tag": "x"}, "all": [1, Infinity]}}`)
+	f.Add(`{"Step": -1, "Summary": true, "Values": {"": 1, "a": null}, "Settings": {"lr": 1e-3}, "Media": {"picture": "a.png"}}`)
+	f.Fuzz(func(t *testing.T, line string) {
+		l, _ := ParseLogged([]byte(line))
+		if l.Step < 0 || l.Step > 1<<53 {
+			t.Errorf("the step is %d", l.Step)
+		}
+		for _, text := range l.Texts {
+			if spelt := text.JSON(strings.TrimSpace); !json.Valid([]byte(spelt)) {
+				t.Errorf("%s is stored as %s", text.Name, spelt)
+			}
+		}
+	})
+}

@@ -18,6 +18,11 @@ func FuzzSweepFile(f *testing.F) {
 		"command: [echo]\nmethod: bayes\nrun_cap: 3\nmetric: {name: loss, goal: minimize, target: 0.1}\nearly_terminate: {type: hyperband, min_iter: 1, eta: 2}\n" +
 			"parameters: {a: {distribution: q_log_uniform_values, min: 1, max: 9, q: 2}, b: {values: [1, 2], probabilities: [0.3, 0.7]}}",
 		"command: [echo]\nmethod: random\nrun_cap: 4\nparameters: {a: {distribution: normal, mu: 0, sigma: 1}, b: {min: 0.1, max: 1.0}}",
+		"command: [echo, 'lr=${param:lr}', '${seed}']\nparameters: {lr: 0.1, drop: 0.5}\nablations: {no dropout: {drop: 0}, ours: {}}\nseeds: [1, 2]\n" +
+			"resources: {cpus: 2, memory: 1G, gpus: 0.25}\ntable: {cols: lr, at: best, digits: 3, headings: {label: Model}, groups: {A: [ours]}}",
+		"command: [echo]\nmethod: bayes\nrun_cap: 5\nmetrics: [{name: a, goal: minimize}, {name: b, goal: maximize}]\nconstraints: ['c<20']\nstart: [{opt: sgd, m: 0.5}]\n" +
+			"parameters: {opt: [sgd, adam], m: {min: 0.0, max: 0.9, when: {opt: [sgd]}}}",
+		"command: [echo, '${args_no_hyphens}']\nmetric: {name: a, goal: minimize, summary: best}\nparameters: {lr: 'range(1, 9, 2)', net: 'choice(a, b)', x: '1,2'}",
 	} {
 		f.Add(seed)
 	}
