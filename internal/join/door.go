@@ -14,6 +14,7 @@ import (
 	"net"
 	"net/http"
 	"strings"
+	"sync"
 	"time"
 
 	"ablate/internal/home"
@@ -26,6 +27,7 @@ type Door struct {
 	listener net.Listener
 	server   *http.Server
 	routes   *http.ServeMux
+	recheck  time.Duration // how often a request that lasts is checked again
 }
 
 // helloPath answers any valid code with the home's path. It is the same in all releases.
@@ -43,7 +45,7 @@ func Listen(h home.Home, address, previous string) (*Door, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := &Door{home: h, routes: http.NewServeMux()}
+	d := &Door{home: h, routes: http.NewServeMux(), recheck: 2 * time.Second}
 	host, port, _ := net.SplitHostPort(address)
 	if _, last, _ := net.SplitHostPort(previous); port == "0" && last != "" {
 		d.listener, _ = net.Listen("tcp", net.JoinHostPort(host, last))
@@ -87,14 +89,18 @@ func (d *Door) Handle(needed Role, pattern string, handler http.Handler) {
 			http.Error(w, err.Error(), http.StatusServiceUnavailable)
 		default:
 			ctx, cancel := context.WithCancel(context.WithValue(r.Context(), roleKey{}, role))
+			var watching sync.WaitGroup
+			defer watching.Wait() // w must not be used afterwards
 			defer cancel()
-			go func() { // a long call does not outlast its code
-				for wait.Sleep(ctx, 5*time.Second, nil) {
+			watching.Go(func() { // a long call or transfer does not outlast its code
+				for wait.Sleep(ctx, d.recheck, nil) {
 					if _, err := roleOf(d.home, secret); errors.Is(err, errRefused) {
+						connection := http.NewResponseController(w)
+						_, _ = connection.SetReadDeadline(time.Now()), connection.SetWriteDeadline(time.Now()) // they fail only if it is closed
 						cancel()
 					}
 				}
-			}()
+			})
 			if r = r.WithContext(ctx); Allow(w, r, needed) {
 				handler.ServeHTTP(w, r)
 			}
@@ -120,7 +126,8 @@ func Answer(handle func(http.ResponseWriter, *http.Request) error) http.Handler 
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		watched := &watchedWriter{ResponseWriter: w}
 		if err := handle(watched, r); err != nil && watched.written {
-			panic(http.ErrAbortHandler) // so that a part is not taken for the whole
+			_ = http.NewResponseController(w).Flush() // so that a client who asks for the rest gets the error
+			panic(http.ErrAbortHandler)               // so that a part is not taken for the whole
 		} else if errors.Is(err, fs.ErrNotExist) {
 			http.Error(w, err.Error(), http.StatusGone) // 404 is for a route that another release lacks
 		} else if err != nil {

@@ -58,6 +58,38 @@ func TestTheHomeDecidesWhatACodeAllows(t *testing.T) {
 	}
 }
 
+type endless struct{}
+
+func (endless) Read(p []byte) (int, error) {
+	time.Sleep(time.Millisecond)
+	return len(p), nil
+}
+
+func TestRevokingEndsTransfers(t *testing.T) {
+	door, invite := open(t)
+	door.recheck = 10 * time.Millisecond
+	for _, method := range []string{http.MethodGet, http.MethodPut} {
+		c := invite(Worker, 0)
+		door.Handle(Worker, method+" /large", Answer(func(w http.ResponseWriter, r *http.Request) (err error) {
+			if err = Revoke(door.home, c.code.ID()); err != nil {
+				t.Error(err)
+			} else if _, err = io.Copy(io.Discard, r.Body); err == nil {
+				_, err = io.Copy(w, endless{})
+			}
+			return err
+		}))
+		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+		answer, err := c.Transfer(ctx, method, "/large", map[string]io.Reader{http.MethodPut: endless{}}[method])
+		if err == nil {
+			_, err = io.Copy(io.Discard, answer)
+		}
+		if err == nil || ctx.Err() != nil {
+			t.Errorf("%s ended with %v", method, err)
+		}
+		cancel()
+	}
+}
+
 func TestAnyTypoIsNoticed(t *testing.T) {
 	_, invite := open(t)
 	text := invite(Worker, 0).code.Text()
