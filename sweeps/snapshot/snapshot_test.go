@@ -55,6 +55,7 @@ func TestWhatCountsAsCode(t *testing.T) {
 	for _, name := range slices.Concat(want, others) {
 		files[name] = name
 	}
+	files["submit.sh"] = "ablate run --join ablate_submit_" + strings.Repeat("a2", 45)
 	write(t, root, files)
 	if got := code(t, root, Source{}); !slices.Equal(got, want) {
 		t.Errorf("got  %.1000s\nwant %v", fmt.Sprint(got), want)

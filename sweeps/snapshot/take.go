@@ -15,6 +15,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"ablate/internal/disk"
+	"ablate/internal/lazy"
 	"ablate/internal/usage"
 )
 
@@ -226,6 +227,9 @@ func (t *taker) offerInputs(globs []string, dirs ...string) error {
 	return nil
 }
 
+// submitCode finds a join code that allows more than a worker's does, as in the script that starts the sweep.
+var submitCode = lazy.Regexp(`ablate_submit_[a-z2-7]{32}`)
+
 // read stores the offered files that are within the limits.
 func (t *taker) read() error {
 	var stored, others struct{ files, bytes int64 }
@@ -249,7 +253,7 @@ func (t *taker) read() error {
 			if content, err = os.ReadFile(path); err != nil && why == named {
 				return err
 			}
-			f.Unstored = err != nil || !IsSource(name) && bytes.Contains(content, []byte("PRIVATE KEY-----"))
+			f.Unstored = err != nil || !IsSource(name) && bytes.Contains(content, []byte("PRIVATE KEY-----")) || submitCode().Match(content)
 		}
 		switch {
 		case f.Unstored && why == named:
