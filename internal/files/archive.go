@@ -1,10 +1,8 @@
 package files
 
 import (
-	"cmp"
 	"context"
 	"os"
-	"path/filepath"
 
 	"ablate/internal/checkpoints"
 	"ablate/internal/home"
@@ -21,8 +19,11 @@ func Archive(ctx context.Context, h home.Home, workloads sweeps.Workloads, store
 		return err
 	}
 	for _, file := range unkept(h, workloads, f.Folder) {
-		path := filepath.Join(dir, file.Name)
-		if err := cmp.Or(os.MkdirAll(filepath.Dir(path), 0o777), os.Rename(file.Path, path)); err != nil {
+		path, err := kept.Place(dir, file.Name)
+		if err == nil {
+			err = os.Rename(file.Path, path)
+		}
+		if err != nil {
 			return err
 		}
 	}

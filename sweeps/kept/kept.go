@@ -4,6 +4,7 @@ package kept
 import (
 	"errors"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -45,6 +46,21 @@ func List(dir string, newer ...File) []File {
 	files := append(newer, Walk(dir, ".")...)
 	slices.SortStableFunc(files, func(a, b File) int { return strings.Compare(a.Name, b.Name) })
 	return slices.CompactFunc(files, func(a, b File) bool { return a.Name == b.Name })
+}
+
+// Place makes the folders for a file of that name under dir, and gives its path. It replaces what is in their way, and follows no link.
+func Place(dir, name string) (path string, err error) {
+	if above := filepath.Dir(name); above != "." {
+		if path, err = Place(dir, above); err != nil {
+			return "", err
+		} else if info, err := os.Lstat(path); err == nil && !info.IsDir() {
+			if err := os.Remove(path); err != nil {
+				return "", err
+			}
+		}
+	}
+	path = filepath.Join(dir, name)
+	return path, os.MkdirAll(filepath.Dir(path), 0o700)
 }
 
 // Size is that of all the files under a folder.

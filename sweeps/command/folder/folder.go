@@ -254,7 +254,7 @@ func (f *Folder) Leave(done bool) error {
 		f.view, f.stale = nil, false
 	}
 	f.p.mu.Lock()
-	reused := !f.p.closed && f.move(f.p.sparePath()) == nil
+	reused := !f.p.closed && (f.From == "." || f.Layout[f.From].Kind != 0) && f.move(f.p.sparePath()) == nil
 	if reused {
 		f.p.spares = append(f.p.spares, f)
 	}
@@ -266,17 +266,24 @@ func (f *Folder) Leave(done bool) error {
 }
 
 // restore moves a trial's kept files into dir, a path inside top, and those under parentName into the folder above it.
-// They may come from another machine, so none leaves top.
-func restore(files, top, dir string) (err error) {
+// They may come from another machine, so none leaves top, or replaces the record.
+func restore(files, top, dir string) error {
 	entries, _ := snapshot.List(files, 1<<30)
 	for _, e := range entries {
-		if from := filepath.Join(files, e.Name()); e.Name() == parentName && e.IsDir() && dir != "." {
-			err = restore(from, top, filepath.Dir(dir))
-		} else {
-			err = move(from, filepath.Join(top, dir, e.Name()))
+		path := filepath.Join(dir, e.Name())
+		if e.Name() == parentName && e.IsDir() && dir != "." || path == recordName {
+			continue
 		}
-		if err != nil {
+		if err := move(filepath.Join(files, e.Name()), filepath.Join(top, path)); err != nil {
 			return err
+		}
+	}
+	// Last, since one of these may put a link in the place of dir.
+	if above := filepath.Join(files, parentName); len(entries) > 0 && disk.Exists(above) {
+		if err := restore(above, top, filepath.Dir(dir)); err != nil {
+			return err
+		} else if info, err := os.Lstat(filepath.Join(top, dir)); err != nil || !info.IsDir() {
+			return errors.New("one of them has taken the place of the working folder")
 		}
 	}
 	_ = os.Remove(files) // it is empty, if it is there at all

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"ablate/internal/disk"
+	"ablate/sweeps/kept"
 	"ablate/sweeps/snapshot"
 )
 
@@ -26,5 +27,31 @@ func TestNothingIsWrittenOutsideAFolder(t *testing.T) {
 	}
 	if disk.Exists(at("x")) || !disk.Exists(at("top/_parent/x")) || !disk.Exists(at("other/y")) {
 		t.Error("a trial's files reached beyond its folder")
+	}
+}
+
+// A trial's files come from another machine, with links where its folders would be.
+func TestNothingIsWrittenThroughATrialsLinks(t *testing.T) {
+	for _, link := range []string{"_parent/study", "_parent/_parent/b", "_parent/study/_parent"} {
+		root, base, outside := filepath.Join(t.TempDir(), "a/b/study"), t.TempDir(), t.TempDir()
+		put(t, filepath.Join(root, "train.py"), "")
+		p, files := open(t, root, base), kept.Dir(base, "t")
+		for _, name := range []string{"x", "_parent/x", "_parent/_parent/_parent/" + recordName} {
+			put(t, filepath.Join(files, name), "theirs")
+		}
+		check(t, os.MkdirAll(filepath.Dir(filepath.Join(files, link)), 0o777))
+		check(t, os.Symlink(outside, filepath.Join(files, link)))
+		if f, err := p.Enter("t", 2); err == nil {
+			if !f.held() || snapshot.BeyondLink(f.Workdir()+"/x") {
+				t.Errorf("%s: the record or the working folder was replaced", link)
+			}
+			check(t, f.Leave(true))
+		}
+		if info, err := os.Lstat(files); len(contents(outside)) > 0 || err == nil && !info.IsDir() {
+			t.Errorf("%s: the files are a link, or have gone outside: %v", link, contents(outside))
+		}
+		if f, err := p.Enter("next", 1); err != nil || snapshot.BeyondLink(f.Workdir()+"/x") {
+			t.Errorf("%s: the next trial has no sound folder: %v", link, err)
+		}
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -164,10 +165,11 @@ func (r *record) keptName(path string) string {
 
 // keepWritten moves what the trial wrote to its files.
 func (r *record) keepWritten(files string) ([]string, error) {
-	paths := r.written()
+	// What has replaced the working folder, or one above it, has no name among the files.
+	paths := slices.DeleteFunc(r.written(), func(path string) bool { return filepath.IsLocal(disk.Relative(path, r.From)) })
 	for _, path := range paths {
-		target := filepath.Join(files, r.keptName(path))
-		if err := os.MkdirAll(filepath.Dir(target), 0o700); err != nil {
+		target, err := kept.Place(files, r.keptName(path))
+		if err != nil {
 			return nil, err
 		}
 		if err := move(filepath.Join(r.path, path), target); err != nil {
