@@ -141,7 +141,7 @@ func (a *attempt) keepFiles() error {
 }
 
 func (a *attempt) keep(ctx context.Context, record protocol.Files) error {
-	record.Trial, record.Attempt, record.Folder = a.Trial, a.Attempt, a.Folder
+	record.Trial, record.Attempt, record.Claim, record.Folder = a.Trial, a.Attempt, a.Claim, a.Folder
 	return a.sweep.runner.persist(ctx, func() error {
 		call, cancel := context.WithTimeout(context.Background(), protocol.CallLimit)
 		defer cancel()

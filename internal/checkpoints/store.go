@@ -156,7 +156,7 @@ func (s *Store) Scan(ctx context.Context, key string, visit func(name string, in
 // Delete removes checkpoints. One that is not there is no error. Keys come from workers, so it passes over what is not one.
 func (s *Store) Delete(ctx context.Context, keys ...string) error {
 	for _, key := range keys {
-		if !fs.ValidPath(key) || strings.Count(key, "/") != 1 {
+		if _, ok := attemptOf(key); !ok {
 			continue
 		}
 		if err := s.backend.remove(ctx, key); err != nil {

@@ -110,6 +110,8 @@ func TestWrittenLeavesOutWhatIsLaterOrForeign(t *testing.T) {
 	if keys := must(store.Written(t.Context(), "trial", 2)); !slices.Equal(keys, []string{first, first + ".partial", untagged}) {
 		t.Errorf("listed %v", keys)
 	}
+	check(t, store.Delete(t.Context(), "trial/1-1-step30.txt"))
+	must(os.Stat(notes))
 }
 
 func TestAMarkTellsAStoreFromOthers(t *testing.T) {

@@ -73,6 +73,13 @@ func Remove(ctx context.Context, db *store.DB, objects *checkpoints.Store, l sto
 	if err != nil || len(keys) == 0 {
 		return err
 	}
+	if stopped, found, err := db.LastStopped(ctx, l.Trial); err != nil {
+		return err
+	} else if found {
+		keys = slices.DeleteFunc(keys, func(key string) bool {
+			return strings.HasPrefix(key, checkpoints.FilesKey(l.Trial, stopped.Number, stopped.Claim))
+		})
+	}
 	keep, err := db.ObjectsInUse(ctx, cmp.Or(l.Object, l.Trial+"/"))
 	if err != nil {
 		return err

@@ -33,7 +33,7 @@ func (c *Coordinator) bindDoor() (err error) {
 func (c *Coordinator) serveDoor(ctx context.Context) {
 	local := &control.Local{Home: c.Home, Workloads: c.Workloads, DB: c.DB}
 	supply := &supplier{Scheduler: &archiver{Scheduler: c.scheduler, c: c}, c: c}
-	calls := link.Handler(link.Answer(supply, control.Handler(local)))
+	calls := link.Handler(link.Answer(guard{supply}, control.Handler(local)))
 	c.door.Handle(join.Worker, "POST /call/{method}", http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if link.ForWorkers(r.PathValue("method")) || join.Allow(w, r, join.Submitter) {
 			calls.ServeHTTP(w, r)

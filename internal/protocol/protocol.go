@@ -177,6 +177,7 @@ type Checkpoint struct {
 type Files struct {
 	Trial   string
 	Attempt int
+	Claim   string // the assignment's
 	Folder  string
 	Bytes   int64
 	Archive string // "" if they are in the home

@@ -130,5 +130,5 @@ func assign(tx *store.Tx, s *sweep, trial store.Trial) (protocol.Assignment, err
 
 // Keep implements protocol.Scheduler.
 func (c *Scheduler) Keep(_ context.Context, f protocol.Files) error {
-	return c.DB.Update(func(tx *store.Tx) error { return tx.KeepFiles(f.Trial, f.Folder, f.Attempt, f.Bytes, f.Archive) })
+	return c.DB.Update(func(tx *store.Tx) error { return tx.KeepFiles(f.Trial, f.Claim, f.Attempt, f.Bytes, f.Archive) })
 }

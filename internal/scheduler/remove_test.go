@@ -8,6 +8,7 @@ import (
 
 	"ablate/internal/checkpoints"
 	"ablate/internal/cleanup"
+	"ablate/internal/control"
 	"ablate/internal/protocol"
 	"ablate/results/store"
 )
@@ -40,6 +41,21 @@ func TestARemovalThatWasKilledIsHarmlessAndIsFinished(t *testing.T) {
 	b.expect("archives", len(must(b.checkpoints.List(t.Context(), ""))), 0)
 	b.expect("folders", must(filepath.Glob(filepath.Join(string(b.Home), "[tw]*", "*"))), []string{filepath.Join(string(b.Home), "trials/another")})
 	must(os.Stat(filepath.Join(b.dir, "s.yaml")))
+}
+
+func TestAStoppedAttemptsFilesAreKeptAndOnlyItRecordsThem(t *testing.T) {
+	b := newBench(t)
+	b.submit("s", program+"parameters: {x: 1}")
+	a := b.start("s")
+	b.steer(control.Cancel, "s", "")
+	b.expect("verdict", a.report(1, "loss", 1), protocol.Stop)
+	files := protocol.Files{Trial: a.Trial, Attempt: a.Attempt, Claim: a.Claim, Folder: a.Folder, Archive: checkpoints.FilesKey(a.Trial, a.Attempt, a.Claim)}
+	b.check(b.checkpoints.Save(t.Context(), files.Archive, t.TempDir()))
+	b.expect("archives before they are recorded", b.files(), []string{files.Archive})
+	b.check(b.Keep(t.Context(), files))
+	b.check(b.Keep(t.Context(), protocol.Files{Trial: a.Trial, Attempt: a.Attempt, Claim: "another", Folder: a.Folder}))
+	b.expect("archive", b.query(`SELECT archive FROM trials`), files.Archive)
+	b.expect("archives", b.files(), []string{files.Archive})
 }
 
 func (b *bench) write(query string, args ...any) {

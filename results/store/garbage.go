@@ -24,6 +24,12 @@ func (db *DB) GarbageOfLost(ctx context.Context, limit int) ([]Garbage, error) {
 		GROUP BY a.trial ORDER BY max(a.ending) DESC LIMIT ?`, limit)
 }
 
+// LastStopped gives a trial's last attempt, if that was stopped. Its worker hears of that, and only then sends its files.
+func (db *DB) LastStopped(ctx context.Context, trial string) (a Attempt, found bool, err error) {
+	return first(db.query(ctx), func(a *Attempt) []any { return []any{&a.Number, &a.Claim} },
+		`SELECT number, claim FROM trials t JOIN attempts a ON a.trial = t.key AND a.number = t.attempts WHERE t.id = ? AND a.outcome = ?`, trial, AttemptStopped)
+}
+
 // ObjectsInUse lists the keys that start with prefix and are some trial's checkpoint, or the archive of its files.
 func (db *DB) ObjectsInUse(ctx context.Context, prefix string) ([]string, error) {
 	return all(db.query(ctx), one[string], `SELECT object FROM checkpoints WHERE object >= ?1 AND object < ?1 || '~'

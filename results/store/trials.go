@@ -97,12 +97,12 @@ func (db *DB) States(ctx context.Context, sweep string) (map[string]State, error
 }
 
 // KeepFiles records the size and place of what a trial has written, unless a later attempt has begun.
-func (tx *Tx) KeepFiles(trial, folder string, attempt int, bytes int64, archive string) error {
-	const current = ` WHERE id = ?1 AND folder = ?2 AND attempts = ?3`
+func (tx *Tx) KeepFiles(trial, claim string, attempt int, bytes int64, archive string) error {
+	const current = ` WHERE id = ?1 AND attempts = ?3 AND EXISTS (SELECT 1 FROM attempts a WHERE a.trial = key AND number = ?3 AND claim = ?2)`
 	// Both the old key and the new become garbage: clean-up spares whichever the trial refers to.
 	tx.do(`INSERT INTO litter (object) SELECT archive FROM (SELECT archive FROM trials`+current+` UNION SELECT ?4) WHERE archive != ''`,
-		trial, folder, attempt, archive)
-	return tx.exec(`UPDATE trials SET folder_bytes = ?4, archive = ?5`+current, trial, folder, attempt, bytes, archive)
+		trial, claim, attempt, archive)
+	return tx.exec(`UPDATE trials SET folder_bytes = ?4, archive = ?5`+current, trial, claim, attempt, bytes, archive)
 }
 
 // FileBytes is the size of what a sweep's trials wrote, those that it has replaced included.
