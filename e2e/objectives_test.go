@@ -72,3 +72,16 @@ func TestConfirmRunsFreshSeedsOfTheStoredCode(t *testing.T) {
 		t.Error(text)
 	}
 }
+
+func TestAConstraintThatIsReportedLastCountsAtTheBestStep(t *testing.T) {
+	t.Parallel()
+	p := newProject(t)
+	p.write("run.sh", `#!/bin/sh
+x=${1#--x=}
+printf 'ablate: {"%s": %s}\n' loss "-$x" loss "$x" cost "$x"
+`)
+	p.write("s.yaml", tradeOffSweep+"metric: {name: loss}\nconstraints: ['cost<3']\nparameters: {x: [1, 2, 3]}")
+	p.run("run", "s.yaml")
+	mustContain(t, p.run("best", "s"), "x: 1\n", "the winner would be -2, x=2")
+	mustContain(t, p.run("best", "s", "--at", "best"), "x: 2\n")
+}

@@ -3,6 +3,7 @@ package results
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"ablate/results/stats"
 	"ablate/results/store"
@@ -18,19 +19,27 @@ func (s *Set) Objectives() []string {
 	return append([]string{s.Metric}, Each(s.About.Objectives, func(m sweeps.Metric) string { return m.Name })...)
 }
 
+// Constraints are the sweep's, as a sentence gives them.
+func (s *Set) Constraints() string {
+	return strings.Join(Each(s.About.Constraints, sweeps.Constraint.String), " and ")
+}
+
 // Feasible reports whether a group's means meet the sweep's constraints.
 func (s *Set) Feasible(g *Group) bool {
 	return !slices.ContainsFunc(s.About.Constraints, func(c sweeps.Constraint) bool { return c.Excess(g.Sample(c.Metric).Mean) > 0 })
 }
 
-// Front gives the finished, feasible groups that no other beats in all of some metrics, from the best in the first metric on.
+// Competes reports whether a group may be the best, or on a front.
+func (s *Set) Competes(g *Group) bool { return !g.Provisional && g.Void() == 0 && s.Feasible(g) }
+
+// Front gives the competing groups that no other beats in all of some metrics, from the best in the first metric on.
 func (s *Set) Front(groups []*Group, metrics []string) (front []*Group) {
 	losses := map[*Group][]float64{}
 	groups = slices.DeleteFunc(slices.Clone(groups), func(g *Group) bool {
 		losses[g] = Each(metrics, func(metric string) float64 {
 			return -float64(cmp.Or(s.Direction(metric), Lower)) * g.Sample(metric).Mean
 		})
-		return g.Provisional || g.Void() > 0 || !s.Feasible(g) || slices.ContainsFunc(losses[g], func(loss float64) bool { return !stats.Finite(loss) })
+		return !s.Competes(g) || slices.ContainsFunc(losses[g], func(loss float64) bool { return !stats.Finite(loss) })
 	})
 	slices.SortStableFunc(groups, func(a, b *Group) int { return slices.Compare(losses[a], losses[b]) })
 	for _, g := range groups {

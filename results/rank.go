@@ -36,12 +36,12 @@ func splitKey(key string) (name string, sign int) {
 }
 
 // Sort orders groups by keys. Unless a key says otherwise, a parameter ascends and a metric
-// has its best first. By a metric, finished groups precede provisional ones, and NaN comes last.
+// has its best first. By a metric, finished groups come first, then provisional ones, those that break a constraint, and NaN.
 func (s *Set) Sort(groups []*Group, keys []string) error {
 	for _, key := range slices.Backward(keys) {
 		name, sign := splitKey(key)
 		if s.IsMetric(name) {
-			sortByMetric(groups, name, cmp.Or(sign, -int(s.Direction(name)), 1))
+			s.sortByMetric(groups, name, cmp.Or(sign, -int(s.Direction(name)), 1))
 			continue
 		}
 		field, err := s.Field(name)
@@ -55,7 +55,7 @@ func (s *Set) Sort(groups []*Group, keys []string) error {
 	return nil
 }
 
-func sortByMetric(groups []*Group, metric string, sign int) {
+func (s *Set) sortByMetric(groups []*Group, metric string, sign int) {
 	type ranked struct {
 		group          *Group
 		tier, position int
@@ -65,9 +65,11 @@ func sortByMetric(groups []*Group, metric string, sign int) {
 	for i, g := range groups {
 		ranks[i] = ranked{group: g, position: i, value: float64(sign) * g.Sample(metric).Mean}
 		if !stats.Finite(ranks[i].value) || g.Void() > 0 {
-			ranks[i].tier, ranks[i].value = 2, 0
+			ranks[i].tier, ranks[i].value = 3, 0
 		} else if g.Provisional {
 			ranks[i].tier = 1
+		} else if !s.Feasible(g) {
+			ranks[i].tier = 2
 		}
 	}
 	slices.SortFunc(ranks, func(a, b ranked) int {
@@ -78,13 +80,13 @@ func sortByMetric(groups []*Group, metric string, sign int) {
 	}
 }
 
-// Best is the best finite mean among the finished groups. There is none if the metric's
+// Best is the best finite mean among the groups that compete. There is none if the metric's
 // direction is unknown, or if no group is worse.
 func (s *Set) Best(groups []*Group, metric string) (best float64, ok bool) {
 	sign := float64(s.Direction(metric))
 	var scores []float64
 	for _, g := range groups {
-		if mean := g.Sample(metric).Mean; !g.Provisional && g.Void() == 0 && stats.Finite(mean) {
+		if mean := g.Sample(metric).Mean; s.Competes(g) && stats.Finite(mean) {
 			scores = append(scores, sign*mean)
 		}
 	}

@@ -71,6 +71,7 @@ func (s *Set) takeValuesAt(ctx context.Context, at string) error {
 	if err := s.CheckDirection(metric); err != nil {
 		return err
 	}
+	judged := s.About.OtherMetrics()
 	for _, part := range s.Parts() {
 		values, err := s.DB.ValuesAtBest(ctx, part.Key, metric, s.Direction(metric) == Higher)
 		if err != nil {
@@ -78,12 +79,15 @@ func (s *Set) takeValuesAt(ctx context.Context, at string) error {
 		}
 		for _, t := range part.All {
 			t.Metrics, t.last = values[t.Key], t.Metrics
-			if s.About.Metric.Summary == "best" { // what is first reported after that step, as in a final test, stays
-				whole := map[string]float64{}
-				maps.Copy(whole, t.last)
-				maps.Copy(whole, t.Metrics)
-				t.Metrics = whole
+			// What is first reported after that step, as in a final test, stays if the sweep is judged by it.
+			whole := map[string]float64{}
+			for name, value := range t.last {
+				if s.About.Metric.Summary == "best" || slices.Contains(judged, name) {
+					whole[name] = value
+				}
 			}
+			maps.Copy(whole, t.Metrics)
+			t.Metrics = whole
 			t.addUsage()
 		}
 	}

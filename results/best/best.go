@@ -88,7 +88,7 @@ func Rank(s *results.Set, metric string) (*Ranking, error) {
 	}
 	finished := len(groups)
 	if groups = slices.DeleteFunc(groups, func(g *results.Group) bool { return !s.Feasible(g) }); len(groups) == 0 {
-		return nil, fmt.Errorf("no finished configuration of %s meets %s", s.Name, r.constraints())
+		return nil, fmt.Errorf("no finished configuration of %s meets %s", s.Name, s.Constraints())
 	}
 	r.ranked, r.infeasible = groups, finished-len(groups)
 	if err := s.Sort(groups, []string{r.Metric}); err != nil {
@@ -99,10 +99,6 @@ func Rank(s *results.Set, metric string) (*Ranking, error) {
 		r.judge()
 	}
 	return r, nil
-}
-
-func (r *Ranking) constraints() string {
-	return strings.Join(results.Each(r.Sweep.About.Constraints, sweeps.Constraint.String), " and ")
 }
 
 func (r *Ranking) judge() {
@@ -189,7 +185,7 @@ func (r *Ranking) WriteSweep(w io.Writer, sweep *sweeps.Sweep) error {
 func (r *Ranking) write(w io.Writer, sweep *sweeps.Sweep, lines []string, body string) error {
 	lines = append(lines, r.Sweep.Notes()...)
 	if len(r.Sweep.About.Constraints) > 0 {
-		lines = append(lines, fmt.Sprintf("Only configurations with %s compete, which leaves out %d.", r.constraints(), r.infeasible))
+		lines = append(lines, fmt.Sprintf("Only configurations with %s compete, which leaves out %d.", r.Sweep.Constraints(), r.infeasible))
 	}
 	if len(r.Unranked) > 0 {
 		lines = append(lines, "Trials not ranked: "+results.Tally(r.Unranked)+".")

@@ -44,6 +44,7 @@ func (b *builder) addResults(keys []string, everyRow []*results.Group) error {
 			return nil
 		})
 	}
+	b.addFeasible()
 	if !slices.Contains(keys, "state") && (b.exact || b.some(func(row *results.Group) bool { return !row.Complete() })) {
 		b.add("", "state", b.stateCell)
 	}
@@ -51,6 +52,21 @@ func (b *builder) addResults(keys []string, everyRow []*results.Group) error {
 		b.add("", "trial", func(row *results.Group) any { return row.First().ShortID() })
 	}
 	return nil
+}
+
+// addFeasible says of each finished row whether it meets the sweep's constraints.
+func (b *builder) addFeasible() {
+	if len(b.sweep.About.Constraints) == 0 {
+		return
+	}
+	b.note("A row is feasible if %s. No other can be the best.", b.sweep.Constraints())
+	b.add("", "feasible", func(row *results.Group) any {
+		if row.Provisional || len(row.Counted) == 0 {
+			return nil
+		}
+		feasible := b.sweep.Feasible(row)
+		return tabular.Cell{Value: feasible, Text: map[bool]string{true: "yes", false: "no"}[feasible]}
+	})
 }
 
 // addCount adds, for programs, what people read in a warning. It leaves out a column of zeros.
@@ -190,7 +206,7 @@ func (b *builder) sampleCell(g *results.Group, m measure) any {
 	} else if !g.Complete() {
 		b.note("Where some of the trials are done, only those are averaged.")
 	}
-	cell := tabular.Cell{Value: sample.Mean, Text: text, Best: m.hasBest && !g.Provisional && g.Void() == 0 && sample.Mean == m.best}
+	cell := tabular.Cell{Value: sample.Mean, Text: text, Best: m.hasBest && sample.Mean == m.best && b.sweep.Competes(g)}
 	if b.Delta == "marks" {
 		cell.Mark = m.comparisons[g].stars
 	}

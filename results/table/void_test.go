@@ -25,3 +25,13 @@ func TestAVoidTrialIsMarkedAndNotRanked(t *testing.T) {
 		t.Errorf("got %v", rows)
 	}
 }
+
+func TestARowThatBreaksAConstraintIsMarkedAndNotRanked(t *testing.T) {
+	s := resultstest.Add(t, resultstest.Open(t), study+"constraints: ['loss>-0.8']", studyRun)
+	output := table(t, s, Options{}, tabular.Terminal)
+	shows(t, output, "0.7400 ± 0.0200*", "A row is feasible if loss>-0.8.")
+	rows := decode(t, table(t, s, Options{}, tabular.JSON))
+	if rows[0]["feasible"] != true || rows[3]["feasible"] != false || !near(rows[3]["acc"], 0.84) || strings.Count(output, "*") != 3 {
+		t.Errorf("got %v:\n%s", rows, output)
+	}
+}
