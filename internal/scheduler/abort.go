@@ -49,6 +49,20 @@ func (s *sweep) hopeless(tx *store.Tx, e protocol.End) (string, error) {
 	return fmt.Sprintf("its first %d trials all failed, the last with", failed), err
 }
 
+// abortIfBlind is called when a trial is done. It spares the rest of a search that is steered by a metric which never comes.
+func (s *sweep) abortIfBlind(tx *store.Tx) error {
+	if s.searcher == nil || !s.Drawing || s.Cap > 0 && s.size >= s.Cap {
+		return nil
+	}
+	name := s.searcher.Unreported(hopelessAfter)
+	if name == "" {
+		return nil
+	}
+	s.State = store.SweepAborted
+	return tx.SetState(s.Key, s.State, fmt.Sprintf("none of its first %d trials reported %s, which is among its metrics or constraints. "+
+		"Correct the name, or if later trials will report it, run the sweep again as it is.", hopelessAfter, name))
+}
+
 // copiesAfter is the number of configurations by which a sweep's seeds are judged. That happens
 // once, so a sweep that is run again goes on.
 const copiesAfter = 3

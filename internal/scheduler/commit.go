@@ -174,7 +174,7 @@ func end(tx *store.Tx, attempt store.Attempt, e protocol.End, waiting []waitingS
 		case ending.Trial == store.Failed:
 			err = p.abortIfHopeless(tx, e)
 		default:
-			err = p.abortIfCopies(tx, attempt.Trial)
+			err = cmp.Or(p.abortIfBlind(tx), p.abortIfCopies(tx, attempt.Trial))
 		}
 		if err != nil {
 			return err

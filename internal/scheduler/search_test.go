@@ -103,3 +103,19 @@ func TestNoProposalIsMadeWithinAnUpdate(t *testing.T) {
 	b.start("s")
 	b.expect("trials after a claim", b.query(trials), "21")
 }
+
+func TestASearchStopsOnceForAConstraintThatIsNeverReported(t *testing.T) {
+	const text = program + `
+method: bayes
+run_cap: 12
+metric: {name: loss}
+constraints: ['latncy<10']
+parameters: {x: {min: 0.0, max: 1.0}}`
+	const outcome = `SELECT state || ' ' || (SELECT count(*) FROM results WHERE state = 'done') FROM sweeps`
+	b := newBench(t)
+	for _, want := range []string{"aborted 5", "done 12"} {
+		b.submit("s", text)
+		b.search("s", 1, func() {})
+		b.expect("the sweep, and its trials", b.query(outcome), want)
+	}
+}

@@ -66,12 +66,13 @@ func (p *Searcher) enterRung(t *trialState, loss sweeps.Point, judge bool) {
 	if t.stopped && judge {
 		return
 	}
-	if t.rungs < len(h.Rungs) && reports == h.Rungs[t.rungs] {
-		if t.rungLoss = best; h.Strict && !p.byBest() {
-			t.rungLoss = loss.Value
+	if next := len(t.rungs); next < len(h.Rungs) && reports == h.Rungs[next] {
+		judged := best
+		if h.Strict && !p.byBest() {
+			judged = loss.Value
 		}
-		p.rungs[t.rungs].Add(t.rungLoss)
-		if t.rungs, t.verdict = t.rungs+1, restored; judge && p.passes(t.configuration) {
+		p.rungs[next].Add(judged)
+		if t.rungs, t.verdict = append(t.rungs, judged), restored; judge && p.passes(t.configuration) {
 			t.verdict = settled
 		} else if judge {
 			t.verdict = waiting
@@ -80,7 +81,7 @@ func (p *Searcher) enterRung(t *trialState, loss sweeps.Point, judge bool) {
 	if t.verdict == settled {
 		return
 	}
-	switch rung := h.Rungs[t.rungs-1]; {
+	switch rung := h.Rungs[len(t.rungs)-1]; {
 	case reports < rung, p.atEnd(t):
 	case reports == rung && (!judge || t.steps == 0 && p.furthest == rung): // no trial is known to go further
 	default:
@@ -90,7 +91,17 @@ func (p *Searcher) enterRung(t *trialState, loss sweeps.Point, judge bool) {
 }
 
 func (p *Searcher) passes(c *configuration) bool {
-	return p.rungs[c.rungs-1].Passes(p.sweep.Hyperband, c.rungLoss)
+	latest := len(c.rungs) - 1
+	return p.rungs[latest].Passes(p.sweep.Hyperband, c.rungs[latest])
+}
+
+// disqualify makes a configuration that breaks a constraint the worst at its rungs. It cannot win, so it must not stop one that can.
+func (p *Searcher) disqualify(c *configuration) {
+	for i, loss := range c.rungs {
+		at := sort.SearchFloat64s(p.rungs[i], loss)
+		c.rungs[i] = math.Inf(1)
+		p.rungs[i] = append(slices.Delete(p.rungs[i], at, at+1), c.rungs[i])
+	}
 }
 
 // atEnd reports whether a trial is at its last report, as far as can be known. Only its final evaluation is left then.

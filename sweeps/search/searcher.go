@@ -32,10 +32,9 @@ type Searcher struct {
 // is judged there, and the verdict holds for all.
 type configuration struct {
 	trials      []*trialState
-	observation int     // in the history; -1 if it is not there
-	rungs       int     // how many it has reached
-	rungLoss    float64 // its loss at the latest of them
-	verdict     verdict // at that rung
+	observation int       // in the history; -1 if it is not there
+	rungs       []float64 // its loss at each that it has reached
+	verdict     verdict   // at the latest of them
 	stopped     bool
 	spared      bool // a seed has run to its end, or the user has overruled a stop
 	begun       bool
@@ -214,6 +213,11 @@ func (p *Searcher) observe(c *configuration) {
 			o.Others[i] = math.NaN()
 		}
 	}
+	for i := len(p.sweep.Objectives); i < len(counts); i++ {
+		if counts[i] > 0 && o.Others[i] > 0 && !slices.ContainsFunc(c.trials, func(t *trialState) bool { return t.state != "done" }) {
+			p.disqualify(c)
+		}
+	}
 	if len(p.sweep.Constraints) > 0 && !o.Pending && p.onTarget(o.Loss) {
 		p.reached = p.reached || Space{Objectives: len(p.sweep.Objectives)}.feasible(o)
 	}
@@ -234,6 +238,28 @@ func (p *Searcher) impute(t *trialState) float64 {
 		return p.sweep.Metric.Loss(value)
 	}
 	return math.Inf(1)
+}
+
+// Unreported names an objective or a constraint of an adaptive search that is missing from all trials, if exactly so many are done.
+func (p *Searcher) Unreported(done int) string {
+	if p.drawer == nil || !p.drawer.adaptive {
+		return ""
+	}
+names:
+	for i, name := range p.others {
+		left := done
+		for _, t := range p.trials {
+			if len(t.others[i]) > 0 {
+				continue names
+			} else if t.state == "done" {
+				left--
+			}
+		}
+		if left == 0 {
+			return name
+		}
+	}
+	return ""
 }
 
 // Wanted is false for a queued trial that should not start: its configuration has been stopped,

@@ -32,3 +32,20 @@ func TestImpute(t *testing.T) {
 		}
 	}
 }
+
+func TestATrialThatBreaksAConstraintStopsNoOther(t *testing.T) {
+	s, err := file.Read(sweeps.Workloads{command.Workload{}}, sweeps.Source{Path: "s.yaml",
+		Text: bowlSweep + "constraints: ['size<10']\nearly_terminate: {type: hyperband, min_iter: 1}"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for size, want := range map[float64]bool{5: true, 50: false} {
+		searcher := search.NewSearcher(s)
+		first := searcher.Next()[0]
+		searcher.Restore(first, "done", []sweeps.Point{{Step: 1, Value: 9}, {Step: 2, Value: 9}})
+		searcher.ReportOthers(first.ID, map[string][]sweeps.Point{"size": {{Step: 2, Value: size}}})
+		if stop := searcher.Report(searcher.Next()[0].ID, []sweeps.Point{{Step: 1, Value: 1}}); stop != want {
+			t.Errorf("behind a trial of size %g, stopped is %v", size, stop)
+		}
+	}
+}
