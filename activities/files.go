@@ -24,7 +24,16 @@ func (a *attempt) runWithFiles() protocol.End {
 		return protocol.End{Outcome: protocol.HandedBack, Error: err.Error()}
 	}
 	here.Note(a.Attempt)
-	return a.runInWorkspace()
+	end := a.runInWorkspace()
+	if len(a.Checkpoints) > 0 && a.mayGoOn(end) {
+		a.sweep.checkpoints.Spare(a.Checkpoints[0].Key, a.scratch.checkpoint())
+	}
+	return end
+}
+
+// mayGoOn reports whether another attempt may follow, perhaps on this worker.
+func (a *attempt) mayGoOn(end protocol.End) bool {
+	return end.Outcome != protocol.Done && !errors.Is(context.Cause(a.stopped), errStopped)
 }
 
 func (a *attempt) runInWorkspace() protocol.End {
@@ -57,7 +66,7 @@ func (a *attempt) runInWorkspace() protocol.End {
 		}
 	}
 	if err = a.workspace.Close(end.Outcome == protocol.Done); err == nil {
-		err = a.keepFiles()
+		err = a.keepFiles(a.mayGoOn(end))
 	}
 	if err != nil {
 		a.log.note("%v", err)
@@ -107,13 +116,13 @@ func (a *attempt) fetchFiles(here *kept.Stay) error {
 		return err
 	}))
 	if err == nil && a.sweep.inHome { // at once, or after a kill the archive would replace newer files
-		err = a.keepFiles()
+		err = a.keepFiles(false)
 	}
 	return err
 }
 
 // keepFiles tells the coordinator of a trial's files. A worker without the home sends them through the checkpoint store.
-func (a *attempt) keepFiles() error {
+func (a *attempt) keepFiles(spare bool) error {
 	files := kept.Dir(a.sweep.base, a.Folder)
 	if a.Folder == "" || !disk.Exists(files) && a.Archive == "" {
 		return nil
@@ -135,7 +144,10 @@ func (a *attempt) keepFiles() error {
 	}
 	err := a.keep(r.Draining, record)
 	if err == nil && !a.sweep.inHome {
-		err = kept.Sent(a.sweep.base, a.Folder)
+		if kept.Sent(a.sweep.base, a.Folder); spare {
+			a.sweep.checkpoints.Spare(record.Archive, files)
+		}
+		err = disk.Remove(files)
 	}
 	return err
 }

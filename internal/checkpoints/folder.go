@@ -23,7 +23,7 @@ func (f folder) put(_ context.Context, key string, _ int64, fill func(io.Writer)
 	if err := os.MkdirAll(filepath.Dir(final), 0o700); err != nil {
 		return err
 	}
-	if err := durable.Replace(final, final+partial, 0o600, fill); err != nil {
+	if err := durable.Replace(final, final+partial, 0o600, func(w io.Writer) error { return fill(inPieces{w}) }); err != nil {
 		_ = f.remove(context.Background(), key+partial) // for the trial's folder, if that is now empty
 		return err
 	}

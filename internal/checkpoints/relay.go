@@ -1,6 +1,7 @@
 package checkpoints
 
 import (
+	"bufio"
 	"context"
 	"errors"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 	"io/fs"
 	"maps"
 	"net/http"
+	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -42,10 +44,10 @@ func (r *Relay) Routes() map[string]func(http.ResponseWriter, *http.Request) err
 	keyed := func(handle func(http.ResponseWriter, *http.Request, string) error) func(http.ResponseWriter, *http.Request) error {
 		return func(w http.ResponseWriter, request *http.Request) error {
 			key := request.PathValue("key")
-			if _, ok := attemptOf(key); ok && !strings.HasSuffix(key, partial) || key == markKey && request.Method == http.MethodGet {
-				return handle(w, request, key)
+			if err := checkKey(key); err != nil && (key != markKey || request.Method != http.MethodGet) {
+				return err
 			}
-			return fmt.Errorf("%q is no checkpoint's key: %w", key, fs.ErrNotExist)
+			return handle(w, request, key)
 		}
 	}
 	return map[string]func(http.ResponseWriter, *http.Request) error{
@@ -57,8 +59,18 @@ func (r *Relay) Routes() map[string]func(http.ResponseWriter, *http.Request) err
 	}
 }
 
-// Close drops the uploads that are unfinished.
+func checkKey(key string) error {
+	if _, ok := attemptOf(key); !ok || strings.HasSuffix(key, partial) {
+		return fmt.Errorf("%q is no checkpoint's key: %w", key, fs.ErrNotExist)
+	}
+	return nil
+}
+
+// Close drops the uploads that are unfinished, unless they are in a folder, where the next coordinator takes them up.
 func (r *Relay) Close() {
+	if _, ok := r.Store.backend.(folder); ok {
+		return
+	}
 	r.mu.Lock()
 	keys := slices.Collect(maps.Keys(r.uploads))
 	r.mu.Unlock()
@@ -76,10 +88,19 @@ func (r *Relay) get(w http.ResponseWriter, request *http.Request, key string) er
 	return Send(w, request, content.(io.ReadSeeker))
 }
 
-// Send answers a Download.
-func Send(w io.Writer, request *http.Request, content io.ReadSeeker) error {
+// From is the offset from which a Download asks to read.
+func From(request *http.Request) int64 {
 	from, _ := strconv.ParseInt(request.FormValue("from"), 10, 64) // by default, from the start
-	_, err := content.Seek(from, io.SeekStart)
+	return from
+}
+
+// Send answers a Download. A negative offset counts from the end.
+func Send(w io.Writer, request *http.Request, content io.ReadSeeker) error {
+	from, whence := From(request), io.SeekStart
+	if from < 0 {
+		whence = io.SeekEnd
+	}
+	_, err := content.Seek(from, whence)
 	if err == nil {
 		_, err = io.CopyBuffer(w, struct{ io.Reader }{content}, make([]byte, 1<<18))
 	}
@@ -96,6 +117,18 @@ func (r *Relay) remove(_ http.ResponseWriter, request *http.Request, key string)
 func (r *Relay) progress(w http.ResponseWriter, _ *http.Request, key string) error {
 	u := r.hold(key, func() {})
 	defer r.release(key, u)
+	if dir, ok := r.Store.backend.(folder); ok && u.sink == nil {
+		if left, err := os.Open(dir.path(key + partial)); err == nil { // by an earlier coordinator
+			defer func() { _ = left.Close() }()
+			if err := os.Remove(left.Name()); err != nil {
+				return err
+			}
+			u.begin(r.Store, key, 0)
+			if _, err := io.Copy(u, left); err != nil {
+				return u.end(err)
+			}
+		}
+	}
 	_, err := fmt.Fprintln(w, u.bytes, u.sum)
 	return err
 }
@@ -107,11 +140,10 @@ func (r *Relay) put(w http.ResponseWriter, request *http.Request, key string) er
 	}
 	u := r.hold(key, func() { _ = http.NewResponseController(w).SetReadDeadline(time.Now()) })
 	defer r.release(key, u)
-	body := &watchedReader{Reader: http.MaxBytesReader(w, request.Body, Largest-from)}
 	if from == 0 {
 		_ = u.end(errChanged)
 		if stored, _, err := r.Store.backend.get(request.Context(), key); err == nil { // the answer to an earlier try was lost
-			_, err = io.Copy(io.Discard, body)
+			_, err = io.Copy(io.Discard, io.LimitReader(request.Body, Largest))
 			return errors.Join(err, stored.Close())
 		} else if !errors.Is(err, fs.ErrNotExist) {
 			return err
@@ -120,11 +152,26 @@ func (r *Relay) put(w http.ResponseWriter, request *http.Request, key string) er
 	} else if from != u.bytes {
 		return errors.New("the start of the upload is gone")
 	}
-	_, err := io.CopyBuffer(io.MultiWriter(u.sink, &u.prefix), body, make([]byte, 1<<18))
-	if body.err != nil {
-		return err
+	body := &frames{from: bufio.NewReader(request.Body), store: r.Store}
+	defer body.close()
+	for buffer := make([]byte, blockSize); ; {
+		block, err := body.next(request.Context(), buffer)
+		if err == io.EOF {
+			return u.end(nil)
+		} else if err != nil {
+			return err // and the upload waits for the rest
+		}
+		if _, err := u.Write(block); err != nil {
+			return u.end(err)
+		}
 	}
-	return u.end(err)
+}
+
+func (u *upload) Write(p []byte) (int, error) {
+	if _, _ = u.prefix.Write(p); u.bytes > Largest { // that takes any write
+		return 0, fmt.Errorf("at most %d GiB pass through the coordinator", Largest>>30)
+	}
+	return u.sink.Write(p)
 }
 
 func (u *upload) begin(store *Store, key string, size int64) {
@@ -133,7 +180,7 @@ func (u *upload) begin(store *Store, key string, size int64) {
 	u.sink, u.stored = sink, stored
 	go func() {
 		err := store.backend.put(context.Background(), key, size, func(w io.Writer) error {
-			_, err := io.Copy(w, source)
+			_, err := io.CopyBuffer(w, source, make([]byte, blockSize))
 			return err
 		})
 		source.CloseWithError(err)

@@ -2,6 +2,7 @@ package checkpoints
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,8 @@ import (
 	"net/http"
 	"time"
 
+	"ablate/internal/content"
+	"ablate/internal/usage"
 	"ablate/internal/wait"
 )
 
@@ -20,14 +23,20 @@ const Largest = 256 << 30
 // Transfer makes an HTTP request of a coordinator. Any status but 200 is an error.
 type Transfer func(ctx context.Context, method, path string, body io.Reader) (answer io.ReadCloser, err error)
 
-// Remote is the store of a coordinator, which a Relay answers for. It cannot be listed.
-func Remote(transfer Transfer) *Store { return &Store{"the coordinator's store", remote(transfer)} }
+// Remote is the store of a coordinator, which a Relay answers for. It cannot be listed. spares takes the folders given to Spare.
+func Remote(transfer Transfer, spares content.Cache) *Store {
+	return &Store{"the coordinator's store", &remote{transfer: transfer, spares: spares}}
+}
 
-type remote Transfer
+type remote struct {
+	transfer Transfer
+	spares   content.Cache
+	known    knownBlocks
+}
 
 // ask scans the answer into values.
-func (r remote) ask(ctx context.Context, method, path string, body io.Reader, values ...any) error {
-	answer, err := r(ctx, method, path, body)
+func (r *remote) ask(ctx context.Context, method, path string, body io.Reader, values ...any) error {
+	answer, err := r.transfer(ctx, method, path, body)
 	if err != nil {
 		return err
 	}
@@ -36,31 +45,41 @@ func (r remote) ask(ctx context.Context, method, path string, body io.Reader, va
 	return errors.Join(err, answer.Close())
 }
 
-// put sends only what an earlier try at the same key did not.
-func (r remote) put(ctx context.Context, key string, size int64, fill func(io.Writer) error) error {
+// put sends neither what an earlier try at the same key did, nor the blocks that the store is known to have.
+func (r *remote) put(ctx context.Context, key string, size int64, fill func(io.Writer) error) error {
 	if size > Largest {
 		return fmt.Errorf("%w whole: it has %d GiB, and at most %d GiB pass through the coordinator", ErrUnreadable, size>>30, Largest>>30)
 	}
-	var has prefix
-	if err := r.ask(ctx, http.MethodGet, "/uploads/"+key, nil, &has.bytes, &has.sum); err != nil {
-		return err
+	for restart, tries := false, 1; ; tries++ {
+		var has prefix
+		if !restart {
+			if err := r.ask(ctx, http.MethodGet, "/uploads/"+key, nil, &has.bytes, &has.sum); err != nil {
+				return err
+			}
+		}
+		sent := &framer{known: &r.known, next: place{key, has.bytes}, seen: places{}, referred: map[string]bool{}}
+		err := r.send(ctx, size, has, sent, fill)
+		if err == nil {
+			r.known.learn(sent.seen)
+			return nil
+		}
+		r.known.forget(sent.referred) // one of them may have been removed, or be damaged
+		if restart = errors.Is(err, errChanged); !restart && len(sent.referred) == 0 || tries == 3 {
+			return err
+		}
 	}
-	err := r.send(ctx, key, size, has, fill)
-	if errors.Is(err, errChanged) {
-		err = r.send(ctx, key, size, prefix{}, fill)
-	}
-	return err
 }
 
-func (r remote) send(ctx context.Context, key string, size int64, has prefix, fill func(io.Writer) error) error {
+func (r *remote) send(ctx context.Context, size int64, has prefix, frames *framer, fill func(io.Writer) error) error {
+	path := fmt.Sprintf("/checkpoints/%s?from=%d&size=%d", frames.next.key, has.bytes, size)
 	body, sink := io.Pipe()
 	filled := make(chan error, 1)
 	go func() {
-		rest := &skipper{Writer: sink, has: has}
-		buffer := bufio.NewWriterSize(rest, 1<<20)
-		err := fill(buffer)
+		frames.to = bufio.NewWriterSize(sink, 1<<15)
+		rest := &skipper{Writer: frames, has: has}
+		err := fill(rest)
 		if err == nil {
-			err = buffer.Flush()
+			err = frames.to.Flush()
 		}
 		if err == nil && rest.passed != has {
 			err = errChanged
@@ -68,12 +87,19 @@ func (r remote) send(ctx context.Context, key string, size int64, has prefix, fi
 		filled <- err
 		sink.CloseWithError(err)
 	}()
-	err := r.ask(ctx, http.MethodPut, fmt.Sprintf("/checkpoints/%s?from=%d&size=%d", key, has.bytes, size), body)
+	err := r.ask(ctx, http.MethodPut, path, inBlocks{body})
 	_ = body.Close()
 	if fillErr := <-filled; fillErr != nil && (err == nil || !errors.Is(fillErr, io.ErrClosedPipe)) {
 		return fillErr
 	}
 	return err
+}
+
+// inBlocks has HTTP send a body in larger pieces than its own 32 KiB.
+type inBlocks struct{ io.ReadCloser }
+
+func (b inBlocks) WriteTo(w io.Writer) (int64, error) {
+	return io.CopyBuffer(w, b.ReadCloser, make([]byte, blockSize))
 }
 
 // prefix describes the start of an archive.
@@ -106,9 +132,32 @@ func (s *skipper) Write(p []byte) (int, error) {
 	return skipped + n, err
 }
 
-func (r remote) get(ctx context.Context, key string) (io.ReadCloser, int64, error) {
-	content, err := Download(ctx, Transfer(r), "/checkpoints/"+key+"?", 0)
-	return content, 0, err
+func (r *remote) get(ctx context.Context, key string) (io.ReadCloser, int64, error) {
+	archive, err := Download(ctx, r.transfer, "/checkpoints/"+key+"?", 0)
+	return archive, 0, err
+}
+
+// reuse moves a spare folder to dir, and reports whether it still packs to the stored archive's checksum.
+func (r *remote) reuse(ctx context.Context, key, dir string) bool {
+	var ours lastWrite
+	if !r.spares.Take(key, dir) || pack(&ours, dir) != nil {
+		return false
+	}
+	end, err := r.transfer(ctx, http.MethodGet, fmt.Sprintf("/checkpoints/%s?from=-%d", key, len(ours)), nil)
+	if err != nil {
+		return false
+	}
+	defer func() { _ = end.Close() }()
+	theirs, _ := io.ReadAll(end) // a part differs
+	return bytes.Equal(ours, theirs)
+}
+
+// lastWrite keeps an archive's trailer.
+type lastWrite []byte
+
+func (l *lastWrite) Write(p []byte) (int, error) {
+	*l = append((*l)[:0], p[:min(len(p), 256)]...)
+	return len(p), nil
 }
 
 // Download reads from an offset of what a path names. After a break it goes on where it was, if the coordinator is
@@ -143,21 +192,21 @@ func (d *download) Read(p []byte) (int, error) {
 			return n, nil // the next read fails again
 		}
 		for _ = d.Close(); err != nil; err = d.open() {
-			if errors.Is(err, fs.ErrNotExist) || time.Now().After(deadline) || !wait.Sleep(d.ctx, 200*time.Millisecond, nil) {
+			if errors.Is(err, fs.ErrNotExist) || usage.Is(err) || time.Now().After(deadline) || !wait.Sleep(d.ctx, 200*time.Millisecond, nil) {
 				return 0, err
 			}
 		}
 	}
 }
 
-func (r remote) list(context.Context, string) ([]string, error) { return nil, errors.ErrUnsupported }
+func (r *remote) list(context.Context, string) ([]string, error) { return nil, errors.ErrUnsupported }
 
-func (r remote) remove(ctx context.Context, key string) error {
+func (r *remote) remove(ctx context.Context, key string) error {
 	return r.ask(ctx, http.MethodDelete, "/checkpoints/"+key, nil)
 }
 
-func (r remote) reach(ctx context.Context) error {
+func (r *remote) reach(ctx context.Context) error {
 	return r.ask(ctx, http.MethodGet, "/checkpoints", nil)
 }
 
-func (remote) Close() error { return nil }
+func (*remote) Close() error { return nil }

@@ -113,6 +113,13 @@ func (s *Store) Restore(ctx context.Context, key, dir string) error {
 	if !fs.ValidPath(key) {
 		return errors.Join(fmt.Errorf("%w: %q is no key", ErrDamaged, key), empty(dir))
 	}
+	restore := Unpack
+	if r, ok := s.backend.(*remote); ok {
+		if r.reuse(ctx, key, dir) {
+			return nil
+		}
+		restore = func(archive io.Reader, dir string) error { return r.known.unpack(key, archive, dir) }
+	}
 	archive, _, err := s.backend.get(ctx, key)
 	if errors.Is(err, fs.ErrNotExist) {
 		// An unmounted folder or a wrong bucket must not pass for lost checkpoints.
@@ -121,10 +128,35 @@ func (s *Store) Restore(ctx context.Context, key, dir string) error {
 		}
 	}
 	if err == nil {
-		err = errors.Join(Unpack(archive, dir), archive.Close())
+		err = errors.Join(restore(archive, dir), archive.Close())
 	}
 	if err != nil {
 		return errors.Join(fmt.Errorf("restoring checkpoint %s: %w", key, err), empty(dir))
+	}
+	return nil
+}
+
+// Spare offers the folder that was saved under key, and is no longer needed, for a later Restore on this machine. It may be moved away.
+func (s *Store) Spare(key, dir string) {
+	if r, ok := s.backend.(*remote); ok && packedSize(dir) >= blockSize {
+		r.spares.Put(key, dir)
+	}
+}
+
+// Repack adds an archive's files and links to another, under a folder, and checks it.
+func (s *Store) Repack(ctx context.Context, key, folder string, to Packer) error {
+	content, _, err := s.backend.get(ctx, key)
+	if err == nil {
+		err = errors.Join(read(content, func(header *tar.Header, content io.Reader, _ int64) error {
+			if header.Typeflag == tar.TypeDir {
+				return nil
+			}
+			header.Name, header.Format, header.PAXRecords = path.Join(folder, header.Name), tar.FormatPAX, nil
+			return to.write(header, content)
+		}), content.Close())
+	}
+	if err != nil {
+		return fmt.Errorf("reading checkpoint %s: %w", key, err)
 	}
 	return nil
 }
@@ -140,7 +172,7 @@ func (s *Store) Scan(ctx context.Context, key string, visit func(name string, in
 	}
 	defer func() { _ = content.Close() }()
 	for archive := tar.NewReader(content); ; {
-		switch header, err := archive.Next(); {
+		switch header, err := next(archive); {
 		case err == io.EOF:
 			return nil
 		case err != nil:

@@ -1,6 +1,7 @@
 package checkpoints
 
 import (
+	"archive/tar"
 	"bytes"
 	"crypto/sha256"
 	"errors"
@@ -88,6 +89,28 @@ func TestOnlyALostFileIsDamage(t *testing.T) {
 	check(t, os.Remove(store.location)) // only an empty folder can be removed
 	if err := store.Restore(t.Context(), key, t.TempDir()); err == nil || errors.Is(err, ErrDamaged) {
 		t.Errorf("a missing store gave %v", err)
+	}
+}
+
+// A worker can send any archive. Trying such a one again would be no use.
+func TestAnArchiveThatLeadsOutOrSwellsIsDamaged(t *testing.T) {
+	for _, headers := range [][]tar.Header{
+		{{Name: "../outside"}},
+		{{Name: "up", Typeflag: tar.TypeSymlink, Linkname: ".."}, {Name: "up/outside"}},
+		{{Name: "hard", Typeflag: tar.TypeLink, Linkname: "../outside"}},
+		{{Name: "sparse", PAXRecords: map[string]string{"GNU_sparse.major": "0", "GNU_sparse.minor": "1", "GNU_sparse.size": "9999", "GNU_sparse.numblocks": "0"}}},
+	} {
+		var plain bytes.Buffer
+		w := tar.NewWriter(&plain)
+		for _, header := range headers {
+			check(t, w.WriteHeader(&header))
+		}
+		check(t, w.Close())
+		archive, digest := bytes.ReplaceAll(plain.Bytes(), []byte("GNU_"), []byte("GNU.")), sha256.New() // Go writes no sparse file
+		digest.Write(archive)
+		if err := Unpack(bytes.NewReader(fmt.Appendf(archive, trailer, format, seal(digest, format))), t.TempDir()); !errors.Is(err, ErrDamaged) {
+			t.Errorf("%s gave %v", headers[0].Name, err)
+		}
 	}
 }
 

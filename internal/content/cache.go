@@ -24,6 +24,7 @@ import (
 	"ablate/internal/disk"
 	"ablate/internal/lazy"
 	"ablate/internal/wait"
+	"ablate/sweeps/kept"
 )
 
 // Source reads a file from an offset.
@@ -62,7 +63,7 @@ func (c Cache) Fetch(ctx context.Context, source Source, sizes map[string]int64,
 	var bytes int64
 	missing := slices.DeleteFunc(names, func(name string) bool { return disk.Exists(filepath.Join(c.files(), name)) })
 	for _, name := range missing {
-		bytes += sizes[name] - size(filepath.Join(c.files(), name+partial))
+		bytes += sizes[name] - kept.Size(filepath.Join(c.files(), name+partial))
 	}
 	if len(missing) == 0 {
 		return c.files(), nil
@@ -123,6 +124,27 @@ func (c Cache) fetch(ctx context.Context, source Source, name string) error {
 // ErrChanged is the cause when what the coordinator sent is not what was asked for.
 var ErrChanged = errors.New("a file has changed on the coordinator's machine since the sweep was stored")
 
+func spareName(key string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(key))) }
+
+// Put moves a folder into the cache, if that is on the same file system.
+func (c Cache) Put(key, dir string) {
+	if list, err := c.hold([]string{spareName(key)}); err == nil {
+		_ = os.Rename(dir, filepath.Join(c.files(), spareName(key)))
+		_ = list.Close()
+		c.Trim()
+	}
+}
+
+// Take moves such a folder back, in the place of dir, if the cache still has it. Nothing says that it is sound.
+func (c Cache) Take(key, dir string) bool {
+	spare := filepath.Join(c.files(), spareName(key))
+	if !disk.Exists(spare) {
+		return false
+	}
+	defer c.lock()()
+	return cmp.Or(disk.Remove(dir), os.MkdirAll(filepath.Dir(dir), 0o700), os.Rename(spare, dir)) == nil
+}
+
 // lock keeps one worker from trimming while another begins to use a list.
 func (c Cache) lock() (unlock func()) {
 	lock := flock.New(filepath.Join(c.Dir, "lock"))
@@ -167,34 +189,27 @@ func (c Cache) trim(coming int64) {
 		lists = append(lists, l)
 	}
 	slices.SortFunc(lists, func(a, b list) int { return cmp.Compare(a.rank, b.rank) })
-	kept, total := map[string]bool{}, coming
+	wanted, total := map[string]bool{}, coming
 	for _, l := range lists {
 		text, _ := os.ReadFile(l.path)
-		names := slices.DeleteFunc(strings.Fields(string(text)), func(name string) bool { return kept[name] })
+		names := slices.DeleteFunc(strings.Fields(string(text)), func(name string) bool { return wanted[name] })
 		var bytes int64
 		for _, name := range names {
-			bytes += size(filepath.Join(c.files(), name)) + size(filepath.Join(c.files(), name+partial))
+			bytes += kept.Size(filepath.Join(c.files(), name)) + kept.Size(filepath.Join(c.files(), name+partial))
 		}
-		if l.rank != math.MinInt64 && total+bytes > c.Limit {
+		if l.rank != math.MinInt64 && (total+bytes > c.Limit || bytes == 0 && len(names) > 0) {
 			_ = os.Remove(l.path)
 			continue
 		}
 		total += bytes
 		for _, name := range names {
-			kept[name] = true
+			wanted[name] = true
 		}
 	}
 	entries, _ = os.ReadDir(c.files())
 	for _, entry := range entries {
-		if !kept[strings.TrimSuffix(entry.Name(), partial)] {
-			_ = os.Remove(filepath.Join(c.files(), entry.Name()))
+		if !wanted[strings.TrimSuffix(entry.Name(), partial)] {
+			_ = disk.Remove(filepath.Join(c.files(), entry.Name()))
 		}
 	}
-}
-
-func size(path string) int64 {
-	if info, err := os.Stat(path); err == nil {
-		return info.Size()
-	}
-	return 0
 }

@@ -3,15 +3,20 @@ package control
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
+	"io/fs"
+	"math"
 	"net/http"
 	"net/url"
 	"os"
+	"path/filepath"
 
 	"ablate/internal/checkpoints"
 	"ablate/internal/disk"
 	"ablate/internal/files"
 	"ablate/internal/usage"
+	"ablate/sweeps"
 	"ablate/sweeps/kept"
 )
 
@@ -58,10 +63,37 @@ func (l *Local) ServeFiles(w http.ResponseWriter, r *http.Request) error {
 	t, err := l.trialFiles(r.Context(), r.PathValue("trial"))
 	if err != nil {
 		return err
-	} else if name := r.FormValue("name"); name != "" {
-		return t.Read(r.Context(), name, w)
 	}
-	return t.Unpacked(r.Context(), func(found []kept.File) error { return checkpoints.PackFiles(w, found) })
+	rest := &skipper{w, checkpoints.From(r)}
+	if name := r.FormValue("name"); name != "" {
+		err = t.Read(r.Context(), name, rest)
+	} else {
+		err = t.Pack(r.Context(), rest)
+	}
+	if errors.Is(err, checkpoints.ErrDamaged) {
+		return lost{err}
+	}
+	return err
+}
+
+// lost is an error that is also an fs.ErrNotExist, so that the client does not ask again.
+type lost struct{ error }
+
+func (lost) Is(kind error) bool { return kind == fs.ErrNotExist }
+
+// skipper drops the start of what is written.
+type skipper struct {
+	io.Writer
+	left int64
+}
+
+func (s *skipper) Write(p []byte) (int, error) {
+	skipped := int(max(0, min(s.left, int64(len(p)))))
+	if s.left -= int64(skipped); skipped == len(p) {
+		return skipped, nil
+	}
+	n, err := s.Writer.Write(p[skipped:])
+	return skipped + n, err
 }
 
 func (r *Remote) Files(ctx context.Context, trial string) ([]kept.File, error) {
@@ -69,31 +101,51 @@ func (r *Remote) Files(ctx context.Context, trial string) ([]kept.File, error) {
 }
 
 func (r *Remote) CopyFile(ctx context.Context, trial, name string, to io.Writer) error {
-	return r.download(ctx, trial, name, func(content io.Reader) error {
-		_, err := io.Copy(to, content)
-		return err
-	})
+	return r.download(ctx, trial, name, 0, to)
 }
 
+// CopyFiles gathers an archive in a hidden folder of dir, where the same command goes on with it after any break.
 func (r *Remote) CopyFiles(ctx context.Context, trial, dir string) error {
-	temp, err := os.MkdirTemp("", "ablate-files")
+	partial := filepath.Join(dir, ".partial-"+sweeps.Digest([]byte(trial)))
+	if err := os.MkdirAll(partial, 0o777); err != nil {
+		return usage.Errorf("%w", err)
+	}
+	archive, err := os.OpenFile(filepath.Join(partial, "files.tar"), os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o600)
 	if err != nil {
 		return err
 	}
-	defer func() { _ = disk.Remove(temp) }()
-	if err := r.download(ctx, trial, "", func(archive io.Reader) error { return checkpoints.Unpack(archive, temp) }); err != nil {
+	defer func() { _ = archive.Close() }()
+	unpacked := filepath.Join(partial, "files")
+	fetch := func() error {
+		has, err := archive.Seek(0, io.SeekEnd)
+		if err == nil {
+			err = r.download(ctx, trial, "", has, archive)
+		}
+		if err == nil {
+			err = checkpoints.Unpack(io.NewSectionReader(archive, 0, math.MaxInt64), unpacked)
+		}
 		return err
 	}
-	return files.Copy(kept.List(temp), dir)
+	if err = fetch(); errors.Is(err, checkpoints.ErrDamaged) && archive.Truncate(0) == nil { // the files have changed since the break
+		err = fetch()
+	}
+	if has, _ := archive.Seek(0, io.SeekEnd); err != nil && has > 0 && !errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("%w\nThe same command goes on from what has arrived, in %s", err, partial)
+	} else if err == nil {
+		_ = archive.Truncate(0) // makes room
+		err = files.Copy(kept.List(unpacked), dir)
+	}
+	return errors.Join(err, archive.Close(), disk.Remove(partial))
 }
 
-func (r *Remote) download(ctx context.Context, trial, name string, read func(io.Reader) error) error {
+func (r *Remote) download(ctx context.Context, trial, name string, from int64, to io.Writer) error {
 	if r.Transfer == nil {
 		return usage.Errorf("files do not travel through Temporal: fetch them on the coordinator's machine, or with --join")
 	}
-	content, err := r.Transfer(ctx, http.MethodGet, "/files/"+url.PathEscape(trial)+"?name="+url.QueryEscape(name), nil)
+	content, err := checkpoints.Download(ctx, r.Transfer, "/files/"+url.PathEscape(trial)+"?name="+url.QueryEscape(name)+"&", from)
 	if err != nil {
 		return err
 	}
-	return errors.Join(read(content), content.Close())
+	_, err = io.Copy(to, content)
+	return errors.Join(err, content.Close())
 }

@@ -95,7 +95,7 @@ func inherited(descriptor int, path string) (*os.File, error) {
 }
 
 func buffered(file *os.File, fill func(io.Writer) error) error {
-	buffer := bufio.NewWriterSize(file, 1<<18)
+	buffer := bufio.NewWriterSize(file, 1<<15)
 	if err := fill(buffer); err != nil {
 		return err
 	}

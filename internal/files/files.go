@@ -127,6 +127,20 @@ func (t Trial) Read(ctx context.Context, name string, to io.Writer) error {
 	return cmp.Or(err, fmt.Errorf("the trial has no file %q: %w", name, fs.ErrNotExist))
 }
 
+// Pack writes all the files as one archive, which is the same each time unless the trial is running.
+func (t Trial) Pack(ctx context.Context, w io.Writer) error {
+	return checkpoints.Pack(w, func(archive checkpoints.Packer) error {
+		for _, file := range t.inHome {
+			if err := archive.Add(file); err != nil {
+				return err
+			}
+		}
+		return t.eachArchive(ctx, func(stored *checkpoints.Store, folder, key string) error {
+			return stored.Repack(ctx, key, folder, archive)
+		})
+	})
+}
+
 // Unpacked checks the archives, and gives use all the files. Their paths are valid until it returns.
 func (t Trial) Unpacked(ctx context.Context, use func([]kept.File) error) error {
 	temp, err := os.MkdirTemp("", "ablate-files")

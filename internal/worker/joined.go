@@ -37,7 +37,7 @@ func Join(ctx context.Context, code join.Code, log io.Writer, options Options) e
 	defer leave()
 	defer context.AfterFunc(door.Refused, leave)()
 	if options.Checkpoints == "" {
-		options.store = checkpoints.Remote(door.Transfer)
+		options.store = checkpoints.Remote(door.Transfer, cache)
 	}
 	defer cache.Trim()
 	if err := Run(ctx, temporal, joined{&link.Scheduler{Call: door.Call}, door, cache, options.Notify}, options); err != nil {

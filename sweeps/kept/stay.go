@@ -67,8 +67,5 @@ func (s *Stay) End() {
 	_ = s.lock.Close()
 }
 
-// Sent removes files that are safe elsewhere. The note goes first, or after a kill a part would pass for all.
-func Sent(base, folder string) error {
-	_ = os.Remove(filepath.Join(stays(base), folder))
-	return disk.Remove(Dir(base, folder))
-}
+// Sent takes the note of files that are safe elsewhere. It comes before they are removed, or after a kill a part would pass for all.
+func Sent(base, folder string) { _ = os.Remove(filepath.Join(stays(base), folder)) }
