@@ -20,7 +20,7 @@ type Contrast struct {
 // Pair is two trials with the same seed.
 type Pair struct {
 	From, To *Trial
-	repeats  []Pair // the other seeds' pairs, if one side's trials are copies: all are then one sample
+	repeats  []Pair // pairs that share a trial with it, or a copy of one: all are then one sample
 }
 
 // difference is To less From, unless one of them lacks the metric.
@@ -134,11 +134,28 @@ func (s *Set) Contrasts(factor string, reference *Trial, every bool) []Contrast 
 	for i, from := range levels {
 		for j, to := range levels {
 			if found := pairs[[2]int{i, j}]; len(found) > 0 {
-				contrasts = append(contrasts, Contrast{factor, from, to, found})
+				contrasts = append(contrasts, Contrast{factor, from, to, independent(found)})
 			}
 		}
 	}
 	return contrasts
+}
+
+// independent joins the pairs that share a trial, as when a parameter applies on one side only and has several values there.
+func independent(pairs []Pair) (joined []Pair) {
+	holder := map[*Trial]*Pair{}
+	joined = make([]Pair, 0, len(pairs))
+	for _, p := range pairs {
+		first := cmp.Or(holder[p.From], holder[p.To])
+		if first == nil {
+			joined = append(joined, p)
+			first = &joined[len(joined)-1]
+		} else {
+			first.repeats = slices.Concat(first.repeats, []Pair{{From: p.From, To: p.To}}, p.repeats)
+		}
+		holder[p.From], holder[p.To] = first, first
+	}
+	return joined
 }
 
 // buckets gathers the groups that agree on all other factors, except the loose ones.

@@ -66,11 +66,18 @@ func TestImportanceSaysWhenItCannotTell(t *testing.T) {
 }
 
 func TestAParameterThatDoesNotApplyIsNoDifference(t *testing.T) {
-	const text = "program: x\nparameters: {optimizer: [adam, sgd], momentum: {values: [0, 0.9], when: {optimizer: sgd}}}"
-	s := resultstest.Add(t, resultstest.Open(t), text, func(*results.Trial) resultstest.Run { return resultstest.Run{} })
-	for factor, pairs := range map[string]int{"optimizer": 2, "momentum": 1} {
-		if found := s.Contrasts(factor, nil, false); len(found) != 1 || len(found[0].Pairs) != pairs {
-			t.Errorf("%s: %+v", factor, found)
+	const text = "program: x\nparameters: {optimizer: [adam, sgd], momentum: {values: [0, 0.9], when: {optimizer: sgd}}}\nseeds: [1, 2]"
+	s := resultstest.Add(t, resultstest.Open(t), text, func(trial *results.Trial) resultstest.Run {
+		loss := map[any]float64{nil: 1, 0.9: 6}[trial.Params["momentum"]] + float64(trial.Seed)
+		return resultstest.Run{Curves: map[string][]float64{"loss": {loss}}}
+	})
+	for factor, want := range map[string]float64{"optimizer": 2, "momentum": 6} {
+		found := s.Contrasts(factor, nil, false)
+		if len(found) != 1 {
+			t.Fatalf("%s: %+v", factor, found)
+		}
+		if got := found[0].Effect("loss", results.Lower); got.N != 2 || got.Mean != want { // no trial counts twice
+			t.Errorf("%s: %+v", factor, got)
 		}
 	}
 }
