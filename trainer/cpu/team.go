@@ -1,6 +1,7 @@
 package cpu
 
 import (
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -73,10 +74,16 @@ func (t *team) dismiss() { close(t.dismissed) }
 // run does the works, all at once, and returns when they are done.
 func (d *Device) run(works ...work) {
 	t := d.team
-	s := &section{works: works, taken: make([]cursor, len(t.members)*len(works))}
+	tasks := 0
 	for _, w := range works {
-		s.left.Add(int32(w.tasks))
+		tasks += w.tasks
 	}
+	if tasks <= 1 || len(t.members) == 1 {
+		t.members[0].alone(works)
+		return
+	}
+	s := &section{works: slices.Clone(works), taken: make([]cursor, len(t.members)*len(works))}
+	s.left.Store(int32(tasks))
 	t.current.Store(s)
 	for range t.sleepers.Swap(0) {
 		select {
@@ -88,6 +95,17 @@ func (d *Device) run(works ...work) {
 	for s.left.Load() > 0 {
 		t.members[0].thread.Spin()
 	}
+}
+
+func (m *member) alone(works []work) {
+	m.thread.Enter()
+	for _, w := range works {
+		for task := range w.tasks {
+			m.scratch.reset()
+			w.run(task, &m.scratch)
+		}
+	}
+	m.thread.Leave()
 }
 
 func (t *team) join(s *section, self int) {

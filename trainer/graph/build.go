@@ -86,4 +86,25 @@ func (b *builder) fork(value *gorgonia.Node, n int) gorgonia.Nodes {
 	return branches
 }
 
+// pass is an instruction that runs a kernel, and the buffers that the kernel reads and writes.
+type pass struct {
+	*instruction
+	touched []*buffer
+}
+
+// schedule notes the order in which Gorgonia runs the kernels. Each run of its machine starts a goroutine,
+// which would move a step from core to core, so it runs only this once.
+func (b *builder) schedule() (passes []pass, _ error) {
+	note := func(i *instruction, touched ...[]*buffer) {
+		i.run = func() { passes = append(passes, pass{i, slices.Concat(touched...)}) }
+	}
+	for _, u := range b.uses {
+		if note(u.forward, u.in, []*buffer{u.out}); u.backward != nil {
+			note(u.backward, u.in, []*buffer{u.out}, u.inGrad, []*buffer{u.outGrad})
+		}
+	}
+	err := gorgonia.NewTapeMachine(b.graph).RunAll()
+	return passes, err
+}
+
 func newBuffer(shape ops.Shape) *buffer { return &buffer{tensor: ops.Tensor{Shape: shape}} }

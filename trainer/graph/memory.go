@@ -9,30 +9,17 @@ import (
 // planMemory gives every buffer its memory. A buffer that has been read for the last time passes it on
 // to the next one of its size, which then finds it in the cache. Not so on a recorder, where sharing would
 // make kernels wait for each other.
-func (p *Program) planMemory(uses []*use) error {
-	// Gorgonia chooses the order, so a dry run notes what each instruction will touch.
-	var schedule [][]*buffer
-	for _, u := range uses {
-		values := append(slices.Clone(u.in), u.out)
-		u.forward.run = func() { schedule = append(schedule, values) }
-		if u.backward != nil {
-			u.backward.run = func() { schedule = append(schedule, slices.Concat(values, u.inGrad, []*buffer{u.outGrad})) }
-		}
-	}
-	if err := p.Run(); err != nil {
-		return err
-	}
-
+func planMemory(device ops.Device, passes []pass) {
 	lastUse := map[*buffer]int{}
-	for at, touched := range schedule {
-		schedule[at] = slices.DeleteFunc(slices.Clone(touched), func(b *buffer) bool { return b == nil || b.fixed })
-		for _, b := range schedule[at] {
+	for at, pass := range passes {
+		for _, b := range pass.touched {
 			lastUse[b] = at
 		}
 	}
-	_, sideBySide := p.device.(ops.Recorder)
+	_, sideBySide := device.(ops.Recorder)
 	placed, free := map[*buffer]bool{}, map[int][]ops.Tensor{}
-	for at, touched := range schedule {
+	for at, pass := range passes {
+		touched := slices.DeleteFunc(slices.Clone(pass.touched), func(b *buffer) bool { return b == nil || b.fixed })
 		for _, b := range touched {
 			if placed[b] {
 				continue
@@ -41,7 +28,7 @@ func (p *Program) planMemory(uses []*use) error {
 			if spare := free[b.Size()]; len(spare) > 0 {
 				b.tensor, free[b.Size()] = spare[len(spare)-1].View(0, b.tensor.Shape), spare[:len(spare)-1]
 			} else {
-				b.tensor = p.device.Alloc(b.tensor.Shape)
+				b.tensor = device.Alloc(b.tensor.Shape)
 			}
 		}
 		for _, b := range touched {
@@ -51,5 +38,4 @@ func (p *Program) planMemory(uses []*use) error {
 			}
 		}
 	}
-	return nil
 }

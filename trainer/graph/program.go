@@ -1,7 +1,6 @@
 package graph
 
 import (
-	"cmp"
 	"fmt"
 	"sync"
 
@@ -19,8 +18,7 @@ type Weights struct {
 // Program computes some values, and perhaps the weights' gradients, each time it runs.
 type Program struct {
 	device  ops.Device
-	machine gorgonia.VM
-	replay  func() // if set, stands in for the machine
+	run     func()
 	buffers map[*origin]*buffer
 }
 
@@ -88,18 +86,23 @@ func Compile(device ops.Device, weights Weights, outputs ...Value) (*Program, er
 			*kept = buffer{tensor: device.Alloc(v.shape), fixed: true}
 		}
 	}
-	p.machine = gorgonia.NewTapeMachine(b.graph)
-	if err := p.planMemory(b.uses); err != nil {
+	passes, err := b.schedule()
+	if err != nil {
 		return nil, err
 	}
+	planMemory(device, passes)
 	for _, u := range b.uses {
 		u.bind(device)
 	}
-	var err error
-	if recorder, ok := device.(ops.Recorder); ok {
-		p.replay = recorder.Record(func() { err = p.Run() })
+	p.run = func() {
+		for _, pass := range passes {
+			pass.run()
+		}
 	}
-	return p, err
+	if recorder, ok := device.(ops.Recorder); ok {
+		p.run = recorder.Record(p.run)
+	}
+	return p, device.Err()
 }
 
 // source is the memory of a value that no op computes.
@@ -142,12 +145,8 @@ func (p *Program) Set(input Value, data []float32) {
 
 // Run computes the outputs from the inputs as they were last set.
 func (p *Program) Run() error {
-	if p.replay != nil {
-		p.replay()
-		return p.device.Err()
-	}
-	defer p.machine.Reset()
-	return cmp.Or(p.machine.RunAll(), p.device.Err())
+	p.run()
+	return p.device.Err()
 }
 
 // Get returns a copy of an output.
