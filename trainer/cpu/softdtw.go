@@ -17,7 +17,7 @@ type alignment struct {
 	mirrored    bool // x is y, so the table is symmetric and only the half from the diagonal on is kept
 	lead, cells int  // cell c of row i is in column i + c − lead
 	paths       []float64
-	ring        int       // masks row numbers: without a gradient, two rows of paths are enough
+	ring        int       // masks row numbers: without a gradient, four rows of paths are enough
 	scales      []float64 // what each row was multiplied by
 	affinities  []float64 // of a run of rows
 	width       int       // of a row of affinities
@@ -29,13 +29,13 @@ type alignment struct {
 const affinityRun = 64
 
 func newAlignment(set *kernels.Set, x, y []float64, op ops.SoftDTW, n, band int, wantGradient bool) *alignment {
-	a := &alignment{set: set, x: x[band*op.Frame:], y: y, n: n, frame: op.Frame, lead: band, cells: 2*band + 1, ring: 1}
+	a := &alignment{set: set, x: x[band*op.Frame:], y: y, n: n, frame: op.Frame, lead: band, cells: 2*band + 1, ring: 3}
 	if a.mirrored = &x[0] == &y[0]; a.mirrored {
 		a.y, a.lead, a.cells = a.x, 0, band+1
 	}
 	a.width = ceilDiv(a.cells, 8) * 8
 	a.affinities, a.scales = make([]float64, affinityRun*a.width), make([]float64, n)
-	rows := 2
+	rows := 4
 	if wantGradient {
 		rows, a.ring, a.gradient = n+1, -1, make([]float64, len(a.y))
 	}
@@ -49,10 +49,14 @@ func (a *alignment) row(i int) []float64 { return a.paths[((i+1)&a.ring)*(a.cell
 // bounds are the cells of a row that lie inside the table.
 func (a *alignment) bounds(i int) (from, to int) { return max(0, a.lead-i), min(a.cells, a.n-i+a.lead) }
 
+func (a *alignment) affinitiesOf(i int) []float64 {
+	return a.affinities[i%affinityRun*a.width:][:a.cells]
+}
+
 func (a *alignment) loadAffinities(first int) {
 	rows := min(affinityRun, a.n-first)
 	if a.frame == 1 {
-		a.set.Affinities(a.affinities, a.x[first:][:rows], a.y[first:], a.width)
+		a.set.Affinities(a.affinities, a.x[first:][:ceilDiv(rows, 4)*4], a.y[first:], a.width)
 		return
 	}
 	for r := range rows {
@@ -67,48 +71,62 @@ func (a *alignment) loadAffinities(first int) {
 }
 
 func (a *alignment) forward() {
-	// A cell between 2^-256 and 2^256 leaves the top three bits of (bits − lowest) clear.
-	const lowest, outside = (1023 - 256) << 52, 7 << 61
-	clear(a.row(-1))
-	clear(a.row(0))
+	for i := range min(4, a.n+1) {
+		clear(a.row(i - 1))
+	}
 	a.row(-1)[a.lead] = 1
 	exponent := 0
-	for i := range a.n {
+	// rescale gives what brings a row's centre back near 1, if it is far from it.
+	rescale := func(centre float64) float64 {
+		if centre <= 0x1p24 && centre >= 0x1p-24 {
+			return 1
+		}
+		_, shift := math.Frexp(centre)
+		exponent += shift
+		return math.Ldexp(1, -shift)
+	}
+	for i := 0; i < a.n; i++ {
 		if i%affinityRun == 0 {
 			a.loadAffinities(i)
 		}
-		from, to := a.bounds(i)
-		row, above := a.row(i), a.row(i-1)
-		left := 0.0
-		if a.mirrored {
-			left = above[1]
+		if a.paired(i) && sumTwoRows(a.row(i), a.row(i+1), a.row(i-1), a.affinitiesOf(i), a.affinitiesOf(i+1), a.mirrored) {
+			by := rescale(a.row(i)[a.lead])
+			a.scales[i], a.scales[i+1] = by*rescale(by*a.row(i + 1)[a.lead]), 1
+			scale(a.row(i), a.scales[i])
+			scale(a.row(i+1), a.scales[i])
+			i++
+			continue
 		}
-		if spread := sumPaths(row[from:to], above[from:], a.affinities[i%affinityRun*a.width+from:], left, lowest); spread&outside != 0 {
-			a.inRange = false
+		if a.inRange = a.sumRow(i); !a.inRange {
 			return
 		}
-		a.scales[i] = 1
-		if centre := row[a.lead]; centre > 0x1p24 || centre < 0x1p-24 {
-			_, shift := math.Frexp(centre)
-			a.scales[i], exponent = math.Ldexp(1, -shift), exponent+shift
-			scale(row, a.scales[i])
-		}
+		a.scales[i] = rescale(a.row(i)[a.lead])
+		scale(a.row(i), a.scales[i])
 	}
 	a.inRange, a.total = true, -math.Log(a.row(a.n - 1)[a.lead])-float64(exponent)*math.Ln2
 }
 
-// sumPaths fills a row, and returns the union of its cells' bits less lowest.
-func sumPaths(row, above, affinities []float64, left float64, lowest uint64) (spread uint64) {
-	diagonal, above, affinities := above[0], above[1:][:len(row)], affinities[:len(row)]
+// sumRow fills a row, and reports whether its cells are between 2^-256 and 2^256.
+func (a *alignment) sumRow(i int) bool {
+	const lowest, outside = (1023 - 256) << 52, 7 << 61 // such a cell leaves the top three bits of (bits − lowest) clear
+	from, to := a.bounds(i)
+	row, above, left, spread := a.row(i)[from:to], a.row(i - 1)[from:], 0.0, uint64(0)
+	if a.mirrored {
+		left = above[1]
+	}
+	diagonal, above, affinities := above[0], above[1:][:len(row)], a.affinitiesOf(i)[from:to]
 	for c, up := range above {
 		left = affinities[c] * (diagonal + up + left)
 		row[c], diagonal = left, up
 		spread |= math.Float64bits(left) - lowest
 	}
-	return spread
+	return spread&outside == 0
 }
 
 func scale(row []float64, by float64) {
+	if by == 1 {
+		return
+	}
 	for c := range row {
 		row[c] *= by
 	}
@@ -124,19 +142,23 @@ func (a *alignment) backward() {
 		if i == a.n-1 || i%affinityRun == affinityRun-1 {
 			a.loadAffinities(i - i%affinityRun)
 		}
+		if a.frame == 1 && a.paired(i-1) && a.scales[i] == 1 {
+			i--
+			a.pullTwoRows(i, onward)
+			scale(onward, a.scales[i])
+			continue
+		}
 		from, to := a.bounds(i)
 		if a.mirrored {
 			from = 1
 		}
-		affinities := a.affinities[i%affinityRun*a.width:]
+		affinities := a.affinitiesOf(i)
 		right := sumOnward(onward[from:to+1], shares[from:to], a.row(i)[from:], affinities[from:])
 		if a.mirrored { // the cell below the diagonal's is the image of the one to its right
 			onward[1] = affinities[0] * (onward[1] + 2*right)
 		}
 		a.pull(i, from, shares[from:to])
-		if a.scales[i] != 1 {
-			scale(onward, a.scales[i])
-		}
+		scale(onward, a.scales[i])
 	}
 }
 
@@ -173,7 +195,7 @@ func (d *Device) softDTW(op ops.SoftDTW, c ops.Call) ops.Kernel {
 	n := ceilDiv(c.In[0].Size(), op.Frame)
 	band := min(op.Band, n-1)
 	lead := band * op.Frame
-	sent, cover := make([]float64, (n+2*band+8)*op.Frame), make([]float64, (n+2*band+8)*op.Frame)
+	sent, cover := make([]float64, (n+2*band+12)*op.Frame), make([]float64, (n+2*band+12)*op.Frame)
 	learning := c.OutGrad.Exists()
 	across, within := newAlignment(d.set, cover, sent, op, n, band, learning), newAlignment(d.set, sent, sent, op, n, band, learning)
 	baseline := newAlignment(d.set, cover, cover, op, n, band, false)

@@ -113,7 +113,7 @@ func adamAVX2(weights *float32, gradient *float32, mean *float32, square *float3
 func sumRowsAVX2(dst *float32, x *float32, y *float32, list *int32, count int)
 
 //go:noescape
-func affinitiesAVX2(dst *float64, x *float64, y *float64, rows int, width int)
+func affinitiesAVX2(dst *float64, x *float64, y *float64, fours int, width int)
 
 //go:noescape
 func transposeAVX2(dst *float32, src *float32, rowSquares int, columnSquares int, dstRow int, srcRow int)

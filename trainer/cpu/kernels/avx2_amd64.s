@@ -1559,7 +1559,7 @@ l100:
 
 // func dots0AVX2(c *float32, a *float32, b *float32, columns *int32, triples int, n int, aRow int, cRow int)
 // Requires: AVX, FMA3
-TEXT ·dots0AVX2(SB), $96-64
+TEXT ·dots0AVX2(SB), $288-64
 	MOVQ columns+24(FP), AX
 	MOVQ aRow+48(FP), CX
 
@@ -1593,9 +1593,11 @@ l102:
 	JNZ         l102
 	MOVLQSX     (AX), CX
 	ADDQ        c+0(FP), CX
-	VMOVUPS     Y0, (SP)
-	VMOVUPS     (SP), X0
-	VADDPS      16(SP), X0, X0
+	LEAQ        63(SP), DX
+	ANDQ        $-64, DX
+	VMOVUPS     Y0, (DX)
+	VMOVUPS     (DX), X0
+	VADDPS      16(DX), X0, X0
 	VHADDPS     X0, X0, X0
 	VHADDPS     X0, X0, X0
 	VADDSS      (CX), X0, X0
@@ -1603,9 +1605,11 @@ l102:
 	ADDQ        cRow+56(FP), CX
 	MOVLQSX     8(AX), CX
 	ADDQ        c+0(FP), CX
-	VMOVUPS     Y1, 32(SP)
-	VMOVUPS     32(SP), X0
-	VADDPS      48(SP), X0, X0
+	LEAQ        159(SP), DX
+	ANDQ        $-64, DX
+	VMOVUPS     Y1, (DX)
+	VMOVUPS     (DX), X0
+	VADDPS      16(DX), X0, X0
 	VHADDPS     X0, X0, X0
 	VHADDPS     X0, X0, X0
 	VADDSS      (CX), X0, X0
@@ -1613,9 +1617,11 @@ l102:
 	ADDQ        cRow+56(FP), CX
 	MOVLQSX     16(AX), CX
 	ADDQ        c+0(FP), CX
-	VMOVUPS     Y2, 64(SP)
-	VMOVUPS     64(SP), X0
-	VADDPS      80(SP), X0, X0
+	LEAQ        255(SP), DX
+	ANDQ        $-64, DX
+	VMOVUPS     Y2, (DX)
+	VMOVUPS     (DX), X0
+	VADDPS      16(DX), X0, X0
 	VHADDPS     X0, X0, X0
 	VHADDPS     X0, X0, X0
 	VADDSS      (CX), X0, X0
@@ -1629,7 +1635,7 @@ l102:
 
 // func dots1AVX2(c *float32, a *float32, b *float32, columns *int32, triples int, n int, aRow int, cRow int)
 // Requires: AVX, FMA3
-TEXT ·dots1AVX2(SB), $192-64
+TEXT ·dots1AVX2(SB), $576-64
 	MOVQ columns+24(FP), AX
 	MOVQ aRow+48(FP), CX
 
@@ -1670,17 +1676,21 @@ l104:
 	JNZ         l104
 	MOVLQSX     (AX), DX
 	ADDQ        c+0(FP), DX
-	VMOVUPS     Y0, (SP)
-	VMOVUPS     (SP), X0
-	VADDPS      16(SP), X0, X0
+	LEAQ        63(SP), BX
+	ANDQ        $-64, BX
+	VMOVUPS     Y0, (BX)
+	VMOVUPS     (BX), X0
+	VADDPS      16(BX), X0, X0
 	VHADDPS     X0, X0, X0
 	VHADDPS     X0, X0, X0
 	VADDSS      (DX), X0, X0
 	VMOVSS      X0, (DX)
 	ADDQ        cRow+56(FP), DX
-	VMOVUPS     Y1, 32(SP)
-	VMOVUPS     32(SP), X0
-	VADDPS      48(SP), X0, X0
+	LEAQ        159(SP), BX
+	ANDQ        $-64, BX
+	VMOVUPS     Y1, (BX)
+	VMOVUPS     (BX), X0
+	VADDPS      16(BX), X0, X0
 	VHADDPS     X0, X0, X0
 	VHADDPS     X0, X0, X0
 	VADDSS      (DX), X0, X0
@@ -1688,17 +1698,21 @@ l104:
 	ADDQ        cRow+56(FP), DX
 	MOVLQSX     8(AX), DX
 	ADDQ        c+0(FP), DX
-	VMOVUPS     Y2, 64(SP)
-	VMOVUPS     64(SP), X0
-	VADDPS      80(SP), X0, X0
+	LEAQ        255(SP), BX
+	ANDQ        $-64, BX
+	VMOVUPS     Y2, (BX)
+	VMOVUPS     (BX), X0
+	VADDPS      16(BX), X0, X0
 	VHADDPS     X0, X0, X0
 	VHADDPS     X0, X0, X0
 	VADDSS      (DX), X0, X0
 	VMOVSS      X0, (DX)
 	ADDQ        cRow+56(FP), DX
-	VMOVUPS     Y3, 96(SP)
-	VMOVUPS     96(SP), X0
-	VADDPS      112(SP), X0, X0
+	LEAQ        351(SP), BX
+	ANDQ        $-64, BX
+	VMOVUPS     Y3, (BX)
+	VMOVUPS     (BX), X0
+	VADDPS      16(BX), X0, X0
 	VHADDPS     X0, X0, X0
 	VHADDPS     X0, X0, X0
 	VADDSS      (DX), X0, X0
@@ -1706,17 +1720,21 @@ l104:
 	ADDQ        cRow+56(FP), DX
 	MOVLQSX     16(AX), DX
 	ADDQ        c+0(FP), DX
-	VMOVUPS     Y4, 128(SP)
-	VMOVUPS     128(SP), X0
-	VADDPS      144(SP), X0, X0
+	LEAQ        447(SP), BX
+	ANDQ        $-64, BX
+	VMOVUPS     Y4, (BX)
+	VMOVUPS     (BX), X0
+	VADDPS      16(BX), X0, X0
 	VHADDPS     X0, X0, X0
 	VHADDPS     X0, X0, X0
 	VADDSS      (DX), X0, X0
 	VMOVSS      X0, (DX)
 	ADDQ        cRow+56(FP), DX
-	VMOVUPS     Y5, 160(SP)
-	VMOVUPS     160(SP), X0
-	VADDPS      176(SP), X0, X0
+	LEAQ        543(SP), BX
+	ANDQ        $-64, BX
+	VMOVUPS     Y5, (BX)
+	VMOVUPS     (BX), X0
+	VADDPS      16(BX), X0, X0
 	VHADDPS     X0, X0, X0
 	VHADDPS     X0, X0, X0
 	VADDSS      (DX), X0, X0
@@ -1730,7 +1748,7 @@ l104:
 
 // func dots2AVX2(c *float32, a *float32, b *float32, columns *int32, triples int, n int, aRow int, cRow int)
 // Requires: AVX, FMA3
-TEXT ·dots2AVX2(SB), $288-64
+TEXT ·dots2AVX2(SB), $864-64
 	MOVQ columns+24(FP), AX
 	MOVQ aRow+48(FP), CX
 
@@ -1778,25 +1796,31 @@ l106:
 	JNZ         l106
 	MOVLQSX     (AX), DX
 	ADDQ        c+0(FP), DX
-	VMOVUPS     Y0, (SP)
-	VMOVUPS     (SP), X0
-	VADDPS      16(SP), X0, X0
+	LEAQ        63(SP), BX
+	ANDQ        $-64, BX
+	VMOVUPS     Y0, (BX)
+	VMOVUPS     (BX), X0
+	VADDPS      16(BX), X0, X0
 	VHADDPS     X0, X0, X0
 	VHADDPS     X0, X0, X0
 	VADDSS      (DX), X0, X0
 	VMOVSS      X0, (DX)
 	ADDQ        cRow+56(FP), DX
-	VMOVUPS     Y1, 32(SP)
-	VMOVUPS     32(SP), X0
-	VADDPS      48(SP), X0, X0
+	LEAQ        159(SP), BX
+	ANDQ        $-64, BX
+	VMOVUPS     Y1, (BX)
+	VMOVUPS     (BX), X0
+	VADDPS      16(BX), X0, X0
 	VHADDPS     X0, X0, X0
 	VHADDPS     X0, X0, X0
 	VADDSS      (DX), X0, X0
 	VMOVSS      X0, (DX)
 	ADDQ        cRow+56(FP), DX
-	VMOVUPS     Y2, 64(SP)
-	VMOVUPS     64(SP), X0
-	VADDPS      80(SP), X0, X0
+	LEAQ        255(SP), BX
+	ANDQ        $-64, BX
+	VMOVUPS     Y2, (BX)
+	VMOVUPS     (BX), X0
+	VADDPS      16(BX), X0, X0
 	VHADDPS     X0, X0, X0
 	VHADDPS     X0, X0, X0
 	VADDSS      (DX), X0, X0
@@ -1804,25 +1828,31 @@ l106:
 	ADDQ        cRow+56(FP), DX
 	MOVLQSX     8(AX), DX
 	ADDQ        c+0(FP), DX
-	VMOVUPS     Y3, 96(SP)
-	VMOVUPS     96(SP), X0
-	VADDPS      112(SP), X0, X0
+	LEAQ        351(SP), BX
+	ANDQ        $-64, BX
+	VMOVUPS     Y3, (BX)
+	VMOVUPS     (BX), X0
+	VADDPS      16(BX), X0, X0
 	VHADDPS     X0, X0, X0
 	VHADDPS     X0, X0, X0
 	VADDSS      (DX), X0, X0
 	VMOVSS      X0, (DX)
 	ADDQ        cRow+56(FP), DX
-	VMOVUPS     Y4, 128(SP)
-	VMOVUPS     128(SP), X0
-	VADDPS      144(SP), X0, X0
+	LEAQ        447(SP), BX
+	ANDQ        $-64, BX
+	VMOVUPS     Y4, (BX)
+	VMOVUPS     (BX), X0
+	VADDPS      16(BX), X0, X0
 	VHADDPS     X0, X0, X0
 	VHADDPS     X0, X0, X0
 	VADDSS      (DX), X0, X0
 	VMOVSS      X0, (DX)
 	ADDQ        cRow+56(FP), DX
-	VMOVUPS     Y5, 160(SP)
-	VMOVUPS     160(SP), X0
-	VADDPS      176(SP), X0, X0
+	LEAQ        543(SP), BX
+	ANDQ        $-64, BX
+	VMOVUPS     Y5, (BX)
+	VMOVUPS     (BX), X0
+	VADDPS      16(BX), X0, X0
 	VHADDPS     X0, X0, X0
 	VHADDPS     X0, X0, X0
 	VADDSS      (DX), X0, X0
@@ -1830,25 +1860,31 @@ l106:
 	ADDQ        cRow+56(FP), DX
 	MOVLQSX     16(AX), DX
 	ADDQ        c+0(FP), DX
-	VMOVUPS     Y6, 192(SP)
-	VMOVUPS     192(SP), X0
-	VADDPS      208(SP), X0, X0
+	LEAQ        639(SP), BX
+	ANDQ        $-64, BX
+	VMOVUPS     Y6, (BX)
+	VMOVUPS     (BX), X0
+	VADDPS      16(BX), X0, X0
 	VHADDPS     X0, X0, X0
 	VHADDPS     X0, X0, X0
 	VADDSS      (DX), X0, X0
 	VMOVSS      X0, (DX)
 	ADDQ        cRow+56(FP), DX
-	VMOVUPS     Y7, 224(SP)
-	VMOVUPS     224(SP), X0
-	VADDPS      240(SP), X0, X0
+	LEAQ        735(SP), BX
+	ANDQ        $-64, BX
+	VMOVUPS     Y7, (BX)
+	VMOVUPS     (BX), X0
+	VADDPS      16(BX), X0, X0
 	VHADDPS     X0, X0, X0
 	VHADDPS     X0, X0, X0
 	VADDSS      (DX), X0, X0
 	VMOVSS      X0, (DX)
 	ADDQ        cRow+56(FP), DX
-	VMOVUPS     Y8, 256(SP)
-	VMOVUPS     256(SP), X0
-	VADDPS      272(SP), X0, X0
+	LEAQ        831(SP), BX
+	ANDQ        $-64, BX
+	VMOVUPS     Y8, (BX)
+	VMOVUPS     (BX), X0
+	VADDPS      16(BX), X0, X0
 	VHADDPS     X0, X0, X0
 	VHADDPS     X0, X0, X0
 	VADDSS      (DX), X0, X0
@@ -1862,7 +1898,7 @@ l106:
 
 // func dots3AVX2(c *float32, a *float32, b *float32, columns *int32, triples int, n int, aRow int, cRow int)
 // Requires: AVX, FMA3
-TEXT ·dots3AVX2(SB), $384-64
+TEXT ·dots3AVX2(SB), $1152-64
 	MOVQ columns+24(FP), AX
 	MOVQ aRow+48(FP), CX
 	LEAQ (CX)(CX*2), DX
@@ -1918,33 +1954,41 @@ l108:
 	JNZ         l108
 	MOVLQSX     (AX), BX
 	ADDQ        c+0(FP), BX
-	VMOVUPS     Y0, (SP)
-	VMOVUPS     (SP), X0
-	VADDPS      16(SP), X0, X0
+	LEAQ        63(SP), SI
+	ANDQ        $-64, SI
+	VMOVUPS     Y0, (SI)
+	VMOVUPS     (SI), X0
+	VADDPS      16(SI), X0, X0
 	VHADDPS     X0, X0, X0
 	VHADDPS     X0, X0, X0
 	VADDSS      (BX), X0, X0
 	VMOVSS      X0, (BX)
 	ADDQ        cRow+56(FP), BX
-	VMOVUPS     Y1, 32(SP)
-	VMOVUPS     32(SP), X0
-	VADDPS      48(SP), X0, X0
+	LEAQ        159(SP), SI
+	ANDQ        $-64, SI
+	VMOVUPS     Y1, (SI)
+	VMOVUPS     (SI), X0
+	VADDPS      16(SI), X0, X0
 	VHADDPS     X0, X0, X0
 	VHADDPS     X0, X0, X0
 	VADDSS      (BX), X0, X0
 	VMOVSS      X0, (BX)
 	ADDQ        cRow+56(FP), BX
-	VMOVUPS     Y2, 64(SP)
-	VMOVUPS     64(SP), X0
-	VADDPS      80(SP), X0, X0
+	LEAQ        255(SP), SI
+	ANDQ        $-64, SI
+	VMOVUPS     Y2, (SI)
+	VMOVUPS     (SI), X0
+	VADDPS      16(SI), X0, X0
 	VHADDPS     X0, X0, X0
 	VHADDPS     X0, X0, X0
 	VADDSS      (BX), X0, X0
 	VMOVSS      X0, (BX)
 	ADDQ        cRow+56(FP), BX
-	VMOVUPS     Y3, 96(SP)
-	VMOVUPS     96(SP), X0
-	VADDPS      112(SP), X0, X0
+	LEAQ        351(SP), SI
+	ANDQ        $-64, SI
+	VMOVUPS     Y3, (SI)
+	VMOVUPS     (SI), X0
+	VADDPS      16(SI), X0, X0
 	VHADDPS     X0, X0, X0
 	VHADDPS     X0, X0, X0
 	VADDSS      (BX), X0, X0
@@ -1952,33 +1996,41 @@ l108:
 	ADDQ        cRow+56(FP), BX
 	MOVLQSX     8(AX), BX
 	ADDQ        c+0(FP), BX
-	VMOVUPS     Y4, 128(SP)
-	VMOVUPS     128(SP), X0
-	VADDPS      144(SP), X0, X0
+	LEAQ        447(SP), SI
+	ANDQ        $-64, SI
+	VMOVUPS     Y4, (SI)
+	VMOVUPS     (SI), X0
+	VADDPS      16(SI), X0, X0
 	VHADDPS     X0, X0, X0
 	VHADDPS     X0, X0, X0
 	VADDSS      (BX), X0, X0
 	VMOVSS      X0, (BX)
 	ADDQ        cRow+56(FP), BX
-	VMOVUPS     Y5, 160(SP)
-	VMOVUPS     160(SP), X0
-	VADDPS      176(SP), X0, X0
+	LEAQ        543(SP), SI
+	ANDQ        $-64, SI
+	VMOVUPS     Y5, (SI)
+	VMOVUPS     (SI), X0
+	VADDPS      16(SI), X0, X0
 	VHADDPS     X0, X0, X0
 	VHADDPS     X0, X0, X0
 	VADDSS      (BX), X0, X0
 	VMOVSS      X0, (BX)
 	ADDQ        cRow+56(FP), BX
-	VMOVUPS     Y6, 192(SP)
-	VMOVUPS     192(SP), X0
-	VADDPS      208(SP), X0, X0
+	LEAQ        639(SP), SI
+	ANDQ        $-64, SI
+	VMOVUPS     Y6, (SI)
+	VMOVUPS     (SI), X0
+	VADDPS      16(SI), X0, X0
 	VHADDPS     X0, X0, X0
 	VHADDPS     X0, X0, X0
 	VADDSS      (BX), X0, X0
 	VMOVSS      X0, (BX)
 	ADDQ        cRow+56(FP), BX
-	VMOVUPS     Y7, 224(SP)
-	VMOVUPS     224(SP), X0
-	VADDPS      240(SP), X0, X0
+	LEAQ        735(SP), SI
+	ANDQ        $-64, SI
+	VMOVUPS     Y7, (SI)
+	VMOVUPS     (SI), X0
+	VADDPS      16(SI), X0, X0
 	VHADDPS     X0, X0, X0
 	VHADDPS     X0, X0, X0
 	VADDSS      (BX), X0, X0
@@ -1986,33 +2038,41 @@ l108:
 	ADDQ        cRow+56(FP), BX
 	MOVLQSX     16(AX), BX
 	ADDQ        c+0(FP), BX
-	VMOVUPS     Y8, 256(SP)
-	VMOVUPS     256(SP), X0
-	VADDPS      272(SP), X0, X0
+	LEAQ        831(SP), SI
+	ANDQ        $-64, SI
+	VMOVUPS     Y8, (SI)
+	VMOVUPS     (SI), X0
+	VADDPS      16(SI), X0, X0
 	VHADDPS     X0, X0, X0
 	VHADDPS     X0, X0, X0
 	VADDSS      (BX), X0, X0
 	VMOVSS      X0, (BX)
 	ADDQ        cRow+56(FP), BX
-	VMOVUPS     Y9, 288(SP)
-	VMOVUPS     288(SP), X0
-	VADDPS      304(SP), X0, X0
+	LEAQ        927(SP), SI
+	ANDQ        $-64, SI
+	VMOVUPS     Y9, (SI)
+	VMOVUPS     (SI), X0
+	VADDPS      16(SI), X0, X0
 	VHADDPS     X0, X0, X0
 	VHADDPS     X0, X0, X0
 	VADDSS      (BX), X0, X0
 	VMOVSS      X0, (BX)
 	ADDQ        cRow+56(FP), BX
-	VMOVUPS     Y10, 320(SP)
-	VMOVUPS     320(SP), X0
-	VADDPS      336(SP), X0, X0
+	LEAQ        1023(SP), SI
+	ANDQ        $-64, SI
+	VMOVUPS     Y10, (SI)
+	VMOVUPS     (SI), X0
+	VADDPS      16(SI), X0, X0
 	VHADDPS     X0, X0, X0
 	VHADDPS     X0, X0, X0
 	VADDSS      (BX), X0, X0
 	VMOVSS      X0, (BX)
 	ADDQ        cRow+56(FP), BX
-	VMOVUPS     Y11, 352(SP)
-	VMOVUPS     352(SP), X0
-	VADDPS      368(SP), X0, X0
+	LEAQ        1119(SP), SI
+	ANDQ        $-64, SI
+	VMOVUPS     Y11, (SI)
+	VMOVUPS     (SI), X0
+	VADDPS      16(SI), X0, X0
 	VHADDPS     X0, X0, X0
 	VHADDPS     X0, X0, X0
 	VADDSS      (BX), X0, X0
@@ -2026,7 +2086,7 @@ l108:
 
 // func dotAVX2(x *float32, y *float32, n int) float32
 // Requires: AVX, FMA3, SSE
-TEXT ·dotAVX2(SB), $40-28
+TEXT ·dotAVX2(SB), $104-28
 	MOVQ   x+0(FP), AX
 	MOVQ   y+8(FP), CX
 	MOVQ   n+16(FP), DX
@@ -2069,9 +2129,11 @@ l109:
 	VADDPS      Y6, Y0, Y0
 	VADDPS      Y7, Y0, Y0
 	MOVQ        $0x00000000, (SP)
-	VMOVUPS     Y0, 8(SP)
-	VMOVUPS     8(SP), X0
-	VADDPS      24(SP), X0, X0
+	LEAQ        71(SP), AX
+	ANDQ        $-64, AX
+	VMOVUPS     Y0, (AX)
+	VMOVUPS     (AX), X0
+	VADDPS      16(AX), X0, X0
 	VHADDPS     X0, X0, X0
 	VHADDPS     X0, X0, X0
 	VADDSS      (SP), X0, X0
@@ -5384,64 +5446,149 @@ l181:
 	VZEROUPPER
 	RET
 
-// func affinitiesAVX2(dst *float64, x *float64, y *float64, rows int, width int)
+// func affinitiesAVX2(dst *float64, x *float64, y *float64, fours int, width int)
 // Requires: AVX, AVX2, FMA3
 TEXT ·affinitiesAVX2(SB), $0-40
 	MOVQ dst+0(FP), AX
 	MOVQ x+8(FP), CX
 	MOVQ y+16(FP), DX
 	MOVQ width+32(FP), BX
+	LEAQ (BX)(BX*2), SI
 
 l182:
-	MOVQ         $0x00000000, SI
-	VBROADCASTSD (CX), Y0
+	MOVQ AX, DI
+	MOVQ DX, R8
+	LEAQ (AX)(BX*1), R9
 
 l183:
-	VSUBPD       (DX)(SI*1), Y0, Y1
+	VBROADCASTSD (CX), Y0
+	VSUBPD       (R8), Y0, Y0
+	VMULPD       Y0, Y0, Y0
+	VBROADCASTSD 8(CX), Y1
+	VSUBPD       8(R8), Y1, Y1
 	VMULPD       Y1, Y1, Y1
-	VBROADCASTSD double4085e00000000000<>+0(SB), Y2
-	VMINPD       Y1, Y2, Y1
-	VBROADCASTSD double4338000000000000<>+0(SB), Y2
-	VBROADCASTSD doublebff71547652b82fe<>+0(SB), Y3
-	VFMADD213PD  Y2, Y1, Y3
-	VSUBPD       Y2, Y3, Y2
-	VBROADCASTSD double3fe62e42fefa39ef<>+0(SB), Y4
-	VFNMSUB213PD Y1, Y4, Y2
+	VBROADCASTSD 16(CX), Y2
+	VSUBPD       16(R8), Y2, Y2
+	VMULPD       Y2, Y2, Y2
+	VBROADCASTSD 24(CX), Y3
+	VSUBPD       24(R8), Y3, Y3
+	VMULPD       Y3, Y3, Y3
+	VBROADCASTSD double4085e00000000000<>+0(SB), Y4
+	VMINPD       Y0, Y4, Y0
+	VBROADCASTSD double4338000000000000<>+0(SB), Y4
+	VBROADCASTSD doublebff71547652b82fe<>+0(SB), Y5
+	VFMADD213PD  Y4, Y0, Y5
+	VSUBPD       Y4, Y5, Y4
+	VBROADCASTSD double3fe62e42fefa39ef<>+0(SB), Y6
+	VFNMSUB213PD Y0, Y6, Y4
+	VBROADCASTSD double3e5ae64567f544e4<>+0(SB), Y0
+	VBROADCASTSD double4085e00000000000<>+0(SB), Y6
+	VMINPD       Y1, Y6, Y1
+	VBROADCASTSD double4338000000000000<>+0(SB), Y6
+	VBROADCASTSD doublebff71547652b82fe<>+0(SB), Y7
+	VFMADD213PD  Y6, Y1, Y7
+	VSUBPD       Y6, Y7, Y6
+	VBROADCASTSD double3fe62e42fefa39ef<>+0(SB), Y8
+	VFNMSUB213PD Y1, Y8, Y6
 	VBROADCASTSD double3e5ae64567f544e4<>+0(SB), Y1
-	VBROADCASTSD double3e927e4fb7789f5c<>+0(SB), Y4
-	VFMADD213PD  Y4, Y2, Y1
-	VBROADCASTSD double3ec71de3a556c734<>+0(SB), Y4
-	VFMADD213PD  Y4, Y2, Y1
-	VBROADCASTSD double3efa01a01a01a01a<>+0(SB), Y4
-	VFMADD213PD  Y4, Y2, Y1
-	VBROADCASTSD double3f2a01a01a01a01a<>+0(SB), Y4
-	VFMADD213PD  Y4, Y2, Y1
-	VBROADCASTSD double3f56c16c16c16c17<>+0(SB), Y4
-	VFMADD213PD  Y4, Y2, Y1
-	VBROADCASTSD double3f81111111111111<>+0(SB), Y4
-	VFMADD213PD  Y4, Y2, Y1
-	VBROADCASTSD double3fa5555555555555<>+0(SB), Y4
-	VFMADD213PD  Y4, Y2, Y1
-	VBROADCASTSD double3fc5555555555555<>+0(SB), Y4
-	VFMADD213PD  Y4, Y2, Y1
-	VBROADCASTSD double3fe0000000000000<>+0(SB), Y4
-	VFMADD213PD  Y4, Y2, Y1
+	VBROADCASTSD double4085e00000000000<>+0(SB), Y8
+	VMINPD       Y2, Y8, Y2
+	VBROADCASTSD double4338000000000000<>+0(SB), Y8
+	VBROADCASTSD doublebff71547652b82fe<>+0(SB), Y9
+	VFMADD213PD  Y8, Y2, Y9
+	VSUBPD       Y8, Y9, Y8
+	VBROADCASTSD double3fe62e42fefa39ef<>+0(SB), Y10
+	VFNMSUB213PD Y2, Y10, Y8
+	VBROADCASTSD double3e5ae64567f544e4<>+0(SB), Y2
+	VBROADCASTSD double4085e00000000000<>+0(SB), Y10
+	VMINPD       Y3, Y10, Y3
+	VBROADCASTSD double4338000000000000<>+0(SB), Y10
+	VBROADCASTSD doublebff71547652b82fe<>+0(SB), Y11
+	VFMADD213PD  Y10, Y3, Y11
+	VSUBPD       Y10, Y11, Y10
+	VBROADCASTSD double3fe62e42fefa39ef<>+0(SB), Y12
+	VFNMSUB213PD Y3, Y12, Y10
+	VBROADCASTSD double3e5ae64567f544e4<>+0(SB), Y3
+	VBROADCASTSD double3e927e4fb7789f5c<>+0(SB), Y12
+	VFMADD213PD  Y12, Y4, Y0
+	VFMADD213PD  Y12, Y6, Y1
+	VFMADD213PD  Y12, Y8, Y2
+	VFMADD213PD  Y12, Y10, Y3
+	VBROADCASTSD double3ec71de3a556c734<>+0(SB), Y12
+	VFMADD213PD  Y12, Y4, Y0
+	VFMADD213PD  Y12, Y6, Y1
+	VFMADD213PD  Y12, Y8, Y2
+	VFMADD213PD  Y12, Y10, Y3
+	VBROADCASTSD double3efa01a01a01a01a<>+0(SB), Y12
+	VFMADD213PD  Y12, Y4, Y0
+	VFMADD213PD  Y12, Y6, Y1
+	VFMADD213PD  Y12, Y8, Y2
+	VFMADD213PD  Y12, Y10, Y3
+	VBROADCASTSD double3f2a01a01a01a01a<>+0(SB), Y12
+	VFMADD213PD  Y12, Y4, Y0
+	VFMADD213PD  Y12, Y6, Y1
+	VFMADD213PD  Y12, Y8, Y2
+	VFMADD213PD  Y12, Y10, Y3
+	VBROADCASTSD double3f56c16c16c16c17<>+0(SB), Y12
+	VFMADD213PD  Y12, Y4, Y0
+	VFMADD213PD  Y12, Y6, Y1
+	VFMADD213PD  Y12, Y8, Y2
+	VFMADD213PD  Y12, Y10, Y3
+	VBROADCASTSD double3f81111111111111<>+0(SB), Y12
+	VFMADD213PD  Y12, Y4, Y0
+	VFMADD213PD  Y12, Y6, Y1
+	VFMADD213PD  Y12, Y8, Y2
+	VFMADD213PD  Y12, Y10, Y3
+	VBROADCASTSD double3fa5555555555555<>+0(SB), Y12
+	VFMADD213PD  Y12, Y4, Y0
+	VFMADD213PD  Y12, Y6, Y1
+	VFMADD213PD  Y12, Y8, Y2
+	VFMADD213PD  Y12, Y10, Y3
+	VBROADCASTSD double3fc5555555555555<>+0(SB), Y12
+	VFMADD213PD  Y12, Y4, Y0
+	VFMADD213PD  Y12, Y6, Y1
+	VFMADD213PD  Y12, Y8, Y2
+	VFMADD213PD  Y12, Y10, Y3
+	VBROADCASTSD double3fe0000000000000<>+0(SB), Y12
+	VFMADD213PD  Y12, Y4, Y0
+	VFMADD213PD  Y12, Y6, Y1
+	VFMADD213PD  Y12, Y8, Y2
+	VFMADD213PD  Y12, Y10, Y3
+	VBROADCASTSD double3ff0000000000000<>+0(SB), Y12
+	VFMADD213PD  Y12, Y4, Y0
+	VFMADD213PD  Y12, Y6, Y1
+	VFMADD213PD  Y12, Y8, Y2
+	VFMADD213PD  Y12, Y10, Y3
+	VBROADCASTSD double3ff0000000000000<>+0(SB), Y12
+	VFMADD213PD  Y12, Y4, Y0
+	VFMADD213PD  Y12, Y6, Y1
+	VFMADD213PD  Y12, Y8, Y2
+	VFMADD213PD  Y12, Y10, Y3
 	VBROADCASTSD double3ff0000000000000<>+0(SB), Y4
-	VFMADD213PD  Y4, Y2, Y1
-	VBROADCASTSD double3ff0000000000000<>+0(SB), Y4
-	VFMADD213PD  Y4, Y2, Y1
-	VPSLLQ       $0x34, Y3, Y3
-	VBROADCASTSD double3ff0000000000000<>+0(SB), Y2
-	VPADDQ       Y2, Y3, Y3
-	VMULPD       Y3, Y1, Y1
-	VMOVUPD      Y1, (AX)(SI*1)
-	ADDQ         $0x20, SI
-	CMPQ         SI, BX
+	VPSLLQ       $0x34, Y5, Y5
+	VPADDQ       Y4, Y5, Y5
+	VMULPD       Y5, Y0, Y0
+	VPSLLQ       $0x34, Y7, Y7
+	VPADDQ       Y4, Y7, Y7
+	VMULPD       Y7, Y1, Y1
+	VPSLLQ       $0x34, Y9, Y9
+	VPADDQ       Y4, Y9, Y9
+	VMULPD       Y9, Y2, Y2
+	VPSLLQ       $0x34, Y11, Y11
+	VPADDQ       Y4, Y11, Y11
+	VMULPD       Y11, Y3, Y3
+	VMOVUPD      Y0, (DI)
+	VMOVUPD      Y1, (DI)(BX*1)
+	VMOVUPD      Y2, (DI)(BX*2)
+	VMOVUPD      Y3, (DI)(SI*1)
+	ADDQ         $0x20, DI
+	ADDQ         $0x20, R8
+	CMPQ         DI, R9
 	JL           l183
-	ADDQ         BX, AX
-	ADDQ         $0x08, CX
-	ADDQ         $0x08, DX
-	DECQ         rows+24(FP)
+	LEAQ         (AX)(BX*4), AX
+	ADDQ         $0x20, CX
+	ADDQ         $0x20, DX
+	DECQ         fours+24(FP)
 	JNZ          l182
 	VZEROUPPER
 	RET

@@ -155,4 +155,4 @@ func adamAVX512(weights *float32, gradient *float32, mean *float32, square *floa
 func sumRowsAVX512(dst *float32, x *float32, y *float32, list *int32, count int)
 
 //go:noescape
-func affinitiesAVX512(dst *float64, x *float64, y *float64, rows int, width int)
+func affinitiesAVX512(dst *float64, x *float64, y *float64, fours int, width int)

@@ -4036,7 +4036,7 @@ l240:
 
 // func dots0AVX512(c *float32, a *float32, b *float32, columns *int32, triples int, n int, aRow int, cRow int)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·dots0AVX512(SB), $192-64
+TEXT ·dots0AVX512(SB), $384-64
 	MOVQ columns+24(FP), AX
 	MOVQ aRow+48(FP), CX
 
@@ -4070,11 +4070,13 @@ l242:
 	JNZ         l242
 	MOVLQSX     (AX), CX
 	ADDQ        c+0(FP), CX
-	VMOVUPS     Z0, (SP)
-	VMOVUPS     (SP), X0
-	VADDPS      16(SP), X0, X0
-	VADDPS      32(SP), X0, X0
-	VADDPS      48(SP), X0, X0
+	LEAQ        63(SP), DX
+	ANDQ        $-64, DX
+	VMOVUPS     Z0, (DX)
+	VMOVUPS     (DX), X0
+	VADDPS      16(DX), X0, X0
+	VADDPS      32(DX), X0, X0
+	VADDPS      48(DX), X0, X0
 	VHADDPS     X0, X0, X0
 	VHADDPS     X0, X0, X0
 	VADDSS      (CX), X0, X0
@@ -4082,11 +4084,13 @@ l242:
 	ADDQ        cRow+56(FP), CX
 	MOVLQSX     8(AX), CX
 	ADDQ        c+0(FP), CX
-	VMOVUPS     Z1, 64(SP)
-	VMOVUPS     64(SP), X0
-	VADDPS      80(SP), X0, X0
-	VADDPS      96(SP), X0, X0
-	VADDPS      112(SP), X0, X0
+	LEAQ        191(SP), DX
+	ANDQ        $-64, DX
+	VMOVUPS     Z1, (DX)
+	VMOVUPS     (DX), X0
+	VADDPS      16(DX), X0, X0
+	VADDPS      32(DX), X0, X0
+	VADDPS      48(DX), X0, X0
 	VHADDPS     X0, X0, X0
 	VHADDPS     X0, X0, X0
 	VADDSS      (CX), X0, X0
@@ -4094,11 +4098,13 @@ l242:
 	ADDQ        cRow+56(FP), CX
 	MOVLQSX     16(AX), CX
 	ADDQ        c+0(FP), CX
-	VMOVUPS     Z2, 128(SP)
-	VMOVUPS     128(SP), X0
-	VADDPS      144(SP), X0, X0
-	VADDPS      160(SP), X0, X0
-	VADDPS      176(SP), X0, X0
+	LEAQ        319(SP), DX
+	ANDQ        $-64, DX
+	VMOVUPS     Z2, (DX)
+	VMOVUPS     (DX), X0
+	VADDPS      16(DX), X0, X0
+	VADDPS      32(DX), X0, X0
+	VADDPS      48(DX), X0, X0
 	VHADDPS     X0, X0, X0
 	VHADDPS     X0, X0, X0
 	VADDSS      (CX), X0, X0
@@ -4112,7 +4118,7 @@ l242:
 
 // func dots1AVX512(c *float32, a *float32, b *float32, columns *int32, triples int, n int, aRow int, cRow int)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·dots1AVX512(SB), $384-64
+TEXT ·dots1AVX512(SB), $768-64
 	MOVQ columns+24(FP), AX
 	MOVQ aRow+48(FP), CX
 
@@ -4153,21 +4159,25 @@ l244:
 	JNZ         l244
 	MOVLQSX     (AX), DX
 	ADDQ        c+0(FP), DX
-	VMOVUPS     Z0, (SP)
-	VMOVUPS     (SP), X0
-	VADDPS      16(SP), X0, X0
-	VADDPS      32(SP), X0, X0
-	VADDPS      48(SP), X0, X0
+	LEAQ        63(SP), BX
+	ANDQ        $-64, BX
+	VMOVUPS     Z0, (BX)
+	VMOVUPS     (BX), X0
+	VADDPS      16(BX), X0, X0
+	VADDPS      32(BX), X0, X0
+	VADDPS      48(BX), X0, X0
 	VHADDPS     X0, X0, X0
 	VHADDPS     X0, X0, X0
 	VADDSS      (DX), X0, X0
 	VMOVSS      X0, (DX)
 	ADDQ        cRow+56(FP), DX
-	VMOVUPS     Z1, 64(SP)
-	VMOVUPS     64(SP), X0
-	VADDPS      80(SP), X0, X0
-	VADDPS      96(SP), X0, X0
-	VADDPS      112(SP), X0, X0
+	LEAQ        191(SP), BX
+	ANDQ        $-64, BX
+	VMOVUPS     Z1, (BX)
+	VMOVUPS     (BX), X0
+	VADDPS      16(BX), X0, X0
+	VADDPS      32(BX), X0, X0
+	VADDPS      48(BX), X0, X0
 	VHADDPS     X0, X0, X0
 	VHADDPS     X0, X0, X0
 	VADDSS      (DX), X0, X0
@@ -4175,21 +4185,25 @@ l244:
 	ADDQ        cRow+56(FP), DX
 	MOVLQSX     8(AX), DX
 	ADDQ        c+0(FP), DX
-	VMOVUPS     Z2, 128(SP)
-	VMOVUPS     128(SP), X0
-	VADDPS      144(SP), X0, X0
-	VADDPS      160(SP), X0, X0
-	VADDPS      176(SP), X0, X0
+	LEAQ        319(SP), BX
+	ANDQ        $-64, BX
+	VMOVUPS     Z2, (BX)
+	VMOVUPS     (BX), X0
+	VADDPS      16(BX), X0, X0
+	VADDPS      32(BX), X0, X0
+	VADDPS      48(BX), X0, X0
 	VHADDPS     X0, X0, X0
 	VHADDPS     X0, X0, X0
 	VADDSS      (DX), X0, X0
 	VMOVSS      X0, (DX)
 	ADDQ        cRow+56(FP), DX
-	VMOVUPS     Z3, 192(SP)
-	VMOVUPS     192(SP), X0
-	VADDPS      208(SP), X0, X0
-	VADDPS      224(SP), X0, X0
-	VADDPS      240(SP), X0, X0
+	LEAQ        447(SP), BX
+	ANDQ        $-64, BX
+	VMOVUPS     Z3, (BX)
+	VMOVUPS     (BX), X0
+	VADDPS      16(BX), X0, X0
+	VADDPS      32(BX), X0, X0
+	VADDPS      48(BX), X0, X0
 	VHADDPS     X0, X0, X0
 	VHADDPS     X0, X0, X0
 	VADDSS      (DX), X0, X0
@@ -4197,21 +4211,25 @@ l244:
 	ADDQ        cRow+56(FP), DX
 	MOVLQSX     16(AX), DX
 	ADDQ        c+0(FP), DX
-	VMOVUPS     Z4, 256(SP)
-	VMOVUPS     256(SP), X0
-	VADDPS      272(SP), X0, X0
-	VADDPS      288(SP), X0, X0
-	VADDPS      304(SP), X0, X0
+	LEAQ        575(SP), BX
+	ANDQ        $-64, BX
+	VMOVUPS     Z4, (BX)
+	VMOVUPS     (BX), X0
+	VADDPS      16(BX), X0, X0
+	VADDPS      32(BX), X0, X0
+	VADDPS      48(BX), X0, X0
 	VHADDPS     X0, X0, X0
 	VHADDPS     X0, X0, X0
 	VADDSS      (DX), X0, X0
 	VMOVSS      X0, (DX)
 	ADDQ        cRow+56(FP), DX
-	VMOVUPS     Z5, 320(SP)
-	VMOVUPS     320(SP), X0
-	VADDPS      336(SP), X0, X0
-	VADDPS      352(SP), X0, X0
-	VADDPS      368(SP), X0, X0
+	LEAQ        703(SP), BX
+	ANDQ        $-64, BX
+	VMOVUPS     Z5, (BX)
+	VMOVUPS     (BX), X0
+	VADDPS      16(BX), X0, X0
+	VADDPS      32(BX), X0, X0
+	VADDPS      48(BX), X0, X0
 	VHADDPS     X0, X0, X0
 	VHADDPS     X0, X0, X0
 	VADDSS      (DX), X0, X0
@@ -4225,7 +4243,7 @@ l244:
 
 // func dots2AVX512(c *float32, a *float32, b *float32, columns *int32, triples int, n int, aRow int, cRow int)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·dots2AVX512(SB), $576-64
+TEXT ·dots2AVX512(SB), $1152-64
 	MOVQ columns+24(FP), AX
 	MOVQ aRow+48(FP), CX
 
@@ -4273,31 +4291,37 @@ l246:
 	JNZ         l246
 	MOVLQSX     (AX), DX
 	ADDQ        c+0(FP), DX
-	VMOVUPS     Z0, (SP)
-	VMOVUPS     (SP), X0
-	VADDPS      16(SP), X0, X0
-	VADDPS      32(SP), X0, X0
-	VADDPS      48(SP), X0, X0
+	LEAQ        63(SP), BX
+	ANDQ        $-64, BX
+	VMOVUPS     Z0, (BX)
+	VMOVUPS     (BX), X0
+	VADDPS      16(BX), X0, X0
+	VADDPS      32(BX), X0, X0
+	VADDPS      48(BX), X0, X0
 	VHADDPS     X0, X0, X0
 	VHADDPS     X0, X0, X0
 	VADDSS      (DX), X0, X0
 	VMOVSS      X0, (DX)
 	ADDQ        cRow+56(FP), DX
-	VMOVUPS     Z1, 64(SP)
-	VMOVUPS     64(SP), X0
-	VADDPS      80(SP), X0, X0
-	VADDPS      96(SP), X0, X0
-	VADDPS      112(SP), X0, X0
+	LEAQ        191(SP), BX
+	ANDQ        $-64, BX
+	VMOVUPS     Z1, (BX)
+	VMOVUPS     (BX), X0
+	VADDPS      16(BX), X0, X0
+	VADDPS      32(BX), X0, X0
+	VADDPS      48(BX), X0, X0
 	VHADDPS     X0, X0, X0
 	VHADDPS     X0, X0, X0
 	VADDSS      (DX), X0, X0
 	VMOVSS      X0, (DX)
 	ADDQ        cRow+56(FP), DX
-	VMOVUPS     Z2, 128(SP)
-	VMOVUPS     128(SP), X0
-	VADDPS      144(SP), X0, X0
-	VADDPS      160(SP), X0, X0
-	VADDPS      176(SP), X0, X0
+	LEAQ        319(SP), BX
+	ANDQ        $-64, BX
+	VMOVUPS     Z2, (BX)
+	VMOVUPS     (BX), X0
+	VADDPS      16(BX), X0, X0
+	VADDPS      32(BX), X0, X0
+	VADDPS      48(BX), X0, X0
 	VHADDPS     X0, X0, X0
 	VHADDPS     X0, X0, X0
 	VADDSS      (DX), X0, X0
@@ -4305,31 +4329,37 @@ l246:
 	ADDQ        cRow+56(FP), DX
 	MOVLQSX     8(AX), DX
 	ADDQ        c+0(FP), DX
-	VMOVUPS     Z3, 192(SP)
-	VMOVUPS     192(SP), X0
-	VADDPS      208(SP), X0, X0
-	VADDPS      224(SP), X0, X0
-	VADDPS      240(SP), X0, X0
+	LEAQ        447(SP), BX
+	ANDQ        $-64, BX
+	VMOVUPS     Z3, (BX)
+	VMOVUPS     (BX), X0
+	VADDPS      16(BX), X0, X0
+	VADDPS      32(BX), X0, X0
+	VADDPS      48(BX), X0, X0
 	VHADDPS     X0, X0, X0
 	VHADDPS     X0, X0, X0
 	VADDSS      (DX), X0, X0
 	VMOVSS      X0, (DX)
 	ADDQ        cRow+56(FP), DX
-	VMOVUPS     Z4, 256(SP)
-	VMOVUPS     256(SP), X0
-	VADDPS      272(SP), X0, X0
-	VADDPS      288(SP), X0, X0
-	VADDPS      304(SP), X0, X0
+	LEAQ        575(SP), BX
+	ANDQ        $-64, BX
+	VMOVUPS     Z4, (BX)
+	VMOVUPS     (BX), X0
+	VADDPS      16(BX), X0, X0
+	VADDPS      32(BX), X0, X0
+	VADDPS      48(BX), X0, X0
 	VHADDPS     X0, X0, X0
 	VHADDPS     X0, X0, X0
 	VADDSS      (DX), X0, X0
 	VMOVSS      X0, (DX)
 	ADDQ        cRow+56(FP), DX
-	VMOVUPS     Z5, 320(SP)
-	VMOVUPS     320(SP), X0
-	VADDPS      336(SP), X0, X0
-	VADDPS      352(SP), X0, X0
-	VADDPS      368(SP), X0, X0
+	LEAQ        703(SP), BX
+	ANDQ        $-64, BX
+	VMOVUPS     Z5, (BX)
+	VMOVUPS     (BX), X0
+	VADDPS      16(BX), X0, X0
+	VADDPS      32(BX), X0, X0
+	VADDPS      48(BX), X0, X0
 	VHADDPS     X0, X0, X0
 	VHADDPS     X0, X0, X0
 	VADDSS      (DX), X0, X0
@@ -4337,31 +4367,37 @@ l246:
 	ADDQ        cRow+56(FP), DX
 	MOVLQSX     16(AX), DX
 	ADDQ        c+0(FP), DX
-	VMOVUPS     Z6, 384(SP)
-	VMOVUPS     384(SP), X0
-	VADDPS      400(SP), X0, X0
-	VADDPS      416(SP), X0, X0
-	VADDPS      432(SP), X0, X0
+	LEAQ        831(SP), BX
+	ANDQ        $-64, BX
+	VMOVUPS     Z6, (BX)
+	VMOVUPS     (BX), X0
+	VADDPS      16(BX), X0, X0
+	VADDPS      32(BX), X0, X0
+	VADDPS      48(BX), X0, X0
 	VHADDPS     X0, X0, X0
 	VHADDPS     X0, X0, X0
 	VADDSS      (DX), X0, X0
 	VMOVSS      X0, (DX)
 	ADDQ        cRow+56(FP), DX
-	VMOVUPS     Z7, 448(SP)
-	VMOVUPS     448(SP), X0
-	VADDPS      464(SP), X0, X0
-	VADDPS      480(SP), X0, X0
-	VADDPS      496(SP), X0, X0
+	LEAQ        959(SP), BX
+	ANDQ        $-64, BX
+	VMOVUPS     Z7, (BX)
+	VMOVUPS     (BX), X0
+	VADDPS      16(BX), X0, X0
+	VADDPS      32(BX), X0, X0
+	VADDPS      48(BX), X0, X0
 	VHADDPS     X0, X0, X0
 	VHADDPS     X0, X0, X0
 	VADDSS      (DX), X0, X0
 	VMOVSS      X0, (DX)
 	ADDQ        cRow+56(FP), DX
-	VMOVUPS     Z8, 512(SP)
-	VMOVUPS     512(SP), X0
-	VADDPS      528(SP), X0, X0
-	VADDPS      544(SP), X0, X0
-	VADDPS      560(SP), X0, X0
+	LEAQ        1087(SP), BX
+	ANDQ        $-64, BX
+	VMOVUPS     Z8, (BX)
+	VMOVUPS     (BX), X0
+	VADDPS      16(BX), X0, X0
+	VADDPS      32(BX), X0, X0
+	VADDPS      48(BX), X0, X0
 	VHADDPS     X0, X0, X0
 	VHADDPS     X0, X0, X0
 	VADDSS      (DX), X0, X0
@@ -4375,7 +4411,7 @@ l246:
 
 // func dots3AVX512(c *float32, a *float32, b *float32, columns *int32, triples int, n int, aRow int, cRow int)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·dots3AVX512(SB), $768-64
+TEXT ·dots3AVX512(SB), $1536-64
 	MOVQ columns+24(FP), AX
 	MOVQ aRow+48(FP), CX
 	LEAQ (CX)(CX*2), DX
@@ -4431,41 +4467,49 @@ l248:
 	JNZ         l248
 	MOVLQSX     (AX), BX
 	ADDQ        c+0(FP), BX
-	VMOVUPS     Z0, (SP)
-	VMOVUPS     (SP), X0
-	VADDPS      16(SP), X0, X0
-	VADDPS      32(SP), X0, X0
-	VADDPS      48(SP), X0, X0
+	LEAQ        63(SP), SI
+	ANDQ        $-64, SI
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     (SI), X0
+	VADDPS      16(SI), X0, X0
+	VADDPS      32(SI), X0, X0
+	VADDPS      48(SI), X0, X0
 	VHADDPS     X0, X0, X0
 	VHADDPS     X0, X0, X0
 	VADDSS      (BX), X0, X0
 	VMOVSS      X0, (BX)
 	ADDQ        cRow+56(FP), BX
-	VMOVUPS     Z1, 64(SP)
-	VMOVUPS     64(SP), X0
-	VADDPS      80(SP), X0, X0
-	VADDPS      96(SP), X0, X0
-	VADDPS      112(SP), X0, X0
+	LEAQ        191(SP), SI
+	ANDQ        $-64, SI
+	VMOVUPS     Z1, (SI)
+	VMOVUPS     (SI), X0
+	VADDPS      16(SI), X0, X0
+	VADDPS      32(SI), X0, X0
+	VADDPS      48(SI), X0, X0
 	VHADDPS     X0, X0, X0
 	VHADDPS     X0, X0, X0
 	VADDSS      (BX), X0, X0
 	VMOVSS      X0, (BX)
 	ADDQ        cRow+56(FP), BX
-	VMOVUPS     Z2, 128(SP)
-	VMOVUPS     128(SP), X0
-	VADDPS      144(SP), X0, X0
-	VADDPS      160(SP), X0, X0
-	VADDPS      176(SP), X0, X0
+	LEAQ        319(SP), SI
+	ANDQ        $-64, SI
+	VMOVUPS     Z2, (SI)
+	VMOVUPS     (SI), X0
+	VADDPS      16(SI), X0, X0
+	VADDPS      32(SI), X0, X0
+	VADDPS      48(SI), X0, X0
 	VHADDPS     X0, X0, X0
 	VHADDPS     X0, X0, X0
 	VADDSS      (BX), X0, X0
 	VMOVSS      X0, (BX)
 	ADDQ        cRow+56(FP), BX
-	VMOVUPS     Z3, 192(SP)
-	VMOVUPS     192(SP), X0
-	VADDPS      208(SP), X0, X0
-	VADDPS      224(SP), X0, X0
-	VADDPS      240(SP), X0, X0
+	LEAQ        447(SP), SI
+	ANDQ        $-64, SI
+	VMOVUPS     Z3, (SI)
+	VMOVUPS     (SI), X0
+	VADDPS      16(SI), X0, X0
+	VADDPS      32(SI), X0, X0
+	VADDPS      48(SI), X0, X0
 	VHADDPS     X0, X0, X0
 	VHADDPS     X0, X0, X0
 	VADDSS      (BX), X0, X0
@@ -4473,41 +4517,49 @@ l248:
 	ADDQ        cRow+56(FP), BX
 	MOVLQSX     8(AX), BX
 	ADDQ        c+0(FP), BX
-	VMOVUPS     Z4, 256(SP)
-	VMOVUPS     256(SP), X0
-	VADDPS      272(SP), X0, X0
-	VADDPS      288(SP), X0, X0
-	VADDPS      304(SP), X0, X0
+	LEAQ        575(SP), SI
+	ANDQ        $-64, SI
+	VMOVUPS     Z4, (SI)
+	VMOVUPS     (SI), X0
+	VADDPS      16(SI), X0, X0
+	VADDPS      32(SI), X0, X0
+	VADDPS      48(SI), X0, X0
 	VHADDPS     X0, X0, X0
 	VHADDPS     X0, X0, X0
 	VADDSS      (BX), X0, X0
 	VMOVSS      X0, (BX)
 	ADDQ        cRow+56(FP), BX
-	VMOVUPS     Z5, 320(SP)
-	VMOVUPS     320(SP), X0
-	VADDPS      336(SP), X0, X0
-	VADDPS      352(SP), X0, X0
-	VADDPS      368(SP), X0, X0
+	LEAQ        703(SP), SI
+	ANDQ        $-64, SI
+	VMOVUPS     Z5, (SI)
+	VMOVUPS     (SI), X0
+	VADDPS      16(SI), X0, X0
+	VADDPS      32(SI), X0, X0
+	VADDPS      48(SI), X0, X0
 	VHADDPS     X0, X0, X0
 	VHADDPS     X0, X0, X0
 	VADDSS      (BX), X0, X0
 	VMOVSS      X0, (BX)
 	ADDQ        cRow+56(FP), BX
-	VMOVUPS     Z6, 384(SP)
-	VMOVUPS     384(SP), X0
-	VADDPS      400(SP), X0, X0
-	VADDPS      416(SP), X0, X0
-	VADDPS      432(SP), X0, X0
+	LEAQ        831(SP), SI
+	ANDQ        $-64, SI
+	VMOVUPS     Z6, (SI)
+	VMOVUPS     (SI), X0
+	VADDPS      16(SI), X0, X0
+	VADDPS      32(SI), X0, X0
+	VADDPS      48(SI), X0, X0
 	VHADDPS     X0, X0, X0
 	VHADDPS     X0, X0, X0
 	VADDSS      (BX), X0, X0
 	VMOVSS      X0, (BX)
 	ADDQ        cRow+56(FP), BX
-	VMOVUPS     Z7, 448(SP)
-	VMOVUPS     448(SP), X0
-	VADDPS      464(SP), X0, X0
-	VADDPS      480(SP), X0, X0
-	VADDPS      496(SP), X0, X0
+	LEAQ        959(SP), SI
+	ANDQ        $-64, SI
+	VMOVUPS     Z7, (SI)
+	VMOVUPS     (SI), X0
+	VADDPS      16(SI), X0, X0
+	VADDPS      32(SI), X0, X0
+	VADDPS      48(SI), X0, X0
 	VHADDPS     X0, X0, X0
 	VHADDPS     X0, X0, X0
 	VADDSS      (BX), X0, X0
@@ -4515,41 +4567,49 @@ l248:
 	ADDQ        cRow+56(FP), BX
 	MOVLQSX     16(AX), BX
 	ADDQ        c+0(FP), BX
-	VMOVUPS     Z8, 512(SP)
-	VMOVUPS     512(SP), X0
-	VADDPS      528(SP), X0, X0
-	VADDPS      544(SP), X0, X0
-	VADDPS      560(SP), X0, X0
+	LEAQ        1087(SP), SI
+	ANDQ        $-64, SI
+	VMOVUPS     Z8, (SI)
+	VMOVUPS     (SI), X0
+	VADDPS      16(SI), X0, X0
+	VADDPS      32(SI), X0, X0
+	VADDPS      48(SI), X0, X0
 	VHADDPS     X0, X0, X0
 	VHADDPS     X0, X0, X0
 	VADDSS      (BX), X0, X0
 	VMOVSS      X0, (BX)
 	ADDQ        cRow+56(FP), BX
-	VMOVUPS     Z9, 576(SP)
-	VMOVUPS     576(SP), X0
-	VADDPS      592(SP), X0, X0
-	VADDPS      608(SP), X0, X0
-	VADDPS      624(SP), X0, X0
+	LEAQ        1215(SP), SI
+	ANDQ        $-64, SI
+	VMOVUPS     Z9, (SI)
+	VMOVUPS     (SI), X0
+	VADDPS      16(SI), X0, X0
+	VADDPS      32(SI), X0, X0
+	VADDPS      48(SI), X0, X0
 	VHADDPS     X0, X0, X0
 	VHADDPS     X0, X0, X0
 	VADDSS      (BX), X0, X0
 	VMOVSS      X0, (BX)
 	ADDQ        cRow+56(FP), BX
-	VMOVUPS     Z10, 640(SP)
-	VMOVUPS     640(SP), X0
-	VADDPS      656(SP), X0, X0
-	VADDPS      672(SP), X0, X0
-	VADDPS      688(SP), X0, X0
+	LEAQ        1343(SP), SI
+	ANDQ        $-64, SI
+	VMOVUPS     Z10, (SI)
+	VMOVUPS     (SI), X0
+	VADDPS      16(SI), X0, X0
+	VADDPS      32(SI), X0, X0
+	VADDPS      48(SI), X0, X0
 	VHADDPS     X0, X0, X0
 	VHADDPS     X0, X0, X0
 	VADDSS      (BX), X0, X0
 	VMOVSS      X0, (BX)
 	ADDQ        cRow+56(FP), BX
-	VMOVUPS     Z11, 704(SP)
-	VMOVUPS     704(SP), X0
-	VADDPS      720(SP), X0, X0
-	VADDPS      736(SP), X0, X0
-	VADDPS      752(SP), X0, X0
+	LEAQ        1471(SP), SI
+	ANDQ        $-64, SI
+	VMOVUPS     Z11, (SI)
+	VMOVUPS     (SI), X0
+	VADDPS      16(SI), X0, X0
+	VADDPS      32(SI), X0, X0
+	VADDPS      48(SI), X0, X0
 	VHADDPS     X0, X0, X0
 	VHADDPS     X0, X0, X0
 	VADDSS      (BX), X0, X0
@@ -4563,7 +4623,7 @@ l248:
 
 // func dotAVX512(x *float32, y *float32, n int) float32
 // Requires: AVX, AVX512DQ, AVX512F, SSE
-TEXT ·dotAVX512(SB), $72-28
+TEXT ·dotAVX512(SB), $136-28
 	MOVQ   x+0(FP), AX
 	MOVQ   y+8(FP), CX
 	MOVQ   n+16(FP), DX
@@ -4590,11 +4650,13 @@ l249:
 	VADDPS      Z2, Z0, Z0
 	VADDPS      Z3, Z0, Z0
 	MOVQ        $0x00000000, (SP)
-	VMOVUPS     Z0, 8(SP)
-	VMOVUPS     8(SP), X0
-	VADDPS      24(SP), X0, X0
-	VADDPS      40(SP), X0, X0
-	VADDPS      56(SP), X0, X0
+	LEAQ        71(SP), AX
+	ANDQ        $-64, AX
+	VMOVUPS     Z0, (AX)
+	VMOVUPS     (AX), X0
+	VADDPS      16(AX), X0, X0
+	VADDPS      32(AX), X0, X0
+	VADDPS      48(AX), X0, X0
 	VHADDPS     X0, X0, X0
 	VHADDPS     X0, X0, X0
 	VADDSS      (SP), X0, X0
@@ -6501,64 +6563,149 @@ l290:
 	VZEROUPPER
 	RET
 
-// func affinitiesAVX512(dst *float64, x *float64, y *float64, rows int, width int)
+// func affinitiesAVX512(dst *float64, x *float64, y *float64, fours int, width int)
 // Requires: AVX, AVX512F
 TEXT ·affinitiesAVX512(SB), $0-40
 	MOVQ dst+0(FP), AX
 	MOVQ x+8(FP), CX
 	MOVQ y+16(FP), DX
 	MOVQ width+32(FP), BX
+	LEAQ (BX)(BX*2), SI
 
 l291:
-	MOVQ         $0x00000000, SI
-	VBROADCASTSD (CX), Z0
+	MOVQ AX, DI
+	MOVQ DX, R8
+	LEAQ (AX)(BX*1), R9
 
 l292:
-	VSUBPD       (DX)(SI*1), Z0, Z1
+	VBROADCASTSD (CX), Z0
+	VSUBPD       (R8), Z0, Z0
+	VMULPD       Z0, Z0, Z0
+	VBROADCASTSD 8(CX), Z1
+	VSUBPD       8(R8), Z1, Z1
 	VMULPD       Z1, Z1, Z1
-	VBROADCASTSD double4085e00000000000<>+0(SB), Z2
-	VMINPD       Z1, Z2, Z1
-	VBROADCASTSD double4338000000000000<>+0(SB), Z2
-	VBROADCASTSD doublebff71547652b82fe<>+0(SB), Z3
-	VFMADD213PD  Z2, Z1, Z3
-	VSUBPD       Z2, Z3, Z2
-	VBROADCASTSD double3fe62e42fefa39ef<>+0(SB), Z4
-	VFNMSUB213PD Z1, Z4, Z2
+	VBROADCASTSD 16(CX), Z2
+	VSUBPD       16(R8), Z2, Z2
+	VMULPD       Z2, Z2, Z2
+	VBROADCASTSD 24(CX), Z3
+	VSUBPD       24(R8), Z3, Z3
+	VMULPD       Z3, Z3, Z3
+	VBROADCASTSD double4085e00000000000<>+0(SB), Z4
+	VMINPD       Z0, Z4, Z0
+	VBROADCASTSD double4338000000000000<>+0(SB), Z4
+	VBROADCASTSD doublebff71547652b82fe<>+0(SB), Z5
+	VFMADD213PD  Z4, Z0, Z5
+	VSUBPD       Z4, Z5, Z4
+	VBROADCASTSD double3fe62e42fefa39ef<>+0(SB), Z6
+	VFNMSUB213PD Z0, Z6, Z4
+	VBROADCASTSD double3e5ae64567f544e4<>+0(SB), Z0
+	VBROADCASTSD double4085e00000000000<>+0(SB), Z6
+	VMINPD       Z1, Z6, Z1
+	VBROADCASTSD double4338000000000000<>+0(SB), Z6
+	VBROADCASTSD doublebff71547652b82fe<>+0(SB), Z7
+	VFMADD213PD  Z6, Z1, Z7
+	VSUBPD       Z6, Z7, Z6
+	VBROADCASTSD double3fe62e42fefa39ef<>+0(SB), Z8
+	VFNMSUB213PD Z1, Z8, Z6
 	VBROADCASTSD double3e5ae64567f544e4<>+0(SB), Z1
-	VBROADCASTSD double3e927e4fb7789f5c<>+0(SB), Z4
-	VFMADD213PD  Z4, Z2, Z1
-	VBROADCASTSD double3ec71de3a556c734<>+0(SB), Z4
-	VFMADD213PD  Z4, Z2, Z1
-	VBROADCASTSD double3efa01a01a01a01a<>+0(SB), Z4
-	VFMADD213PD  Z4, Z2, Z1
-	VBROADCASTSD double3f2a01a01a01a01a<>+0(SB), Z4
-	VFMADD213PD  Z4, Z2, Z1
-	VBROADCASTSD double3f56c16c16c16c17<>+0(SB), Z4
-	VFMADD213PD  Z4, Z2, Z1
-	VBROADCASTSD double3f81111111111111<>+0(SB), Z4
-	VFMADD213PD  Z4, Z2, Z1
-	VBROADCASTSD double3fa5555555555555<>+0(SB), Z4
-	VFMADD213PD  Z4, Z2, Z1
-	VBROADCASTSD double3fc5555555555555<>+0(SB), Z4
-	VFMADD213PD  Z4, Z2, Z1
-	VBROADCASTSD double3fe0000000000000<>+0(SB), Z4
-	VFMADD213PD  Z4, Z2, Z1
+	VBROADCASTSD double4085e00000000000<>+0(SB), Z8
+	VMINPD       Z2, Z8, Z2
+	VBROADCASTSD double4338000000000000<>+0(SB), Z8
+	VBROADCASTSD doublebff71547652b82fe<>+0(SB), Z9
+	VFMADD213PD  Z8, Z2, Z9
+	VSUBPD       Z8, Z9, Z8
+	VBROADCASTSD double3fe62e42fefa39ef<>+0(SB), Z10
+	VFNMSUB213PD Z2, Z10, Z8
+	VBROADCASTSD double3e5ae64567f544e4<>+0(SB), Z2
+	VBROADCASTSD double4085e00000000000<>+0(SB), Z10
+	VMINPD       Z3, Z10, Z3
+	VBROADCASTSD double4338000000000000<>+0(SB), Z10
+	VBROADCASTSD doublebff71547652b82fe<>+0(SB), Z11
+	VFMADD213PD  Z10, Z3, Z11
+	VSUBPD       Z10, Z11, Z10
+	VBROADCASTSD double3fe62e42fefa39ef<>+0(SB), Z12
+	VFNMSUB213PD Z3, Z12, Z10
+	VBROADCASTSD double3e5ae64567f544e4<>+0(SB), Z3
+	VBROADCASTSD double3e927e4fb7789f5c<>+0(SB), Z12
+	VFMADD213PD  Z12, Z4, Z0
+	VFMADD213PD  Z12, Z6, Z1
+	VFMADD213PD  Z12, Z8, Z2
+	VFMADD213PD  Z12, Z10, Z3
+	VBROADCASTSD double3ec71de3a556c734<>+0(SB), Z12
+	VFMADD213PD  Z12, Z4, Z0
+	VFMADD213PD  Z12, Z6, Z1
+	VFMADD213PD  Z12, Z8, Z2
+	VFMADD213PD  Z12, Z10, Z3
+	VBROADCASTSD double3efa01a01a01a01a<>+0(SB), Z12
+	VFMADD213PD  Z12, Z4, Z0
+	VFMADD213PD  Z12, Z6, Z1
+	VFMADD213PD  Z12, Z8, Z2
+	VFMADD213PD  Z12, Z10, Z3
+	VBROADCASTSD double3f2a01a01a01a01a<>+0(SB), Z12
+	VFMADD213PD  Z12, Z4, Z0
+	VFMADD213PD  Z12, Z6, Z1
+	VFMADD213PD  Z12, Z8, Z2
+	VFMADD213PD  Z12, Z10, Z3
+	VBROADCASTSD double3f56c16c16c16c17<>+0(SB), Z12
+	VFMADD213PD  Z12, Z4, Z0
+	VFMADD213PD  Z12, Z6, Z1
+	VFMADD213PD  Z12, Z8, Z2
+	VFMADD213PD  Z12, Z10, Z3
+	VBROADCASTSD double3f81111111111111<>+0(SB), Z12
+	VFMADD213PD  Z12, Z4, Z0
+	VFMADD213PD  Z12, Z6, Z1
+	VFMADD213PD  Z12, Z8, Z2
+	VFMADD213PD  Z12, Z10, Z3
+	VBROADCASTSD double3fa5555555555555<>+0(SB), Z12
+	VFMADD213PD  Z12, Z4, Z0
+	VFMADD213PD  Z12, Z6, Z1
+	VFMADD213PD  Z12, Z8, Z2
+	VFMADD213PD  Z12, Z10, Z3
+	VBROADCASTSD double3fc5555555555555<>+0(SB), Z12
+	VFMADD213PD  Z12, Z4, Z0
+	VFMADD213PD  Z12, Z6, Z1
+	VFMADD213PD  Z12, Z8, Z2
+	VFMADD213PD  Z12, Z10, Z3
+	VBROADCASTSD double3fe0000000000000<>+0(SB), Z12
+	VFMADD213PD  Z12, Z4, Z0
+	VFMADD213PD  Z12, Z6, Z1
+	VFMADD213PD  Z12, Z8, Z2
+	VFMADD213PD  Z12, Z10, Z3
+	VBROADCASTSD double3ff0000000000000<>+0(SB), Z12
+	VFMADD213PD  Z12, Z4, Z0
+	VFMADD213PD  Z12, Z6, Z1
+	VFMADD213PD  Z12, Z8, Z2
+	VFMADD213PD  Z12, Z10, Z3
+	VBROADCASTSD double3ff0000000000000<>+0(SB), Z12
+	VFMADD213PD  Z12, Z4, Z0
+	VFMADD213PD  Z12, Z6, Z1
+	VFMADD213PD  Z12, Z8, Z2
+	VFMADD213PD  Z12, Z10, Z3
 	VBROADCASTSD double3ff0000000000000<>+0(SB), Z4
-	VFMADD213PD  Z4, Z2, Z1
-	VBROADCASTSD double3ff0000000000000<>+0(SB), Z4
-	VFMADD213PD  Z4, Z2, Z1
-	VPSLLQ       $0x34, Z3, Z3
-	VBROADCASTSD double3ff0000000000000<>+0(SB), Z2
-	VPADDQ       Z2, Z3, Z3
-	VMULPD       Z3, Z1, Z1
-	VMOVUPD      Z1, (AX)(SI*1)
-	ADDQ         $0x40, SI
-	CMPQ         SI, BX
+	VPSLLQ       $0x34, Z5, Z5
+	VPADDQ       Z4, Z5, Z5
+	VMULPD       Z5, Z0, Z0
+	VPSLLQ       $0x34, Z7, Z7
+	VPADDQ       Z4, Z7, Z7
+	VMULPD       Z7, Z1, Z1
+	VPSLLQ       $0x34, Z9, Z9
+	VPADDQ       Z4, Z9, Z9
+	VMULPD       Z9, Z2, Z2
+	VPSLLQ       $0x34, Z11, Z11
+	VPADDQ       Z4, Z11, Z11
+	VMULPD       Z11, Z3, Z3
+	VMOVUPD      Z0, (DI)
+	VMOVUPD      Z1, (DI)(BX*1)
+	VMOVUPD      Z2, (DI)(BX*2)
+	VMOVUPD      Z3, (DI)(SI*1)
+	ADDQ         $0x40, DI
+	ADDQ         $0x40, R8
+	CMPQ         DI, R9
 	JL           l292
-	ADDQ         BX, AX
-	ADDQ         $0x08, CX
-	ADDQ         $0x08, DX
-	DECQ         rows+24(FP)
+	LEAQ         (AX)(BX*4), AX
+	ADDQ         $0x20, CX
+	ADDQ         $0x20, DX
+	DECQ         fours+24(FP)
 	JNZ          l291
 	VZEROUPPER
 	RET

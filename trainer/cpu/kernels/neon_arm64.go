@@ -113,7 +113,7 @@ func adamNEON(weights *float32, gradient *float32, mean *float32, square *float3
 func sumRowsNEON(dst *float32, x *float32, y *float32, list *int32, count int)
 
 //go:noescape
-func affinitiesNEON(dst *float64, x *float64, y *float64, rows int, width int)
+func affinitiesNEON(dst *float64, x *float64, y *float64, fours int, width int)
 
 //go:noescape
 func transposeNEON(dst *float32, src *float32, rowSquares int, columnSquares int, dstRow int, srcRow int)

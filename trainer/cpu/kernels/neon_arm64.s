@@ -2497,7 +2497,7 @@ l100:
 	RET
 
 // func dots0NEON(c *float32, a *float32, b *float32, columns *int32, triples int, n int, aRow int, cRow int)
-TEXT ·dots0NEON(SB), $48-64
+TEXT ·dots0NEON(SB), $240-64
 	MOVD columns+24(FP), R0
 	MOVD aRow+48(FP), R1
 
@@ -2535,8 +2535,10 @@ l102:
 	MOVW 0(R0), R1
 	MOVD c+0(FP), R17
 	ADD R17, R1
-	FMOVQ F0, 8(RSP)
-	FMOVQ 8(RSP), F0
+	MOVD $71(RSP), R2
+	AND $-64, R2
+	FMOVQ F0, 0(R2)
+	FMOVQ 0(R2), F0
 	WORD $0x6e20d400 // faddp.4s v0, v0, v0
 	WORD $0x6e20d400 // faddp.4s v0, v0, v0
 	FMOVS 0(R1), F31
@@ -2547,8 +2549,10 @@ l102:
 	MOVW 8(R0), R1
 	MOVD c+0(FP), R17
 	ADD R17, R1
-	FMOVQ F1, 24(RSP)
-	FMOVQ 24(RSP), F0
+	MOVD $151(RSP), R2
+	AND $-64, R2
+	FMOVQ F1, 0(R2)
+	FMOVQ 0(R2), F0
 	WORD $0x6e20d400 // faddp.4s v0, v0, v0
 	WORD $0x6e20d400 // faddp.4s v0, v0, v0
 	FMOVS 0(R1), F31
@@ -2559,8 +2563,10 @@ l102:
 	MOVW 16(R0), R1
 	MOVD c+0(FP), R17
 	ADD R17, R1
-	FMOVQ F2, 40(RSP)
-	FMOVQ 40(RSP), F0
+	MOVD $231(RSP), R2
+	AND $-64, R2
+	FMOVQ F2, 0(R2)
+	FMOVQ 0(R2), F0
 	WORD $0x6e20d400 // faddp.4s v0, v0, v0
 	WORD $0x6e20d400 // faddp.4s v0, v0, v0
 	FMOVS 0(R1), F31
@@ -2576,7 +2582,7 @@ l102:
 	RET
 
 // func dots1NEON(c *float32, a *float32, b *float32, columns *int32, triples int, n int, aRow int, cRow int)
-TEXT ·dots1NEON(SB), $96-64
+TEXT ·dots1NEON(SB), $480-64
 	MOVD columns+24(FP), R0
 	MOVD aRow+48(FP), R1
 
@@ -2622,8 +2628,10 @@ l104:
 	MOVW 0(R0), R2
 	MOVD c+0(FP), R17
 	ADD R17, R2
-	FMOVQ F0, 8(RSP)
-	FMOVQ 8(RSP), F0
+	MOVD $71(RSP), R3
+	AND $-64, R3
+	FMOVQ F0, 0(R3)
+	FMOVQ 0(R3), F0
 	WORD $0x6e20d400 // faddp.4s v0, v0, v0
 	WORD $0x6e20d400 // faddp.4s v0, v0, v0
 	FMOVS 0(R2), F31
@@ -2631,8 +2639,10 @@ l104:
 	FMOVS F0, 0(R2)
 	MOVD cRow+56(FP), R17
 	ADD R17, R2
-	FMOVQ F1, 24(RSP)
-	FMOVQ 24(RSP), F0
+	MOVD $151(RSP), R3
+	AND $-64, R3
+	FMOVQ F1, 0(R3)
+	FMOVQ 0(R3), F0
 	WORD $0x6e20d400 // faddp.4s v0, v0, v0
 	WORD $0x6e20d400 // faddp.4s v0, v0, v0
 	FMOVS 0(R2), F31
@@ -2643,8 +2653,10 @@ l104:
 	MOVW 8(R0), R2
 	MOVD c+0(FP), R17
 	ADD R17, R2
-	FMOVQ F2, 40(RSP)
-	FMOVQ 40(RSP), F0
+	MOVD $231(RSP), R3
+	AND $-64, R3
+	FMOVQ F2, 0(R3)
+	FMOVQ 0(R3), F0
 	WORD $0x6e20d400 // faddp.4s v0, v0, v0
 	WORD $0x6e20d400 // faddp.4s v0, v0, v0
 	FMOVS 0(R2), F31
@@ -2652,8 +2664,10 @@ l104:
 	FMOVS F0, 0(R2)
 	MOVD cRow+56(FP), R17
 	ADD R17, R2
-	FMOVQ F3, 56(RSP)
-	FMOVQ 56(RSP), F0
+	MOVD $311(RSP), R3
+	AND $-64, R3
+	FMOVQ F3, 0(R3)
+	FMOVQ 0(R3), F0
 	WORD $0x6e20d400 // faddp.4s v0, v0, v0
 	WORD $0x6e20d400 // faddp.4s v0, v0, v0
 	FMOVS 0(R2), F31
@@ -2664,8 +2678,10 @@ l104:
 	MOVW 16(R0), R2
 	MOVD c+0(FP), R17
 	ADD R17, R2
-	FMOVQ F4, 72(RSP)
-	FMOVQ 72(RSP), F0
+	MOVD $391(RSP), R3
+	AND $-64, R3
+	FMOVQ F4, 0(R3)
+	FMOVQ 0(R3), F0
 	WORD $0x6e20d400 // faddp.4s v0, v0, v0
 	WORD $0x6e20d400 // faddp.4s v0, v0, v0
 	FMOVS 0(R2), F31
@@ -2673,8 +2689,10 @@ l104:
 	FMOVS F0, 0(R2)
 	MOVD cRow+56(FP), R17
 	ADD R17, R2
-	FMOVQ F5, 88(RSP)
-	FMOVQ 88(RSP), F0
+	MOVD $471(RSP), R3
+	AND $-64, R3
+	FMOVQ F5, 0(R3)
+	FMOVQ 0(R3), F0
 	WORD $0x6e20d400 // faddp.4s v0, v0, v0
 	WORD $0x6e20d400 // faddp.4s v0, v0, v0
 	FMOVS 0(R2), F31
@@ -2690,7 +2708,7 @@ l104:
 	RET
 
 // func dots2NEON(c *float32, a *float32, b *float32, columns *int32, triples int, n int, aRow int, cRow int)
-TEXT ·dots2NEON(SB), $144-64
+TEXT ·dots2NEON(SB), $720-64
 	MOVD columns+24(FP), R0
 	MOVD aRow+48(FP), R1
 
@@ -2744,8 +2762,10 @@ l106:
 	MOVW 0(R0), R2
 	MOVD c+0(FP), R17
 	ADD R17, R2
-	FMOVQ F0, 8(RSP)
-	FMOVQ 8(RSP), F0
+	MOVD $71(RSP), R3
+	AND $-64, R3
+	FMOVQ F0, 0(R3)
+	FMOVQ 0(R3), F0
 	WORD $0x6e20d400 // faddp.4s v0, v0, v0
 	WORD $0x6e20d400 // faddp.4s v0, v0, v0
 	FMOVS 0(R2), F31
@@ -2753,8 +2773,10 @@ l106:
 	FMOVS F0, 0(R2)
 	MOVD cRow+56(FP), R17
 	ADD R17, R2
-	FMOVQ F1, 24(RSP)
-	FMOVQ 24(RSP), F0
+	MOVD $151(RSP), R3
+	AND $-64, R3
+	FMOVQ F1, 0(R3)
+	FMOVQ 0(R3), F0
 	WORD $0x6e20d400 // faddp.4s v0, v0, v0
 	WORD $0x6e20d400 // faddp.4s v0, v0, v0
 	FMOVS 0(R2), F31
@@ -2762,8 +2784,10 @@ l106:
 	FMOVS F0, 0(R2)
 	MOVD cRow+56(FP), R17
 	ADD R17, R2
-	FMOVQ F2, 40(RSP)
-	FMOVQ 40(RSP), F0
+	MOVD $231(RSP), R3
+	AND $-64, R3
+	FMOVQ F2, 0(R3)
+	FMOVQ 0(R3), F0
 	WORD $0x6e20d400 // faddp.4s v0, v0, v0
 	WORD $0x6e20d400 // faddp.4s v0, v0, v0
 	FMOVS 0(R2), F31
@@ -2774,8 +2798,10 @@ l106:
 	MOVW 8(R0), R2
 	MOVD c+0(FP), R17
 	ADD R17, R2
-	FMOVQ F3, 56(RSP)
-	FMOVQ 56(RSP), F0
+	MOVD $311(RSP), R3
+	AND $-64, R3
+	FMOVQ F3, 0(R3)
+	FMOVQ 0(R3), F0
 	WORD $0x6e20d400 // faddp.4s v0, v0, v0
 	WORD $0x6e20d400 // faddp.4s v0, v0, v0
 	FMOVS 0(R2), F31
@@ -2783,8 +2809,10 @@ l106:
 	FMOVS F0, 0(R2)
 	MOVD cRow+56(FP), R17
 	ADD R17, R2
-	FMOVQ F4, 72(RSP)
-	FMOVQ 72(RSP), F0
+	MOVD $391(RSP), R3
+	AND $-64, R3
+	FMOVQ F4, 0(R3)
+	FMOVQ 0(R3), F0
 	WORD $0x6e20d400 // faddp.4s v0, v0, v0
 	WORD $0x6e20d400 // faddp.4s v0, v0, v0
 	FMOVS 0(R2), F31
@@ -2792,8 +2820,10 @@ l106:
 	FMOVS F0, 0(R2)
 	MOVD cRow+56(FP), R17
 	ADD R17, R2
-	FMOVQ F5, 88(RSP)
-	FMOVQ 88(RSP), F0
+	MOVD $471(RSP), R3
+	AND $-64, R3
+	FMOVQ F5, 0(R3)
+	FMOVQ 0(R3), F0
 	WORD $0x6e20d400 // faddp.4s v0, v0, v0
 	WORD $0x6e20d400 // faddp.4s v0, v0, v0
 	FMOVS 0(R2), F31
@@ -2804,8 +2834,10 @@ l106:
 	MOVW 16(R0), R2
 	MOVD c+0(FP), R17
 	ADD R17, R2
-	FMOVQ F6, 104(RSP)
-	FMOVQ 104(RSP), F0
+	MOVD $551(RSP), R3
+	AND $-64, R3
+	FMOVQ F6, 0(R3)
+	FMOVQ 0(R3), F0
 	WORD $0x6e20d400 // faddp.4s v0, v0, v0
 	WORD $0x6e20d400 // faddp.4s v0, v0, v0
 	FMOVS 0(R2), F31
@@ -2813,8 +2845,10 @@ l106:
 	FMOVS F0, 0(R2)
 	MOVD cRow+56(FP), R17
 	ADD R17, R2
-	FMOVQ F7, 120(RSP)
-	FMOVQ 120(RSP), F0
+	MOVD $631(RSP), R3
+	AND $-64, R3
+	FMOVQ F7, 0(R3)
+	FMOVQ 0(R3), F0
 	WORD $0x6e20d400 // faddp.4s v0, v0, v0
 	WORD $0x6e20d400 // faddp.4s v0, v0, v0
 	FMOVS 0(R2), F31
@@ -2822,8 +2856,10 @@ l106:
 	FMOVS F0, 0(R2)
 	MOVD cRow+56(FP), R17
 	ADD R17, R2
-	FMOVQ F8, 136(RSP)
-	FMOVQ 136(RSP), F0
+	MOVD $711(RSP), R3
+	AND $-64, R3
+	FMOVQ F8, 0(R3)
+	FMOVQ 0(R3), F0
 	WORD $0x6e20d400 // faddp.4s v0, v0, v0
 	WORD $0x6e20d400 // faddp.4s v0, v0, v0
 	FMOVS 0(R2), F31
@@ -2839,7 +2875,7 @@ l106:
 	RET
 
 // func dots3NEON(c *float32, a *float32, b *float32, columns *int32, triples int, n int, aRow int, cRow int)
-TEXT ·dots3NEON(SB), $192-64
+TEXT ·dots3NEON(SB), $960-64
 	MOVD columns+24(FP), R0
 	MOVD aRow+48(FP), R1
 	ADD R1<<1, R1, R2
@@ -2902,8 +2938,10 @@ l108:
 	MOVW 0(R0), R3
 	MOVD c+0(FP), R17
 	ADD R17, R3
-	FMOVQ F0, 8(RSP)
-	FMOVQ 8(RSP), F0
+	MOVD $71(RSP), R6
+	AND $-64, R6
+	FMOVQ F0, 0(R6)
+	FMOVQ 0(R6), F0
 	WORD $0x6e20d400 // faddp.4s v0, v0, v0
 	WORD $0x6e20d400 // faddp.4s v0, v0, v0
 	FMOVS 0(R3), F31
@@ -2911,8 +2949,10 @@ l108:
 	FMOVS F0, 0(R3)
 	MOVD cRow+56(FP), R17
 	ADD R17, R3
-	FMOVQ F1, 24(RSP)
-	FMOVQ 24(RSP), F0
+	MOVD $151(RSP), R6
+	AND $-64, R6
+	FMOVQ F1, 0(R6)
+	FMOVQ 0(R6), F0
 	WORD $0x6e20d400 // faddp.4s v0, v0, v0
 	WORD $0x6e20d400 // faddp.4s v0, v0, v0
 	FMOVS 0(R3), F31
@@ -2920,8 +2960,10 @@ l108:
 	FMOVS F0, 0(R3)
 	MOVD cRow+56(FP), R17
 	ADD R17, R3
-	FMOVQ F2, 40(RSP)
-	FMOVQ 40(RSP), F0
+	MOVD $231(RSP), R6
+	AND $-64, R6
+	FMOVQ F2, 0(R6)
+	FMOVQ 0(R6), F0
 	WORD $0x6e20d400 // faddp.4s v0, v0, v0
 	WORD $0x6e20d400 // faddp.4s v0, v0, v0
 	FMOVS 0(R3), F31
@@ -2929,8 +2971,10 @@ l108:
 	FMOVS F0, 0(R3)
 	MOVD cRow+56(FP), R17
 	ADD R17, R3
-	FMOVQ F3, 56(RSP)
-	FMOVQ 56(RSP), F0
+	MOVD $311(RSP), R6
+	AND $-64, R6
+	FMOVQ F3, 0(R6)
+	FMOVQ 0(R6), F0
 	WORD $0x6e20d400 // faddp.4s v0, v0, v0
 	WORD $0x6e20d400 // faddp.4s v0, v0, v0
 	FMOVS 0(R3), F31
@@ -2941,8 +2985,10 @@ l108:
 	MOVW 8(R0), R3
 	MOVD c+0(FP), R17
 	ADD R17, R3
-	FMOVQ F4, 72(RSP)
-	FMOVQ 72(RSP), F0
+	MOVD $391(RSP), R6
+	AND $-64, R6
+	FMOVQ F4, 0(R6)
+	FMOVQ 0(R6), F0
 	WORD $0x6e20d400 // faddp.4s v0, v0, v0
 	WORD $0x6e20d400 // faddp.4s v0, v0, v0
 	FMOVS 0(R3), F31
@@ -2950,8 +2996,10 @@ l108:
 	FMOVS F0, 0(R3)
 	MOVD cRow+56(FP), R17
 	ADD R17, R3
-	FMOVQ F5, 88(RSP)
-	FMOVQ 88(RSP), F0
+	MOVD $471(RSP), R6
+	AND $-64, R6
+	FMOVQ F5, 0(R6)
+	FMOVQ 0(R6), F0
 	WORD $0x6e20d400 // faddp.4s v0, v0, v0
 	WORD $0x6e20d400 // faddp.4s v0, v0, v0
 	FMOVS 0(R3), F31
@@ -2959,8 +3007,10 @@ l108:
 	FMOVS F0, 0(R3)
 	MOVD cRow+56(FP), R17
 	ADD R17, R3
-	FMOVQ F6, 104(RSP)
-	FMOVQ 104(RSP), F0
+	MOVD $551(RSP), R6
+	AND $-64, R6
+	FMOVQ F6, 0(R6)
+	FMOVQ 0(R6), F0
 	WORD $0x6e20d400 // faddp.4s v0, v0, v0
 	WORD $0x6e20d400 // faddp.4s v0, v0, v0
 	FMOVS 0(R3), F31
@@ -2968,8 +3018,10 @@ l108:
 	FMOVS F0, 0(R3)
 	MOVD cRow+56(FP), R17
 	ADD R17, R3
-	FMOVQ F7, 120(RSP)
-	FMOVQ 120(RSP), F0
+	MOVD $631(RSP), R6
+	AND $-64, R6
+	FMOVQ F7, 0(R6)
+	FMOVQ 0(R6), F0
 	WORD $0x6e20d400 // faddp.4s v0, v0, v0
 	WORD $0x6e20d400 // faddp.4s v0, v0, v0
 	FMOVS 0(R3), F31
@@ -2980,8 +3032,10 @@ l108:
 	MOVW 16(R0), R3
 	MOVD c+0(FP), R17
 	ADD R17, R3
-	FMOVQ F8, 136(RSP)
-	FMOVQ 136(RSP), F0
+	MOVD $711(RSP), R6
+	AND $-64, R6
+	FMOVQ F8, 0(R6)
+	FMOVQ 0(R6), F0
 	WORD $0x6e20d400 // faddp.4s v0, v0, v0
 	WORD $0x6e20d400 // faddp.4s v0, v0, v0
 	FMOVS 0(R3), F31
@@ -2989,8 +3043,10 @@ l108:
 	FMOVS F0, 0(R3)
 	MOVD cRow+56(FP), R17
 	ADD R17, R3
-	FMOVQ F9, 152(RSP)
-	FMOVQ 152(RSP), F0
+	MOVD $791(RSP), R6
+	AND $-64, R6
+	FMOVQ F9, 0(R6)
+	FMOVQ 0(R6), F0
 	WORD $0x6e20d400 // faddp.4s v0, v0, v0
 	WORD $0x6e20d400 // faddp.4s v0, v0, v0
 	FMOVS 0(R3), F31
@@ -2998,8 +3054,10 @@ l108:
 	FMOVS F0, 0(R3)
 	MOVD cRow+56(FP), R17
 	ADD R17, R3
-	FMOVQ F10, 168(RSP)
-	FMOVQ 168(RSP), F0
+	MOVD $871(RSP), R6
+	AND $-64, R6
+	FMOVQ F10, 0(R6)
+	FMOVQ 0(R6), F0
 	WORD $0x6e20d400 // faddp.4s v0, v0, v0
 	WORD $0x6e20d400 // faddp.4s v0, v0, v0
 	FMOVS 0(R3), F31
@@ -3007,8 +3065,10 @@ l108:
 	FMOVS F0, 0(R3)
 	MOVD cRow+56(FP), R17
 	ADD R17, R3
-	FMOVQ F11, 184(RSP)
-	FMOVQ 184(RSP), F0
+	MOVD $951(RSP), R6
+	AND $-64, R6
+	FMOVQ F11, 0(R6)
+	FMOVQ 0(R6), F0
 	WORD $0x6e20d400 // faddp.4s v0, v0, v0
 	WORD $0x6e20d400 // faddp.4s v0, v0, v0
 	FMOVS 0(R3), F31
@@ -3024,7 +3084,7 @@ l108:
 	RET
 
 // func dotNEON(x *float32, y *float32, n int) float32
-TEXT ·dotNEON(SB), $24-28
+TEXT ·dotNEON(SB), $88-28
 	MOVD x+0(FP), R0
 	MOVD y+8(FP), R1
 	MOVD n+16(FP), R2
@@ -3116,8 +3176,10 @@ l109:
 	WORD $0x4e2fd400 // fadd.4s v0, v0, v15
 	MOVD $0x00000000, R17
 	MOVD R17, 8(RSP)
-	FMOVQ F0, 16(RSP)
-	FMOVQ 16(RSP), F0
+	MOVD $79(RSP), R0
+	AND $-64, R0
+	FMOVQ F0, 0(R0)
+	FMOVQ 0(R0), F0
 	WORD $0x6e20d400 // faddp.4s v0, v0, v0
 	WORD $0x6e20d400 // faddp.4s v0, v0, v0
 	FMOVS 8(RSP), F31
@@ -10380,129 +10442,329 @@ l215:
 	BNE l215
 	RET
 
-// func affinitiesNEON(dst *float64, x *float64, y *float64, rows int, width int)
+// func affinitiesNEON(dst *float64, x *float64, y *float64, fours int, width int)
 TEXT ·affinitiesNEON(SB), $0-40
 	MOVD dst+0(FP), R0
 	MOVD x+8(FP), R1
 	MOVD y+16(FP), R2
 	MOVD width+32(FP), R3
+	ADD R3<<1, R3, R6
 
 l216:
-	MOVD $0x00000000, R6
-	FMOVD 0(R1), F0
-	VDUP V0.D[0], V0.D2
+	MOVD R0, R7
+	MOVD R2, R8
+	ADD R3<<0, R0, R9
 
 l217:
-	ADD R6<<0, R2, R16
-	FMOVQ 0(R16), F31
-	WORD $0x4effd401 // fsub.2d v1, v0, v31
+	FMOVD 0(R1), F0
+	VDUP V0.D[0], V0.D2
+	FMOVQ 0(R8), F31
+	WORD $0x4effd400 // fsub.2d v0, v0, v31
+	WORD $0x6e60dc00 // fmul.2d v0, v0, v0
+	FMOVD 8(R1), F1
+	VDUP V1.D[0], V1.D2
+	FMOVQ 8(R8), F31
+	WORD $0x4effd421 // fsub.2d v1, v1, v31
 	WORD $0x6e61dc21 // fmul.2d v1, v1, v1
-	MOVD $double4085e00000000000<>+0(SB), R16
-	FMOVD (R16), F2
+	FMOVD 16(R1), F2
 	VDUP V2.D[0], V2.D2
-	WORD $0x4ee1f441 // fmin.2d v1, v2, v1
-	MOVD $double4338000000000000<>+0(SB), R16
-	FMOVD (R16), F2
-	VDUP V2.D[0], V2.D2
-	MOVD $doublebff71547652b82fe<>+0(SB), R16
-	FMOVD (R16), F3
+	FMOVQ 16(R8), F31
+	WORD $0x4effd442 // fsub.2d v2, v2, v31
+	WORD $0x6e62dc42 // fmul.2d v2, v2, v2
+	FMOVD 24(R1), F3
 	VDUP V3.D[0], V3.D2
-	VMOV V2.B16, V31.B16
-	WORD $0x4e63cc3f // fmla.2d v31, v1, v3
-	VMOV V31.B16, V3.B16
-	WORD $0x4ee2d462 // fsub.2d v2, v3, v2
-	MOVD $double3fe62e42fefa39ef<>+0(SB), R16
+	FMOVQ 24(R8), F31
+	WORD $0x4effd463 // fsub.2d v3, v3, v31
+	WORD $0x6e63dc63 // fmul.2d v3, v3, v3
+	MOVD $double4085e00000000000<>+0(SB), R16
 	FMOVD (R16), F4
 	VDUP V4.D[0], V4.D2
+	WORD $0x4ee0f480 // fmin.2d v0, v4, v0
+	MOVD $double4338000000000000<>+0(SB), R16
+	FMOVD (R16), F4
+	VDUP V4.D[0], V4.D2
+	MOVD $doublebff71547652b82fe<>+0(SB), R16
+	FMOVD (R16), F5
+	VDUP V5.D[0], V5.D2
+	VMOV V4.B16, V31.B16
+	WORD $0x4e65cc1f // fmla.2d v31, v0, v5
+	VMOV V31.B16, V5.B16
+	WORD $0x4ee4d4a4 // fsub.2d v4, v5, v4
+	MOVD $double3fe62e42fefa39ef<>+0(SB), R16
+	FMOVD (R16), F6
+	VDUP V6.D[0], V6.D2
+	VMOV V0.B16, V31.B16
+	WORD $0x4e64ccdf // fmla.2d v31, v6, v4
+	WORD $0x6ee0fbe4 // fneg.2d v4, v31
+	MOVD $double3e5ae64567f544e4<>+0(SB), R16
+	FMOVD (R16), F0
+	VDUP V0.D[0], V0.D2
+	MOVD $double4085e00000000000<>+0(SB), R16
+	FMOVD (R16), F6
+	VDUP V6.D[0], V6.D2
+	WORD $0x4ee1f4c1 // fmin.2d v1, v6, v1
+	MOVD $double4338000000000000<>+0(SB), R16
+	FMOVD (R16), F6
+	VDUP V6.D[0], V6.D2
+	MOVD $doublebff71547652b82fe<>+0(SB), R16
+	FMOVD (R16), F7
+	VDUP V7.D[0], V7.D2
+	VMOV V6.B16, V31.B16
+	WORD $0x4e67cc3f // fmla.2d v31, v1, v7
+	VMOV V31.B16, V7.B16
+	WORD $0x4ee6d4e6 // fsub.2d v6, v7, v6
+	MOVD $double3fe62e42fefa39ef<>+0(SB), R16
+	FMOVD (R16), F8
+	VDUP V8.D[0], V8.D2
 	VMOV V1.B16, V31.B16
-	WORD $0x4e62cc9f // fmla.2d v31, v4, v2
-	WORD $0x6ee0fbe2 // fneg.2d v2, v31
+	WORD $0x4e66cd1f // fmla.2d v31, v8, v6
+	WORD $0x6ee0fbe6 // fneg.2d v6, v31
 	MOVD $double3e5ae64567f544e4<>+0(SB), R16
 	FMOVD (R16), F1
 	VDUP V1.D[0], V1.D2
-	MOVD $double3e927e4fb7789f5c<>+0(SB), R16
-	FMOVD (R16), F4
-	VDUP V4.D[0], V4.D2
-	VMOV V4.B16, V31.B16
-	WORD $0x4e61cc5f // fmla.2d v31, v2, v1
-	VMOV V31.B16, V1.B16
-	MOVD $double3ec71de3a556c734<>+0(SB), R16
-	FMOVD (R16), F4
-	VDUP V4.D[0], V4.D2
-	VMOV V4.B16, V31.B16
-	WORD $0x4e61cc5f // fmla.2d v31, v2, v1
-	VMOV V31.B16, V1.B16
-	MOVD $double3efa01a01a01a01a<>+0(SB), R16
-	FMOVD (R16), F4
-	VDUP V4.D[0], V4.D2
-	VMOV V4.B16, V31.B16
-	WORD $0x4e61cc5f // fmla.2d v31, v2, v1
-	VMOV V31.B16, V1.B16
-	MOVD $double3f2a01a01a01a01a<>+0(SB), R16
-	FMOVD (R16), F4
-	VDUP V4.D[0], V4.D2
-	VMOV V4.B16, V31.B16
-	WORD $0x4e61cc5f // fmla.2d v31, v2, v1
-	VMOV V31.B16, V1.B16
-	MOVD $double3f56c16c16c16c17<>+0(SB), R16
-	FMOVD (R16), F4
-	VDUP V4.D[0], V4.D2
-	VMOV V4.B16, V31.B16
-	WORD $0x4e61cc5f // fmla.2d v31, v2, v1
-	VMOV V31.B16, V1.B16
-	MOVD $double3f81111111111111<>+0(SB), R16
-	FMOVD (R16), F4
-	VDUP V4.D[0], V4.D2
-	VMOV V4.B16, V31.B16
-	WORD $0x4e61cc5f // fmla.2d v31, v2, v1
-	VMOV V31.B16, V1.B16
-	MOVD $double3fa5555555555555<>+0(SB), R16
-	FMOVD (R16), F4
-	VDUP V4.D[0], V4.D2
-	VMOV V4.B16, V31.B16
-	WORD $0x4e61cc5f // fmla.2d v31, v2, v1
-	VMOV V31.B16, V1.B16
-	MOVD $double3fc5555555555555<>+0(SB), R16
-	FMOVD (R16), F4
-	VDUP V4.D[0], V4.D2
-	VMOV V4.B16, V31.B16
-	WORD $0x4e61cc5f // fmla.2d v31, v2, v1
-	VMOV V31.B16, V1.B16
-	MOVD $double3fe0000000000000<>+0(SB), R16
-	FMOVD (R16), F4
-	VDUP V4.D[0], V4.D2
-	VMOV V4.B16, V31.B16
-	WORD $0x4e61cc5f // fmla.2d v31, v2, v1
-	VMOV V31.B16, V1.B16
-	MOVD $double3ff0000000000000<>+0(SB), R16
-	FMOVD (R16), F4
-	VDUP V4.D[0], V4.D2
-	VMOV V4.B16, V31.B16
-	WORD $0x4e61cc5f // fmla.2d v31, v2, v1
-	VMOV V31.B16, V1.B16
-	MOVD $double3ff0000000000000<>+0(SB), R16
-	FMOVD (R16), F4
-	VDUP V4.D[0], V4.D2
-	VMOV V4.B16, V31.B16
-	WORD $0x4e61cc5f // fmla.2d v31, v2, v1
-	VMOV V31.B16, V1.B16
-	VSHL $52, V3.D2, V3.D2
-	MOVD $double3ff0000000000000<>+0(SB), R16
+	MOVD $double4085e00000000000<>+0(SB), R16
+	FMOVD (R16), F8
+	VDUP V8.D[0], V8.D2
+	WORD $0x4ee2f502 // fmin.2d v2, v8, v2
+	MOVD $double4338000000000000<>+0(SB), R16
+	FMOVD (R16), F8
+	VDUP V8.D[0], V8.D2
+	MOVD $doublebff71547652b82fe<>+0(SB), R16
+	FMOVD (R16), F9
+	VDUP V9.D[0], V9.D2
+	VMOV V8.B16, V31.B16
+	WORD $0x4e69cc5f // fmla.2d v31, v2, v9
+	VMOV V31.B16, V9.B16
+	WORD $0x4ee8d528 // fsub.2d v8, v9, v8
+	MOVD $double3fe62e42fefa39ef<>+0(SB), R16
+	FMOVD (R16), F10
+	VDUP V10.D[0], V10.D2
+	VMOV V2.B16, V31.B16
+	WORD $0x4e68cd5f // fmla.2d v31, v10, v8
+	WORD $0x6ee0fbe8 // fneg.2d v8, v31
+	MOVD $double3e5ae64567f544e4<>+0(SB), R16
 	FMOVD (R16), F2
 	VDUP V2.D[0], V2.D2
-	WORD $0x4ee28463 // add.2d v3, v3, v2
-	WORD $0x6e63dc21 // fmul.2d v1, v1, v3
-	ADD R6<<0, R0, R16
+	MOVD $double4085e00000000000<>+0(SB), R16
+	FMOVD (R16), F10
+	VDUP V10.D[0], V10.D2
+	WORD $0x4ee3f543 // fmin.2d v3, v10, v3
+	MOVD $double4338000000000000<>+0(SB), R16
+	FMOVD (R16), F10
+	VDUP V10.D[0], V10.D2
+	MOVD $doublebff71547652b82fe<>+0(SB), R16
+	FMOVD (R16), F11
+	VDUP V11.D[0], V11.D2
+	VMOV V10.B16, V31.B16
+	WORD $0x4e6bcc7f // fmla.2d v31, v3, v11
+	VMOV V31.B16, V11.B16
+	WORD $0x4eead56a // fsub.2d v10, v11, v10
+	MOVD $double3fe62e42fefa39ef<>+0(SB), R16
+	FMOVD (R16), F12
+	VDUP V12.D[0], V12.D2
+	VMOV V3.B16, V31.B16
+	WORD $0x4e6acd9f // fmla.2d v31, v12, v10
+	WORD $0x6ee0fbea // fneg.2d v10, v31
+	MOVD $double3e5ae64567f544e4<>+0(SB), R16
+	FMOVD (R16), F3
+	VDUP V3.D[0], V3.D2
+	MOVD $double3e927e4fb7789f5c<>+0(SB), R16
+	FMOVD (R16), F12
+	VDUP V12.D[0], V12.D2
+	VMOV V12.B16, V31.B16
+	WORD $0x4e60cc9f // fmla.2d v31, v4, v0
+	VMOV V31.B16, V0.B16
+	VMOV V12.B16, V31.B16
+	WORD $0x4e61ccdf // fmla.2d v31, v6, v1
+	VMOV V31.B16, V1.B16
+	VMOV V12.B16, V31.B16
+	WORD $0x4e62cd1f // fmla.2d v31, v8, v2
+	VMOV V31.B16, V2.B16
+	VMOV V12.B16, V31.B16
+	WORD $0x4e63cd5f // fmla.2d v31, v10, v3
+	VMOV V31.B16, V3.B16
+	MOVD $double3ec71de3a556c734<>+0(SB), R16
+	FMOVD (R16), F12
+	VDUP V12.D[0], V12.D2
+	VMOV V12.B16, V31.B16
+	WORD $0x4e60cc9f // fmla.2d v31, v4, v0
+	VMOV V31.B16, V0.B16
+	VMOV V12.B16, V31.B16
+	WORD $0x4e61ccdf // fmla.2d v31, v6, v1
+	VMOV V31.B16, V1.B16
+	VMOV V12.B16, V31.B16
+	WORD $0x4e62cd1f // fmla.2d v31, v8, v2
+	VMOV V31.B16, V2.B16
+	VMOV V12.B16, V31.B16
+	WORD $0x4e63cd5f // fmla.2d v31, v10, v3
+	VMOV V31.B16, V3.B16
+	MOVD $double3efa01a01a01a01a<>+0(SB), R16
+	FMOVD (R16), F12
+	VDUP V12.D[0], V12.D2
+	VMOV V12.B16, V31.B16
+	WORD $0x4e60cc9f // fmla.2d v31, v4, v0
+	VMOV V31.B16, V0.B16
+	VMOV V12.B16, V31.B16
+	WORD $0x4e61ccdf // fmla.2d v31, v6, v1
+	VMOV V31.B16, V1.B16
+	VMOV V12.B16, V31.B16
+	WORD $0x4e62cd1f // fmla.2d v31, v8, v2
+	VMOV V31.B16, V2.B16
+	VMOV V12.B16, V31.B16
+	WORD $0x4e63cd5f // fmla.2d v31, v10, v3
+	VMOV V31.B16, V3.B16
+	MOVD $double3f2a01a01a01a01a<>+0(SB), R16
+	FMOVD (R16), F12
+	VDUP V12.D[0], V12.D2
+	VMOV V12.B16, V31.B16
+	WORD $0x4e60cc9f // fmla.2d v31, v4, v0
+	VMOV V31.B16, V0.B16
+	VMOV V12.B16, V31.B16
+	WORD $0x4e61ccdf // fmla.2d v31, v6, v1
+	VMOV V31.B16, V1.B16
+	VMOV V12.B16, V31.B16
+	WORD $0x4e62cd1f // fmla.2d v31, v8, v2
+	VMOV V31.B16, V2.B16
+	VMOV V12.B16, V31.B16
+	WORD $0x4e63cd5f // fmla.2d v31, v10, v3
+	VMOV V31.B16, V3.B16
+	MOVD $double3f56c16c16c16c17<>+0(SB), R16
+	FMOVD (R16), F12
+	VDUP V12.D[0], V12.D2
+	VMOV V12.B16, V31.B16
+	WORD $0x4e60cc9f // fmla.2d v31, v4, v0
+	VMOV V31.B16, V0.B16
+	VMOV V12.B16, V31.B16
+	WORD $0x4e61ccdf // fmla.2d v31, v6, v1
+	VMOV V31.B16, V1.B16
+	VMOV V12.B16, V31.B16
+	WORD $0x4e62cd1f // fmla.2d v31, v8, v2
+	VMOV V31.B16, V2.B16
+	VMOV V12.B16, V31.B16
+	WORD $0x4e63cd5f // fmla.2d v31, v10, v3
+	VMOV V31.B16, V3.B16
+	MOVD $double3f81111111111111<>+0(SB), R16
+	FMOVD (R16), F12
+	VDUP V12.D[0], V12.D2
+	VMOV V12.B16, V31.B16
+	WORD $0x4e60cc9f // fmla.2d v31, v4, v0
+	VMOV V31.B16, V0.B16
+	VMOV V12.B16, V31.B16
+	WORD $0x4e61ccdf // fmla.2d v31, v6, v1
+	VMOV V31.B16, V1.B16
+	VMOV V12.B16, V31.B16
+	WORD $0x4e62cd1f // fmla.2d v31, v8, v2
+	VMOV V31.B16, V2.B16
+	VMOV V12.B16, V31.B16
+	WORD $0x4e63cd5f // fmla.2d v31, v10, v3
+	VMOV V31.B16, V3.B16
+	MOVD $double3fa5555555555555<>+0(SB), R16
+	FMOVD (R16), F12
+	VDUP V12.D[0], V12.D2
+	VMOV V12.B16, V31.B16
+	WORD $0x4e60cc9f // fmla.2d v31, v4, v0
+	VMOV V31.B16, V0.B16
+	VMOV V12.B16, V31.B16
+	WORD $0x4e61ccdf // fmla.2d v31, v6, v1
+	VMOV V31.B16, V1.B16
+	VMOV V12.B16, V31.B16
+	WORD $0x4e62cd1f // fmla.2d v31, v8, v2
+	VMOV V31.B16, V2.B16
+	VMOV V12.B16, V31.B16
+	WORD $0x4e63cd5f // fmla.2d v31, v10, v3
+	VMOV V31.B16, V3.B16
+	MOVD $double3fc5555555555555<>+0(SB), R16
+	FMOVD (R16), F12
+	VDUP V12.D[0], V12.D2
+	VMOV V12.B16, V31.B16
+	WORD $0x4e60cc9f // fmla.2d v31, v4, v0
+	VMOV V31.B16, V0.B16
+	VMOV V12.B16, V31.B16
+	WORD $0x4e61ccdf // fmla.2d v31, v6, v1
+	VMOV V31.B16, V1.B16
+	VMOV V12.B16, V31.B16
+	WORD $0x4e62cd1f // fmla.2d v31, v8, v2
+	VMOV V31.B16, V2.B16
+	VMOV V12.B16, V31.B16
+	WORD $0x4e63cd5f // fmla.2d v31, v10, v3
+	VMOV V31.B16, V3.B16
+	MOVD $double3fe0000000000000<>+0(SB), R16
+	FMOVD (R16), F12
+	VDUP V12.D[0], V12.D2
+	VMOV V12.B16, V31.B16
+	WORD $0x4e60cc9f // fmla.2d v31, v4, v0
+	VMOV V31.B16, V0.B16
+	VMOV V12.B16, V31.B16
+	WORD $0x4e61ccdf // fmla.2d v31, v6, v1
+	VMOV V31.B16, V1.B16
+	VMOV V12.B16, V31.B16
+	WORD $0x4e62cd1f // fmla.2d v31, v8, v2
+	VMOV V31.B16, V2.B16
+	VMOV V12.B16, V31.B16
+	WORD $0x4e63cd5f // fmla.2d v31, v10, v3
+	VMOV V31.B16, V3.B16
+	MOVD $double3ff0000000000000<>+0(SB), R16
+	FMOVD (R16), F12
+	VDUP V12.D[0], V12.D2
+	VMOV V12.B16, V31.B16
+	WORD $0x4e60cc9f // fmla.2d v31, v4, v0
+	VMOV V31.B16, V0.B16
+	VMOV V12.B16, V31.B16
+	WORD $0x4e61ccdf // fmla.2d v31, v6, v1
+	VMOV V31.B16, V1.B16
+	VMOV V12.B16, V31.B16
+	WORD $0x4e62cd1f // fmla.2d v31, v8, v2
+	VMOV V31.B16, V2.B16
+	VMOV V12.B16, V31.B16
+	WORD $0x4e63cd5f // fmla.2d v31, v10, v3
+	VMOV V31.B16, V3.B16
+	MOVD $double3ff0000000000000<>+0(SB), R16
+	FMOVD (R16), F12
+	VDUP V12.D[0], V12.D2
+	VMOV V12.B16, V31.B16
+	WORD $0x4e60cc9f // fmla.2d v31, v4, v0
+	VMOV V31.B16, V0.B16
+	VMOV V12.B16, V31.B16
+	WORD $0x4e61ccdf // fmla.2d v31, v6, v1
+	VMOV V31.B16, V1.B16
+	VMOV V12.B16, V31.B16
+	WORD $0x4e62cd1f // fmla.2d v31, v8, v2
+	VMOV V31.B16, V2.B16
+	VMOV V12.B16, V31.B16
+	WORD $0x4e63cd5f // fmla.2d v31, v10, v3
+	VMOV V31.B16, V3.B16
+	MOVD $double3ff0000000000000<>+0(SB), R16
+	FMOVD (R16), F4
+	VDUP V4.D[0], V4.D2
+	VSHL $52, V5.D2, V5.D2
+	WORD $0x4ee484a5 // add.2d v5, v5, v4
+	WORD $0x6e65dc00 // fmul.2d v0, v0, v5
+	VSHL $52, V7.D2, V7.D2
+	WORD $0x4ee484e7 // add.2d v7, v7, v4
+	WORD $0x6e67dc21 // fmul.2d v1, v1, v7
+	VSHL $52, V9.D2, V9.D2
+	WORD $0x4ee48529 // add.2d v9, v9, v4
+	WORD $0x6e69dc42 // fmul.2d v2, v2, v9
+	VSHL $52, V11.D2, V11.D2
+	WORD $0x4ee4856b // add.2d v11, v11, v4
+	WORD $0x6e6bdc63 // fmul.2d v3, v3, v11
+	FMOVQ F0, 0(R7)
+	ADD R3<<0, R7, R16
 	FMOVQ F1, 0(R16)
-	ADD $0x10, R6
-	CMP R3, R6
+	ADD R3<<1, R7, R16
+	FMOVQ F2, 0(R16)
+	ADD R6<<0, R7, R16
+	FMOVQ F3, 0(R16)
+	ADD $0x10, R7
+	ADD $0x10, R8
+	CMP R9, R7
 	BLT l217
-	ADD R3, R0
-	ADD $0x08, R1
-	ADD $0x08, R2
-	MOVD rows+24(FP), R19
+	ADD R3<<2, R0, R0
+	ADD $0x20, R1
+	ADD $0x20, R2
+	MOVD fours+24(FP), R19
 	SUBS $1, R19
-	MOVD R19, rows+24(FP)
+	MOVD R19, fours+24(FP)
 	BNE l216
 	RET
 

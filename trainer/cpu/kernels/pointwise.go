@@ -145,10 +145,10 @@ func (s *Set) Adam(weights, gradient, mean, square []float32, rate, unbias float
 	}
 }
 
-// Affinities is dst[i·width + d] = exp(−(x[i] − y[i+d])²) over x. width is a multiple of 8.
+// Affinities is dst[i·width + d] = exp(−(x[i] − y[i+d])²) over x. len(x) is a multiple of 4, and width of 8.
 func (s *Set) Affinities(dst, x, y []float64, width int) {
 	if s.affinities != nil {
-		s.affinities(need(dst, len(x)*width), &x[0], need(y, len(x)-1+width), len(x), 8*width)
+		s.affinities(need(dst, len(x)*width), &x[0], need(y, len(x)-1+width), len(x)/4, 8*width)
 		return
 	}
 	for i, centre := range x {

@@ -36,7 +36,7 @@ type Set struct {
 	project       func(dst, xRe, xIm, re, im *float32, n int)
 	adam          func(weights, gradient, mean, square *float32, n int, gain1, gain2, epsilon, rate, unbias float32)
 	sumRows       func(dst, x, y *float32, list *int32, count int)
-	affinities    func(dst, x, y *float64, rows, width int)
+	affinities    func(dst, x, y *float64, fours, width int)
 
 	transpose  func(dst, src *float32, rowSquares, columnSquares, dstRow, srcRow int)
 	zip, unzip func(both, even, odd *float32, n int)

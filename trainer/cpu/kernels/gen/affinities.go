@@ -8,41 +8,57 @@ import (
 	. "github.com/mmcloughlin/avo/reg"
 )
 
-// affinities writes dst[i, d] = exp(-(x[i] - y[i+d])²) in float64, for rows of `width` bytes.
+// affinities writes dst[i, d] = exp(-(x[i] - y[i+d])²) in float64, for rows of `width` bytes. An exponential is one long
+// chain, so four rows go side by side.
 func affinities() {
-	function("affinities", "(dst, x, y *float64, rows, width int)")
-	dst, x, y, width := argument("dst"), argument("x"), argument("y"), argument("width")
-	repeat(slot("rows"), func() {
-		offset, centre, next := copyOf(U32(0)), broadcastDouble(at(x)), newLabel()
+	function("affinities", "(dst, x, y *float64, fours, width int)")
+	dst, x, y, width := argument("dst"), argument("x"), argument("y"), newStride("width", 4)
+	repeat(slot("fours"), func() {
+		to, from, end, next := copyOf(dst), copyOf(y), address(width.from(dst, 1)), newLabel()
 		Label(next)
-		t := vector()
-		VSUBPD(Mem{Base: y, Index: offset, Scale: 1}, centre, t)
-		VMULPD(t, t, t)
-		VMOVUPD(expOfMinus(t), Mem{Base: dst, Index: offset, Scale: 1})
-		ADDQ(U8(vectorBytes), offset)
-		CMPQ(offset, width)
+		t := make([]VecVirtual, 4)
+		for row := range t {
+			t[row] = broadcastDouble(at(x).Offset(8 * row))
+			VSUBPD(at(from).Offset(8*row), t[row], t[row])
+			VMULPD(t[row], t[row], t[row])
+		}
+		for row, v := range expOfMinus(t) {
+			VMOVUPD(v, width.from(to, row))
+		}
+		ADDQ(U8(vectorBytes), to)
+		ADDQ(U8(vectorBytes), from)
+		CMPQ(to, end)
 		JL(LabelRef(next))
-		ADDQ(width, dst)
-		ADDQ(U8(8), x)
-		ADDQ(U8(8), y)
+		LEAQ(width.from(dst, 4), dst)
+		ADDQ(U8(32), x)
+		ADDQ(U8(32), y)
 	})
 	finish()
 }
 
 // expOfMinus is exp(-t) = 2^n · exp(r) with |r| ≤ ln(2)/2, where 12 terms of the series leave an error of 1e-14.
-func expOfMinus(t VecVirtual) VecVirtual {
-	VMINPD(t, double(700), t) // keeps 2^n a normal number, and NaN a NaN
-	rounder := double(0x1.8p52)
-	n, r := double(-math.Log2E), vector()
-	VFMADD213PD(rounder, t, n) // leaves n in the low bits
-	VSUBPD(rounder, n, r)
-	VFNMSUB213PD(t, double(math.Ln2), r)
-	sum := double(1 / math.Gamma(12))
-	for k := 10; k >= 0; k-- {
-		VFMADD213PD(double(1/math.Gamma(float64(k+1))), r, sum)
+func expOfMinus(t []VecVirtual) (sums []VecVirtual) {
+	var n, r []VecVirtual
+	for i := range t {
+		VMINPD(t[i], double(700), t[i]) // keeps 2^n a normal number, and NaN a NaN
+		rounder := double(0x1.8p52)
+		n, r = append(n, double(-math.Log2E)), append(r, vector())
+		VFMADD213PD(rounder, t[i], n[i]) // leaves n in the low bits
+		VSUBPD(rounder, n[i], r[i])
+		VFNMSUB213PD(t[i], double(math.Ln2), r[i])
+		sums = append(sums, double(1/math.Gamma(12)))
 	}
-	VPSLLQ(U8(52), n, n)
-	VPADDQ(double(1), n, n)
-	VMULPD(n, sum, sum)
-	return sum
+	for k := 10; k >= 0; k-- {
+		term := double(1 / math.Gamma(float64(k+1)))
+		for i, sum := range sums {
+			VFMADD213PD(term, r[i], sum)
+		}
+	}
+	one := double(1)
+	for i, sum := range sums {
+		VPSLLQ(U8(52), n[i], n[i])
+		VPADDQ(one, n[i], n[i])
+		VMULPD(n[i], sum, sum)
+	}
+	return sums
 }

@@ -33,6 +33,13 @@ func address(m Mem) GPVirtual {
 	return r
 }
 
+// alignedLocal is the address of that many bytes on the stack, from the start of a cache line.
+func alignedLocal(bytes int) GPVirtual {
+	r := address(AllocLocal(bytes + panelBytes).Offset(panelBytes - 1))
+	ANDQ(I32(-panelBytes), r)
+	return r
+}
+
 // offsetBy is base plus the int32 at offset.
 func offsetBy(base Op, offset Mem) GPVirtual {
 	r := GP64()

@@ -52,7 +52,7 @@ func replace(dst, mask, src Register) {
 // total stores the sum of v's lanes, added to what is at dst.
 func total(dst Mem, v VecVirtual) {
 	// Through memory, since halves of the upper 16 registers would need AVX-512VL.
-	spill := AllocLocal(vectorBytes)
+	spill := at(alignedLocal(vectorBytes))
 	VMOVUPS(v, spill)
 	VMOVUPS(spill, X0)
 	for offset := 16; offset < vectorBytes; offset += 16 {

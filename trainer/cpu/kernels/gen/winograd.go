@@ -23,8 +23,7 @@ func winograd() {
 func mapTiles(down, across toomcook.Side) {
 	srcRows, rows := down.Size()
 	columns, dstColumns := across.Size()
-	half := address(AllocLocal(rows*columns*vectorBytes + panelBytes).Offset(panelBytes - 1))
-	ANDQ(I32(-panelBytes), half)
+	half := alignedLocal(rows * columns * vectorBytes)
 	unit, srcStride, dstStride := argument("units"), newStride("srcRow", 4), newStride("dstColumn", 4)
 
 	repeat(slot("count"), func() {
