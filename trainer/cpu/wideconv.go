@@ -18,7 +18,7 @@ func suitsTiles(outputs int, images, gradients []ops.Tensor) bool {
 
 // wideConv is ops.Conv for many channels. out and outGrad stand for those of the call.
 func (d *Device) wideConv(c ops.Call, out, outGrad image) ops.Kernel {
-	w := d.newWindows(out.Shape, c.In[0].Shape, out.C)
+	w := d.newWindows(out.Shape, c.In[0].Shape, out.C, out.C)
 	kernel := ops.Kernel{Forward: w.convolve(c.In[0], c.In[1].Data, wholes(c.In[2:]), func(at window, channel int, pixels []float32) {
 		w.store(out, at, channel, pixels)
 	})}
@@ -37,7 +37,7 @@ func wholes(tensors []ops.Tensor) (images []image) {
 
 // convolve hands each window of each slice to finish. With a bias, it has been through the LeakyReLU.
 func (w windows) convolve(filter ops.Tensor, bias []float32, images []image, finish func(at window, channel int, pixels []float32)) func() {
-	in, out, atPoints := w.points(ops.Aligned(filter.H)), w.points(w.depth), points{tile, filter.H, w.depth}
+	in, out, atPoints := w.points(ops.Aligned(filter.H)), w.points(w.depth), points{tile, w.piece(filter.H, w.depth), w.depth}
 	toPoints := filterTiles(kernels.Filter, atPoints, atPoints.rows, tapGrid(filter.Shape), filter.W, 0)
 	var enter []*kernels.Tiles
 	for _, m := range images {
@@ -46,6 +46,7 @@ func (w windows) convolve(filter ops.Tensor, bias []float32, images []image, fin
 	leave := w.tiles(kernels.Output, out, w.depth, w.depth, 0)
 	leave.Leaky = bias != nil
 	plain, biased := w.pointProduct(in, atPoints, kernels.FromZero), w.pointProduct(in, atPoints, kernels.FromColumnBias)
+	onward := w.pointProduct(in, atPoints, kernels.FromC)
 	slices := filter.W / w.depth
 	// No sum crosses windows here, so the runs may follow the threads, and the filter is transformed less often.
 	w.runs = min(w.count(), len(w.team.members))
@@ -55,7 +56,7 @@ func (w windows) convolve(filter ops.Tensor, bias []float32, images []image, fin
 			channel := task % slices * w.depth
 			weights, x, y := scratch.take(atPoints.size()), scratch.take(in.size()), scratch.take(out.size())
 			pixels, buffer := scratch.take(w.size(max(in.channels, w.depth), 1)), w.buffer(in.channels, scratch)
-			w.set.Tiles(toPoints, weights, filter.Data[channel:])
+			held := -1 // the first row of those in weights
 			w.each(task/slices, func(at window) {
 				first := 0
 				for i, m := range images {
@@ -63,11 +64,19 @@ func (w windows) convolve(filter ops.Tensor, bias []float32, images []image, fin
 					w.set.Tiles(enter[i], x[first:], pixels)
 					first += m.C
 				}
-				for point := range in.count() {
-					if bias != nil && point == kernels.BiasPoint {
-						biased(out.at(y, point), in.at(x, point), atPoints.at(weights, point), bias[channel:])
-					} else {
-						plain(out.at(y, point), in.at(x, point), atPoints.at(weights, point), nil)
+				for row := 0; row < filter.H; row += atPoints.rows {
+					if row != held {
+						w.set.Tiles(toPoints, weights, filter.Data[row*filter.W+channel:])
+						held = row
+					}
+					for point := range in.count() {
+						product, start := plain, bias
+						if row > 0 {
+							product = onward
+						} else if bias != nil && point == kernels.BiasPoint {
+							product, start = biased, bias[channel:]
+						}
+						product(out.at(y, point), in.at(x, point)[row:], atPoints.at(weights, point), start)
 					}
 				}
 				w.set.Tiles(leave, pixels, y)

@@ -17,7 +17,7 @@ func (d *Device) wideDown(c ops.Call) ops.Kernel {
 		firstGrad = interior(full, d1)
 	}
 	first := d.wideConv(firstOf(c), interior(full, a1), firstGrad)
-	w, input := d.newWindows(full, c.In[3].Shape, full.C), interleaved(x.W+2, full.C).Grid
+	w, input := d.newWindows(full, c.In[3].Shape, full.C, full.C), interleaved(x.W+2, full.C).Grid
 	pool, sparse := p.pooling(w.height, w.width, w.depth, input), p.sparse(1, w.width/ops.Pool, input)
 	second := w.convolve(c.In[3], nil, []image{interior(full, a1)}, func(at window, channel int, pixels []float32) {
 		cell := p.cell(at.top/ops.Pool, at.left/ops.Pool) + channel

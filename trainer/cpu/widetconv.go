@@ -15,11 +15,13 @@ func (d *Device) wideTConv(op ops.TConv, c ops.Call) ops.Kernel {
 	spread := d.set.Product(kernels.Product{
 		Rows: x.W, Columns: outs, ARow: ins, CRow: stride * outs, Terms: kernels.Steps(ins, 1, outs), Start: kernels.FromC,
 	})
+	// The inputs' gradient is cut by channels, so that no core reads a filter that another has just transposed.
+	depth, runs := d.shareOf(ins, ins), ceilDiv(x.H, 16)
 	var taps kernels.Offsets
 	for k := range 9 * outs {
-		taps.Add(reached(0, k/outs)+k%outs, k*ins)
+		taps.Add(reached(0, k/outs)+k%outs, k*depth)
 	}
-	collect := d.set.Product(kernels.Product{Rows: x.W, Columns: ins, ARow: stride * outs, CRow: ins, Terms: taps})
+	collect := d.set.Product(kernels.Product{Rows: x.W, Columns: depth, ARow: stride * outs, CRow: ins, Terms: taps})
 	outer := d.set.Product(kernels.Product{
 		Rows: ins, Columns: outs, ARow: 1, CRow: outs, Terms: kernels.Steps(x.W, ins, stride*outs), Start: kernels.FromC,
 	})
@@ -41,8 +43,8 @@ func (d *Device) wideTConv(op ops.TConv, c ops.Call) ops.Kernel {
 			}})
 		},
 		Backward: func() {
-			dz, transposed := d.shared.take(out.Size()), d.shared.take(filter.Size())
-			d.run(d.transposeFilter(transposed, filter), d.leakyGradient(dz, c))
+			dz := d.shared.take(out.Size())
+			d.run(d.leakyGradient(dz, c))
 			d.run(
 				sumChannels(c.InGrad[1].Data, dz),
 				work{9, func(tap int, _ *arena) {
@@ -52,7 +54,15 @@ func (d *Device) wideTConv(op ops.TConv, c ops.Call) ops.Kernel {
 						outer(gradient, x.row(y), dz[reached(y, tap):], nil)
 					}
 				}},
-				work{x.H, func(y int, _ *arena) { collect(whole(c.InGrad[2]).row(y), dz[reached(y, 0):], transposed, nil) }},
+				work{runs * ins / depth, func(task int, scratch *arena) {
+					run, channel, transposed := task/(ins/depth), task%(ins/depth)*depth, scratch.take(9*outs*depth)
+					for tap := range 9 {
+						d.set.Transpose(transposed[tap*outs*depth:], filter.Data[filter.Index(tap, channel, 0):], depth, outs, depth, outs)
+					}
+					for y := x.H * run / runs; y < x.H*(run+1)/runs; y++ {
+						collect(whole(c.InGrad[2]).row(y)[channel:], dz[reached(y, 0):], transposed, nil)
+					}
+				}},
 			)
 		},
 	}
@@ -63,12 +73,4 @@ func (d *Device) leakyGradient(dz []float32, c ops.Call) work {
 	return spans(len(dz), func(from, to int, _ *arena) {
 		d.set.LeakyGradient(dz[from:to], c.OutGrad.Data[from:], c.Out.Data[from:])
 	})
-}
-
-// transposeFilter writes a filter [9, in, out] as [9, out, in].
-func (d *Device) transposeFilter(dst []float32, filter ops.Tensor) work {
-	return work{9, func(tap int, _ *arena) {
-		at := tap * filter.H * filter.W
-		d.set.Transpose(dst[at:], filter.Data[at:], filter.H, filter.W, filter.H, filter.W)
-	}}
 }

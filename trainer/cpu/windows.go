@@ -18,8 +18,8 @@ type windows struct {
 
 type window struct{ top, left int }
 
-// newWindows is for a filter of that shape, and results whose depths are all multiples of unit.
-func (d *Device) newWindows(image, filter ops.Shape, unit int) windows {
+// newWindows is for a filter of that shape, and results of that many channels together, each a multiple of unit.
+func (d *Device) newWindows(image, filter ops.Shape, channels, unit int) windows {
 	// The points of a window, on both sides of the product, take about a core's L2.
 	area := max(32*256/(filter.H+filter.W), 16) * tile * tile
 	w := windows{Device: d, image: image, width: divisor(image.W, ops.Pool, area/ops.Pool)}
@@ -29,9 +29,14 @@ func (d *Device) newWindows(image, filter ops.Shape, unit int) windows {
 	tiles := image.H * image.W / (tile * tile)
 	w.runs, w.depth = min(w.count(), max(2, tiles/256), 32), divisor(unit, panel, 4*panel)
 	if tiles <= 32 {
-		w.height, w.runs, w.depth = image.H, 1, divisor(unit, panel, min(w.depth, max(unit/2, 2*panel)))
+		w.height, w.runs, w.depth = image.H, 1, d.shareOf(channels, unit)
 	}
 	return w
+}
+
+// shareOf is how many channels a task takes, so that each thread gets some. It divides unit. No sum may cross such slices.
+func (d *Device) shareOf(channels, unit int) int {
+	return divisor(unit, panel, min(max(channels/len(d.team.members), 2*panel), 4*panel))
 }
 
 // divisor is the largest multiple of step that divides n and is within the limit, or else step.
@@ -45,6 +50,18 @@ func divisor(n, step, limit int) int {
 }
 
 func (w windows) count() int { return w.image.H / w.height * (w.image.W / w.width) }
+
+// piece is how many of a filter's rows, of that many channels, go to the points at once. They take four times the room
+// there. Several windows share one transform of all the rows; for a lone one, small pieces stay in the cache.
+func (w windows) piece(rows, channels int) int {
+	if w.count() > 1 || rows%panel != 0 {
+		return rows
+	}
+	return divisor(rows, 8, 2048/channels)
+}
+
+// length is the number of windows in a run.
+func (w windows) length(run int) int { return w.count()*(run+1)/w.runs - w.count()*run/w.runs }
 
 func (w windows) each(run int, visit func(window)) {
 	across := w.image.W / w.width
