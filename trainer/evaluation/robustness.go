@@ -8,6 +8,7 @@ import (
 
 	"ablate/trainer/dataset"
 	"ablate/trainer/model"
+	"ablate/trainer/quality"
 	"ablate/trainer/random"
 )
 
@@ -45,7 +46,7 @@ func (b Bench) Robustness(ctx context.Context, frames int, shares []float64, she
 						return err
 					}
 				}
-				if err := sums[m*len(shares)+s].add(pair.Secret, revealed); err != nil {
+				if err := sums[m*len(shares)+s].add(likeness(pair.Secret, revealed)); err != nil {
 					return err
 				}
 				if row != nil {
@@ -110,7 +111,10 @@ func (b Bench) InRooms(ctx context.Context, shares []float64) ([]map[string]floa
 			row = sheet.AddRow("", pair.Secret)
 		}
 		for i, share := range shares {
-			out, err := b.score(&sums[i], pair, float32(share))
+			out, err := b.Model.Evaluate(Sample(pair, float32(share)))
+			if err == nil {
+				err = sums[i].add(pair.Secret, out, likeness(pair.Secret, out.Revealed), quality.SNR(pair.Cover, out.Sent))
+			}
 			if err != nil {
 				return err
 			}

@@ -2,9 +2,12 @@
 package evaluation
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math"
+	"slices"
+	"sync"
 
 	"ablate/trainer/dataset"
 	"ablate/trainer/media"
@@ -20,7 +23,7 @@ type Bench struct {
 	Model   *model.Model
 	Source  *dataset.Source
 	Pairs   int
-	Threads int // how many goroutines may decode data
+	Threads int // how many goroutines may decode data, and how many may score pairs
 }
 
 // each visits the pairs from first on, until visit fails or ctx ends.
@@ -55,25 +58,81 @@ type Tally struct {
 }
 
 // Validate adds the pairs that the tally lacks, and calls between after each.
+// Other goroutines score a pair while the device goes on to the next.
 func (b Bench) Validate(ctx context.Context, t *Tally, between func() error) error {
-	return b.each(ctx, t.Pairs, func(_ int, pair *dataset.Pair) error {
-		dry, err := b.score(&t.Dry, pair, 0)
+	type sum struct {
+		Tally
+		err  error
+		done sync.WaitGroup
+	}
+	sums := []*sum{{Tally: *t}} // what t has, and then each with one more pair
+	catchUp := func(lag int) error {
+		for ; len(sums) > lag+1; sums = sums[1:] {
+			if sums[1].done.Wait(); sums[1].err != nil {
+				return sums[1].err
+			}
+			*t = sums[1].Tally
+			if err := between(); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	err := b.each(ctx, t.Pairs, func(_ int, pair *dataset.Pair) error {
+		tried, err := b.try(pair)
 		if err != nil {
 			return err
 		}
-		revealed, err := RevealFrom(b.Model, media.Rounded(dry.Sent))
-		if err == nil {
-			err = t.WAV.add(pair.Secret, revealed)
-		}
-		if err == nil && b.Source.HasRooms() {
-			_, err = b.score(&t.Reverb, pair, pair.Mix)
-		}
-		if err != nil {
-			return err
-		}
-		t.Pairs++
-		return between()
+		before, next := sums[len(sums)-1], new(sum)
+		next.done.Go(func() {
+			add := tried.score()
+			before.done.Wait()
+			next.Tally = before.Tally
+			next.err = add(&next.Tally)
+		})
+		sums = append(sums, next)
+		return catchUp(b.Threads)
 	})
+	if err != nil {
+		return err
+	}
+	return catchUp(0)
+}
+
+// outcomes is what the model made of a pair: dry, through a 16-bit file, and in a room if there is one.
+type outcomes struct {
+	secret, cover, fromFile []float32
+	dry, wet                model.Outcome
+}
+
+func (b Bench) try(pair *dataset.Pair) (o outcomes, err error) {
+	o.secret, o.cover = slices.Clone(pair.Secret), slices.Clone(pair.Cover)
+	if b.Source.HasRooms() {
+		o.dry, o.wet, err = b.Model.EvaluateDryAndWet(Sample(pair, pair.Mix))
+	} else {
+		o.dry, err = b.Model.Evaluate(Sample(pair, 0))
+	}
+	if err == nil {
+		o.fromFile, err = RevealFrom(b.Model, media.Rounded(o.dry.Sent))
+	}
+	return o, err
+}
+
+// score does the slow part of adding the pair to a tally, and returns the rest.
+func (o outcomes) score() (add func(*Tally) error) {
+	dry, file, wet := likeness(o.secret, o.dry.Revealed), likeness(o.secret, o.fromFile), pictureSums{}
+	if o.wet.Revealed != nil {
+		wet = likeness(o.secret, o.wet.Revealed)
+	}
+	snr := quality.SNR(o.cover, o.dry.Sent) // a room does not change what is sent
+	return func(t *Tally) error {
+		t.Pairs++
+		err := cmp.Or(t.Dry.add(o.secret, o.dry, dry, snr), t.WAV.add(file))
+		if wet.Count > 0 {
+			err = cmp.Or(err, t.Reverb.add(o.secret, o.wet, wet, snr))
+		}
+		return err
+	}
 }
 
 // RevealFrom is the picture that a receiver of the sound gets.
@@ -102,10 +161,13 @@ type pictureSums struct {
 	PSNR  float64 `json:"psnr"`
 }
 
-func (s *pictureSums) add(secret, revealed []float32) error {
-	s.Count++
-	s.SSIM += quality.SSIM(secret, revealed)
-	s.PSNR += quality.PSNR(secret, revealed)
+// likeness is the sums of one picture.
+func likeness(secret, revealed []float32) pictureSums {
+	return pictureSums{1, quality.SSIM(secret, revealed), quality.PSNR(secret, revealed)}
+}
+
+func (s *pictureSums) add(more pictureSums) error {
+	*s = pictureSums{s.Count + more.Count, s.SSIM + more.SSIM, s.PSNR + more.PSNR}
 	return finite(s.SSIM + s.PSNR)
 }
 
@@ -125,19 +187,12 @@ type scores struct {
 	Colour       quality.Colour `json:"colour"`
 }
 
-func (b Bench) score(s *scores, pair *dataset.Pair, wet float32) (model.Outcome, error) {
-	out, err := b.Model.Evaluate(Sample(pair, wet))
-	if err != nil {
-		return out, err
-	}
+func (s *scores) add(secret []float32, out model.Outcome, picture pictureSums, snr float64) error {
 	s.Loss += out.Total
 	s.WaveformLoss += out.Waveform
-	s.SNR += quality.SNR(pair.Cover, out.Sent)
-	s.Colour.Add(pair.Secret, out.Revealed)
-	if err := finite(s.Loss + s.WaveformLoss + s.SNR); err != nil {
-		return out, err
-	}
-	return out, s.add(pair.Secret, out.Revealed)
+	s.SNR += snr
+	s.Colour.Add(secret, out.Revealed)
+	return cmp.Or(finite(s.Loss+s.WaveformLoss+s.SNR), s.pictureSums.add(picture))
 }
 
 func (s scores) name(prefix string, metrics map[string]float64) {

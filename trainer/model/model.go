@@ -65,7 +65,32 @@ func (m *Model) Evaluate(s Sample) (Outcome, error) {
 	if err != nil {
 		return Outcome{}, err
 	}
-	return Outcome{Losses: m.losses(p, r), Sent: p.Get(m.design.sent), Revealed: p.Get(r.revealed), Stego: p.getAll(r.received)}, m.device.Err()
+	out := m.outcome(p, r)
+	out.Stego = p.getAll(r.received)
+	return out, m.device.Err()
+}
+
+// EvaluateDryAndWet is Evaluate without the sample's room and with it, but hides the picture only once. It leaves out Stego.
+func (m *Model) EvaluateDryAndWet(s Sample) (dry, wet Outcome, err error) {
+	d := m.design
+	if d.Air() {
+		if wet, err = m.Evaluate(s); err == nil {
+			s.Wet = 0
+			dry, err = m.Evaluate(s)
+		}
+		return dry, wet, err
+	}
+	r, p, err := m.runSample("evaluate dry and", s, graph.Weights{Values: m.weights}, func(r route) []graph.Value {
+		return []graph.Value{d.sent, r.revealed, d.dry.revealed, d.dry.loss, d.dry.imageLoss}
+	})
+	if err != nil {
+		return dry, wet, err
+	}
+	return m.outcome(p, d.dry), m.outcome(p, r), m.device.Err()
+}
+
+func (m *Model) outcome(p *program, r route) Outcome {
+	return Outcome{Losses: m.losses(p, r), Sent: p.Get(m.design.sent), Revealed: p.Get(r.revealed)}
 }
 
 // Hear analyses a sound, as a receiver does.
