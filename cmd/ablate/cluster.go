@@ -42,9 +42,9 @@ func addClusterFlags(cmd *cobra.Command, options *coordinator.Options) {
 func init() {
 	root.AddCommand(&cobra.Command{
 		Use: "relay ID", Hidden: true, Args: cobra.ExactArgs(1),
-		RunE: func(_ *cobra.Command, args []string) error { return ssh.Relay(args[0], "keeper", args[0]) },
+		RunE: func(_ *cobra.Command, args []string) error { return ssh.Relay(args[0], "agent", args[0]) },
 	}, &cobra.Command{
-		Use: "keeper ID", Hidden: true, Args: cobra.ExactArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error { return ssh.Keeper(cmd.Context(), args[0]) },
+		Use: "agent ID", Hidden: true, Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error { return ssh.Agent(cmd.Context(), args[0]) },
 	})
 }

@@ -1,9 +1,9 @@
 // Package ssh keeps a worker running on another host, through the user's own ssh.
 //
 // The worker's connections to the coordinator travel over ssh's stdin and stdout, so no port is opened or forwarded.
-// At the far end a relay passes them to a keeper, which is the worker's parent and outlives a broken connection:
+// At the far end a relay passes them to an agent, which is the worker's parent and outlives a broken connection:
 //
-//	coordinator ── ssh ── relay ── keeper ── worker
+//	coordinator ── ssh ── relay ── agent ── worker
 package ssh
 
 import (
@@ -97,7 +97,7 @@ var self = sync.OnceValues(func() (b binary, err error) {
 	return b, errors.Join(err, unameErr)
 })
 
-// connect runs ssh once. It returns the keeper's last word, or else why the connection ended.
+// connect runs ssh once. It returns the agent's last word, or else why the connection ended.
 func (w *Worker) connect(ctx context.Context) (end report, err error) {
 	b, err := self()
 	if err != nil {
@@ -157,7 +157,7 @@ func (w *Worker) awaitRelay(lines *bufio.Reader, in io.Writer, b binary) error {
 	}
 }
 
-// talk gives the keeper its order, and serves the worker's connections until the keeper or the connection ends.
+// talk gives the agent its order, and serves the worker's connections until the agent or the connection ends.
 func (w *Worker) talk(ctx context.Context, connection io.ReadWriteCloser) (last report, err error) {
 	session := multiplex(connection, true)
 	defer session.Close()

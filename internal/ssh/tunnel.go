@@ -11,7 +11,7 @@ import (
 // leaveLimit is how long a worker has to hand back its trials.
 const leaveLimit = 2 * time.Minute
 
-// order goes to the keeper, on a session's first stream: one to start, and later one to leave.
+// order goes to the agent, on a session's first stream: one to start, and later one to leave.
 type order struct {
 	Code, Flags string
 	Environment string // the Python environment that is active at the coordinator

@@ -22,13 +22,13 @@ import (
 	"ablate/internal/lazy"
 )
 
-// folder holds a keeper's sockets. It is not under TMPDIR, which may differ between logins, or be too long for a socket's name.
+// folder holds an agent's sockets. It is not under TMPDIR, which may differ between logins, or be too long for a socket's name.
 func folder(id string) string {
 	return fmt.Sprintf("/tmp/ablate-ssh-%d-%s", os.Getuid(), filepath.Base(id))
 }
 
-// Relay joins stdin and stdout to the keeper with that id. If there is none, it starts this program again with keeperArgs, to call Keeper.
-func Relay(id string, keeperArgs ...string) error {
+// Relay joins stdin and stdout to the agent with that id. If there is none, it starts this program again with agentArgs, to call Agent.
+func Relay(id string, agentArgs ...string) error {
 	dir := folder(id)
 	_ = os.Mkdir(dir, 0o700) // it may be there already
 	if info, err := os.Lstat(dir); err != nil {
@@ -39,7 +39,7 @@ func Relay(id string, keeperArgs ...string) error {
 	socket := filepath.Join(dir, "relay")
 	connection, err := net.Dial("unix", socket)
 	if err != nil {
-		if err = startKeeper(socket, keeperArgs); err == nil {
+		if err = startAgent(socket, agentArgs); err == nil {
 			connection, err = net.Dial("unix", socket)
 		}
 	}
@@ -51,9 +51,9 @@ func Relay(id string, keeperArgs ...string) error {
 	return nil
 }
 
-// startKeeper hands the keeper a socket that already listens.
-func startKeeper(socket string, args []string) error {
-	_ = os.Remove(socket) // of a keeper that was killed
+// startAgent hands the agent a socket that already listens.
+func startAgent(socket string, args []string) error {
+	_ = os.Remove(socket) // of an agent that was killed
 	listener, err := net.ListenUnix("unix", &net.UnixAddr{Name: socket})
 	if err != nil {
 		return err
@@ -66,20 +66,20 @@ func startKeeper(socket string, args []string) error {
 		return err
 	}
 	defer file.Close()
-	keeper := exec.Command(self, args...)
-	keeper.Stdin, keeper.SysProcAttr = file, &syscall.SysProcAttr{Setsid: true}
-	return keeper.Start()
+	agent := exec.Command(self, args...)
+	agent.Stdin, agent.SysProcAttr = file, &syscall.SysProcAttr{Setsid: true}
+	return agent.Start()
 }
 
-// keeper passes the worker's connections and lines to the newest session.
-type keeper struct {
+// agent passes the worker's connections and lines to the newest session.
+type agent struct {
 	mu      sync.Mutex
 	session *yamux.Session
 	control net.Conn
 }
 
-// Keeper runs a worker as the first relay's coordinator orders, until that worker ends.
-func Keeper(ctx context.Context, id string) error {
+// Agent runs a worker as the first relay's coordinator orders, until that worker ends.
+func Agent(ctx context.Context, id string) error {
 	defer func() { _ = os.RemoveAll(folder(id)) }()
 	relays, err := net.FileListener(os.Stdin)
 	if err != nil {
@@ -93,10 +93,10 @@ func Keeper(ctx context.Context, id string) error {
 	}
 	ctx, leave := context.WithCancel(ctx)
 	defer leave()
-	k, start := &keeper{}, make(chan order, 1)
+	a, start := &agent{}, make(chan order, 1)
 	go func() {
 		for relay, err := relays.Accept(); err == nil; relay, err = relays.Accept() {
-			go k.attach(relay, start, leave)
+			go a.attach(relay, start, leave)
 		}
 	}()
 	var first order
@@ -105,9 +105,9 @@ func Keeper(ctx context.Context, id string) error {
 	case <-time.After(30 * time.Second):
 		return errBroken
 	}
-	go forward(tunnel, k.dial)
+	go forward(tunnel, a.dial)
 	end := report{Ended: true}
-	end.Line, err = k.work(ctx, first, socket)
+	end.Line, err = a.work(ctx, first, socket)
 	// A worker that was killed is started again. One that gives up would do so again.
 	if exit, exited := errors.AsType[*exec.ExitError](err); err != nil && ctx.Err() == nil && (!exited || exit.ExitCode() > 0 && exit.ExitCode() != 130) {
 		end.Failed, end.Line = true, strings.TrimSpace(end.Line+" ("+err.Error()+")")
@@ -116,27 +116,27 @@ func Keeper(ctx context.Context, id string) error {
 		return err
 	}
 	select {
-	case <-k.tell(end).CloseChan():
+	case <-a.tell(end).CloseChan():
 	case <-time.After(5 * time.Second):
 	}
 	return nil
 }
 
 // attach makes a relay's session the newest, and follows its orders.
-func (k *keeper) attach(relay net.Conn, start chan<- order, leave func()) {
+func (a *agent) attach(relay net.Conn, start chan<- order, leave func()) {
 	session := multiplex(relay, false)
 	defer session.Close()
 	control, err := session.Accept()
 	if err != nil {
 		return
 	}
-	k.mu.Lock()
-	if k.session != nil {
-		k.session.Close()
+	a.mu.Lock()
+	if a.session != nil {
+		a.session.Close()
 	}
-	k.session, k.control = session, control
-	k.mu.Unlock()
-	k.tell(report{})
+	a.session, a.control = session, control
+	a.mu.Unlock()
+	a.tell(report{})
 	for orders, o := json.NewDecoder(control), (order{}); orders.Decode(&o) == nil; {
 		if o.Leave {
 			leave()
@@ -148,25 +148,25 @@ func (k *keeper) attach(relay net.Conn, start chan<- order, leave func()) {
 	}
 }
 
-func (k *keeper) dial() (net.Conn, error) {
-	k.mu.Lock()
-	session := k.session
-	k.mu.Unlock()
+func (a *agent) dial() (net.Conn, error) {
+	a.mu.Lock()
+	session := a.session
+	a.mu.Unlock()
 	return session.Open()
 }
 
 // tell returns the session that it used. What is told while there is no connection is lost.
-func (k *keeper) tell(r report) *yamux.Session {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	_ = json.NewEncoder(k.control).Encode(r)
-	return k.session
+func (a *agent) tell(r report) *yamux.Session {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	_ = json.NewEncoder(a.control).Encode(r)
+	return a.session
 }
 
 var timestamp = lazy.Regexp(`^[\d/]{10} [\d:]{8} `)
 
 // work runs the worker, and returns its complaint, if it made one.
-func (k *keeper) work(ctx context.Context, o order, socket string) (complaint string, err error) {
+func (a *agent) work(ctx context.Context, o order, socket string) (complaint string, err error) {
 	code, codeErr := join.Parse(o.Code)
 	self, err := os.Executable()
 	if err := errors.Join(codeErr, err); err != nil {
@@ -189,7 +189,7 @@ func (k *keeper) work(ctx context.Context, o order, socket string) (complaint st
 	lines := bufio.NewReader(stderr)
 	for line, err := lines.ReadString('\n'); err == nil; line, err = lines.ReadString('\n') {
 		if line = strings.TrimSpace(line); timestamp().MatchString(line) {
-			k.tell(report{Line: timestamp().ReplaceAllString(line, "")})
+			a.tell(report{Line: timestamp().ReplaceAllString(line, "")})
 		} else if len(complaint) < 1000 {
 			complaint += " " + strings.TrimPrefix(line, "ablate: ")
 		}
