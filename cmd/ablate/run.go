@@ -6,6 +6,7 @@ import (
 	"ablate/internal/control"
 	"ablate/internal/coordinator"
 	"ablate/internal/progress"
+	"ablate/internal/usage"
 	"ablate/results/store"
 	"ablate/results/table"
 )
@@ -49,6 +50,13 @@ If the home already has a coordinator, the sweep goes to that one, and Ctrl-C on
 		}
 		ctx := cmd.Context()
 		return withAPI(cmd, nil, func(api control.API, _ []string) error {
+			if _, local := api.(*control.Local); !local {
+				if run.Open != "" {
+					return usage.Errorf("--open works only on the coordinator's machine; give it to its `ablate serve`")
+				} else if run.Worker.Slots > 0 {
+					cmd.PrintErrln("--slots has no effect, since the coordinator is on another machine; `ablate worker` runs its trials here")
+				}
+			}
 			return run.Do(ctx, api, progress.NewDisplay(cmd.ErrOrStderr()), func(sweep store.SweepRow) error {
 				db, err := api.Reader()
 				if err != nil {
