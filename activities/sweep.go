@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -68,6 +69,7 @@ func (r *Runner) Accept(ctx context.Context, active protocol.ActiveSweep, defini
 	}
 	host := sweeps.Host{Local: r.Local, CheckedGPUs: r.CheckedGPUs, DataRoot: r.DataRoot, Cache: r.Cache, Base: s.base, Notify: r.Notify}
 	host.Environment, host.AtExit = environment(nil), func(do func()) { r.closeAfter(context.Background(), do) }
+	host.Code = r.code
 	if joined, ok := r.Scheduler.(fetcher); ok {
 		host.Fetch = func(ctx context.Context, sizes map[string]int64) (string, error) {
 			return joined.Fetch(ctx, active, sizes)
@@ -80,6 +82,17 @@ func (r *Runner) Accept(ctx context.Context, active protocol.ActiveSweep, defini
 	s.traits = s.executor.Traits()
 	s.patterns, err = report.Compile(s.traits.Patterns)
 	return s, err
+}
+
+// code waits for a coordinator that is away.
+func (r *Runner) code(ctx context.Context, hashes []string) (contents map[string][]byte, err error) {
+	err = r.persist(ctx, func() (err error) {
+		call, cancel := context.WithTimeout(ctx, time.Minute)
+		defer cancel()
+		contents, err = r.Scheduler.Code(call, hashes)
+		return err
+	})
+	return contents, err
 }
 
 // device names what a trial in these slots runs on: cpu, or cuda:N,M.

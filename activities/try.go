@@ -13,13 +13,14 @@ import (
 )
 
 // Try runs one trial on this process's terminal, in a temporary folder, and returns its exit status. It stores nothing.
-func (r *Runner) Try(ctx context.Context, definition protocol.Definition, assignment protocol.Assignment) (status int, err error) {
+// code is nil for a sweep without a snapshot.
+func (r *Runner) Try(ctx context.Context, definition protocol.Definition, code *snapshot.Snapshot, assignment protocol.Assignment) (status int, err error) {
 	k, err := r.supervisors.take()
 	if err != nil {
 		return 0, err
 	}
 	defer k.Close() // which removes all that the trial wrote
-	r.Local, r.Scheduler, definition.Home = true, forgetful{}, k.Scratch
+	r.Local, r.Scheduler, definition.Home = true, forgetful{code: code}, k.Scratch
 	store, err := checkpoints.Open(ctx, k.Scratch)
 	if err != nil {
 		return 0, err
@@ -59,6 +60,14 @@ func (r *Runner) Try(ctx context.Context, definition protocol.Definition, assign
 }
 
 // forgetful is the scheduler of a trial that is only tried.
-type forgetful struct{ protocol.Scheduler }
+type forgetful struct {
+	protocol.Scheduler
+	code *snapshot.Snapshot
+}
+
+func (f forgetful) Code(_ context.Context, hashes []string) (map[string][]byte, error) {
+	batch, _ := f.code.Batch(hashes) // what has been edited since is missing, which ends the try
+	return batch, nil
+}
 
 func (forgetful) Keep(context.Context, protocol.Files) error { return nil }

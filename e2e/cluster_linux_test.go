@@ -52,7 +52,7 @@ func testS3(t *testing.T, s *site) {
 	want := undisturbedFindings(p, "tiny.yaml")
 	weed.awaitBucket()
 
-	p.start("serve", "--listen", "127.0.0.1:0",
+	p.start("serve", "--listen", "127.0.0.1:0", "--open", hubAddress+":0",
 		"--checkpoints", "s3://checkpoints/study?endpoint=http://"+hubAddress+":8333&use_path_style=true&region=us-east-1")
 	p.awaitCoordinator()
 	p.run("run", "tiny.yaml", "--detach")
@@ -104,9 +104,27 @@ echo 'ablate: {"checkpoint": true}'; read ok; exit 1`
 	p.write("code/s.yaml", scriptSweep+"retries: 1\nparameters: {x: 1}")
 	h := s.newHost(p)
 	h.write("clone/trial.sh", script)
-	h.start("worker", "--data-root", "clone")
+	direct := h.start("worker", "--data-root", "clone")
 	p.run("run", "code/s.yaml")
 	mustContain(t, p.run("logs", p.trials("s")[0].ID), "big: OK")
+	direct.kill()
+	mismatched.kill()
+
+	// Hosts with only a code, and the keys to neither server. The second checkpoint is mostly copied within the bucket.
+	stranger := func(code string) host {
+		h := s.newHost(p).blind(p.dir)
+		h.env = append(slices.DeleteFunc(h.env, func(variable string) bool {
+			return strings.HasPrefix(variable, "TEMPORAL_ADDRESS") || strings.HasPrefix(variable, "TEMPORAL_NAMESPACE") || strings.Contains(variable, "ACCESS_KEY")
+		}), "ABLATE_JOIN="+code)
+		return h
+	}
+	stranger(p.invite()).start("worker", "--slots", "1")
+	laptop := stranger(p.invite("--submit"))
+	laptop.write("trial.sh", strings.Replace(script, "read ok;", `read ok; echo >>big; sha256sum big >sum; echo 'ablate: {"checkpoint": true}'; read ok;`, 1))
+	laptop.write("s.yaml", scriptSweep+"retries: 1\nparameters: {x: 2}")
+	laptop.run("run", "s.yaml", "--set", "name=joined")
+	laptop.run("files", laptop.trials("joined")[0].ID, "-o", "got")
+	laptop.shell("cd got/_checkpoint; sha256sum -c sum; [ $(wc -c <big) = 40000001 ]")
 }
 
 func (p *project) awaitBucket() {

@@ -74,6 +74,7 @@ echo "ablate: {\"visits\": $(wc -l <visits)}"
 		worker.wait()
 		want += visit.where + "\n"
 	}
+	mustContain(t, p.try("run", "s").stderr, "are kept in the checkpoint store;")
 	p.run("files", p.trials("s")[0].ID, "-o", "got")
 	if got := p.read("got/visits"); got != want {
 		t.Errorf("got %q, want %q", got, want)

@@ -1,7 +1,11 @@
 package e2e
 
 import (
+	"crypto/sha256"
+	"errors"
 	"fmt"
+	"io"
+	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
@@ -71,6 +75,17 @@ func TestJoinFromALaptop(t *testing.T) {
 	laptop.run("report", "s")
 	mustContain(t, laptop.read("got/out/a.txt")+laptop.read("s.svg")+laptop.read("s.html"), "kept", "<svg", "<html")
 
+	dashboard := laptop.start("dashboard", "--listen", "127.0.0.1:0")
+	dashboard.awaitNotice("Showing")
+	eventually(t, "its address", func() bool { return strings.HasSuffix(dashboard.stdout.String(), "\n") })
+	for path, want := range map[string]string{"export?sweep=s&tab=table&format=csv": "loss", "file?name=out/a.txt&trial=" + trial.ID: "kept"} {
+		response, err := http.Get(strings.TrimSpace(dashboard.stdout.String()) + "api/" + path)
+		check(t, err)
+		body, err := io.ReadAll(response.Body)
+		check(t, errors.Join(err, response.Body.Close()))
+		mustContain(t, response.Status+string(body), "200 OK", want)
+	}
+
 	// Edited code is sent again, and a setup that fails takes no trial.
 	check(t, os.Rename(filepath.Join(laptop.dir, "closed"), filepath.Join(laptop.dir, "study")))
 	laptop.write("study/score.txt", "8")
@@ -88,6 +103,7 @@ func TestJoinFromALaptop(t *testing.T) {
 	quick := *laptop
 	quick.dir = filepath.Join(laptop.dir, "quick")
 	mustContain(t, quick.run("run", "--set", "name=quick", "--set", "x=[1]", "--", "sh", "q.sh"), "loss")
+	laptop.refuses("--open works only", "run", "study/s.yaml", "--open", "127.0.0.1:0")
 	laptop.refuses("sends no data", "run", "quickstart", "--set", "data.images=photos")
 
 	box.refuses("worker's code", "status", "--join", workerCode)
@@ -105,5 +121,43 @@ func TestJoinFromALaptop(t *testing.T) {
 	box.refuses("revoked", "worker", "--join", workerCode)
 	if left, _ := filepath.Glob(filepath.Join(p.home, "work", "spare*")); len(left) > 0 {
 		t.Errorf("left behind: %v", left)
+	}
+}
+
+func TestARevokedWorkersTrialGoesToAnother(t *testing.T) {
+	t.Parallel()
+	p := newProject(t)
+	p.env = append(p.env, "FAR="+p.dir)
+	p.write("trial.sh", lasting)
+	p.write("s.yaml", scriptSweep+"retries: 0\nparameters: {x: 1}")
+	run := p.start("run", "s.yaml", "--open", "127.0.0.1:0", "--slots", "0", "--lost-after", "6s")
+	p.awaitCoordinator()
+	code := p.invite()
+	worker := p.elsewhere().start("worker", "--join", code, "--slots", "1")
+	p.awaitMoreSteps(3)
+	p.run("invite", "--revoke", code)
+	mustContain(t, worker.mustExit(1).stderr, "revoked")
+	p.elsewhere().start("worker", "--join", p.invite(), "--slots", "1")
+	p.awaitMoreSteps(2)
+	p.write("enough", "")
+	run.mustExit(0)
+	p.mustHaveAttempts("cpu ", "cpu resumed done")
+}
+
+func TestAJoinedWorkerFetchesStartingWeights(t *testing.T) {
+	t.Parallel()
+	p := newProject(t)
+	const tiny = "image_size: 64, width: 16, epochs: 1, epoch_steps: 1, validation_size: 1"
+	p.write("first.yaml", "parameters: {"+tiny+"}")
+	p.write("s.yaml", "parameters: {init: start.safetensors, lr: [1e-3, 2e-3], "+tiny+"}")
+	p.run("run", "first.yaml")
+	p.run("export", p.trials("first")[0].ID, "-o", "start.safetensors")
+	run := p.start("run", "s.yaml", "--open", "127.0.0.1:0", "--slots", "0")
+	p.awaitCoordinator()
+	box := p.elsewhere()
+	box.start("worker", "--join", p.invite(), "--slots", "1", "--data-root", box.tmp) // where it has no copy
+	run.mustExit(0)
+	if weights := p.read("start.safetensors"); box.read(fmt.Sprintf(".cache/ablate/content/files/%x", sha256.Sum256([]byte(weights)))) != weights {
+		t.Error("the weights are not in the worker's cache")
 	}
 }

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 )
@@ -13,13 +14,20 @@ until [ "$(wc -l <begun)" -ge "$TOGETHER" ]; do sleep 0.1; done`
 func TestTrialsShareAGPUByFractions(t *testing.T) {
 	t.Parallel()
 	p := newProject(t)
-	p.env = append(p.env, "CUDA_VISIBLE_DEVICES=3", "ABLATE_CUDA_DRIVER=/none", "TOGETHER=4", "SLURM_JOB_ID=42", "SLURM_NTASKS=1", "SLURM_PROCID=0")
+	p.env = append(p.env, "CUDA_VISIBLE_DEVICES=3", "ABLATE_CUDA_DRIVER=/none", "TOGETHER=5", "SLURM_JOB_ID=42", "SLURM_NTASKS=1", "SLURM_PROCID=0")
 	p.write("trial.sh", meeting)
 	p.write("s.yaml", sharingSweep+"resources: {gpus: 0.25, cpus: 0.25, memory: 10MB}\nparameters: {x: [1, 2, 3, 4]}")
-	p.run("run", "s.yaml")
+	run := p.start("run", "s.yaml")
+	eventually(t, "four trials, each in a slot", func() bool {
+		var status struct{ Workers []struct{ Slots, Busy int } }
+		p.json(&status, "status")
+		return strings.Count(p.read("begun"), "\n") == 4 && fmt.Sprint(status.Workers) == "[{4 4}]"
+	})
 	if got := p.read("begun"); got != strings.Repeat("gpu=3 threads=1 job=42.\n", 4) {
 		t.Errorf("the trials had:\n%s", got)
 	}
+	p.write("begun", "\n\n\n\n\n")
+	run.mustExit(0)
 	for set, want := range map[string]string{
 		"resources.memory=16": "with its unit", "resources.gpus=1.5": "a fraction of one GPU", "resources.cpus=0": "from 0.1",
 		"resources.gpu=1": "did you mean gpus", "gpus=1": "keep one of the two",

@@ -106,11 +106,13 @@ func TestSlurmJobsAreReplaced(t *testing.T) {
 	s.awaitAttempts(3)
 	s.shell("sbatch --partition=high --cpus-per-task=2 --output=/dev/null --wrap true") // which preempts it
 	s.awaitAttempts(4)
+	s.shell("scontrol suspend $(squeue --noheader --states=RUNNING --format=%%i)")
+	s.awaitAttempts(5)
 	s.far.write("enough", "")
 	if status := run.wait().status; status != 0 {
 		t.Errorf("status %d", status)
 	}
-	s.mustHaveAttempts("cpu ", "cpu resumed", "cpu resumed", "cpu resumed done")
+	s.mustHaveAttempts("cpu ", "cpu resumed", "cpu resumed", "cpu resumed", "cpu resumed done")
 	s.awaitJobs("")
 }
 
@@ -149,6 +151,16 @@ func TestSlurmJobsThatAreOfNoUseEndTheRun(t *testing.T) {
 		}
 		s.awaitJobs("")
 	}
+}
+
+func TestSlurmJobsThatAreOfNoUseDoNotEndServe(t *testing.T) {
+	s := newSlurmSite(t)
+	s.env = append(s.env, "XDG_CACHE_HOME="+s.tmp)
+	s.far.write("enough", "")
+	serve := s.start("serve", "--listen", "127.0.0.1:0", "--slurm", "-c 1", "--slurm-jobs", "1")
+	s.run("run", "s.yaml", "--set", "name=broken", "--set", "setup=exit 1", "--detach")
+	serve.awaitNotice("no more are submitted")
+	s.run("run", "s.yaml", "--slots", "0")
 }
 
 func TestSlurmRecipeRequeuesOneTaskOfAnArray(t *testing.T) {

@@ -48,9 +48,8 @@ type Spec struct {
 	CheckpointEvery time.Duration
 	Data            json.RawMessage `json:",omitempty"` // the manifest of the sweep's data
 
-	Code     json.RawMessage   `json:",omitempty"` // the manifest of its snapshot
-	Contents map[string][]byte `json:",omitempty"` // the snapshot's files, by hash
-	Root     string            `json:",omitempty"` // the project that the snapshot is of
+	Code json.RawMessage `json:",omitempty"` // the manifest of its snapshot
+	Root string          `json:",omitempty"` // the project that the snapshot is of
 }
 
 // Host is a worker's machine.
@@ -63,6 +62,8 @@ type Host struct {
 	Notify      func(string)
 	Environment []string     // for a process that prepares the worker
 	AtExit      func(func()) // adds something to do when the worker leaves
+	// Code gives some of a snapshot's files by hash, as snapshot.Batch does.
+	Code func(ctx context.Context, hashes []string) (map[string][]byte, error)
 	// Fetch gives a folder with files of the coordinator's, until ctx ends. It takes their sizes, or 0, by name: a hash,
 	// perhaps with an extension. It is nil unless the worker has joined by a code.
 	Fetch func(ctx context.Context, sizes map[string]int64) (dir string, err error)

@@ -58,7 +58,7 @@ It runs your code as it is now, with the arguments, environment and folder that 
 			return err
 		}
 		options.Cache, options.Notify = workerCache(h), func(text string) { planning.Notify(cmd.ErrOrStderr(), text) }
-		status, err := worker.Try(cmd.Context(), options, definition, trial)
+		status, err := worker.Try(cmd.Context(), options, definition, code, trial)
 		if err == nil && status == 130 {
 			os.Exit(status)
 		} else if err == nil && status != 0 {

@@ -23,10 +23,17 @@ func (l *Local) Outcome(ctx context.Context, sweep store.SweepRow) error {
 	case sweep.State == store.SweepCancelled:
 		return fmt.Errorf("%s was cancelled; `ablate retry %[1]s` queues its trials again", sweep.Name)
 	}
-	if bytes, err := db.FileBytes(ctx, sweep.Key); err != nil {
+	if bytes, archived, err := db.FileBytes(ctx, sweep.Key); err != nil {
 		return err
 	} else if bytes > 0 {
-		l.notify(fmt.Sprintf("The trials' files (%s) are kept in %s; `ablate files TRIAL` lists or fetches them", progress.Size(bytes), kept.Dir(string(l.Home), "")))
+		var places []string
+		if archived < bytes {
+			places = append(places, kept.Dir(string(l.Home), ""))
+		}
+		if archived > 0 {
+			places = append(places, "the checkpoint store")
+		}
+		l.notify(fmt.Sprintf("The trials' files (%s) are kept in %s; `ablate files TRIAL` lists or fetches them", progress.Size(bytes), strings.Join(places, " and in ")))
 	}
 	counts, _, err := db.Counts(ctx, sweep.Key)
 	if err != nil {

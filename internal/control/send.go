@@ -3,7 +3,9 @@ package control
 import (
 	"context"
 	"fmt"
+	"maps"
 	"os"
+	"slices"
 
 	"ablate/internal/disk"
 	"ablate/internal/planning"
@@ -61,25 +63,21 @@ func (r *Remote) complete(ctx context.Context, request *Request) (code *snapshot
 			return &stored, err
 		},
 	})
-	if request.Sent == nil || request.Sent.Code == nil {
+	if request.Sent == nil {
 		return nil, err
 	}
-	whole := *request.Sent.Code
-	request.Sent.Code.Contents = nil
-	return &whole, nil
+	return request.Sent.Code, nil
 }
 
-// codeBatch is how many bytes of code go in one call. What has arrived is not sent again after a break.
-const codeBatch = 4 << 20
-
+// sendCode sends nothing again that has arrived before a break.
 func (r *Remote) sendCode(ctx context.Context, code *snapshot.Snapshot, root string) error {
 	lacking, err := r.AddCode(ctx, nil, code.Hashes())
 	for rest := lacking; len(rest) > 0 && err == nil; {
-		var batch [][]byte
-		for bytes := 0; len(rest) > 0 && bytes < codeBatch; rest = rest[1:] {
-			batch, bytes = append(batch, code.Contents[rest[0]]), bytes+len(code.Contents[rest[0]])
+		var batch map[string][]byte
+		if batch, err = code.Batch(rest); err == nil {
+			_, err = r.AddCode(ctx, slices.Collect(maps.Values(batch)), nil)
 		}
-		_, err = r.AddCode(ctx, batch, nil)
+		rest = rest[len(batch):]
 	}
 	if err == nil && len(lacking) > 0 {
 		planning.Notify(r.Notices, fmt.Sprintf("Sent %s of code. Data is not sent: a worker finds it at %s, or under its --data-root",

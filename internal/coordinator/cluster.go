@@ -68,27 +68,27 @@ func (o Options) startCluster(sweep string) *ownWorker {
 		flags := func(patience time.Duration) string {
 			return fmt.Sprintf("--exit-when-away %v %s", patience, o.WorkerFlags)
 		}
-		var keepers []func(context.Context) error
+		var duties []func(context.Context) error
 		for _, host := range slices.Compact(slices.Sorted(slices.Values(o.SSH))) {
-			keepers = append(keepers, (&ssh.Worker{Host: host, Owner: owner, Code: code.Text(), Flags: flags(2 * o.LostAfter), Dial: o.dialDoor, Notify: o.Notify}).Keep)
+			duties = append(duties, (&ssh.Worker{Host: host, Owner: owner, Code: code.Text(), Flags: flags(2 * o.LostAfter), Dial: o.dialDoor, Notify: o.Notify}).Keep)
 		}
 		if o.SlurmJobs > 0 {
-			keepers = append(keepers, (&slurm.Jobs{
+			duties = append(duties, (&slurm.Jobs{
 				Options: o.Slurm, Most: o.SlurmJobs, Owner: owner, Code: code.Text(), Flags: flags(10 * o.LostAfter),
-				Logs: filepath.Join(string(o.Home), "slurm"), Adopt: old, Look: o.slurmWork, Notify: o.Notify,
+				Logs: filepath.Join(string(o.Home), "slurm"), Adopt: old, Standing: sweep == "", Look: o.slurmWork, Notify: o.Notify,
 			}).Keep)
 		}
-		return o.keepAll(ctx, keepers)
+		return o.keepAll(ctx, duties)
 	})
 }
 
 // keepAll returns the error of the last to end. Those before it are notices.
-func (o Options) keepAll(ctx context.Context, keepers []func(context.Context) error) error {
+func (o Options) keepAll(ctx context.Context, duties []func(context.Context) error) error {
 	ended := make(chan error)
-	for _, keep := range keepers {
+	for _, keep := range duties {
 		go func() { ended <- keep(ctx) }()
 	}
-	for range keepers[1:] {
+	for range duties[1:] {
 		if err := <-ended; err != nil {
 			o.Notify(err.Error())
 		}
@@ -130,6 +130,7 @@ func (o Options) slurmWork(ctx context.Context) (work slurm.Work, err error) {
 		return d.State != store.SweepActive || !coordinator.Standing && d.Coordinator != coordinator.ID
 	})
 	for _, d := range demands {
+		work.Sweeps += fmt.Sprintln(d.Key, d.Revision, d.Edits)
 		if work.Ready += d.Ready; d.Drawing {
 			work.Ready += o.SlurmJobs
 		}
@@ -142,8 +143,8 @@ func (o Options) slurmWork(ctx context.Context) (work slurm.Work, err error) {
 				break
 			}
 		}
-		if id := slurm.JobOf(w.Name); id != "" {
-			work.Workers[id] = job
+		if w.Job != "" {
+			work.Workers[w.Job] = job
 		}
 	}
 	return work, errors.Join(ownerErr, demandsErr, workersErr, err)

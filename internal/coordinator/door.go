@@ -32,8 +32,7 @@ func (c *Coordinator) bindDoor() (err error) {
 // serveDoor says what each role may ask, and answers until ctx ends.
 func (c *Coordinator) serveDoor(ctx context.Context) {
 	local := &control.Local{Home: c.Home, Workloads: c.Workloads, DB: c.DB}
-	supply := &supplier{Scheduler: &archiver{Scheduler: c.scheduler, c: c}, c: c}
-	calls := link.Handler(link.Answer(guard{supply}, control.Handler(local)))
+	calls := link.Handler(link.Answer(guard{&archiver{Scheduler: c.scheduler, c: c}}, control.Handler(local)))
 	c.door.Handle(join.Worker, "POST /call/{method}", http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if link.ForWorkers(r.PathValue("method")) || join.Allow(w, r, join.Submitter) {
 			calls.ServeHTTP(w, r)
@@ -48,7 +47,7 @@ func (c *Coordinator) serveDoor(ctx context.Context) {
 		c.door.Handle(join.Worker, pattern, join.Answer(handle))
 	}
 	c.door.Handle(join.Submitter, control.FilesRoute, join.Answer(local.ServeFiles))
-	c.door.Handle(join.Worker, "GET /content/{name}", join.Answer(supply.serve))
+	c.door.Handle(join.Worker, "GET /content/{name}", join.Answer((&supplier{c: c}).serve))
 	go c.door.Serve()
 	c.background.Go(func() {
 		<-ctx.Done()

@@ -15,18 +15,12 @@ import (
 	"ablate/sweeps"
 )
 
-// supplier is the scheduler of the workers that have joined. They fetch a sweep's code and data file by file.
+// supplier gives the workers that have joined a sweep's code and data, file by file.
 type supplier struct {
-	protocol.Scheduler
 	c *Coordinator
 
 	mu     sync.Mutex
 	inputs map[string]map[string]string // the paths of the latest sweeps' data, by name
-}
-
-func (s *supplier) Define(ctx context.Context, active protocol.ActiveSweep) (protocol.Definition, error) {
-	definition, _, err := s.c.scheduler.Outline(ctx, active)
-	return definition, err
 }
 
 // serve gives a file to whoever knows its hash. A worker learns hashes only from the definition of a running sweep.
@@ -62,7 +56,7 @@ func (s *supplier) inputsOf(ctx context.Context, sweep string) (paths map[string
 	if err := json.Unmarshal([]byte(sweep), &active); err != nil {
 		return nil, err
 	}
-	definition, err := s.Define(ctx, active)
+	definition, err := s.c.scheduler.Define(ctx, active)
 	if workload, ok := s.c.Workloads.Named(definition.Workload).(sweeps.Supplier); ok && err == nil {
 		paths, err = workload.Inputs(definition.Spec)
 	}

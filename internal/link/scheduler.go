@@ -41,6 +41,10 @@ func (l *Scheduler) Define(ctx context.Context, active protocol.ActiveSweep) (pr
 	return ask[protocol.Definition](ctx, l, "Define", active)
 }
 
+func (l *Scheduler) Code(ctx context.Context, hashes []string) (map[string][]byte, error) {
+	return ask[map[string][]byte](ctx, l, "Code", hashes)
+}
+
 func (l *Scheduler) Claim(ctx context.Context, claim protocol.Claim) (protocol.Assignment, error) {
 	if claim.Shared { // it is answered at once, and must not wait behind those that are not
 		return ask[protocol.Assignment](ctx, l, "Claim", claim)
@@ -65,7 +69,7 @@ func (l *Scheduler) Commit(_ context.Context, batch protocol.Batch) (protocol.Ve
 // Answer passes the calls of a Scheduler to the real one, and all others to control.
 func Answer(s protocol.Scheduler, control Call) Call {
 	methods := map[string]func(context.Context, []byte) ([]byte, error){
-		"Announce": inJSON(s.Announce), "Define": inJSON(s.Define), "Claim": inJSON(s.Claim),
+		"Announce": inJSON(s.Announce), "Define": inJSON(s.Define), "Code": inJSON(s.Code), "Claim": inJSON(s.Claim),
 		"Keep": inJSON(func(ctx context.Context, files protocol.Files) (struct{}, error) {
 			return struct{}{}, s.Keep(ctx, files)
 		}),

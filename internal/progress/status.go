@@ -79,7 +79,7 @@ func ReadStatus(ctx context.Context, h home.Home, db *store.DB, sweeps []store.S
 			return status, err
 		}
 		row := describe(s, running && (owner.Standing || s.Coordinator == owner.ID))
-		if row.FileBytes, err = db.FileBytes(ctx, sweep.Key); err != nil {
+		if row.FileBytes, _, err = db.FileBytes(ctx, sweep.Key); err != nil {
 			return status, err
 		}
 		status.Sweeps = append(status.Sweeps, row)
@@ -140,7 +140,8 @@ func readWorkers(ctx context.Context, db *store.DB) ([]worker, error) {
 	}
 	var workers []worker
 	for _, w := range rows {
-		workers = append(workers, worker{w.Name, w.Host, len(w.Devices), busy[w.Name], slices.Compact(w.Devices), w.Refusals})
+		slots := max(w.Slots, busy[w.Name]) // trials of several sweeps may fit beside each other
+		workers = append(workers, worker{w.Name, w.Host, slots, busy[w.Name], slices.Compact(w.Devices), w.Refusals})
 	}
 	return workers, err
 }

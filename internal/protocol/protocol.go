@@ -32,6 +32,8 @@ type Scheduler interface {
 	Announce(context.Context, Worker) (WorkList, error)
 	// Define returns what the trials of a sweep share. It is asked once, and may be many megabytes.
 	Define(context.Context, ActiveSweep) (Definition, error)
+	// Code gives the first of some files of a snapshot, and as many more as fit in a call, by hash.
+	Code(ctx context.Context, hashes []string) (map[string][]byte, error)
 	Claim(context.Context, Claim) (Assignment, error)
 	Commit(context.Context, Batch) (Verdict, error)
 	// Keep records a trial's files, before the last batch of an attempt that has any.
@@ -43,6 +45,7 @@ type Worker struct {
 	Name     string // unique to the process
 	Host     string
 	PID      int
+	Job      string // the id of its SLURM job, if any
 	Protocol int
 	Version  string   // of the workloads' code in its binary
 	Devices  []string // one for each slot: cpu or cuda:N

@@ -165,8 +165,12 @@ func (r *workerList) save(db *store.DB, always bool) error {
 	r.mu.Lock()
 	var rows []store.Worker
 	for _, m := range r.workers {
+		slots := len(m.Devices)
+		for _, trials := range m.Serves {
+			slots = max(slots, trials)
+		}
 		rows = append(rows, store.Worker{
-			Name: m.Name, Host: m.Host, PID: m.PID, Devices: m.Devices, Version: m.Version, Refusals: m.Refuses, Seen: m.seen,
+			Name: m.Name, Host: m.Host, PID: m.PID, Job: m.Job, Slots: slots, Devices: m.Devices, Version: m.Version, Refusals: m.Refuses, Seen: m.seen,
 		})
 	}
 	due := r.edited || always

@@ -18,6 +18,7 @@ import (
 
 	"ablate/internal/join"
 	"ablate/internal/lazy"
+	"ablate/internal/spelling"
 	"ablate/internal/usage"
 )
 
@@ -59,7 +60,7 @@ func (j *Jobs) submit() (id string, err error) {
 		line += ` --export="$3"`
 	}
 	exports = regexp.MustCompile(`(?i)^(NONE|NIL),`).ReplaceAllString(exports+","+join.Variable, "")
-	script := "#!/bin/sh\nexec '" + strings.ReplaceAll(self, "'", `'\''`) + "' worker " + j.Flags + "\n"
+	script := "#!/bin/sh\nexec " + spelling.ShellWord(self) + " worker " + j.Flags + "\n"
 	output, err := run(script, []string{join.Variable + "=" + j.Code}, "sh", "-c", line, "sbatch", strings.ReplaceAll(j.Logs, "%", "%%")+"/slurm-%j.out", j.name(), exports)
 	if err != nil {
 		return "", err
@@ -70,15 +71,15 @@ func (j *Jobs) submit() (id string, err error) {
 
 func (j *Jobs) log(id string) string { return filepath.Join(j.Logs, "slurm-"+id+".out") }
 
-// queue says of each job that has not ended whether it is running.
-func (j *Jobs) queue() (running map[string]bool, err error) {
-	output, err := run("", nil, "squeue", "--noheader", "--all", "--states=PENDING,CONFIGURING,RUNNING,SUSPENDED", "--format=%i %T", j.user(), "--name="+j.name())
-	running = map[string]bool{}
+// queue gives the state of each job that has not ended.
+func (j *Jobs) queue() (states map[string]string, err error) {
+	output, err := run("", nil, "squeue", "--noheader", "--all", "--states=PENDING,CONFIGURING,RUNNING,SUSPENDED,STOPPED", "--format=%i %T", j.user(), "--name="+j.name())
+	states = map[string]string{}
 	for line := range strings.Lines(output) {
 		id, state, _ := strings.Cut(strings.TrimSpace(line), " ")
-		running[id] = state == "RUNNING"
+		states[id] = state
 	}
-	return running, err
+	return states, err
 }
 
 func (*Jobs) user() string { return "--user=" + strconv.Itoa(os.Getuid()) }
@@ -107,17 +108,5 @@ func run(stdin string, env []string, program string, args ...string) (string, er
 	return strings.TrimSpace(string(output)), err
 }
 
-const jobMark = "-job"
-
-// NameSuffix ends the name of a worker in a job.
-func NameSuffix() string {
-	if id := os.Getenv("SLURM_JOB_ID"); id != "" {
-		return jobMark + id
-	}
-	return ""
-}
-
-var jobName = lazy.Regexp(jobMark + `(\d+)$`)
-
-// JobOf is the id in a worker's name, or "".
-func JobOf(worker string) string { return strings.TrimPrefix(jobName().FindString(worker), jobMark) }
+// OwnJob is the id of the job that this process is in, or "".
+func OwnJob() string { return os.Getenv("SLURM_JOB_ID") }

@@ -18,19 +18,21 @@ const (
 	askEvery  = 10 * time.Second // SLURM's controller serves a whole cluster
 	idleLimit = time.Minute      // after which a job that has no trial, and none to come, gives its node back
 	joinLimit = 5 * time.Minute  // for a running job to reach the coordinator
+	restLimit = 10 * time.Minute // after which a standing coordinator tries again with jobs that kept failing
 )
 
 // Jobs are a coordinator's worker jobs.
 type Jobs struct {
-	Options string // of sbatch, for the shell
-	Most    int    // queued or running at once
-	Owner   string // tells this coordinator from others, and stays the same when it is started again
-	Code    string // a join code
-	Flags   string // of `ablate worker`, for the job's shell
-	Logs    string // the folder for the jobs' output
-	Adopt   bool   // any jobs that are left of an earlier coordinator can work for this one
-	Look    func(context.Context) (Work, error)
-	Notify  func(string)
+	Options  string // of sbatch, for the shell
+	Most     int    // queued or running at once
+	Owner    string // tells this coordinator from others, and stays the same when it is started again
+	Code     string // a join code
+	Flags    string // of `ablate worker`, for the job's shell
+	Logs     string // the folder for the jobs' output
+	Adopt    bool   // any jobs that are left of an earlier coordinator can work for this one
+	Standing bool   // the coordinator serves other sweeps too, so jobs that keep failing do not end it
+	Look     func(context.Context) (Work, error)
+	Notify   func(string)
 
 	jobs      map[string]*job // by id
 	submitted bool
@@ -42,6 +44,7 @@ type Jobs struct {
 // Work is what the coordinator knows at one moment.
 type Work struct {
 	Ready   int               // trials that could start now
+	Sweeps  string            // changes when one comes, goes or is steered
 	Workers map[string]Worker // by job id
 }
 
@@ -86,10 +89,24 @@ func (j *Jobs) Keep(ctx context.Context) (err error) {
 			return err
 		}
 		if j.warn(err); j.failures >= j.Most+2 && len(j.jobs) == 0 {
-			return fmt.Errorf("%d SLURM jobs in a row were of no use. The last %s", j.failures, j.cause)
+			if !j.Standing {
+				return fmt.Errorf("%d SLURM jobs in a row were of no use. The last %s", j.failures, j.cause)
+			}
+			j.rest(ctx, work.Sweeps)
 		}
 	}
 	return nil
+}
+
+// rest waits for the sweeps to change, or for the cluster to get over a fault.
+func (j *Jobs) rest(ctx context.Context, sweeps string) {
+	j.Notify(fmt.Sprintf("%d SLURM jobs in a row were of no use, so no more are submitted until a sweep changes, or for %v", j.failures, restLimit))
+	for deadline := time.Now().Add(restLimit); time.Now().Before(deadline) && wait.Sleep(ctx, time.Second, nil); {
+		if work, err := j.Look(ctx); err == nil && work.Sweeps != sweeps {
+			break
+		}
+	}
+	j.failures = 0
 }
 
 // adjust takes note of the jobs that have ended, cancels those that are of no use, and submits what is lacking.
@@ -114,17 +131,19 @@ func (j *Jobs) adjust(ctx context.Context, work Work) error {
 		if j.jobs[id] == nil {
 			j.jobs[id], j.submitted = &job{}, true
 		}
-		known, worker := j.jobs[id], work.Workers[id]
-		if !queue[id] || worker.Busy || known.idle.IsZero() {
+		known, worker, running := j.jobs[id], work.Workers[id], queue[id] == "RUNNING"
+		if !running || worker.Busy || known.idle.IsZero() {
 			known.idle = time.Now()
 		}
 		_, present := work.Workers[id]
 		switch idle := time.Since(known.idle); {
 		case worker.Refusal != "" && !worker.Busy:
 			j.fail(id, "took no trial: "+worker.Refusal)
+		case !present && (queue[id] == "SUSPENDED" || queue[id] == "STOPPED"): // for so long that its trials go to others
+			j.Notify("SLURM job " + id + " is suspended, so it is cancelled")
 		case !present && idle > joinLimit:
 			j.fail(id, "did not reach the coordinator")
-		case work.Ready == 0 && (!queue[id] && !known.joined || idle > idleLimit):
+		case work.Ready == 0 && (!running && !known.joined || idle > idleLimit):
 		default:
 			if !known.joined {
 				coming++

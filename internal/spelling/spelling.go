@@ -8,6 +8,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/agnivade/levenshtein"
+
+	"ablate/internal/lazy"
 )
 
 // fold drops what people vary without meaning anything: letter case and separators.
@@ -90,4 +92,14 @@ func Pick(n int, one, several string) string {
 		return one
 	}
 	return several
+}
+
+var plainWord = lazy.Regexp(`^[\w@%+=:,./-]+$`)
+
+// ShellWord quotes a word for sh, if it needs that.
+func ShellWord(word string) string {
+	if plainWord().MatchString(word) {
+		return word
+	}
+	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 }

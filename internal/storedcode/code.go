@@ -24,10 +24,7 @@ type Comparison struct {
 func Compare(ctx context.Context, db *store.DB, stored store.SweepRow, file *sweeps.Sweep) (c Comparison, err error) {
 	source := file.Workload.Code(file)
 	switch c.now = file.Source.Code; {
-	case c.now != nil:
-		if lacking, err := db.Lacking(ctx, c.now.Hashes()); err != nil || len(lacking) > 0 {
-			return c, cmp.Or(err, errors.New("some of the code did not arrive; run the command again"))
-		}
+	case c.now != nil: // it was sent, and its contents before it
 	case file.Source.Sent && stored.Snapshot != "": // the project is on another machine, so it is as it was last sent
 		c.now, c.err = Snapshot(ctx, db, stored)
 	case file.Source.Sent:
@@ -69,7 +66,7 @@ func (c Comparison) Adopt(tx *store.Tx, sweep store.SweepRow) error {
 	if c.err != nil {
 		return c.err
 	}
-	code := store.Code{Snapshot: c.now.ID(), Fingerprint: sweep.Code, Manifest: c.now.Manifest(), Contents: c.now.Contents}
+	code := store.Code{Snapshot: c.now.ID(), Fingerprint: sweep.Code, Manifest: c.now.Manifest(), Hashes: c.now.Hashes(), Read: c.now.Read}
 	if sweep.Code == "" || c.Changes != nil {
 		code.Fingerprint = c.now.Fingerprint()
 	}

@@ -25,6 +25,7 @@ import (
 	"ablate/internal/slurm"
 	"ablate/internal/wait"
 	"ablate/sweeps"
+	"ablate/sweeps/snapshot"
 )
 
 // Options configure a worker.
@@ -108,11 +109,15 @@ func (o Options) work(ctx context.Context, temporal client.Client, scheduler pro
 	}
 	ctx, drain := context.WithCancelCause(ctx)
 	defer drain(nil)
+	name := fmt.Sprintf("%s-%d-%s", host, os.Getpid(), strings.ToLower(rand.Text()[:4]))
+	if job := slurm.OwnJob(); job != "" {
+		name += "-job" + job // for people, who will look for its output
+	}
 	w := &worker{
 		Options: o, temporal: temporal, heard: time.Now(),
 		sweeps: map[string]*sweepPoller{}, stores: map[string]*checkpoints.Store{}, stateChanged: make(chan struct{}, 1),
 		runner: &activities.Runner{
-			Name: fmt.Sprintf("%s-%d-%s", host, os.Getpid(), strings.ToLower(rand.Text()[:4])) + slurm.NameSuffix(), Host: host, PID: os.Getpid(),
+			Name: name, Host: host, PID: os.Getpid(),
 			Workloads: o.Workloads, Scheduler: scheduler, Local: o.Local, InRun: o.InRun, SeesHome: seesHome, Slots: slots.OfMachine(o.Slots, gpus).Exclusive(o.Notify),
 			CheckedGPUs: checked, LostGPU: func() { drain(errLostGPU) },
 			DataRoot: o.DataRoot, Cache: o.Cache, Notify: o.Notify, Draining: ctx,
@@ -207,7 +212,7 @@ func (w *worker) describe() protocol.Worker {
 	r := w.runner
 	w.announced++
 	self := protocol.Worker{
-		Name: r.Name, Host: r.Host, PID: r.PID, Protocol: protocol.Version,
+		Name: r.Name, Host: r.Host, PID: r.PID, Job: slurm.OwnJob(), Protocol: protocol.Version,
 		Devices: r.Slots.Devices(), Seq: w.announced, Serves: map[string]int{}, Refuses: map[string]string{},
 	}
 	for _, workload := range w.Workloads {
@@ -253,7 +258,7 @@ func seesHome(path, mark string) bool {
 }
 
 // Try runs one trial in the foreground, on the slot that a worker would give it, and returns its exit status.
-func Try(ctx context.Context, o Options, definition protocol.Definition, assignment protocol.Assignment) (status int, err error) {
+func Try(ctx context.Context, o Options, definition protocol.Definition, code *snapshot.Snapshot, assignment protocol.Assignment) (status int, err error) {
 	gpus, checked, err := o.chooseGPUs(ctx)
 	if err != nil {
 		return 0, err
@@ -262,5 +267,5 @@ func Try(ctx context.Context, o Options, definition protocol.Definition, assignm
 	runner := &activities.Runner{Workloads: o.Workloads, Slots: slots.OfMachine(max(1, len(gpus)), gpus), CheckedGPUs: checked, Cache: o.Cache, Notify: o.Notify, Draining: draining}
 	defer runner.Wait()
 	defer drain()
-	return runner.Try(draining, definition, assignment)
+	return runner.Try(draining, definition, code, assignment)
 }

@@ -5,8 +5,6 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
-	"maps"
-	"slices"
 )
 
 // Code is a snapshot of a program's project.
@@ -14,8 +12,11 @@ type Code struct {
 	Snapshot    string // its id
 	Fingerprint string // equal for snapshots with the same code
 	Manifest    []byte
-	Contents    map[string][]byte // by hash
+	Hashes      []string                          // of its contents
+	Read        func(hash string) ([]byte, error) // is called for those that are not stored yet
 }
+
+const addContent = `INSERT OR IGNORE INTO contents VALUES (?, coalesce(?, x''))`
 
 // SetCode stores a snapshot, and has a sweep's next attempts run it.
 func (tx *Tx) SetCode(sweep int64, code Code) error {
@@ -24,8 +25,16 @@ func (tx *Tx) SetCode(sweep int64, code Code) error {
 		return err
 	}
 	if fresh > 0 {
-		for _, hash := range slices.Sorted(maps.Keys(code.Contents)) {
-			tx.do(`INSERT OR IGNORE INTO contents VALUES (?, coalesce(?, x''))`, hash, code.Contents[hash])
+		hashes, err := lacking(tx.query, code.Hashes)
+		if err != nil {
+			return err
+		}
+		for _, hash := range hashes {
+			content, err := code.Read(hash)
+			if err != nil {
+				return err
+			}
+			tx.do(addContent, hash, content)
 		}
 	}
 	return tx.exec(`UPDATE sweeps SET snapshot = ?2, code = ?3, revision = revision + 1, edits = edits + 1 WHERE key = ?1 AND snapshot != ?2`,
@@ -42,13 +51,16 @@ func (tx *Tx) Commit(snapshot string) (string, error) {
 	return single(tx.query, one[string], `SELECT manifest ->> 'Commit' FROM snapshots WHERE id = ?`, snapshot)
 }
 
-// Contents gives those of a snapshot's files, by hash.
-func (db *DB) Contents(ctx context.Context, snapshot string) (map[string][]byte, error) {
+// Contents gives those of the first of some hashes, until they make up so many bytes. It leaves out what is not stored.
+func (db *DB) Contents(ctx context.Context, hashes []string, bytes int) (map[string][]byte, error) {
+	list, _ := json.Marshal(append([]string{}, hashes...)) // text always marshals
 	contents := map[string][]byte{}
 	var hash string
 	var content []byte
-	return contents, each(db.query(ctx), []any{&hash, &content}, func() { contents[hash] = content }, `SELECT hash, content FROM contents
-		WHERE hash IN (SELECT f.value ->> 'Hash' FROM snapshots, json_each(manifest, '$.Files') f WHERE snapshots.id = ?)`, snapshot)
+	return contents, each(db.query(ctx), []any{&hash, &content}, func() { contents[hash] = content }, `SELECT hash, content FROM contents WHERE hash IN (
+		SELECT hash FROM (SELECT hash, sum(size) OVER (ORDER BY position) - size AS before FROM (
+			SELECT hash, j.key AS position, length(content) AS size FROM json_each(?) j JOIN contents ON hash = j.value))
+		WHERE before < ?)`, string(list), bytes)
 }
 
 // Content gives one file of any snapshot.
@@ -60,7 +72,7 @@ func (db *DB) Content(ctx context.Context, hash string) (content []byte, found b
 // AddContents stores files ahead of their snapshot.
 func (tx *Tx) AddContents(contents [][]byte) error {
 	for _, content := range contents {
-		if err := tx.exec(`INSERT OR IGNORE INTO contents VALUES (?, coalesce(?, x''))`, fmt.Sprintf("%x", sha256.Sum256(content)), content); err != nil {
+		if err := tx.exec(addContent, fmt.Sprintf("%x", sha256.Sum256(content)), content); err != nil {
 			return err
 		}
 	}
@@ -69,8 +81,12 @@ func (tx *Tx) AddContents(contents [][]byte) error {
 
 // Lacking gives those of some hashes whose contents are not stored.
 func (db *DB) Lacking(ctx context.Context, hashes []string) ([]string, error) {
+	return lacking(db.query(ctx), hashes)
+}
+
+func lacking(run querier, hashes []string) ([]string, error) {
 	list, _ := json.Marshal(append([]string{}, hashes...)) // text always marshals
-	return all(db.query(ctx), one[string], `SELECT value FROM json_each(?) WHERE value NOT IN (SELECT hash FROM contents)`, string(list))
+	return all(run, one[string], `SELECT value FROM json_each(?) WHERE value NOT IN (SELECT hash FROM contents)`, string(list))
 }
 
 // CodeHashes gives the hashes by path behind the fingerprint of a sweep that was stored without a snapshot.

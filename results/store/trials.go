@@ -105,8 +105,10 @@ func (tx *Tx) KeepFiles(trial, claim string, attempt int, bytes int64, archive s
 	return tx.exec(`UPDATE trials SET folder_bytes = ?4, archive = ?5`+current, trial, claim, attempt, bytes, archive)
 }
 
-// FileBytes is the size of what a sweep's trials wrote, those that it has replaced included.
-func (db *DB) FileBytes(ctx context.Context, sweep int64) (int64, error) {
-	return single(db.query(ctx), one[int64], `SELECT coalesce(sum(folder_bytes), 0) FROM trials INDEXED BY trials_with_files WHERE folder_bytes > 0
+// FileBytes is the size of what a sweep's trials wrote, those that it has replaced included. archived is the part in the checkpoint store.
+func (db *DB) FileBytes(ctx context.Context, sweep int64) (bytes, archived int64, err error) {
+	err = each(db.query(ctx), []any{&bytes, &archived}, func() {}, `SELECT coalesce(sum(folder_bytes), 0), coalesce(sum(folder_bytes * (archive != '')), 0)
+		FROM trials INDEXED BY trials_with_files WHERE folder_bytes > 0
 		AND (EXISTS (SELECT 1 FROM sweep_trials WHERE sweep = ?1 AND trial = key) OR EXISTS (SELECT 1 FROM replaced_trials WHERE sweep = ?1 AND trial = key))`, sweep)
+	return bytes, archived, err
 }

@@ -12,6 +12,8 @@ type Worker struct {
 	Name     string
 	Host     string
 	PID      int
+	Job      string   // in SLURM, if any
+	Slots    int      // more than Devices, if a sweep's trials need less than one each
 	Devices  []string // one for each slot
 	Version  string
 	Refusals map[string]string // by sweep
@@ -21,8 +23,8 @@ type Worker struct {
 // Workers lists those that are in touch with the coordinator, or were when it was killed.
 func (db *DB) Workers(ctx context.Context) ([]Worker, error) {
 	return all(db.query(ctx), func(w *Worker) []any {
-		return []any{&w.Name, &w.Host, &w.PID, decoded{&w.Devices}, &w.Version, decoded{&w.Refusals}, &w.Seen}
-	}, `SELECT name, host, pid, devices, version, refusals, seen FROM workers ORDER BY name`)
+		return []any{&w.Name, &w.Host, &w.PID, &w.Job, &w.Slots, decoded{&w.Devices}, &w.Version, decoded{&w.Refusals}, &w.Seen}
+	}, `SELECT name, host, pid, job, slots, devices, version, refusals, seen FROM workers ORDER BY name`)
 }
 
 // SetWorkers replaces the list of workers.
@@ -31,8 +33,8 @@ func (tx *Tx) SetWorkers(workers []Worker) error {
 	for _, w := range workers {
 		devices, _ := json.Marshal(append([]string{}, w.Devices...)) // strings always encode
 		refusals, _ := json.Marshal(w.Refusals)
-		tx.do(`INSERT INTO workers VALUES (?, ?, ?, ?, ?, ?, coalesce(nullif(?, 'null'), '{}'), ?)`,
-			w.Name, w.Host, w.PID, len(w.Devices), string(devices), w.Version, string(refusals), w.Seen.UTC().Format(timeLayout))
+		tx.do(`INSERT INTO workers VALUES (?, ?, ?, ?, ?, ?, coalesce(nullif(?, 'null'), '{}'), ?, ?)`,
+			w.Name, w.Host, w.PID, w.Slots, string(devices), w.Version, string(refusals), w.Seen.UTC().Format(timeLayout), w.Job)
 	}
 	return tx.failed
 }

@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"ablate/internal/spelling"
 	"ablate/sweeps/literal"
 )
 
@@ -168,17 +169,13 @@ func WithoutEnv(argv []string) []string {
 	return argv
 }
 
-var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
-
 // Line is a trial's command line as it is recorded: quoted for a shell, and without the values of environment variables.
 func (p *Program) Line(t Trial) string {
 	t.JSONFile = "${args_json_file}"
 	argv, _ := p.Argv(t, func(name string) (string, bool) { return "${envvar:" + name + "}", true }) // the attempt reports what is wrong
 	argv = WithoutEnv(argv)
 	for i, word := range argv {
-		if !plainWord.MatchString(word) {
-			argv[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-		}
+		argv[i] = spelling.ShellWord(word)
 	}
 	return strings.Join(argv, " ")
 }

@@ -70,8 +70,8 @@ func (Workload) Prepare(ctx context.Context, spec sweeps.Spec, host sweeps.Host)
 	if err = cmp.Or(err, json.Unmarshal(spec.Settings, &settings)); err != nil {
 		return nil, err
 	}
-	if err := fetchCode(ctx, code, spec, host); err != nil {
-		return nil, err
+	if err := fetchCode(ctx, code, host); err != nil {
+		return nil, fmt.Errorf("fetching the code: %w", err)
 	}
 	root := host.Locate(spec.Root)
 	_, absent := os.Stat(root)

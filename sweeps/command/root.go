@@ -2,7 +2,6 @@ package command
 
 import (
 	"context"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -10,22 +9,22 @@ import (
 
 	"ablate/internal/disk"
 	"ablate/sweeps"
+	"ablate/sweeps/kept"
 	"ablate/sweeps/snapshot"
 )
 
-// fetchCode gives a snapshot its contents, which are in the spec unless the worker has joined.
-func fetchCode(ctx context.Context, code *snapshot.Snapshot, spec sweeps.Spec, host sweeps.Host) (err error) {
-	if code.Contents = spec.Contents; host.Fetch == nil {
-		return nil
+// fetchCode gives a snapshot its contents. Only a worker that has joined keeps them from one sweep to the next.
+func fetchCode(ctx context.Context, code *snapshot.Snapshot, host sweeps.Host) error {
+	if host.Fetch == nil {
+		return code.Spool(ctx, host.Code, kept.WorkDir(host.Base, ""))
 	}
 	sizes := map[string]int64{}
 	for _, hash := range code.Hashes() {
 		sizes[hash] = 0
 	}
-	if code.Folder, err = host.Fetch(ctx, sizes); err != nil {
-		return fmt.Errorf("fetching the code: %w", err)
-	}
-	return nil
+	dir, err := host.Fetch(ctx, sizes)
+	code.InFolder(dir)
+	return err
 }
 
 // standIn makes a folder that stands for a project which is not on this machine, and points the program's paths there.

@@ -8,7 +8,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -33,8 +32,7 @@ type Snapshot struct {
 	// Data lists the project's folders of data.
 	Data []string `json:",omitempty"`
 
-	Contents map[string][]byte `json:"-"` // by hash
-	Folder   string            `json:"-"` // if set, it holds the contents instead, each named by its hash
+	contents contents // nil after Parse
 }
 
 // File is one file of a snapshot.
@@ -44,33 +42,6 @@ type File struct {
 	Executable bool `json:",omitempty"`
 	Code       bool `json:",omitempty"` // a change to it is a change of code, unlike one to a document
 	Unstored   bool `json:",omitempty"` // an input that is a secret or too large: only its hash is kept
-}
-
-// Read gives a file's content.
-func (s *Snapshot) Read(hash string) ([]byte, error) {
-	if s.Folder == "" {
-		return s.Contents[hash], nil
-	}
-	return os.ReadFile(filepath.Join(s.Folder, hash))
-}
-
-// Text is Read for those who only search the code. A file that cannot be read fails when a folder is laid out.
-func (s *Snapshot) Text(f File) []byte {
-	if !f.Code {
-		return nil
-	}
-	text, _ := s.Read(f.Hash)
-	return text
-}
-
-// Size is that of a file's content.
-func (s *Snapshot) Size(hash string) int64 {
-	if s.Folder != "" {
-		if info, err := os.Stat(filepath.Join(s.Folder, hash)); err == nil {
-			return info.Size()
-		}
-	}
-	return int64(len(s.Contents[hash]))
 }
 
 // Hashes are those of the contents that are stored, each once.

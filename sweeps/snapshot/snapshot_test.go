@@ -1,6 +1,7 @@
 package snapshot
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -78,6 +79,36 @@ func TestAProgramOutsideTheSweepsFolderIsStored(t *testing.T) {
 	} {
 		if got := fmt.Sprint(code(t, filepath.Join(root, "sweeps"), p)); got != want {
 			t.Errorf("got %s, not %s", got, want)
+		}
+	}
+}
+
+func TestContentsComeInBatchesAndAreAsTaken(t *testing.T) {
+	root, files := t.TempDir(), map[string]string{"empty.py": ""}
+	for i := range 10 {
+		files[fmt.Sprintf("m%d.py", i)] = strings.Repeat(fmt.Sprint(i), 1<<20+i)
+	}
+	write(t, root, files)
+	taken, err := Take(&Source{Dir: root})
+	if err != nil {
+		t.Fatal(err)
+	}
+	copied, _ := Parse(taken.Manifest())
+	calls, dir := 0, t.TempDir()
+	err = copied.Spool(t.Context(), func(_ context.Context, hashes []string) (map[string][]byte, error) {
+		calls++
+		return taken.Batch(hashes)
+	}, dir)
+	if left, _ := os.ReadDir(dir); err != nil || calls != 3 || len(left) > 0 {
+		t.Fatalf("%d calls gave %v, and left %v", calls, err, left)
+	}
+	write(t, root, map[string]string{"m3.py": "edited"})
+	for _, f := range copied.Files {
+		if content, err := copied.Read(f.Hash); string(content) != files[f.Path] || copied.Size(f.Hash) != int64(len(content)) {
+			t.Errorf("%s is %.9q: %v", f.Path, content, err)
+		}
+		if _, err := taken.Read(f.Hash); (err != nil) != (f.Path == "m3.py") {
+			t.Errorf("%s in the project: %v", f.Path, err)
 		}
 	}
 }

@@ -2,8 +2,6 @@ package snapshot
 
 import (
 	"bytes"
-	"crypto/sha256"
-	"encoding/hex"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -51,7 +49,7 @@ type Source struct {
 // CommandDigest is what a snapshot keeps of the command.
 func (source *Source) CommandDigest() string { return digest([]byte(source.Command)) }
 
-// Take copies a program's project.
+// Take lists and hashes a program's project.
 func Take(source *Source) (*Snapshot, error) {
 	dir := resolved(source.Dir)
 	workdir, plain := resolved(disk.From(dir, source.Workdir)), dir
@@ -66,7 +64,7 @@ func Take(source *Source) (*Snapshot, error) {
 	t := &taker{
 		Snapshot: &Snapshot{
 			Dir: disk.Relative(home.root, dir), Back: disk.Relative(dir, home.root), Workdir: disk.Relative(home.root, workdir),
-			Command: source.CommandDigest(), Contents: map[string][]byte{},
+			Command: source.CommandDigest(),
 		},
 		root: home.root, sweepFile: filepath.Join(dir, source.File), offers: map[string]reason{},
 	}
@@ -91,6 +89,7 @@ func Take(source *Source) (*Snapshot, error) {
 		return nil, usage.Errorf("storing the code: %w", err)
 	}
 	slices.Sort(t.Live)
+	t.inProject(t.root)
 	t.findData(workdir)
 	t.Commit = home.commit(t.Snapshot)
 	return t.Snapshot, nil
@@ -230,7 +229,7 @@ func (t *taker) offerInputs(globs []string, dirs ...string) error {
 // submitCode finds a join code that allows more than a worker's does, as in the script that starts the sweep.
 var submitCode = lazy.Regexp(`ablate_submit_[a-z2-7]{32}`)
 
-// read stores the offered files that are within the limits.
+// read lists the offered files that are within the limits.
 func (t *taker) read() error {
 	var stored, others struct{ files, bytes int64 }
 	for _, path := range slices.Sorted(maps.Keys(t.offers)) {
@@ -264,9 +263,7 @@ func (t *taker) read() error {
 			t.Live = append(t.Live, f.Path)
 			continue
 		default:
-			sum := sha256.Sum256(content)
-			f.Hash, f.Code = hex.EncodeToString(sum[:]), f.Code && !isSweepFile(name, content)
-			t.Contents[f.Hash] = content
+			f.Hash, f.Code = hashOf(content), f.Code && !isSweepFile(name, content)
 			if !IsCode(f.Path) {
 				others.files, others.bytes = others.files+1, others.bytes+info.Size()
 			}

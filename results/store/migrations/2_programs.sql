@@ -67,3 +67,5 @@ CREATE INDEX trials_by_archive ON trials (archive) WHERE archive != '';
 ALTER TABLE attempts ADD COLUMN cpu_seconds REAL NOT NULL DEFAULT 0;
 ALTER TABLE attempts ADD COLUMN peak_memory INTEGER NOT NULL DEFAULT 0 /* bytes, of its largest process */;
 ALTER TABLE attempts ADD COLUMN gpu_memory INTEGER NOT NULL DEFAULT 0 /* bytes at the peak */;
+
+ALTER TABLE workers ADD COLUMN job TEXT NOT NULL DEFAULT '' /* the id of its SLURM job */;

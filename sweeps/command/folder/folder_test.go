@@ -1,6 +1,7 @@
 package folder
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -33,6 +34,7 @@ func open(t testing.TB, root, base string, script ...string) *Project {
 	t.Helper()
 	code, err := snapshot.Take(&snapshot.Source{Dir: root, Scripts: script})
 	check(t, err)
+	check(t, code.Spool(t.Context(), func(_ context.Context, hashes []string) (map[string][]byte, error) { return code.Batch(hashes) }, base))
 	p, err := Open(Options{Snapshot: code, Root: root, Base: base, Notify: func(string) {}})
 	check(t, err)
 	t.Cleanup(p.Close)
