@@ -102,6 +102,20 @@ func TestATrialMovesBetweenDevices(t *testing.T) {
 	}
 }
 
+func TestHalfPrecisionIsAnotherTrialAndDiffersOnlyOnAGPU(t *testing.T) {
+	for device, differs := range map[string]bool{"cpu": false, "cuda": true} {
+		p := newGPUProject(t, "sound", 2, "")
+		mustContain(t, p.try("run", "g.yaml", "--device", device, "--set", "precision=[float32,half]").stderr, "a processor trains in float32")
+		mustContain(t, p.try("table", "g").stdout, "precision", "float32", "half")
+		mustContain(t, p.try("plan", "g.yaml", "--set", "precision=[float32,half]").stdout, "float32", "half")
+		trials := p.trials("g")
+		full, half := trials[0].Metrics["val/psnr"].(float64), trials[1].Metrics["val/psnr"].(float64)
+		if (full != half) != differs || math.Abs(full-half) > 0x1p-10*full {
+			t.Errorf("on %s, val/psnr is %v in float32 and %v in half precision", device, full, half)
+		}
+	}
+}
+
 func TestAFullGPUGivesUpASlot(t *testing.T) {
 	p := newGPUProject(t, "sound", 1000, "")
 	run := p.start("run", "g.yaml", "--slots", "2")

@@ -40,6 +40,18 @@ func (s *Set) Parameters() []string {
 	return slices.Clone(s.parameters)
 }
 
+// imply gives trials the values that they leave out, of the parameters that the file or another trial names.
+func (s *Set) imply() {
+	for name, value := range s.Conventions.Implied {
+		if !slices.Contains(s.About.Parameters, name) && !slices.ContainsFunc(s.All, func(t *Trial) bool { return t.Params[name] != nil }) {
+			continue
+		}
+		for _, t := range s.All {
+			t.Params[name] = cmp.Or(t.Params[name], value)
+		}
+	}
+}
+
 // Factors names the parameters that vary among trials.
 func (s *Set) Factors(trials []*Trial) []string {
 	return slices.DeleteFunc(s.Parameters(), func(name string) bool { return !s.Varies(trials, name) })

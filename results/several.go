@@ -45,6 +45,7 @@ func join(parts []*Set) *Set {
 		s.DataLabel += " in " + strings.Join(synthetic, ", ")
 	}
 	s.All, s.Metrics = s.Trials, slices.Compact(slices.Sorted(slices.Values(s.Metrics)))
+	s.imply()
 	return &s
 }
 

@@ -86,6 +86,7 @@ func LoadSome(ctx context.Context, db store.Reader, workloads sweeps.Workloads, 
 	}
 	s.All = s.Trials
 	s.markVoid()
+	s.imply()
 	fillParams(s.Trials, s.About.Conditional)
 	for _, t := range s.Trials {
 		t.addUsage()

@@ -18,6 +18,8 @@ type Conventions struct {
 	// Unused reports whether a parameter that a trial lacks just has no effect in it.
 	// If it is nil, lacking a parameter counts as one of its values.
 	Unused func(parameter string) bool
+	// Implied has the values that trials leave out of their parameters, so that older trials keep their ids.
+	Implied map[string]any
 	// Dependent is a parameter whose default follows from the others, and Default gives that default.
 	Dependent string
 	Default   func(trial map[string]any) any

@@ -54,6 +54,9 @@ func TrainFromEnvironment(ctx context.Context, send func(report.Report) error) e
 		return err
 	}
 	defer func() { _ = job.Device.Close() }()
+	if err := device.SetPrecision(job.Device, config); err != nil {
+		return err
+	}
 	return Train(ctx, job)
 }
 

@@ -13,6 +13,7 @@ import (
 
 	"ablate/trainer/benchmark"
 	"ablate/trainer/cuda"
+	"ablate/trainer/device"
 	"ablate/trainer/golden"
 	"ablate/trainer/model"
 	"ablate/trainer/params"
@@ -22,7 +23,7 @@ import (
 
 const help = `usage: gpu [TASK]... [PARAMETER=VALUE]...
 
-  parity   every op against the reference
+  parity   every op against the reference, and the layers in half precision too
   golden   the golden cases
   repeat   two runs of 20 steps give the same bits
   bench    the median time of a step, as one line of JSON
@@ -85,6 +86,15 @@ func onGPU(work func(*cuda.Device) error) error {
 	return errors.Join(work(d), d.Close())
 }
 
+func atPrecision(c params.Config, work func(*cuda.Device) error) func(*cuda.Device) error {
+	return func(d *cuda.Device) error {
+		if err := device.SetPrecision(d, c); err != nil {
+			return err
+		}
+		return work(d)
+	}
+}
+
 // tally runs cases, and goes on after one fails: a GPU's time is short, and the pattern says most.
 type tally struct{ passed, failed int }
 
@@ -110,6 +120,7 @@ func checkOps(params.Config) error {
 		for _, c := range parity.Cases(seed) {
 			t.check(c.String(), func(d *cuda.Device) error { return parity.Compare(c.Run(d), c.Run(reference.Device{}), cuda.Tolerance) })
 		}
+		t.check("half precision", func(d *cuda.Device) error { return d.UseHalf(reference.Device{}, seed) })
 	}
 	return t.close("parity")
 }
@@ -130,7 +141,7 @@ func repeat(c params.Config) error {
 	var t tally
 	c.Batch = 1
 	batch := []model.Sample{golden.Sample(c)}
-	t.check("repeat", func(d *cuda.Device) error {
+	t.check("repeat", atPrecision(c, func(d *cuda.Device) error {
 		var runs [2][]model.Tensor
 		for i := range runs {
 			m, err := model.New(c, d)
@@ -149,16 +160,16 @@ func repeat(c params.Config) error {
 			return errors.New("the weights differ")
 		}
 		return nil
-	})
+	}))
 	return t.close("repeat")
 }
 
 func bench(c params.Config) error {
-	return onGPU(func(d *cuda.Device) error {
+	return onGPU(atPrecision(c, func(d *cuda.Device) error {
 		step, err := benchmark.Steps(context.Background(), c, d, 5, time.Second)
 		if err != nil {
 			return err
 		}
 		return json.NewEncoder(os.Stdout).Encode(map[string]any{"backend": d.Name(), "step_ms": float64(step.Microseconds()) / 1000})
-	})
+	}))
 }

@@ -15,7 +15,7 @@ import (
 
 // profile prints where a step's time goes: by kernel, and then launch by launch along the graph's longest path.
 func profile(c params.Config) error {
-	return onGPU(func(d *cuda.Device) error {
+	return onGPU(atPrecision(c, func(d *cuda.Device) error {
 		step, err := benchmark.Steps(context.Background(), c, d, 1, 200*time.Millisecond)
 		if err != nil {
 			return err
@@ -52,7 +52,7 @@ func profile(c params.Config) error {
 			}
 		}
 		return nil
-	})
+	}))
 }
 
 func microseconds(d time.Duration) float64 { return float64(d) / float64(time.Microsecond) }

@@ -42,6 +42,9 @@ ABLATE_KERNELS=avx2, neon or go holds the CPU to those kernels.`,
 			return err
 		}
 		defer on.Close() //nolint:errcheck // nothing of it is kept
+		if err := device.SetPrecision(on, config); err != nil {
+			return err
+		}
 		step, err := benchmark.Steps(cmd.Context(), config, on, *steps, *least)
 		if err != nil {
 			return err

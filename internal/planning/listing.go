@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -71,8 +72,11 @@ func (l Listing) Write(w io.Writer, format tabular.Format, notes ...string) erro
 	for _, heading := range layout("trial", "label", values, "seed", "steps", "state") {
 		g.Columns = append(g.Columns, tabular.Column{Name: heading.(string)})
 	}
+	implied := s.Workload.Conventions().Implied
 	for _, t := range trials {
-		all := sweeps.Flatten(t.Params)
+		all := map[string]any{}
+		maps.Copy(all, implied)
+		maps.Copy(all, sweeps.Flatten(t.Params))
 		for i, name := range names {
 			values[i] = cell(all, name)
 		}

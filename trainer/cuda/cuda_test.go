@@ -82,19 +82,9 @@ func TestOpsMatchTheReferenceInAnyOrder(t *testing.T) {
 	}
 }
 
-func noise(shape ops.Shape, scale float64) parity.Input {
-	return parity.Input{Shape: shape, Values: random.Fill(shape.Size(), scale, random.New(fmt.Sprint(shape)).Signed), Learned: true}
-}
-
 func fixed(in parity.Input) parity.Input {
 	in.Learned = false
 	return in
-}
-
-func downCase(x parity.Input, width int, first, second float64) parity.Case {
-	return parity.Case{Op: ops.Down{}, In: []parity.Input{
-		x, noise(ops.Filter(x.C, width), first), noise(ops.Vector(width), 0), noise(ops.Filter(width, width), second), noise(ops.Vector(width), 0),
-	}}
 }
 
 func TestThePooledConvolutionHasTheRangeOfFloat32(t *testing.T) {

@@ -33,11 +33,12 @@ func (e *Error) Full() bool {
 
 // Device is a GPU.
 type Device struct {
-	gpu       driver.GPU
-	context   *driver.Context
-	bases     map[ops.Transform]*basis
-	recording *[]*launch // nil while launches start at once
-	recorded  []*launch  // the last graph
+	gpu           driver.GPU
+	context       *driver.Context
+	kernels, half driver.Module // half is 0 until UseHalf
+	bases         map[ops.Transform]*basis
+	recording     *[]*launch // nil while launches start at once
+	recorded      []*launch  // the last graph
 }
 
 // Open starts the visible GPU of that index. Its error is an *Error.
@@ -65,8 +66,13 @@ func open(index int) (*Device, error) {
 	if d.gpu.Major < 8 {
 		return nil, fmt.Errorf("%s has compute capability %d.%d, and the kernels need 8.0", d.gpu.Name, d.gpu.Major, d.gpu.Minor)
 	}
-	d.context, err = library.Open(d.gpu, ptx)
-	return d, err
+	if d.context, err = library.Open(d.gpu); err != nil {
+		return nil, err
+	}
+	if d.kernels = d.context.Load(ptx); d.context.Err != nil {
+		return nil, d.context.Close()
+	}
+	return d, nil
 }
 
 func (d *Device) Name() string { return "cuda/" + d.gpu.Name }

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"math"
 	"reflect"
+	"strings"
 
 	"ablate/trainer/cuda/driver"
 	"ablate/trainer/ops"
@@ -39,11 +40,15 @@ type grid []int
 // launch takes the kernel's arguments as pointers, ints, bools (an int in C++), float32s, and structs and arrays of those.
 // A struct's pointers come first, so that it needs no padding within.
 func (d *Device) launch(kernel string, blocks grid, arguments ...any) *launch {
+	module := d.kernels
+	if d.half != 0 && strings.Contains(halfPTX, ".entry "+kernel+"_half(") {
+		module, kernel = d.half, kernel+"_half"
+	}
 	l, encoded := &launch{kernel: kernel}, make([][]byte, len(arguments))
 	for i, argument := range arguments {
 		encoded[i] = append(l.encode(nil, reflect.ValueOf(argument)), 0, 0, 0, 0) // a struct may end in padding
 	}
-	l.Launch = d.context.Prepare(kernel, encoded)
+	l.Launch = d.context.Prepare(module, kernel, encoded)
 	l.Grid, l.Block = [3]uint32{1, 1, 1}, [3]uint32{block, 1, 1}
 	for i, n := range blocks {
 		l.Grid[i] = uint32(n)

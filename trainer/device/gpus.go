@@ -10,6 +10,7 @@ import (
 	"ablate/trainer/cuda"
 	"ablate/trainer/cuda/driver"
 	"ablate/trainer/ops"
+	"ablate/trainer/params"
 )
 
 // GPU is one that the driver offers this process.
@@ -74,6 +75,19 @@ func OpenChecked(index int) (ops.Device, error) {
 		return nil, err
 	}
 	return gpu, nil
+}
+
+// SetPrecision has a GPU train as the config says. A processor has only float32, which meets any precision.
+func SetPrecision(d ops.Device, c params.Config) error {
+	gpu, isGPU := d.(*cuda.Device)
+	if !isGPU || !c.Half() {
+		return nil
+	}
+	processor, err := Open(string(CPU), 1)
+	if err != nil {
+		return err
+	}
+	return errors.Join(gpu.UseHalf(processor, 0), processor.Close())
 }
 
 // Open returns the chosen device. For auto that is the first GPU that passes its check, or else the processor, and

@@ -41,6 +41,7 @@ type Config struct {
 
 	LR             float64 `json:"lr"`
 	Batch          int     `json:"batch"`
+	Precision      string  `json:"precision"`
 	Epochs         float64 `json:"epochs"`
 	EpochSteps     int     `json:"epoch_steps"` // 0 until the data is known
 	ValidateEvery  int     `json:"validate_every"`
@@ -60,7 +61,7 @@ func Default() Config {
 		Channel: "spectrogram", BandHigh: SampleRate / 2,
 		Beta: 0.75, Lambda: 1, Theta: 0.5, WaveformLoss: "l1", DTWFrame: 1, DTWBand: 16,
 		Curriculum: "none", WetLimit: 1, RampStart: 3, RampEnd: 8, RampSteps: 10, Patience: 0.5,
-		LR: 0.001, Batch: 1, Epochs: 8, ValidateEvery: 1000, ValidationSize: 500, Seed: 1,
+		LR: 0.001, Batch: 1, Precision: "float32", Epochs: 8, ValidateEvery: 1000, ValidationSize: 500, Seed: 1,
 	}
 }
 
@@ -77,6 +78,9 @@ func (c Config) Network() Network {
 
 // Air reports whether the model sends its picture through a room: see package air.
 func (c Config) Air() bool { return c.Embedding == "air" }
+
+// Half reports whether a GPU's tensor cores take 11 bits of each value, and not 22.
+func (c Config) Half() bool { return c.Precision == "half" }
 
 // AirSamples is the length of such a model's cover.
 const AirSamples = 10 * SampleRate

@@ -37,7 +37,7 @@ func TestJSONKeepsEveryValueWithAnEffect(t *testing.T) {
 		`{"channel":"waveform","noise_snr":0,"band_low":100,"band_high":8000,"seed":0,"epochs":0.5,"epoch_steps":3e6}`,
 		`{"curriculum":"steps","wet_limit":0.5,"ramp_start":1,"ramp_end":2,"ramp_steps":4,"validate_every":7,"validation_size":9}`,
 		`{"curriculum":"piecewise","wet_points":[[0,0],[1.5,1]]}`,
-		`{"curriculum":"adaptive","patience":2,"ramp_steps":3}`,
+		`{"curriculum":"adaptive","patience":2,"ramp_steps":3,"precision":"half"}`,
 	} {
 		want := Default()
 		if err := json.Unmarshal([]byte(strings.Replace(text, "3e6", "3000000", 1)), &want); err != nil {
@@ -53,6 +53,7 @@ func TestJSONLeavesOutValuesWithoutEffect(t *testing.T) {
 	for _, pair := range [][2]string{
 		{`{}`, `{"dtw_band":3,"dtw_frame":9,"theta":0.1,"wet_limit":0.2,"ramp_start":9,"patience":3,"wet_points":[[1,1]]}`},
 		{`{"waveform_loss":"softdtw","dtw_frame":0}`, `{"waveform_loss":"Soft-DTW","dtw_frame":0,"dtw_band":2,"lambda":1e-4}`},
+		{`{}`, `{"precision":"float32"}`},
 		{`{"curriculum":"linear"}`, `{"curriculum":"linear","ramp_steps":2}`},
 		{`{"curriculum":"constant"}`, `{"curriculum":"constant","ramp_end":20}`},
 	} {

@@ -9,9 +9,6 @@ import (
 // It is part of each trial's identity, so old and new results never share a table.
 const Version = 1
 
-// Precision is the trainer's arithmetic, and part of each trial's identity too.
-const Precision = "float32"
-
 // Parameter is one setting of the trainer.
 type Parameter struct {
 	Name string
@@ -64,6 +61,7 @@ var table = []*Parameter{
 
 	{Name: "lr", kind: positive(func(c *Config) *float64 { return &c.LR }, math.Inf(1))},
 	{Name: "batch", kind: integer(func(c *Config) *int { return &c.Batch }, 1, 4096)},
+	{Name: "precision", kind: choice(func(c *Config) *string { return &c.Precision }, "float32", "half"), matters: (*Config).Half},
 	{Name: "epochs", kind: positive(func(c *Config) *float64 { return &c.Epochs }, maxEpochs)},
 	{Name: "epoch_steps", kind: integer(func(c *Config) *int { return &c.EpochSteps }, 1, 1e9),
 		matters: func(c *Config) bool { return c.EpochSteps > 0 }},

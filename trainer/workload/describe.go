@@ -17,6 +17,7 @@ func (Trainer) Conventions() sweeps.Conventions {
 		Decimals:     map[string]int{"ssim": 3, "chroma": 3, "psnr": 2, "snr": 2},
 		FirstMedium:  "secret",
 		Unused:       func(parameter string) bool { return parameter != "init" },
+		Implied:      map[string]any{"precision": params.Default().Precision},
 		Dependent:    "lambda",
 		Default: func(trial map[string]any) any {
 			loss, _ := trial["waveform_loss"].(string)

@@ -36,7 +36,7 @@ func (s *setup) Identify(t *sweeps.Trial, p sweeps.Combination) *sweeps.Conflict
 	t.Params, t.Steps, t.Init = config.JSON(), config.Steps(), s.facts.Inits[config.Init]
 	seed, epochs := strconv.FormatInt(config.Seed, 10), strconv.FormatFloat(config.Epochs, 'g', -1, 64)
 	config.Seed, config.Epochs, config.Init = 0, 0, t.Init
-	common := []byte(sweeps.Digest(config.JSON(), s.facts.Data.Fingerprint, s.Version(), params.Precision))
+	common := []byte(sweeps.Digest(config.JSON(), s.facts.Data.Fingerprint, s.Version(), config.Precision))
 	t.ID = sweeps.Digest(common, "trial", epochs, seed)
 	t.Configuration = sweeps.Digest(common, "configuration", epochs)
 	t.Lineage = sweeps.Digest(common, "lineage", seed)

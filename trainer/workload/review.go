@@ -16,6 +16,7 @@ import (
 func (s *setup) Review(trials, preview []sweeps.Trial) error {
 	checkEffects(s.Sweep, trials)
 	checkRungs(s.Sweep, trials[0])
+	checkHalf(s.Sweep, slices.Concat(trials, preview))
 	if s.TrustInits || len(s.facts.Inits) == 0 {
 		return nil
 	}
@@ -52,7 +53,7 @@ func checkEffects(s *sweeps.Sweep, trials []sweeps.Trial) {
 	if s.DrawsLate() {
 		return
 	}
-	checked := map[string]bool{"init": true} // none is one of its values
+	checked := map[string]bool{"init": true, "precision": true} // their defaults are left out of a trial's parameters
 	for _, w := range s.Rows {
 		for _, parameter := range w.Parameters {
 			if checked[parameter.Name] || !parameter.Varies() && parameter.At.Line > 0 {
@@ -64,6 +65,13 @@ func checkEffects(s *sweeps.Sweep, trials []sweeps.Trial) {
 				s.Notice(parameter.At, "%s has no effect in any of these trials, given their other parameters", parameter.Name)
 			}
 		}
+	}
+}
+
+// checkHalf warns that a comparison of precisions shows nothing on a processor.
+func checkHalf(s *sweeps.Sweep, trials []sweeps.Trial) {
+	if !s.GPUOnly && s.GPUs == 0 && slices.ContainsFunc(trials, func(t sweeps.Trial) bool { return bytes.Contains(t.Params, []byte(`"precision":"half"`)) }) {
+		s.Notice(s.PlaceOf("parameters"), "precision: half changes only what a GPU computes, and a processor trains in float32; gpu_only: true keeps the trials on GPUs")
 	}
 }
 

@@ -10,44 +10,48 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Context is a GPU with a module of kernels loaded. All work goes to the default stream, and so runs in order.
+// Context is a GPU with modules of kernels loaded. All work goes to the default stream, and so runs in order.
 // After the first failure, which Err keeps, its methods do nothing.
 type Context struct {
 	Err error
 
-	driver          Driver
-	gpu             GPU
-	context, module uintptr
-	memory          []uint64
-	graphs          []Graph
+	driver  Driver
+	gpu     GPU
+	context uintptr
+	modules []Module
+	memory  []uint64
+	graphs  []Graph
 }
 
-// Open compiles PTX for a GPU. The driver caches the result on disk.
-func (d Driver) Open(gpu GPU, ptx string) (*Context, error) {
-	const errorLog, errorLogSize = 5, 6
+// Open makes a context on a GPU.
+func (d Driver) Open(gpu GPU) (*Context, error) {
 	c := &Context{driver: d, gpu: gpu}
 	if err := d.checkVersion(); err != nil {
 		return nil, err
 	}
-	if err := d.call("cuDevicePrimaryCtxRetain", uintptr(unsafe.Pointer(&c.context)), uintptr(gpu.handle)); err != nil {
-		return nil, err
-	}
+	return c, d.call("cuDevicePrimaryCtxRetain", uintptr(unsafe.Pointer(&c.context)), uintptr(gpu.handle))
+}
+
+// Module is kernels that are ready to run.
+type Module uintptr
+
+// Load compiles PTX, which lasts until Close. The driver caches the result on disk.
+func (c *Context) Load(ptx string) (module Module) {
+	const errorLog, errorLogSize = 5, 6
 	source, log := append([]byte(ptx), 0), make([]byte, 1024)
 	options := [2]int32{errorLog, errorLogSize}
 	values := struct {
 		log  *byte
 		size uintptr
 	}{&log[0], uintptr(len(log))}
-	c.call("cuModuleLoadDataEx", uintptr(unsafe.Pointer(&c.module)), uintptr(unsafe.Pointer(&source[0])),
+	c.call("cuModuleLoadDataEx", uintptr(unsafe.Pointer(&module)), uintptr(unsafe.Pointer(&source[0])),
 		uintptr(len(options)), uintptr(unsafe.Pointer(&options)), uintptr(unsafe.Pointer(&values)))
-	if err := c.Err; err != nil {
-		_ = c.Close()
-		if said := strings.Fields(unix.ByteSliceToString(log)); len(said) > 0 {
-			err = fmt.Errorf("%w: %s", err, strings.Join(said, " "))
-		}
-		return nil, err
+	if c.Err == nil {
+		c.modules = append(c.modules, module)
+	} else if said := strings.Fields(unix.ByteSliceToString(log)); len(said) > 0 {
+		c.Err = fmt.Errorf("%w: %s", c.Err, strings.Join(said, " "))
 	}
-	return c, nil
+	return module
 }
 
 // call makes the context current first: that is a property of a thread, and goroutines move between threads.
@@ -104,8 +108,8 @@ func (c *Context) Close() error {
 	for _, address := range c.memory {
 		c.call("cuMemFree_v2", uintptr(address))
 	}
-	if c.module != 0 {
-		c.call("cuModuleUnload", c.module)
+	for _, module := range c.modules {
+		c.call("cuModuleUnload", uintptr(module))
 	}
 	c.context, c.Err = 0, cmp.Or(failure, c.Err, c.driver.call("cuDevicePrimaryCtxRelease_v2", uintptr(c.gpu.handle)))
 	return c.Err

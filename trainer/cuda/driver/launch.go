@@ -12,13 +12,13 @@ type Launch struct {
 }
 
 // Prepare finds a kernel, and gives it the bytes of each argument.
-func (c *Context) Prepare(kernel string, arguments [][]byte) Launch {
+func (c *Context) Prepare(module Module, kernel string, arguments [][]byte) Launch {
 	pointers := make([]*byte, len(arguments))
 	for i := range arguments {
 		pointers[i] = &arguments[i][0]
 	}
 	l, name := Launch{arguments: &pointers[0]}, append([]byte(kernel), 0)
-	c.call("cuModuleGetFunction", uintptr(unsafe.Pointer(&l.function)), c.module, uintptr(unsafe.Pointer(&name[0])))
+	c.call("cuModuleGetFunction", uintptr(unsafe.Pointer(&l.function)), uintptr(module), uintptr(unsafe.Pointer(&name[0])))
 	return l
 }
 

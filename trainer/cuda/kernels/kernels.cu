@@ -1,4 +1,4 @@
-// Every kernel. generate.sh compiles this file to kernels.ptx, and the emulator compiles it for the host.
+// Every kernel, but those of half.cu. generate.sh compiles this file to kernels.ptx, and the emulator compiles it for the host.
 //
 // No kernel uses atomics, and work is cut up by its shape alone, so the order of every sum is fixed.
 // A product and a sum are fused only where fmaf says so.

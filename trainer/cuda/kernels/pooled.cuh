@@ -2,10 +2,11 @@
 //
 // It runs on tensor cores in float16, which is twice as fast as TF32 and as exact. Each value is scaled by a power of two
 // into float16's range and split in two, high and low, which hold 22 of its bits. A product is high·high + high·low + low·high,
-// summed in float32.
+// summed in float32. Half precision has only the first.
 #pragma once
 
 #include "activations.cuh"
+#include "precision.cuh"
 
 constexpr int kChunk = 16;  // input channels of a step
 
@@ -18,6 +19,7 @@ DEVICE int headroom(int exponent) { return 127 + 14 - exponent; }
 // Gives the high halves of four values, then the low ones.
 DEVICE uint4 split_halves(float4 v) {
   unsigned first = pack_halves(v.x, v.y), second = pack_halves(v.z, v.w);
+  if constexpr (kHalf) return make_uint4(first, second, 0, 0);
   float2 a = unpack_halves(first), b = unpack_halves(second);
   return make_uint4(first, second, pack_halves(v.x - a.x, v.y - a.y), pack_halves(v.z - b.x, v.w - b.y));
 }
@@ -30,7 +32,7 @@ struct Fragments {
 
 // Lays out a filter [9, channels, channels] as Fragments [chunks, sixteens of outputs]; and, unless that is null, as
 // by_output. A block takes one output, and those past the last get zeros.
-KERNEL(pack_filter, kBlock, 1, Fragments* packed, float* unscale, float* by_output, const float* filter, int channels) {
+TENSOR_KERNEL(pack_filter, kBlock, 1, Fragments* packed, float* unscale, float* by_output, const float* filter, int channels) {
   int out = blockIdx.x, quads = channels / 4;
   auto four = [&](int i) {
     if (out >= channels) return splat(0);
@@ -89,8 +91,10 @@ DEVICE void multiply_window(WindowSums<Outs>& sums, const Fragments* filter, con
         uint4 v = rows[y + ky];
         b[0][y][0] = v.x, b[0][y][1] = v.y, b[1][y][0] = v.z, b[1][y][1] = v.w;
       }
-      multiply_halves(sums, a[1], b[0]);
-      multiply_halves(sums, a[0], b[1]);
+      if constexpr (!kHalf) {
+        multiply_halves(sums, a[1], b[0]);
+        multiply_halves(sums, a[0], b[1]);
+      }
       multiply_halves(sums, a[0], b[0]);
     }
   }
@@ -218,9 +222,10 @@ DEVICE void pooled_conv(float* out, int* winners, const Activations& a, const Fr
   }
 }
 
-#define POOLED_CONV(name, Fused, Outs, blocks)                                                                                                 \
-  KERNEL(name, kPooledBlock, blocks, float* out, int* winners, Activations a, const Fragments* packed, const float* unscale, const float* bias) { \
-    pooled_conv<Fused, Outs>(out, winners, a, packed, unscale, bias);                                                                          \
+#define POOLED_CONV(name, Fused, Outs, blocks)                                                                                      \
+  TENSOR_KERNEL(name, kPooledBlock, blocks, float* out, int* winners, Activations a, const Fragments* packed, const float* unscale, \
+                const float* bias) {                                                                                                \
+    pooled_conv<Fused, Outs>(out, winners, a, packed, unscale, bias);                                                               \
   }
 
 POOLED_CONV(pooled_conv_fused_64, true, 64, 2)

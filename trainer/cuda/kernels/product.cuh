@@ -1,10 +1,11 @@
 // Products of two matrices on tensor cores, with the accuracy of float32.
 //
-// Each value is split into two of TF32, high and low, and a product is high·high + high·low + low·high.
+// Each value is split into two of TF32, high and low, and a product is high·high + high·low + low·high. Half precision has only the first.
 // The matrices are small, so the time goes to waiting for memory. Hence warps share a tile's depth, and each loads its operands itself.
 #pragma once
 
 #include "layer.cuh"
+#include "precision.cuh"
 
 constexpr int kTile = 32;   // rows and columns of the result
 constexpr int kDepth = 16;  // of one step
@@ -75,8 +76,10 @@ DEVICE void tile_product(int ways, int steps, Fetch fetch, Store store) {
         a.split(line, depth + deeper, a_high[line / 2][place], a_low[line / 2][place]);
         b.split(line, depth + deeper, b_high[line][deeper], b_low[line][deeper]);
       }
-      multiply_tf32(part, a_low, b_high);
-      multiply_tf32(part, a_high, b_low);
+      if constexpr (!kHalf) {
+        multiply_tf32(part, a_low, b_high);
+        multiply_tf32(part, a_high, b_low);
+      }
       multiply_tf32(part, a_high, b_high);
     }
 #pragma unroll

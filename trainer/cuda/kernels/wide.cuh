@@ -41,17 +41,17 @@ DEVICE void wide_layer(const Image& out, const Image& first, const Image& second
   });
 }
 
-KERNEL(wide_layer_forward, kBlock, 2, Image out, Image first, Image second, Filter f, const float* bias, Reach reach, int ways) {
+TENSOR_KERNEL(wide_layer_forward, kBlock, 2, Image out, Image first, Image second, Filter f, const float* bias, Reach reach, int ways) {
   wide_layer<false>(out, first, second, f, bias, reach, ways);
 }
 
-KERNEL(wide_layer_backward, kBlock, 2, Image out, Image first, Image second, Filter f, const float* bias, Reach reach, int ways) {
+TENSOR_KERNEL(wide_layer_backward, kBlock, 2, Image out, Image first, Image second, Filter f, const float* bias, Reach reach, int ways) {
   wide_layer<true>(out, first, second, f, bias, reach, ways);
 }
 
 // Writes the filter's part of rows that are `row` apart. reach leads from an input pixel to the gradient's.
 // The grid is parts × tiles of the filter × taps.
-KERNEL(wide_filter_gradient, kBlock, 2, float* rows, int row, Image first, Image second, Image gradient, Reach reach, int ins) {
+TENSOR_KERNEL(wide_filter_gradient, kBlock, 2, float* rows, int row, Image first, Image second, Image gradient, Reach reach, int ins) {
   using P = Operand<false>;
   int outs = gradient.channels, across = (outs + kTile - 1) / kTile, in = blockIdx.y / across * kTile, out = blockIdx.y % across * kTile;
   int runs = (first.height * first.width + kDepth - 1) / kDepth, tap = blockIdx.z;

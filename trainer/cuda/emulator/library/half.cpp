@@ -1,0 +1,5 @@
+#include "hardware.h"
+
+namespace {
+#include "../../kernels/half.cu"
+}
