@@ -73,7 +73,7 @@ func (r *Runner) RunTrial(ctx context.Context, trial protocol.Trial) (protocol.R
 			switch result.Outcome {
 			case protocol.Done, protocol.Stopped, protocol.HandedBack:
 				if time.Since(began) < veryShort && result.Outcome == protocol.Done {
-					c.sweep.sharing.host(c.sweep.wanted, &result)
+					result = c.sweep.share(result)
 				}
 				return result, nil
 			case "":
@@ -89,38 +89,51 @@ func (r *Runner) RunTrial(ctx context.Context, trial protocol.Trial) (protocol.R
 const (
 	veryShort = 250 * time.Millisecond
 	shareFor  = 2 * time.Second
+	// stragglerLimit is how long it then waits for those that still run. By then they have activities of their own.
+	stragglerLimit = 2500 * time.Millisecond
 )
 
-// sharing is the activity that is being shared, if any.
+// sharing is an activity that very short trials share.
 type sharing struct {
+	running sync.RWMutex // each of them holds it for reading
+
 	mu     sync.Mutex
-	result *protocol.Result
+	result protocol.Result
 }
 
-func (s *sharing) host(ctx context.Context, result *protocol.Result) {
-	if s.swap(nil, result) {
-		wait.Sleep(ctx, shareFor, nil)
-		s.swap(result, nil)
+// share keeps the calling activity open for others, unless another is, and gives its result with theirs.
+func (s *SweepRunner) share(own protocol.Result) protocol.Result {
+	shared := &sharing{result: own}
+	if !s.sharing.CompareAndSwap(nil, shared) {
+		return own
 	}
+	wait.Sleep(s.wanted, shareFor, nil)
+	s.sharing.Store(nil)
+	ended := make(chan struct{})
+	go func() {
+		shared.running.Lock()
+		close(ended)
+	}()
+	wait.Sleep(context.Background(), stragglerLimit, ended)
+	shared.mu.Lock()
+	defer shared.mu.Unlock()
+	return shared.result
 }
 
-func (s *sharing) swap(from, to *protocol.Result) bool {
+// enter gives the activity that a trial may share, or nil.
+func (s *SweepRunner) enter() *sharing {
+	if shared := s.sharing.Load(); shared != nil && shared.running.TryRLock() {
+		return shared
+	}
+	return nil
+}
+
+// leave counts the trial, if there was one. The first few that failed are listed.
+func (s *sharing) leave(other protocol.Result) {
+	defer s.running.RUnlock()
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.result != from {
-		return false
-	}
-	s.result = to
-	return true
-}
-
-func (s *sharing) open() bool { return !s.swap(nil, nil) }
-
-// add counts a trial that has shared the activity. The first few that failed are listed.
-func (s *sharing) add(other protocol.Result) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.result == nil {
+	if other.Trial == "" {
 		return
 	}
 	if s.result.Shared++; other.Outcome != protocol.Done && len(s.result.Unfinished) < 20 {

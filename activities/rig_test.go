@@ -92,7 +92,7 @@ func (r *rig) run(outcome protocol.Outcome, errorParts ...string) {
 	reservation, err := runner.Slots.Take(draining, "sweep", sweep.definition.Need)
 	check(r.t, err)
 	runner.Pace.Store(&protocol.Pace{Gather: 100 * time.Millisecond, Quiet: time.Second})
-	sweep.sharing.result = new(protocol.Result) // so that it waits for no activity
+	sweep.sharing.Store(new(sharing)) // so that it waits for no activity
 	sweep.runTrial(reservation, make(chan bool, 1))
 	if end := r.all.End; end == nil || end.Outcome != outcome || errors.Is(draining.Err(), context.DeadlineExceeded) {
 		r.t.Fatalf("ended as %+v, not %s; the log:\n%.2000s", end, outcome, r.all.Log)

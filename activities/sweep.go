@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -30,9 +31,9 @@ type SweepRunner struct {
 	executor    sweeps.Executor
 	traits      sweeps.Traits
 	patterns    report.Patterns
-	base        string // the folder under which trials' files are kept
-	inHome      bool   // that is the coordinator's home, so they need no copying
-	sharing     sharing
+	base        string                  // the folder under which trials' files are kept
+	inHome      bool                    // that is the coordinator's home, so they need no copying
+	sharing     atomic.Pointer[sharing] // nil while no activity is open to further trials
 
 	execute func(*attempt) protocol.End // runs the program; Try does so in the foreground
 }

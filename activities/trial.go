@@ -125,14 +125,17 @@ func (s *SweepRunner) runTrial(reservation *slots.Reservation, answers chan<- bo
 		return
 	}
 	defer r.supervisors.put(k)
+	shared := s.enter()
 	claim := protocol.Claim{
-		Key: rand.Text(), Sweep: s.active.Sweep, Revision: s.active.Revision, Shared: s.sharing.open(),
-		Worker: r.Name, Host: r.Host, PID: r.PID, Device: s.device(reservation), InRun: r.InRun,
+		Key: rand.Text(), Sweep: s.active.Sweep, Revision: s.active.Revision, Shared: shared != nil,
+		Rivals: reservation.Rivals(), Worker: r.Name, Host: r.Host, PID: r.PID, Device: s.device(reservation), InRun: r.InRun,
 	}
 	c := &claimed{sweep: s, arrived: make(chan struct{}, 1), ended: make(chan struct{}), probe: make(chan struct{}, 1)}
 	r.claims.Store(claim.Key, c)
 	defer func() {
-		close(c.ended)
+		if close(c.ended); shared != nil {
+			shared.leave(c.soFar())
+		}
 		time.AfterFunc(protocol.CallLimit, func() { r.claims.Delete(claim.Key) }) // its activity may be late
 	}()
 	assignment := s.claim(s.wanted, claim)
@@ -145,9 +148,6 @@ func (s *SweepRunner) runTrial(reservation *slots.Reservation, answers chan<- bo
 			wait.Sleep(a.suspended, arrivalLimit, c.arrived)
 		}
 	})
-	if claim.Shared {
-		s.sharing.add(c.soFar())
-	}
 }
 
 func (s *SweepRunner) claim(ctx context.Context, claim protocol.Claim) (assignment protocol.Assignment) {

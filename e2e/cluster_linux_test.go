@@ -71,14 +71,13 @@ func testS3(t *testing.T, s *site) {
 		t.Fatal("a worker with other data took a trial")
 	}
 
-	first := worker(0)
-	eventually(t, "training to start", func() bool {
-		steps, _, _ := p.progress("tiny")
-		return steps > 0
-	})
-	first.signal(syscall.SIGTERM)
-	if status := first.wait().status; status != 0 {
-		t.Errorf("a drained worker left with status %d", status)
+	for p.count(`SELECT count(*) FROM attempts WHERE outcome = 'handed back' AND last_step > 0`) == 0 { // the signal may fall between two trials
+		drained := worker(0)
+		eventually(t, "training to start", func() bool {
+			return slices.ContainsFunc(p.trials("tiny"), func(trial trialRow) bool { return trial.State == "running" && trial.Step > 0 })
+		})
+		drained.signal(syscall.SIGTERM)
+		drained.mustExit(0)
 	}
 	if trials := p.trials("tiny"); slices.ContainsFunc(trials, func(trial trialRow) bool { return trial.State == "running" }) {
 		t.Errorf("a drained worker kept a trial: %+v", trials)

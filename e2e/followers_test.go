@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/http/httptest"
 	"path/filepath"
+	"strings"
 	"syscall"
 	"testing"
 
@@ -54,7 +55,7 @@ func TestServeOutlivesItsFollowersAndTheyOutliveIt(t *testing.T) {
 	follower.awaitNotice("coordinator is away")
 	serve.wait()
 	p.write("enough", "")
-	p.serve() // with no slots, so the follower lends its own
+	p.serve() // with no slots, so the follower offers its own
 	mustContain(t, follower.mustExit(0).stdout, p.trials("s")[1].ID[:8])
 	if attempts := p.count(`SELECT count(*) FROM attempts`); attempts != 4 {
 		t.Errorf("%d attempts", attempts)
@@ -63,19 +64,20 @@ func TestServeOutlivesItsFollowersAndTheyOutliveIt(t *testing.T) {
 
 func TestASecondRunSharesTheSlotsAndTakesOver(t *testing.T) {
 	p := newTickingProject(t)
-	first := p.start("run", "s.yaml", "--set", "x=[1,2,3]", "--slots", "2")
+	first := p.start("run", "s.yaml", "--set", "x=[1,2,3]", "--slots", "0")
+	worker := p.start("worker", "--slots", "2")
 	p.awaitStates("s", "running running queued")
-	c := p.temporal()
 	second := p.start("run", "s.yaml", "--set", "name=t", "--set", "x=[1,2]")
-	second.awaitNotice("Following")
-	eventually(t, "the second sweep's workflow", func() bool { return len(listWorkflows(t, c, "ExecutionStatus = 'Running'")) == 2 })
+	worker.awaitNotice("taking trials of t")
 	p.run("cancel", p.trials("s")[0].ID)
 	p.awaitStates("t", "running queued")
 
 	first.kill()
 	p.write("enough", "")
 	second.mustExit(0)
-	p.awaitStates("s", "cancelled queued queued")
+	if states := p.states("s"); !strings.HasPrefix(states, "cancelled ") || !strings.HasSuffix(states, " queued") {
+		t.Errorf("the killed run's trials are %s", states)
+	}
 }
 
 func TestRunsThatStartTogetherInANewHomeAllFinish(t *testing.T) {

@@ -51,7 +51,7 @@ func TestARunMayBeKilledAgainAndAgain(t *testing.T) {
 	p.run("run", "s.yaml")
 }
 
-func TestATrialThatStarvesItsRunFailsAlone(t *testing.T) {
+func TestATrialThatExhaustsItsRunsMemoryFailsAlone(t *testing.T) {
 	p := newKillerProject(t)
 	for range 5 {
 		p.start("run", "s.yaml", "--slots", "1").mustExit(-1)

@@ -54,6 +54,7 @@ func TestSteeringARunningSweep(t *testing.T) {
 	p.awaitStates("s", "cancelled running")
 	p.run("retry", "s")
 	p.awaitStates("s", "queued running")
+	eventually(t, "the second trial's first step", func() bool { return p.starts() == 2 })
 	p.write("enough", "")
 	mustContain(t, run.mustExit(0).stdout, first[:8])
 	if p.states("s") != "done done" || strings.Count("\n"+p.read("steps"), "\n1\n") != 2 {

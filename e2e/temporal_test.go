@@ -189,3 +189,26 @@ func record(t *testing.T, c client.Client, w *workflow.WorkflowExecutionInfo) {
 	_, err = packed.Write(text)
 	check(t, errors.Join(err, packed.Close(), file.Close()))
 }
+
+// The first trial is very short, so the others share its activity. The last begins in time for that, and fails after it has closed.
+func TestTemporalShowsEachFailureAmongShortTrials(t *testing.T) {
+	p := newTickingProject(t)
+	p.write("trial.sh", strings.Replace(ticking, "\n", "\ncase $1 in x=1) exit;; x=2) sleep 1.5;; x=3) sleep 0.8;; esac\n[ $1 = x=4 ] || { echo broke at $1; exit 3; }\n", 1))
+	p.serve("--slots", "1")
+	p.run("run", "s.yaml", "--set", "x=[1,2,3,4]", "--detach")
+	p.awaitMoreSteps(1)
+	c := p.temporal()
+	id, _ := awaitActivities(t, c, 1)
+	eventually(t, "both failures in the history", func() bool {
+		var shown string
+		for events := c.GetWorkflowHistory(t.Context(), id, "", false, 0); events.HasNext(); {
+			event, err := events.Next()
+			check(t, err)
+			shown += event.GetActivityTaskFailedEventAttributes().GetFailure().GetMessage()
+			for _, result := range event.GetActivityTaskCompletedEventAttributes().GetResult().GetPayloads() {
+				shown += string(result.Data)
+			}
+		}
+		return strings.Contains(shown, "broke at x=2") && strings.Contains(shown, "broke at x=3")
+	})
+}

@@ -70,7 +70,7 @@ func TestWorkGoesOnWhileTheCoordinatorIsAway(t *testing.T) {
 	}
 }
 
-// The delays are logged, not asserted: they are the figures of docs/cluster.md.
+// The delays are logged, not asserted: they are the figures of docs/failures.md.
 func TestATrialGoesOnAfterItsWorkerVanishes(t *testing.T) {
 	p := newTickingProject(t)
 	run := p.start("run", "s.yaml")

@@ -33,7 +33,6 @@ type simulation struct {
 }
 
 func (s *simulation) start(r *rig, trials int) (stop func()) {
-	sdk.SetBinaryChecksum("ablate")
 	r.submit(r.home, `["true", "${args}"]`, trials, "--detach")
 	ctx, stop := context.WithCancel(context.Background())
 	for i := range s.workers {

@@ -13,6 +13,7 @@ import (
 	"ablate/internal/home"
 	"ablate/internal/link"
 	"ablate/internal/progress"
+	"ablate/internal/protocol"
 	"ablate/results/store"
 	"ablate/sweeps"
 	"ablate/sweeps/kept"
@@ -78,7 +79,7 @@ func Open(ctx context.Context, local *Local) (API, error) {
 	if err != nil {
 		return local, err
 	}
-	coordinator, found, err := link.Find(ctx, temporal)
+	coordinator, found, err := link.Find(ctx, temporal, protocol.CallLimit)
 	if found {
 		return &Remote{Streams: local.Streams, Home: coordinator.Home, Call: link.Caller(temporal), Disconnect: temporal.Close}, nil
 	}

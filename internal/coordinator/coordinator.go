@@ -74,9 +74,9 @@ type Coordinator struct {
 }
 
 // start makes this process the home's coordinator, or fails with home.ErrHeld.
-// A standing coordinator runs every sweep, and any other only those assigned to it.
-func start(ctx context.Context, options Options, standing bool) (c *Coordinator, err error) {
-	lock, err := options.Home.Acquire(standing)
+// With a sweep of its own, it runs that and those that are assigned to it later. Without, it is a standing one, which runs all.
+func start(ctx context.Context, options Options, own *store.SweepRow) (c *Coordinator, err error) {
+	lock, err := options.Home.Acquire(own == nil)
 	if err != nil {
 		return nil, err
 	}
@@ -101,7 +101,10 @@ func start(ctx context.Context, options Options, standing bool) (c *Coordinator,
 	})
 	running, stop := context.WithCancel(context.WithoutCancel(ctx))
 	c.stop = stop
-	if err = c.scheduler.Recover(ctx, lock.OutOfMemory); err == nil {
+	if err = c.scheduler.Recover(ctx, lock.OutOfMemory); err == nil && own != nil { // before any worker can hear that there is no work
+		err = c.DB.Update(func(tx *store.Tx) error { return tx.AssignCoordinator(own.Key, c.self.ID) })
+	}
+	if err == nil {
 		err = c.listen(running)
 	}
 	if err == nil {

@@ -35,16 +35,15 @@ func (r *Run) findCoordinator(ctx context.Context, sweep store.SweepRow) error {
 		r.follower.Explain("The coordinator is away; waiting for `ablate serve` to be started again")
 		return nil
 	default:
-		if r.coordinator, err = start(ctx, r.Options, false); errors.Is(err, home.ErrHeld) {
+		if r.coordinator, err = start(ctx, r.Options, &sweep); errors.Is(err, home.ErrHeld) {
 			return nil
 		} else if err != nil {
 			return err
 		}
-		owner = r.coordinator.self
-		defer r.coordinator.scheduler.Wake()
 		if r.worker == nil && r.offersSlots() {
 			r.worker = r.coordinator.work()
 		}
+		return nil
 	}
 	return r.DB.Update(func(tx *store.Tx) error { return tx.AssignCoordinator(sweep.Key, owner.ID) })
 }

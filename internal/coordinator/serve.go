@@ -62,7 +62,7 @@ func Serve(ctx context.Context, options Options, local *control.Local, dashboard
 // startStanding waits for a run that holds the home, since that will end.
 func startStanding(ctx context.Context, options Options) (*Coordinator, error) {
 	for told := false; ; told = true {
-		c, err := start(ctx, options, true)
+		c, err := start(ctx, options, nil)
 		if !errors.Is(err, home.ErrHeld) {
 			return c, err
 		}

@@ -15,6 +15,7 @@ import (
 
 	"ablate/internal/control"
 	"ablate/internal/link"
+	"ablate/internal/protocol"
 	"ablate/internal/usage"
 	"ablate/internal/wait"
 	"ablate/workflows"
@@ -29,7 +30,10 @@ func (c *Coordinator) connect(ctx context.Context) error {
 	if c.log, err = os.OpenFile(c.Home.TemporalLog(), os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o600); err != nil {
 		return err
 	}
-	owner := &c.lock.Owner
+	owner, patience := &c.lock.Owner, protocol.CallLimit
+	if owner.Address == options.HostPort {
+		patience = link.Brief // whoever Temporal lists is most likely this home's last coordinator
+	}
 	if c.external = external; external {
 		owner.Address, owner.Namespace, owner.Token = options.HostPort, options.Namespace, ""
 	} else {
@@ -45,7 +49,7 @@ func (c *Coordinator) connect(ctx context.Context) error {
 	if c.temporal, err = link.Open(options, c.log); err != nil || !external {
 		return err
 	}
-	other, taken, err := link.Find(ctx, c.temporal)
+	other, taken, err := link.Find(ctx, c.temporal, patience)
 	if err != nil {
 		return fmt.Errorf("reaching Temporal at %s, namespace %s: %w", options.HostPort, options.Namespace, err)
 	}
@@ -80,7 +84,6 @@ func (c *Coordinator) listen(ctx context.Context) (err error) {
 	if c.lock.Owner.Direct, err = link.ServeLoopback(ctx, c.lock.Owner.Key, c.answer); err != nil {
 		return err
 	}
-	sdk.SetBinaryChecksum("ablate") // or the SDK hashes the whole binary first
 	w := sdk.New(c.temporal, link.Queue, sdk.Options{
 		MaxConcurrentActivityTaskPollers:   8,
 		MaxConcurrentWorkflowTaskPollers:   4,

@@ -75,16 +75,19 @@ func Hello(ctx context.Context, temporalClient client.Client) (Identity, error) 
 	return call[Identity](ctx, temporalClient, protocol.CallLimit, "Hello", struct{}{})
 }
 
-// Find looks for a live coordinator. The error is for a Temporal server that does not answer.
-func Find(ctx context.Context, temporalClient client.Client) (found Identity, ok bool, err error) {
-	ctx, cancel := context.WithTimeout(ctx, protocol.CallLimit)
+// Brief is how long to wait for a coordinator that has probably gone.
+const Brief = 3 * time.Second
+
+// Find looks for a coordinator that answers within that time. The error is for a Temporal server that does not answer.
+func Find(ctx context.Context, temporalClient client.Client, patience time.Duration) (found Identity, ok bool, err error) {
+	limited, cancel := context.WithTimeout(ctx, protocol.CallLimit)
 	defer cancel()
-	queue, err := temporalClient.DescribeTaskQueue(ctx, Queue, enums.TASK_QUEUE_TYPE_ACTIVITY)
+	queue, err := temporalClient.DescribeTaskQueue(limited, Queue, enums.TASK_QUEUE_TYPE_ACTIVITY)
 	if err != nil || len(queue.GetPollers()) == 0 {
 		return found, false, err
 	}
 	// Temporal lists a poller for minutes after it has gone.
-	ctx, cancel = context.WithTimeout(ctx, 3*time.Second)
+	ctx, cancel = context.WithTimeout(ctx, patience)
 	defer cancel()
 	found, err = Hello(ctx, temporalClient)
 	return found, err == nil, nil

@@ -10,11 +10,13 @@ import (
 	"log/slog"
 	"net"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/contrib/envconfig"
+	"go.temporal.io/sdk/worker"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/backoff"
 
@@ -66,8 +68,12 @@ func Connect(h home.Home, log io.Writer) (client.Client, Call, error) {
 	return temporal, loopback(h, same, Caller(temporal)), err
 }
 
+// Without a checksum of ours, the SDK reads and hashes the whole binary before its first poll.
+var nameBinary = sync.OnceFunc(func() { worker.SetBinaryChecksum("ablate") })
+
 // Open makes a client that connects when it is first used.
 func Open(options client.Options, log io.Writer) (client.Client, error) {
+	nameBinary()
 	options.Logger = slog.New(slog.NewTextHandler(log, &slog.HandlerOptions{Level: slog.LevelWarn}))
 	// The SDK's own pauses grow too long for a worker that must be back before its trials are given up on.
 	options.ConnectionOptions.DialOptions = append(options.ConnectionOptions.DialOptions, grpc.WithConnectParams(grpc.ConnectParams{

@@ -16,6 +16,8 @@ const (
 	linger = 20 * time.Millisecond
 	// groupBytes keeps a call of several requests under Temporal's limit of 2 MiB.
 	groupBytes = 3 << 19
+	// leastRate is the bytes a second at which a call still arrives in time.
+	leastRate = 32 << 10
 )
 
 // group sends the requests of one method together, one call at a time. So calls grow with workers, and not with trials.
@@ -56,11 +58,11 @@ func (g *group[Reply]) ask(l *Scheduler, method string, request any, patience ti
 
 func (g *group[Reply]) send(l *Scheduler, method string) {
 	for members := g.take(); members != nil; members = g.take() {
-		requests := make([]json.RawMessage, len(members))
+		requests, size := make([]json.RawMessage, len(members)), 0
 		for i, m := range members {
-			requests[i] = m.request
+			requests[i], size = m.request, size+len(m.request)
 		}
-		ctx, cancel := context.WithTimeout(context.Background(), protocol.CallLimit)
+		ctx, cancel := context.WithTimeout(context.Background(), protocol.CallLimit+time.Duration(size/leastRate)*time.Second)
 		results, err := ask[[]result[Reply]](ctx, l, method, requests)
 		if cancel(); err == nil && len(results) != len(members) {
 			err = fmt.Errorf("%d answers to %d requests", len(results), len(members))

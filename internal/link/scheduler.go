@@ -20,6 +20,7 @@ type Scheduler struct {
 
 	claims  group[protocol.Assignment]
 	commits group[protocol.Verdict]
+	bulk    group[protocol.Verdict] // large batches, which on a slow line would keep the others from being heard
 }
 
 func ask[Reply any](ctx context.Context, l *Scheduler, method string, request any) (reply Reply, err error) {
@@ -60,6 +61,9 @@ func (l *Scheduler) Keep(ctx context.Context, files protocol.Files) error {
 }
 
 func (l *Scheduler) Commit(_ context.Context, batch protocol.Batch) (protocol.Verdict, error) {
+	if len(batch.Log)+40*len(batch.Points) > 64<<10 || batch.Media != nil {
+		return l.bulk.ask(l, "Commit", batch, linger)
+	}
 	if batch.End != nil || batch.Checkpoints != nil {
 		return l.commits.ask(l, "Commit", batch, 0)
 	}

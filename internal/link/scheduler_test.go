@@ -8,8 +8,11 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"ablate/internal/protocol"
+	"ablate/internal/wait"
 )
 
 // echo answers a batch with its trial's name, or fails if that is "bad".
@@ -33,7 +36,7 @@ func TestBatchesShareCallsOfLimitedSizeAndGetTheirOwnAnswers(t *testing.T) {
 		return answer(ctx, method, request)
 	}))
 	defer server.Close()
-	scheduler.Call, scheduler.commits.sending = Direct(server.Client(), server.URL), true // as if a call were on its way
+	scheduler.Call, scheduler.bulk.sending = Direct(server.Client(), server.URL), true // as if a call were on its way
 	var all sync.WaitGroup
 	for i := range attempts {
 		all.Go(func() {
@@ -47,12 +50,36 @@ func TestBatchesShareCallsOfLimitedSizeAndGetTheirOwnAnswers(t *testing.T) {
 		})
 	}
 	for waiting := 0; waiting < attempts; {
-		scheduler.commits.mu.Lock()
-		waiting = len(scheduler.commits.waiting)
-		scheduler.commits.mu.Unlock()
+		scheduler.bulk.mu.Lock()
+		waiting = len(scheduler.bulk.waiting)
+		scheduler.bulk.mu.Unlock()
 	}
-	scheduler.commits.send(scheduler, "Commit")
+	scheduler.bulk.send(scheduler, "Commit")
 	if all.Wait(); calls.Load() != 4 {
 		t.Errorf("%d calls", calls.Load())
 	}
+}
+
+func TestOnASlowLineALargeBatchArrivesAndHoldsUpNoOther(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		answer := Answer(echo{}, nil)
+		scheduler := &Scheduler{Call: func(ctx context.Context, method string, request []byte) ([]byte, error) {
+			if !wait.Sleep(ctx, time.Duration(len(request))*time.Second/64e3, nil) {
+				return nil, ctx.Err()
+			}
+			return answer(ctx, method, request)
+		}}
+		commit := func(log int, within time.Duration) {
+			began := time.Now()
+			_, err := scheduler.Commit(t.Context(), protocol.Batch{Points: []protocol.Reading{{Value: protocol.Float(math.NaN())}}, Log: make([]byte, log)})
+			if took := time.Since(began); err != nil || took > within {
+				t.Errorf("%d bytes took %v of simulated time (%v)", log, took, err)
+			}
+		}
+		var large sync.WaitGroup
+		large.Go(func() { commit(1<<20, time.Minute) })
+		time.Sleep(time.Second)
+		commit(10, time.Second)
+		large.Wait()
+	})
 }

@@ -141,9 +141,10 @@ type Claim struct {
 	Worker   string
 	Host     string
 	PID      int
-	Device   string // cpu, or cuda:N,M for the GPUs reserved
-	InRun    bool   // the worker is in a `run`, which its user may kill any number of times
-	Shared   bool   // the trial is to share an activity that is running, so the claim does not wait for the workflow
+	Device   string   // cpu, or cuda:N,M for the GPUs reserved
+	InRun    bool     // the worker is in a `run`, which its user may kill any number of times
+	Rivals   []string `json:",omitempty"` // the sweeps that would get the slot if this one did not
+	Shared   bool     // the trial is to share an activity that is running, so the claim does not wait for the workflow
 }
 
 // Assignment is an attempt at a trial. The zero value says that there is nothing to run now.

@@ -42,10 +42,11 @@ func (c *Scheduler) claim(ctx context.Context, claim protocol.Claim, inCoordinat
 		})
 	}
 	switch own := slices.IndexFunc(demands, func(d store.Demand) bool { return d.Name == claim.Sweep }); {
-	case own < 0 || demands[own].Ready == 0 || workers > 1 && c.outranked(claim.Worker, demands[own], demands):
+	case own < 0 || demands[own].Ready == 0 || workers > 1 && outranked(claim.Rivals, demands[own], demands):
 		answer(false)
 	case claim.Shared:
 		answer(true)
+		c.workflowOf(activeSweep(demands[own].SweepRow).Workflow).wakeSoon()
 	case !c.workflowOf(activeSweep(demands[own].SweepRow).Workflow).await(ctx, claim.Key, func() { answer(true) }):
 		answer(false)
 	}
@@ -66,9 +67,9 @@ func (c *Scheduler) claim(ctx context.Context, claim protocol.Claim, inCoordinat
 
 // outranked reports whether the worker should give its slot to a sweep that holds fewer.
 // A worker shares its own slots fairly, but cannot see those of others.
-func (c *Scheduler) outranked(worker string, own store.Demand, demands []store.Demand) bool {
+func outranked(rivals []string, own store.Demand, demands []store.Demand) bool {
 	return slices.ContainsFunc(demands, func(d store.Demand) bool {
-		return d.Ready > 0 && d.Running < own.Running && c.workers.serves(worker, activeSweep(d.SweepRow).Workflow)
+		return d.Ready > 0 && d.Running < own.Running && slices.Contains(rivals, d.Name)
 	})
 }
 

@@ -1,6 +1,12 @@
 package scheduler
 
-import "ablate/results/store"
+import (
+	"ablate/results/store"
+	"context"
+	"errors"
+	"maps"
+	"slices"
+)
 
 // Most tests submit and steer through the control package, which imports this one, so they stand outside it.
 
@@ -25,4 +31,11 @@ func (c *Scheduler) Draw(tx *store.Tx, name string) error {
 		return err
 	}
 	return s.draw(tx)
+}
+
+// StillOpen is the sweeps that are kept in memory once the idle ones have been closed.
+func (c *Scheduler) StillOpen(ctx context.Context) ([]string, error) {
+	_, err := c.look(ctx)
+	err = errors.Join(err, c.closeIdle())
+	return slices.Sorted(maps.Keys(c.open)), err
 }

@@ -79,6 +79,9 @@ func (c *Scheduler) KeepLeases(ctx context.Context) {
 		c.Warn("looking for lost trials", c.expire(ctx))
 		c.workers.prune(c.dead)
 		c.Warn("recording the workers", c.workers.save(c.DB, beats%20 == 0))
+		if beats%120 == 119 {
+			c.Warn("closing finished sweeps", c.closeIdle())
+		}
 	}
 }
 
@@ -108,6 +111,9 @@ func (c *Scheduler) expire(ctx context.Context) error {
 			return err
 		}
 		c.Wake()
+		for _, w := range c.workflows.Range { // its activity stays for minutes, so nothing else would renew their progress
+			wait.Wake(w.(*sweepWorkflow).wake)
+		}
 	}
 	return nil
 }

@@ -51,6 +51,16 @@ const (
 	mostParams = 2 << 10
 )
 
+// wakeSoon has the workflow look again once the trials that are young now are no longer short.
+func (w *sweepWorkflow) wakeSoon() {
+	if w.set(&w.due, true) {
+		time.AfterFunc(shortTrial, func() {
+			w.set(&w.due, false)
+			wait.Wake(w.wake)
+		})
+	}
+}
+
 // NextTrials is the workflow's local activity. It starts an attempt for each claim that waits,
 // and returns the running attempts that have no activity. So it may be repeated.
 func (c *Scheduler) NextTrials(ctx context.Context, request workflows.Request) (next workflows.Next, err error) {
@@ -91,7 +101,7 @@ func (c *Scheduler) NextTrials(ctx context.Context, request workflows.Request) (
 		switch age := time.Since(a.Started); {
 		case followed[a.Claim] || len(next.Trials) >= request.Most || next.Over:
 		case !taken[a.Claim] && age.Abs() < shortTrial:
-			time.AfterFunc(shortTrial, func() { wait.Wake(w.wake) })
+			w.wakeSoon()
 		default:
 			trial := protocol.Trial{ID: a.ID, Attempt: a.Number, Title: a.Title, Seed: a.Seed, Worker: a.Worker, Claim: a.Claim}
 			if len(a.Params) <= mostParams {

@@ -180,20 +180,25 @@ func TestASearchThatOnlyEverFailsEnds(t *testing.T) {
 
 func TestASlotGoesToTheSweepThatHoldsFewest(t *testing.T) {
 	b := newBench(t)
-	serves := map[string]int{}
-	for _, name := range []string{"long", "short"} {
-		serves[ActiveSweep(b.submit(name, program+"parameters: {x: [1, 2]}")).Workflow] = 1
-	}
+	b.submit("long", program+"parameters: {x: [1, 2, 3]}")
+	b.submit("short", program+"parameters: {x: [4, 5]}")
 	for _, name := range []string{"w", "other"} {
-		must(b.Announce(t.Context(), protocol.Worker{Name: name, Protocol: protocol.Version, Devices: []string{"cpu"}, Serves: serves}))
+		must(b.Announce(t.Context(), protocol.Worker{Name: name, Protocol: protocol.Version, Devices: []string{"cpu"}}))
 	}
+	contested := func() string {
+		claim := b.claimFor("long", "w")
+		claim.Rivals = []string{"short"}
+		return must(b.Claim(t.Context(), claim)).Trial
+	}
+	contested()
 	b.start("long")
+	b.expect("with a slot that short cannot use", b.states("long"), "running running queued")
 	for range 2 {
-		b.expect("a second slot for long", b.start("long").Trial, "")
+		b.expect("a further slot for long", contested(), "")
 		b.start("short").end(protocol.Done)
 	}
-	b.start("long")
-	b.expect("once it is alone", b.states("long"), "running running")
+	contested()
+	b.expect("once it is alone", b.states("long"), "running running running")
 }
 
 func TestTheTrialsOfACopiedProjectRunInTheCopy(t *testing.T) {
@@ -218,4 +223,13 @@ func TestAWorkerKnowsOfIdlenessOnlyOnceItSaysSo(t *testing.T) {
 	w.Stamp = list.Stamp
 	_, _ = b.Announce(hungUp, w)
 	b.expect("known to be idle", b.AllKnowIdle(), true)
+}
+
+func TestAFinishedSweepLeavesMemory(t *testing.T) {
+	b := newBench(t)
+	b.submit("finished", program+"parameters: {x: 1}")
+	b.submit("running", program+"parameters: {x: 2}")
+	b.start("finished").end(protocol.Done)
+	b.start("running")
+	b.expect("open", must(b.StillOpen(t.Context())), []string{"running"})
 }

@@ -2,8 +2,10 @@ package scheduler
 
 import (
 	"errors"
+	"maps"
 	"slices"
 
+	"ablate/internal/protocol"
 	"ablate/results/store"
 	"ablate/sweeps"
 	"ablate/sweeps/file"
@@ -41,6 +43,17 @@ func (c *Scheduler) sweep(tx *store.Tx, name string) (*sweep, error) {
 	}
 	s.SweepRow = row
 	return s, nil
+}
+
+// closeIdle forgets the sweeps that have no work, so that a standing coordinator does not keep the curves of all that it ever ran.
+func (c *Scheduler) closeIdle() error {
+	list, _ := c.list.current()
+	return c.DB.Update(func(*store.Tx) error {
+		maps.DeleteFunc(c.open, func(name string, _ *sweep) bool {
+			return !slices.ContainsFunc(list.Sweeps, func(active protocol.ActiveSweep) bool { return active.Sweep == name })
+		})
+		return nil
+	})
 }
 
 func openSweep(tx *store.Tx, workloads sweeps.Workloads, row store.SweepRow) (*sweep, error) {
@@ -118,7 +131,7 @@ func (s *sweep) draw(tx *store.Tx) error {
 }
 
 // next gives the trial that should start now on a host, if any. It draws as late as it can, to know the most.
-// With false it may give one that has to wait.
+// If none may start, the trial that it gives is the suspect that is being held back, or the zero value.
 func (s *sweep) next(tx *store.Tx, host string) (store.SweepTrial, bool, error) {
 	for waiting := new(suspects); ; {
 		m, ok, err := tx.NextQueued(s.Key, waiting.passed)

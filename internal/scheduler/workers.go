@@ -145,12 +145,6 @@ func (c *Scheduler) WorkerNames() []string {
 	return slices.Sorted(maps.Keys(r.workers))
 }
 
-func (r *workerList) serves(worker, workflow string) bool {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return r.workers[worker] != nil && r.workers[worker].Serves[workflow] > 0
-}
-
 // AllKnowIdle reports whether every worker has said that it knows there is no work. An answer that was only sent may never arrive.
 func (c *Scheduler) AllKnowIdle() bool {
 	list, _ := c.list.current()

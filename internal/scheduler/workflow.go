@@ -31,6 +31,7 @@ type sweepWorkflow struct {
 	mu        sync.Mutex
 	claims    []*waitingClaim
 	signalled bool // and it has not asked for trials since
+	due       bool // to be woken soon
 	followed  bool // by a goroutine, which started it
 	seen      string
 }

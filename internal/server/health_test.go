@@ -49,7 +49,7 @@ func TestAServerThatIsStillStartingIsWaitedFor(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer temporal.Close()
-	if _, _, err := link.Find(t.Context(), temporal); err != nil {
+	if _, _, err := link.Find(t.Context(), temporal, link.Brief); err != nil {
 		t.Error(err)
 	}
 }

@@ -220,6 +220,23 @@ func (r *Reservation) Release() {
 	}
 }
 
+// Rivals lists the other sweeps that wait for room, and would have it if this reservation were released.
+func (r *Reservation) Rivals() (sweeps []string) {
+	p := r.pool
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, other := range p.waiting {
+		if other.sweep == r.sweep {
+			continue
+		}
+		_, now := p.place(other.need, p.roomBeside(p.granted), anyGPU) // then it waits for something else
+		if _, then := p.place(other.need, p.roomBeside(without(slices.Clone(p.granted), r)), anyGPU); then && !now {
+			sweeps = append(sweeps, other.sweep)
+		}
+	}
+	return sweeps
+}
+
 // Retire takes the reservation's one slot out of the pool for good, if another trial is on the same GPU.
 func (r *Reservation) Retire() bool {
 	p := r.pool

@@ -107,3 +107,23 @@ func TestASlotIsRetiredOnlyWhileItsGPUHasAnotherTrial(t *testing.T) {
 		t.Errorf("%v are left", p.all)
 	}
 }
+
+func TestOnlyASweepThatCouldUseASlotIsItsRival(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		gpu := Slot{Device: "cuda:0", GPU: "0"}
+		p := NewPool([]Slot{gpu}, 4)
+		p.counted = false
+		onGPU, _ := p.Take(t.Context(), "a", Need{GPUs: 1, CPUs: 1})
+		onCPU, _ := p.Take(t.Context(), "a", Need{NoGPU: true, CPUs: 1})
+		go start(t, p, "a", 1, false)
+		go start(t, p, "b", 1, false)
+		synctest.Wait()
+		if rivals := onCPU.Rivals(); rivals != nil {
+			t.Errorf("%v wait for a GPU, not for a core", rivals)
+		}
+		onCPU.Release()
+		if rivals := onGPU.Rivals(); !slices.Equal(rivals, []string{"b"}) {
+			t.Errorf("the GPU's rivals are %v", rivals)
+		}
+	})
+}

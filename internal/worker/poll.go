@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -140,9 +139,6 @@ func (w *worker) setState(s *sweepPoller, now pollerState) {
 	wait.Wake(w.stateChanged)
 }
 
-// Without a checksum of ours, the SDK reads and hashes the whole binary before its first poll.
-var nameBinary = sync.OnceFunc(func() { sdk.SetBinaryChecksum("ablate") })
-
 // offer has the sweep's trials claimed whenever it has any, until ctx ends.
 func (w *worker) offer(ctx context.Context, s *sweepPoller, sweep *activities.SweepRunner) {
 	w.setState(s, pollerState{capacity: sweep.Capacity()})
@@ -158,7 +154,6 @@ func (w *worker) offer(ctx context.Context, s *sweepPoller, sweep *activities.Sw
 
 // poll takes the worker's activities until ctx ends, or Temporal turns it away.
 func (w *worker) poll(ctx context.Context) {
-	nameBinary()
 	ctx, giveUp := context.WithCancel(ctx)
 	defer giveUp()
 	complain := func(err error) {
