@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 )
 
@@ -103,6 +104,14 @@ func TestJoinFromALaptop(t *testing.T) {
 	quick := *laptop
 	quick.dir = filepath.Join(laptop.dir, "quick")
 	mustContain(t, quick.run("run", "--set", "name=quick", "--set", "x=[1]", "--", "sh", "q.sh"), "loss")
+	laptop.write("gone/s.yaml", "name: gone\ncommand: [sh, t.sh]\nshared: [lib]\nparameters: {x: 1}")
+	laptop.write("gone/t.sh", ". lib/code.sh")
+	laptop.write("gone/lib/code.sh", "true")
+	worker.signal(syscall.SIGSTOP) // until the project is out of its sight
+	laptop.run("run", "gone/s.yaml", "--detach")
+	check(t, os.RemoveAll(filepath.Join(laptop.dir, "gone")))
+	worker.signal(syscall.SIGCONT)
+	laptop.run("run", "gone")
 	laptop.refuses("--open works only", "run", "study/s.yaml", "--open", "127.0.0.1:0")
 	laptop.refuses("sends no data", "run", "quickstart", "--set", "data.images=photos")
 

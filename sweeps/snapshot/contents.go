@@ -118,14 +118,14 @@ func (s *spool) size(hash string) int64 { return int64(len(s.first[hash])) + s.p
 
 // Spool copies the contents from a source that answers as Batch does. Those of a large snapshot go on the disk of dir.
 func (s *Snapshot) Spool(ctx context.Context, source func(context.Context, []string) (map[string][]byte, error), dir string) error {
-	const mostAsked = 4000
+	const mostAsked = 4000 // keeps a call small
 	copied := &spool{first: map[string][]byte{}, places: map[string]span{}}
 	var inMemory, onDisk int64
-	for rest := s.Hashes(); len(rest) > 0; {
-		batch, err := source(ctx, rest[:min(len(rest), mostAsked)])
+	for rest, asked := s.Hashes(), mostAsked; len(rest) > 0; {
+		batch, err := source(ctx, rest[:min(len(rest), asked)])
 		if err != nil {
 			return err
-		} else if _, found := batch[rest[0]]; !found {
+		} else if len(batch) == 0 || slices.ContainsFunc(rest[:min(len(rest), len(batch))], func(hash string) bool { _, found := batch[hash]; return !found }) {
 			return errors.New("some of it has been removed or changed meanwhile")
 		}
 		var more bytes.Buffer
@@ -140,7 +140,7 @@ func (s *Snapshot) Spool(ctx context.Context, source func(context.Context, []str
 		if err := copied.append(more.Bytes(), dir); err != nil {
 			return err
 		}
-		rest = slices.DeleteFunc(rest, func(hash string) bool { _, found := batch[hash]; return found })
+		rest, asked = rest[min(len(rest), len(batch)):], min(2*len(batch)+100, mostAsked)
 	}
 	s.contents = copied
 	return nil
