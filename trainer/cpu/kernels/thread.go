@@ -33,12 +33,13 @@ func (t *Thread) swapMode() {
 	}
 }
 
-// Spin waits for a moment, and now and then lets other goroutines run.
+// Spin waits for a moment, and now and then lets other goroutines run. Each time wakes a thread to look for
+// work, which takes a core from the step, so it is seldom.
 func (t *Thread) Spin() {
 	if t.set.pause != nil {
 		t.set.pause(&t.spins)
 	}
-	if t.spins%256 == 0 {
+	if t.spins%4096 == 0 {
 		runtime.Gosched()
 	}
 }
