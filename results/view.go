@@ -43,7 +43,7 @@ func (s *Set) Apply(ctx context.Context, v View) error {
 }
 
 // takeValuesAt replaces each trial's last values with those at its best step, if View.At asks for that.
-func (s *Set) takeValuesAt(ctx context.Context, at string) error {
+func (s *Set) takeValuesAt(ctx context.Context, at string, only ...string) error {
 	if at == "" && s.About.Metric.Summary == "best" && s.IsMetric(s.Metric) {
 		if at = "best"; s.BestBy == s.Metric && len(s.directions) == 0 {
 			return nil
@@ -73,7 +73,7 @@ func (s *Set) takeValuesAt(ctx context.Context, at string) error {
 	}
 	judged := s.About.OtherMetrics()
 	for _, part := range s.Parts() {
-		values, err := s.DB.ValuesAtBest(ctx, part.Key, metric, s.Direction(metric) == Higher)
+		values, err := s.DB.ValuesAtBest(ctx, part.Key, metric, s.Direction(metric) == Higher, only)
 		if err != nil {
 			return err
 		}
@@ -95,11 +95,11 @@ func (s *Set) takeValuesAt(ctx context.Context, at string) error {
 	return nil
 }
 
-// At is a copy of the set with its values at another step, given as View.At.
-func (s *Set) At(ctx context.Context, at string) (*Set, error) {
+// At is a copy of the set with its values at another step, given as View.At. It may have only the metrics that are named.
+func (s *Set) At(ctx context.Context, at string, only ...string) (*Set, error) {
 	other, copies := *s, map[*Trial]*Trial{}
 	other.All = Each(s.All, func(t *Trial) *Trial { copied := *t; copies[t] = &copied; return &copied })
-	err := other.takeValuesAt(ctx, at)
+	err := other.takeValuesAt(ctx, at, only...)
 	other.Trials = Each(s.Trials, func(t *Trial) *Trial { return copies[t] })
 	return &other, err
 }

@@ -118,8 +118,8 @@ func (r *Remote) Results(ctx context.Context, sweep int64, ids []string) ([]stor
 	return ask[[]store.Result](ctx, r, "Results", sweep, ids)
 }
 
-func (r *Remote) ValuesAtBest(ctx context.Context, sweep int64, metric string, highest bool) (map[int64]map[string]float64, error) {
-	return ask[map[int64]map[string]float64](ctx, r, "ValuesAtBest", sweep, metric, highest)
+func (r *Remote) ValuesAtBest(ctx context.Context, sweep int64, metric string, highest bool, only []string) (map[int64]map[string]float64, error) {
+	return ask[map[int64]map[string]float64](ctx, r, "ValuesAtBest", sweep, metric, highest, only)
 }
 
 func (r *Remote) LatestTexts(ctx context.Context, sweep int64, trials []int64) ([]store.LatestText, error) {

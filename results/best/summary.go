@@ -11,7 +11,7 @@ func (r *Ranking) CompareSummaries(ctx context.Context) error {
 	if r.Sweep.BestBy != "" {
 		at, word = "last", "last"
 	}
-	s, err := r.Sweep.At(ctx, at)
+	s, err := r.Sweep.At(ctx, at, append(r.Sweep.About.OtherMetrics(), r.Metric)...)
 	if err != nil {
 		return err
 	}

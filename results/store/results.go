@@ -101,12 +101,13 @@ func (db *DB) Results(ctx context.Context, sweep int64, ids []string) ([]Result,
 const BestStep = "best step"
 
 // ValuesAtBest gives, by trial, each metric's value at the step where one metric was lowest or highest.
-// A metric that was not reported at that step has its latest value before it.
-func (db *DB) ValuesAtBest(ctx context.Context, sweep int64, metric string, highest bool) (map[int64]map[string]float64, error) {
+// A metric that was not reported at that step has its latest value before it. With names in only, the others are left out.
+func (db *DB) ValuesAtBest(ctx context.Context, sweep int64, metric string, highest bool, only []string) (map[int64]map[string]float64, error) {
 	column, order := "min_step", "ASC"
 	if highest {
 		column, order = "max_step", "DESC"
 	}
+	names, _ := json.Marshal(only) // it holds only text
 	return values(db.query(context.WithoutCancel(ctx)), `WITH best AS MATERIALIZED (
 			SELECT m.trial, iif(s.`+column+` > m.end_step,
 				(SELECT step FROM points WHERE trial = s.trial AND name = s.name AND step <= m.end_step AND abs(value) < 9e999
@@ -115,7 +116,8 @@ func (db *DB) ValuesAtBest(ctx context.Context, sweep int64, metric string, high
 		SELECT b.trial, p.name, p.value FROM best b CROSS JOIN summaries s USING (trial)
 		CROSS JOIN points p ON p.trial = s.trial AND p.name = s.name
 			AND p.step = (SELECT max(step) FROM points WHERE trial = s.trial AND name = s.name AND step <= b.step)
-		UNION ALL SELECT trial, ?3, step + 0.0 FROM best WHERE step IS NOT NULL`, sweep, metric, BestStep)
+		WHERE ?4 = 'null' OR s.name IN (SELECT value FROM json_each(?4))
+		UNION ALL SELECT trial, ?3, step + 0.0 FROM best WHERE step IS NOT NULL`, sweep, metric, BestStep, string(names))
 }
 
 // values gathers rows of trial, name and value.

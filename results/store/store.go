@@ -166,7 +166,7 @@ type Reader interface {
 	FindSweep(ctx context.Context, name string) (SweepRow, error)
 	Definition(ctx context.Context, sweep int64) (definition, manifest []byte, err error)
 	Results(ctx context.Context, sweep int64, ids []string) ([]Result, error)
-	ValuesAtBest(ctx context.Context, sweep int64, metric string, highest bool) (map[int64]map[string]float64, error)
+	ValuesAtBest(ctx context.Context, sweep int64, metric string, highest bool, only []string) (map[int64]map[string]float64, error)
 	LatestTexts(ctx context.Context, sweep int64, trials []int64) ([]LatestText, error)
 	Robustness(ctx context.Context, sweep int64) (map[int64][]Robustness, error)
 
