@@ -2,6 +2,7 @@ package folder
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"testing"
@@ -54,4 +55,21 @@ func TestNothingIsWrittenThroughATrialsLinks(t *testing.T) {
 			t.Errorf("%s: the next trial has no sound folder: %v", link, err)
 		}
 	}
+}
+
+func TestStoredFilesAreNotWrittenIntoASharedFolder(t *testing.T) {
+	root := filepath.Join(t.TempDir(), "a/b/study")
+	for i := range 40 {
+		put(t, filepath.Join(root, fmt.Sprintf("lib%d/pkg/m%d.py", i%10, i)), "")
+	}
+	options := open(t, root, t.TempDir()).Options
+	for i := range 10 {
+		options.Shared = append(options.Shared, fmt.Sprint("lib", i))
+	}
+	p, err := Open(options)
+	check(t, err)
+	defer p.Close()
+	f, err := p.Enter("t", 1)
+	check(t, err)
+	check(t, f.Leave(true))
 }

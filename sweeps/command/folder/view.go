@@ -88,6 +88,8 @@ func (v *view) belowLink(path string) bool {
 	for dir := filepath.Dir(path); dir != "."; dir = filepath.Dir(dir) {
 		if e, known := v.layout[dir]; known {
 			return e.Kind == link
+		} else if v.p.stored[dir].Kind == link { // a shared folder, which the layout may not have yet
+			return true
 		}
 	}
 	return false
