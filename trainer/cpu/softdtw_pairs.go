@@ -50,8 +50,7 @@ func (a *alignment) pullTwoRows(i int, onward []float64) {
 	lower, upper := lowerAffinities[n]*rest, 0.0 // the latest cell of each row
 	lowerRow[n] = lowerRow[n] * rest * (y[n+1] - lowerX)
 	gradient[n+1] += lowerRow[n]
-	{
-		// Cell c of the lower row and cell c+1 of the upper are in one column.
+	{ // Cell c of the lower row and cell c+1 of the upper are in one column. Slices of one length need no bounds checks.
 		upperRow, lowerRow, upperAffinities, lowerAffinities := upperRow[1:][:n], lowerRow[:n], upperAffinities[1:][:n], lowerAffinities[:n]
 		y, gradient, below, next, moved := y[1:][:n], gradient[1:][:n], onward[:n], onward[n], onward[2:][:n]
 		for c := n - 1; c >= 0; c-- {

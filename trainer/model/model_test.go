@@ -155,6 +155,21 @@ func TestTheBandPassKeepsItsBandAlone(t *testing.T) {
 	}
 }
 
+func TestEvaluatingDryAndWetTogetherChangesNothing(t *testing.T) {
+	for _, settings := range []string{`, "waveform_loss": "softdtw"`, `, "carrier": "both", "channel": "waveform"`} {
+		c := small(settings)
+		m, s := newModel(t, c, 2), sample(c, 1)
+		dry, wet, err := m.EvaluateDryAndWet(s)
+		wantWet := must(m.Evaluate(s))
+		s.Wet = 0
+		wantDry := must(m.Evaluate(s))
+		wantDry.Stego, wantWet.Stego = nil, nil
+		if err != nil || !reflect.DeepEqual(dry, wantDry) || !reflect.DeepEqual(wet, wantWet) || dry.Image == wet.Image {
+			t.Errorf("%s: got %v and %v, want %v and %v; %v", settings, dry.Losses, wet.Losses, wantDry.Losses, wantWet.Losses, err)
+		}
+	}
+}
+
 func TestTheLatticeCarriesThePictureThroughAnyCover(t *testing.T) {
 	for _, size := range []int{64, 128} {
 		c := small(lattice)
