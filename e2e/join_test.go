@@ -162,7 +162,7 @@ func TestAJoinedWorkerFetchesStartingWeights(t *testing.T) {
 	p.run("run", "first.yaml")
 	p.run("export", p.trials("first")[0].ID, "-o", "start.safetensors")
 	run := p.start("run", "s.yaml", "--open", "127.0.0.1:0", "--slots", "0")
-	p.awaitCoordinator()
+	eventually(t, "this run to be the coordinator", func() bool { return p.try("invite").status == 0 })
 	box := p.elsewhere()
 	box.start("worker", "--join", p.invite(), "--slots", "1", "--data-root", box.tmp) // where it has no copy
 	run.mustExit(0)
