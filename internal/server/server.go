@@ -44,6 +44,7 @@ var settings = dynamicconfig.StaticClient{
 
 	dynamicconfig.RetentionTimerJitterDuration.Key():   time.Second,
 	dynamicconfig.HistoryCacheHostLevelMaxSize.Key():   2048,
+	dynamicconfig.XDCCacheMaxSizeBytes.Key():           64 << 10, // only replication reads it; at its default size it grows for days
 	dynamicconfig.WorkflowIdReuseMinimalInterval.Key(): time.Duration(0),
 	dynamicconfig.EnableParentClosePolicyWorker.Key():  false,
 }
