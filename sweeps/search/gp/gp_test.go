@@ -24,10 +24,10 @@ func sample(n int) (points [][]float64, values []float64) {
 
 func TestGradientIsThatOfTheLikelihood(t *testing.T) {
 	points, values := sample(15)
-	settings := []float64{2, 0.5, 1, 0.7, 0.3, 4, 0.05}
-	likelihood := func(i int, factor float64) float64 {
+	settings := []float64{-0.4, -3, -1.2, 1.4, 0.7, 0.2, -0.3, -0.7, -0.5, 0.4, 0, 0.3, 0.1}
+	likelihood := func(i int, step float64) float64 {
 		changed := slices.Clone(settings)
-		changed[i] *= factor
+		changed[i] += step
 		k, covariance := newKernel(nominal, changed), mat.NewSymDense(len(points), nil)
 		for i := range points {
 			for j := range i {
@@ -42,8 +42,8 @@ func TestGradientIsThatOfTheLikelihood(t *testing.T) {
 		}
 		return -(mat.Dot(y, &weights) + math.Log(mat.Det(covariance))) / 2
 	}
-	for i, got := range newKernel(nominal, settings).gradient(points, values) {
-		if want := (likelihood(i, math.Exp(1e-5)) - likelihood(i, math.Exp(-1e-5))) / 2e-5; math.Abs(got-want) > 1e-4 {
+	for i, got := range newLikelihood(points, values, nominal).gradient(newKernel(nominal, settings)) {
+		if want := (likelihood(i, 1e-5) - likelihood(i, -1e-5)) / 2e-5; math.Abs(got-want) > 1e-4 {
 			t.Errorf("setting %d: got %g, want %g", i, got, want)
 		}
 	}
