@@ -87,6 +87,9 @@ func (s *Set) idleFactors() []string {
 	if !slices.ContainsFunc(seeds, func(g *Group) bool { return !agree(g.Trials...) }) { // a search has no pairs
 		return s.Factors(done)
 	}
+	if s.Method == "bayes" { // its pairs lie at the best point, where a weight of 0 may switch another parameter off
+		return nil
+	}
 	return slices.DeleteFunc(s.Factors(done), func(factor string) bool {
 		contrasts := s.Contrasts(factor, nil, false)
 		return len(contrasts) == 0 || slices.ContainsFunc(contrasts, func(c Contrast) bool {

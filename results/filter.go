@@ -95,6 +95,13 @@ func (s *Set) Filter(conditions []string, eachTrial bool) ([]*Trial, error) {
 	return kept, nil
 }
 
+// WhereOnMetrics gives those of the view's conditions that are on a metric.
+func (s *Set) WhereOnMetrics() []string {
+	return slices.DeleteFunc(slices.Clone(s.Where), func(text string) bool {
+		return !s.IsMetric(regexp.MustCompile(conditionPattern).FindStringSubmatch(text)[1])
+	})
+}
+
 // checkStates refuses a state that does not exist, which would otherwise just match nothing.
 func (c condition) checkStates() error {
 	if c.name != "state" || c.operator == "~" {

@@ -50,8 +50,10 @@ func (s *Set) Front(groups []*Group, metrics []string) (front []*Group) {
 	return front
 }
 
-// Outcomes gives the configurations that have finished or were stopped early with a finite value of the first metric.
+// Outcomes gives the configurations that have finished or were stopped early with a value of the first metric,
+// or none if no such value is finite.
 func (s *Set) Outcomes(metrics ...string) (outcomes []sweeps.Outcome) {
+	anyFinite := false
 	for _, g := range Configurations(s.Trials) {
 		o := sweeps.Outcome{Params: g.First().RawParams, Values: map[string]float64{}, Stopped: g.Provisional}
 		for _, metric := range metrics {
@@ -59,9 +61,13 @@ func (s *Set) Outcomes(metrics ...string) (outcomes []sweeps.Outcome) {
 				o.Values[metric] = mean
 			}
 		}
-		if _, scored := o.Values[metrics[0]]; scored && (!o.Stopped || g.Counted[0].State == store.Stopped) {
-			outcomes = append(outcomes, o)
+		if g.Sample(metrics[0]).N > 0 && (!o.Stopped || g.Counted[0].State == store.Stopped) {
+			_, finite := o.Values[metrics[0]]
+			outcomes, anyFinite = append(outcomes, o), anyFinite || finite
 		}
+	}
+	if !anyFinite {
+		return nil
 	}
 	return outcomes
 }

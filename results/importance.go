@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"ablate/internal/spelling"
+	"ablate/results/store"
 	"ablate/sweeps"
 	"ablate/sweeps/file"
 	"ablate/sweeps/search"
@@ -12,7 +13,7 @@ import (
 
 // Importance is how much each of a search's parameters matters to a metric.
 type Importance struct {
-	Parameters []search.Influence // the most important first; none if there are too few trials, as the first note then says
+	Parameters []search.Influence // the most important first; if there are none, the first note says why
 	Trials     int                // the configurations that it rests on
 	Explained  float64            // the share of the metric's variance that the model predicts for a trial that it has not seen
 	Notes      []string
@@ -23,6 +24,9 @@ const leastExplained = 0.4
 
 // Importance fits a model to a search's trials, and reads it off that.
 func (s *Set) Importance(metric string) (Importance, error) {
+	if len(Configurations(s.Trials)) < len(Configurations(s.All)) {
+		return Importance{Notes: []string{"Importance is over the whole space searched, and a part of the trials cannot tell it: leave out the conditions."}}, nil
+	}
 	sweep, err := file.Open(s.Workloads, "", s.definition)
 	if err != nil {
 		return Importance{}, err
@@ -44,6 +48,13 @@ func (s *Set) Importance(metric string) (Importance, error) {
 	default:
 		found.Parameters = e.Influences
 		found.Notes = []string{fmt.Sprintf("From a model of %s, which predicts %.0f%% of the variance of %s.", trials, 100*e.Explained, metric)}
+		if e.Capped > 0 {
+			found.Notes = append(found.Notes, fmt.Sprintf("%s with a %s that is not finite, or far worse than the rest, %s as %.5g.",
+				spelling.Counted(e.Capped, "configuration"), metric, spelling.Pick(e.Capped, "counts", "count"), e.Cap))
+		}
+		if slices.ContainsFunc(s.Trials, func(t *Trial) bool { return t.State == store.Failed }) {
+			found.Notes = append(found.Notes, "Trials that failed are left out.")
+		}
 		if slices.ContainsFunc(outcomes, func(o sweeps.Outcome) bool { return o.Stopped }) {
 			found.Notes = append(found.Notes, "Trials that were stopped early count with their value then, or with the median if that is worse.")
 		}

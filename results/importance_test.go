@@ -55,6 +55,18 @@ func TestImportanceFollowsScalesAndConditions(t *testing.T) {
 	}
 }
 
+func TestAParameterThatMakesTrialsDivergeMatters(t *testing.T) {
+	found := importance(t, "a: "+around+", b: "+around, 60, func(x func(string) float64) float64 {
+		if x("b") > 0 {
+			return math.NaN()
+		}
+		return x("a")
+	})
+	if len(found.Parameters) != 2 || found.Parameters[0].Name != "b" || !strings.Contains(found.Notes[1], "not finite") {
+		t.Errorf("got %+v", found)
+	}
+}
+
 func TestImportanceSaysWhenItCannotTell(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 1))
 	for _, trials := range []int{8, 20, 21, 22, 25, 30, 60} {

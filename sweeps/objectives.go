@@ -70,6 +70,6 @@ func (s Summary) OtherLoss(i int, value float64) float64 {
 // Outcome is a finished configuration, with its finite values of some metrics.
 type Outcome struct {
 	Params  json.RawMessage    `json:"params"`
-	Values  map[string]float64 `json:"values"`
+	Values  map[string]float64 `json:"values"` // only those that are finite
 	Stopped bool               `json:"stopped,omitempty"`
 }

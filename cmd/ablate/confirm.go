@@ -21,7 +21,7 @@ import (
 // confirm runs fresh seeds for a ranking's leaders, in a sweep of their own that has the ranked one's stored code.
 func confirm(cmd *cobra.Command, api control.API, ranking *best.Ranking, sweep *sweeps.Sweep, view results.View, run coordinator.Run, budget int) (*best.Ranking, error) {
 	ctx, name := cmd.Context(), best.ConfirmingName(sweep.Name)
-	view.Where = nil
+	view.Where = ranking.Sweep.WhereOnMetrics() // the fresh seeds must meet these too
 	if ranking.Sweep.BestBy != "" {
 		view.At = "best:" + ranking.Sweep.BestBy
 	}

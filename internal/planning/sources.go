@@ -83,6 +83,15 @@ func outcomes(ctx context.Context, workloads sweeps.Workloads, h home.Home, name
 	} else if err != nil {
 		return nil, false, err
 	}
+	if m := judge.Metric; m.Summary != "" && s.IsMetric(m.Name) { // it is scored as the search scores its own trials
+		view := results.View{At: map[string]string{"last": "last", "best": "best:" + m.Name}[m.Summary], Minimize: []string{m.Name}}
+		if m.Goal == "maximize" {
+			view.Minimize, view.Maximize = nil, view.Minimize
+		}
+		if err := s.Apply(ctx, view); err != nil {
+			return nil, true, err
+		}
+	}
 	return s.Outcomes(append([]string{judge.Metric.Name}, judge.OtherMetrics()...)...), true, nil
 }
 

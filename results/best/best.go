@@ -170,11 +170,11 @@ func (r *Ranking) WriteSweep(w io.Writer, sweep *sweeps.Sweep) error {
 	if r.Verdict == Clear {
 		lines = append(lines, "The lead is clear: "+r.interval()+".")
 	}
-	name := r.Sweep.Name
+	name, seeds := r.Sweep.Name, results.Seeds(r.Winner.Trials)
 	if c := r.Confirmation; c != nil {
-		lines, name = append(lines, c.lines()...), c.Of
+		lines, name, seeds = append(lines, c.lines()...), c.Of, c.seeds
 	}
-	body, err := file.Single(sweep, name+"-best", r.Winner.First().RawParams, results.Seeds(r.Winner.Trials))
+	body, err := file.Single(sweep, name+"-best", r.Winner.First().RawParams, seeds)
 	if err != nil {
 		return err
 	}

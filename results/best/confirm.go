@@ -20,7 +20,9 @@ type Confirmation struct {
 	Of                       string           // the sweep whose candidates they were
 	Score                    stats.Difference // the winner's
 	Candidates, Left, Trials int
-	Out                      []string // the candidates that failed on them, or broke a constraint
+	Out                      []string // the candidates that failed on them, or broke a constraint or a condition
+
+	seeds []int64 // of the sweep whose candidates they were
 }
 
 // ConfirmingName is that of the sweep which holds the fresh seeds.
@@ -64,7 +66,8 @@ func (r *Ranking) Confirm(sweep *sweeps.Sweep, budget int, run func(text string)
 			if len(g.Copies) > 0 {
 				return nil, fmt.Errorf("fresh seeds of %s gave copies of one run, which can confirm nothing. %s", g.First().Label, fresh.Conventions.SeedAdvice)
 			}
-			if sample := g.Sample(r.Metric); g.Complete() && sample.N == counts[i] && stats.Finite(sample.Mean) && fresh.Feasible(g) {
+			allowed := fresh.Feasible(g) && slices.Contains(fresh.Trials, g.First())
+			if sample := g.Sample(r.Metric); allowed && g.Complete() && sample.N == counts[i] && stats.Finite(sample.Mean) {
 				losses[i] = results.Each(g.Counted, func(t *results.Trial) float64 { return sign * t.Metrics[r.Metric] })
 			}
 		}
@@ -74,19 +77,20 @@ func (r *Ranking) Confirm(sweep *sweeps.Sweep, budget int, run func(text string)
 		return nil, err
 	}
 	if len(contest.left) == 0 {
-		return nil, fmt.Errorf("no candidate finished all its fresh seeds with a finite %s, within the constraints if there are any: see `ablate table %s`", r.Metric, fresh.Name)
+		return nil, fmt.Errorf("no candidate finished all its fresh seeds with a finite %s, within the limits if there are any: see `ablate table %s`", r.Metric, fresh.Name)
 	}
 	asValues := func(d stats.Difference) stats.Difference {
 		return stats.Difference{N: d.N, Mean: sign * d.Mean, Low: min(sign*d.Low, sign*d.High), High: max(sign*d.Low, sign*d.High)}
 	}
 	winner := contest.left[0]
 	c := &Confirmation{Of: r.Sweep.Name, Score: asValues(contest.score(winner)), Candidates: len(rows), Left: len(contest.left), Trials: contest.spent}
+	c.seeds = results.Seeds(candidates[winner].Trials)
 	for i, losses := range contest.losses {
 		if losses == nil {
 			c.Out = append(c.Out, rows[i].Label)
 		}
 	}
-	confirmed := &Ranking{Sweep: fresh, Metric: r.Metric, Winner: groups[winner], Verdict: Alone, Confirmation: c}
+	confirmed := &Ranking{Sweep: fresh, Metric: r.Metric, Winner: groups[winner], Verdict: Alone, Confirmation: c, infeasible: r.infeasible}
 	if second := append(contest.left, contest.second)[1]; second >= 0 {
 		confirmed.RunnerUp, confirmed.Lead, confirmed.Verdict = groups[second], asValues(contest.difference(winner, second)), Clear
 		if c.Left > 1 {
@@ -100,7 +104,7 @@ func (c *Confirmation) lines() []string {
 	lines := []string{fmt.Sprintf("On fresh seeds alone, the winner scores %.5g (95%% interval %.5g to %.5g). %s took %d trials; the intervals allow for every look at them.",
 		c.Score.Mean, c.Score.Low, c.Score.High, spelling.Counted(c.Candidates, "candidate"), c.Trials)}
 	for _, label := range c.Out {
-		lines = append(lines, "Out, since it failed on a fresh seed or broke a constraint: "+label)
+		lines = append(lines, "Out, since it failed on a fresh seed or broke a limit: "+label)
 	}
 	return lines
 }

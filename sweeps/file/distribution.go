@@ -265,7 +265,10 @@ func (r *reader) listRange(s specification, n *syntax.Node) {
 		return
 	}
 	for i := range int(count) {
-		var value any = search.Tidy(low + float64(i)*step)
+		var value any = search.Add(low, float64(i)*step)
+		if r.Source.Old != nil { // its trials' ids rest on this rounding
+			value = search.Tidy(low + float64(i)*step)
+		}
 		if x := value.(float64); whole && low == math.Trunc(low) && math.Abs(x) < 1<<62 {
 			value = int64(x)
 		}

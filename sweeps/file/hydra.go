@@ -202,7 +202,7 @@ func (h hydraSpace) readRange(n map[string]json.Number) map[string]any {
 	}
 	values := make([]any, int(count))
 	for i := range values {
-		if x := search.Tidy(start + float64(i)*step); whole {
+		if x := search.Add(start, float64(i)*step); whole {
 			values[i] = int64(x)
 		} else {
 			values[i] = json.Number(literal.Python(x))

@@ -8,6 +8,7 @@ import (
 
 	"gopkg.in/yaml.v3"
 
+	"ablate/internal/usage"
 	"ablate/sweeps"
 	"ablate/sweeps/literal"
 	"ablate/sweeps/syntax"
@@ -110,6 +111,11 @@ func Several(s *sweeps.Sweep, name, description string, configurations []Configu
 	var excluded []any
 	for i, c := range configurations {
 		values := slices.DeleteFunc(own[i], func(entry literal.Entry) bool { _, shared := common.Get(entry.Key); return shared })
+		for _, entry := range values {
+			if key := strings.ToLower(entry.Key); key == "label" || key == "published" {
+				return "", usage.Errorf("these configurations differ in the parameter %s, which a row cannot set: choose one value of it with --where", entry.Key)
+			}
+		}
 		rows.Content = append(rows.Content, parameters("", slices.Insert(values, 0, literal.Entry{Key: "label", Value: c.Label})))
 		if others := slices.DeleteFunc(slices.Clone(seeds), func(seed int64) bool { return slices.Contains(c.Seeds, seed) }); len(others) > 0 {
 			excluded = append(excluded, literal.Map{{Key: "label", Value: c.Label}, {Key: "seed", Value: literal.List(others)}})

@@ -83,6 +83,7 @@ func TestASteppedRangeIsTheSameInAGridAndASearch(t *testing.T) {
 	}
 	for bounds, want := range map[string]string{
 		"min: 1, max: 9, q: 2": "a=1 a=3 a=5 a=7 a=9", "min: 0.05, max: 0.35, q: 0.1": "a=0.05 a=0.15 a=0.25 a=0.35", "min: 0, max: 5, q: 2": "a=0 a=2 a=4",
+		"min: -0.3, max: 0.1, q: 0.1": "a=-0.1 a=-0.2 a=-0.3 a=0 a=0.1",
 	} {
 		for _, method := range []string{"grid", "random"} {
 			got, _ := values(bounds, method)
@@ -106,9 +107,12 @@ func TestATargetCountsOnlyWithinTheConstraints(t *testing.T) {
 	p := newProject(t)
 	searcher, trials := p.follow("{name: loss, target: 1, summary: best}", "constraints: ['size<20']")
 	for i, sizes := range [][]sweeps.Point{curve(20, 10), curve(19, 30)} {
-		searcher.ReportOthers(trials[2*i].ID, map[string][]sweeps.Point{"size": sizes})
-		searcher.Report(trials[2*i].ID, curve(0.5, 2))
-		searcher.End(trials[2*i].ID, "done")
+		for _, seed := range trials[2*i:][:2] {
+			p.equal(searcher.Wanted(trials[6].ID), true) // one seed is not the mean
+			searcher.ReportOthers(seed.ID, map[string][]sweeps.Point{"size": sizes})
+			searcher.Report(seed.ID, curve(0.5, 2))
+			searcher.End(seed.ID, "done")
+		}
 		p.equal(searcher.Wanted(trials[6].ID), i == 0)
 	}
 }

@@ -130,6 +130,16 @@ func Tidy(x float64) float64 {
 	return x
 }
 
+// Add is the tidy sum. Where the two cancel, it has no digits that are below their own, so that −0.3 + 3 × 0.1 is 0.
+func Add(a, b float64) float64 {
+	sum := a + b
+	if a*b < 0 {
+		decimals := 13 - int(math.Floor(math.Log10(math.Abs(a))))
+		sum, _ = strconv.ParseFloat(strconv.FormatFloat(sum, 'f', max(decimals, 0), 64), 64)
+	}
+	return Tidy(sum)
+}
+
 // Bounds are the least and the greatest value. They may be infinite.
 func (n Number) Bounds() (low, high float64) { return n.low, n.high }
 
@@ -150,7 +160,7 @@ func (n Number) At(u float64) any {
 }
 
 func (n Number) round(x float64) float64 {
-	return Tidy(n.origin + math.Round((x-n.origin)/n.step)*n.step)
+	return Add(n.origin, math.Round((x-n.origin)/n.step)*n.step)
 }
 
 // typed gives a number as an integer if the distribution's values are integers, and else as a float.

@@ -27,6 +27,8 @@ type Explanation struct {
 	Trials, Needed int         // with fewer than Needed, no model is fitted
 	Explained      float64     // the share of the variance that it predicts, leaving one out
 	Influences     []Influence // the largest first
+	Capped         int         // the trials that diverged or are far worse than the rest, which count as Cap
+	Cap            float64
 }
 
 // Explain fits a Gaussian process to the outcomes of the sweep's metric.
@@ -42,22 +44,33 @@ func Explain(s *sweeps.Sweep, outcomes []sweeps.Outcome) Explanation {
 	late := known[min(len(known), mostFitted/2):]
 	rng.Shuffle(len(late), func(i, j int) { late[i], late[j] = late[j], late[i] })
 	known = known[:min(len(known), mostFitted)]
-	losses := tamed(lossesOf(known, 0))
-	mean, deviation := stat.PopMeanStdDev(losses, nil)
-	if slices.Min(losses) == slices.Max(losses) {
-		return e
-	}
-	points := make([][]float64, len(known))
+	points, losses := make([][]float64, len(known)), lossesOf(known, 0)
 	for i, o := range known {
 		points[i] = all.place(o.Point)
 	}
-	model := gp.Fit(points, standardised(losses), all.nominal(), mostFitted/2)
+	// bayes crowds its trials around the best, and beside those the rest of the space would look like outliers.
+	// So what is usual is also judged by the trials nearest to points that cover the space.
+	background, usual := newSobol(len(all), 0), make([]float64, 256)
+	for n := range usual {
+		place, distances := all.place(d.mask(background.Propose(n, nil))), make([]float64, len(points))
+		for i, point := range points {
+			distances[i] = floats.Distance(place, point, 2)
+		}
+		usual[n] = losses[floats.MinIdx(distances)]
+	}
+	most := max(fence(losses), fence(usual))
+	e.Cap, e.Capped = s.Metric.Loss(most), floats.Count(func(loss float64) bool { return loss > most }, losses)
+	if losses = capped(losses, most); slices.Min(losses) == slices.Max(losses) {
+		return e
+	}
+	mean, deviation := stat.PopMeanStdDev(losses, nil)
+	model := gp.Fit(points, scaled(losses), all.nominal(), mostFitted/2)
 	errors := model.Errors()
 	e.Explained = 1 - floats.Dot(errors, errors)/float64(len(errors))
 	predict := func(point []float64) float64 {
 		return s.Metric.Loss(mean + deviation*model.Mean(all.place(d.mask(point))))
 	}
-	background, total := newSobol(len(all), 0), 0.0
+	total := 0.0
 	for i, dim := range d.dimensions {
 		influence := influenceOf(i, all[i], background, max(16, min(256, 4096/len(all))), d.mask, predict)
 		if influence.Name = strings.Replace(dim.name, "=row ", " in row ", 1); dim.name == rowDimension {

@@ -189,15 +189,15 @@ func lossesOf(known []Observation, metric int) []float64 {
 
 // halfRanked keeps the better half of the losses in proportion, and replaces the worse half by its ranks (Song et al. 2024).
 func halfRanked(losses []float64) []float64 {
-	scores, scaled := byRank(losses), standardised(losses)
-	median := slices.Sorted(slices.Values(scaled))[len(scaled)/2]
+	scores, standard := byRank(losses), standardised(losses)
+	median := slices.Sorted(slices.Values(standard))[len(standard)/2]
 	squares, better := 0.0, 0.0
-	for _, loss := range scaled {
+	for _, loss := range standard {
 		if loss < median {
 			squares, better = squares+(median-loss)*(median-loss), better+1
 		}
 	}
-	for i, loss := range scaled {
+	for i, loss := range standard {
 		if loss < median {
 			scores[i] = (loss - median) / math.Sqrt(squares/better)
 		}
@@ -217,8 +217,10 @@ func byRank(losses []float64) []float64 {
 }
 
 // standardised gives losses a mean of 0 and a deviation of 1, after it has pulled in those that are far worse than the rest.
-func standardised(losses []float64) []float64 {
-	scores := tamed(losses)
+func standardised(losses []float64) []float64 { return scaled(capped(losses, fence(losses))) }
+
+// scaled gives values a mean of 0 and a deviation of 1, in place.
+func scaled(scores []float64) []float64 {
 	mean, deviation := stat.PopMeanStdDev(scores, nil)
 	for i := range scores {
 		if scores[i] = (scores[i] - mean) / deviation; math.IsNaN(scores[i]) || math.IsInf(scores[i], 0) {
@@ -228,18 +230,23 @@ func standardised(losses []float64) []float64 {
 	return scores
 }
 
-// tamed caps losses at the worst that is finite, and at Tukey's outer fence.
-func tamed(losses []float64) []float64 {
+// fence is the worst of the losses that are finite, or Tukey's outer fence if that is lower.
+func fence(losses []float64) float64 {
 	finite := slices.DeleteFunc(slices.Sorted(slices.Values(losses)), func(loss float64) bool { return math.IsInf(loss, 0) })
-	capped := make([]float64, len(losses))
-	if n := len(finite); n > 0 {
-		fence := finite[n-1]
-		if low, high := finite[n/4], finite[3*n/4]; high > low {
-			fence = min(fence, high+3*(high-low))
-		}
-		for i, loss := range losses {
-			capped[i] = min(loss, fence)
-		}
+	n := len(finite)
+	if n == 0 {
+		return 0
 	}
-	return capped
+	if low, high := finite[n/4], finite[3*n/4]; high > low {
+		return min(finite[n-1], high+3*(high-low))
+	}
+	return finite[n-1]
+}
+
+func capped(losses []float64, most float64) []float64 {
+	losses = slices.Clone(losses)
+	for i, loss := range losses {
+		losses[i] = min(loss, most)
+	}
+	return losses
 }

@@ -87,7 +87,7 @@ func (d *drawer) observations(outcomes []sweeps.Outcome) (observations []Observa
 		if err != nil || !slices.ContainsFunc(point, func(u float64) bool { return !math.IsNaN(u) }) {
 			continue
 		}
-		o := Observation{Point: d.mask(point), Loss: s.Metric.Loss(outcome.Values[s.Metric.Name]), Stopped: outcome.Stopped, Earlier: true}
+		o := Observation{Point: d.mask(point), Loss: lossOf(s, outcome), Stopped: outcome.Stopped, Earlier: true}
 		for i, name := range s.OtherMetrics() {
 			loss := math.NaN()
 			if value, ok := outcome.Values[name]; ok {
@@ -100,6 +100,13 @@ func (d *drawer) observations(outcomes []sweeps.Outcome) (observations []Observa
 	return observations
 }
 
+func lossOf(s *sweeps.Sweep, o sweeps.Outcome) float64 {
+	if value, finite := o.Values[s.Metric.Name]; finite {
+		return s.Metric.Loss(value)
+	}
+	return math.Inf(1)
+}
+
 // mostLessons leaves a model room for the search's own trials.
 const mostLessons = 100
 
@@ -108,9 +115,7 @@ const mostLessons = 100
 func Learn(s *sweeps.Sweep, outcomes []sweeps.Outcome) int {
 	d := newDrawer(s)
 	outcomes = slices.DeleteFunc(outcomes, func(o sweeps.Outcome) bool { return d.observations([]sweeps.Outcome{o}) == nil })
-	slices.SortStableFunc(outcomes, func(a, b sweeps.Outcome) int {
-		return cmp.Compare(s.Metric.Loss(a.Values[s.Metric.Name]), s.Metric.Loss(b.Values[s.Metric.Name]))
-	})
+	slices.SortStableFunc(outcomes, func(a, b sweeps.Outcome) int { return cmp.Compare(lossOf(s, a), lossOf(s, b)) })
 	if rest := len(outcomes) - mostLessons/2; len(outcomes) > mostLessons {
 		for i := range mostLessons / 2 {
 			outcomes[mostLessons/2+i] = outcomes[mostLessons/2+i*rest/(mostLessons/2)]

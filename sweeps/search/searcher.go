@@ -213,12 +213,13 @@ func (p *Searcher) observe(c *configuration) {
 			o.Others[i] = math.NaN()
 		}
 	}
+	done := !slices.ContainsFunc(c.trials, func(t *trialState) bool { return t.state != "done" }) // constraints are on the mean of all seeds
 	for i := len(p.sweep.Objectives); i < len(counts); i++ {
-		if counts[i] > 0 && o.Others[i] > 0 && !slices.ContainsFunc(c.trials, func(t *trialState) bool { return t.state != "done" }) {
+		if counts[i] > 0 && o.Others[i] > 0 && done {
 			p.disqualify(c)
 		}
 	}
-	if len(p.sweep.Constraints) > 0 && !o.Pending && p.onTarget(o.Loss) {
+	if len(p.sweep.Constraints) > 0 && done && p.onTarget(o.Loss) {
 		p.reached = p.reached || Space{Objectives: len(p.sweep.Objectives)}.feasible(o)
 	}
 	if c.observation >= 0 {
