@@ -2,13 +2,15 @@
 
 python score.py DATA [--ablate BINARY] [--seeds 20] [--who ablate,optuna-tpe] [--only NAME,...]
 
-Each search is kept in DATA/searches, so a second run computes only what is missing, and --seeds 0 only prints.
+In --who, ablate-16 is `bayes` with 16 trials at once. Each search is kept in DATA/searches, so a second run
+computes only what is missing, and --seeds 0 only prints.
 """
 
 import argparse
 import json
 import os
 import random
+import shutil
 import subprocess
 import tempfile
 import threading
@@ -29,28 +31,31 @@ def metric_names(problem: Problem) -> list[str]:
 def sweep_file(problem: Problem, seed: int, folder: str) -> str:
     names = metric_names(problem)
     return json.dumps({
-        "command": ["sh", "-c", 'echo "$1" > "$0/ask"; read -r line < "$0/answer"; echo "$line"', folder, "${args_json}"],
+        "command": ["sh", "-c", 'mkfifo "$0/$$"; echo "$$ $1" > "$0/ask"; exec cat "$0/$$"', folder, "${args_json}"],
         "method": "bayes", "run_cap": BUDGETS[-1], "search_seed": seed, "parameters": problem.space,
         "metrics": [{"name": name} for name in names[:problem.objectives]], "constraints": [f"{name}<=0" for name in names[problem.objectives:]],
     })
 
 
-def by_ablate(binary: str, problem: Problem, seed: int) -> list[Config]:
-    """Runs the real binary. Each trial is a shell that asks this process for its result through a pipe."""
+def by_ablate(binary: str, slots: int, problem: Problem, seed: int) -> list[Config]:
+    """Runs the real binary. Each trial is a shell that asks this process for its result. The oldest gets it once all slots are full."""
     tried: list[Config] = []
     with tempfile.TemporaryDirectory() as pipes, tempfile.TemporaryDirectory() as project:
-        ask, answer = Path(pipes, "ask"), Path(pipes, "answer")
-
         def serve() -> None:
-            while len(tried) < BUDGETS[-1]:
-                tried.append(json.loads(ask.read_text()))
-                answer.write_text(f"ablate: {json.dumps(dict(zip(metric_names(problem), problem.observe(tried[-1], seed))))}\n")
+            shells: list[str] = []
+            with open(os.open(f"{pipes}/ask", os.O_RDWR)) as ask:
+                for oldest in range(BUDGETS[-1]):
+                    while len(tried) < min(oldest + slots, BUDGETS[-1]):
+                        shell, config = ask.readline().split(" ", 1)
+                        shells.append(shell)
+                        tried.append(json.loads(config))
+                    losses = dict(zip(metric_names(problem), problem.observe(tried[oldest], seed)))
+                    Path(pipes, shells[oldest]).write_text(f"ablate: {json.dumps(losses)}\n")
 
-        os.mkfifo(ask)
-        os.mkfifo(answer)
+        os.mkfifo(f"{pipes}/ask")
         threading.Thread(target=serve, daemon=True).start()
         Path(project, "s.yaml").write_text(sweep_file(problem, seed, pipes))
-        done = subprocess.run([binary, "run", "s.yaml", "--slots", "1", "--home", f"{pipes}/home"], cwd=project, capture_output=True, text=True)
+        done = subprocess.run([binary, "run", "s.yaml", "--slots", str(slots), "--home", f"{pipes}/home"], cwd=project, capture_output=True, text=True)
         if done.returncode:
             raise RuntimeError(done.stderr[-1000:])
     return tried
@@ -89,13 +94,15 @@ def search(who: str, binary: str, problem: Problem, seed: int) -> list[Config]:
     if who == "random":
         rng = random.Random(seed + 2)
         return [problem.draw(rng) for _ in range(BUDGETS[-1])]
-    return by_optuna(who, problem, seed) if who.startswith("optuna-") else by_ablate(binary, problem, seed)
+    if who.startswith("optuna-"):
+        return by_optuna(who, problem, seed)
+    return by_ablate(binary, int(who.partition("-")[2] or 1), problem, seed)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser()
     parser.add_argument("data", type=Path)
-    parser.add_argument("--ablate", default="ablate")
+    parser.add_argument("--ablate", default="ablate", type=lambda path: os.path.abspath(shutil.which(path) or path))
     parser.add_argument("--seeds", type=int, default=20)
     parser.add_argument("--who", type=lambda text: text.split(","), default="ablate,optuna-tpe,optuna-gp,random")
     parser.add_argument("--only", type=lambda text: text.split(","), help="families or problems")
