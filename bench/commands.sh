@@ -74,7 +74,7 @@ once() {
 		;;
 	esac
 	began=$EPOCHREALTIME
-	"$ablate" "$@" --home "$home" >/dev/null 2>errors || { cat errors >&2; return 1; }
+	"$ablate" "$@" --home "$home" </dev/null >/dev/null 2>errors || { cat errors >&2; return 1; }
 	milliseconds "$began"
 	[ "$home" != copy ] || rm -r copy
 }
@@ -135,7 +135,7 @@ grep -E "${ONLY:-.}" <<-'COMMANDS' |
 	robustness quickstart
 COMMANDS
 	while read -r line; do
-		small=$(median small quickstart "$line")
+		small=$([[ $line =~ ^[a-z]+\ (large|search)(\ |$) ]] || median small quickstart "$line")
 		large=$(median large quickstart "$line")
 		whole=$([[ $line != *SWEEP* ]] || median large large "$line")
 		echo "| \`$line\` | $small | $large | $whole |"

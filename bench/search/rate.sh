@@ -10,7 +10,7 @@ ablate=${2:?usage: rate.sh PYTHON ABLATE}
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 cat >"$scratch/s.yaml" <<'END'
-command: [printf, 'ablate: {"loss": %s}\n', "${a}"]
+command: [printf, 'ablate: {"loss": %s}\n', "${param:a}"]
 method: bayes
 run_cap: 5000
 metric: {name: loss}
