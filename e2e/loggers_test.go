@@ -136,12 +136,13 @@ for step in range(3):
 func TestLoggersInAScriptThatDiesWhileItSaves(t *testing.T) {
 	t.Parallel()
 	p := loggersProject(t, "testdata/loggers")
-	p.write("train.py", `import os, torch, wandb
+	p.write("train.py", `import os, time, torch, wandb
 class Fatal:
     def __reduce__(self): os._exit(1)
 run = wandb.init(mode="disabled")
 start = torch.load("last.pt") if os.path.exists("last.pt") else 0
 for epoch in range(start, 4):
+    time.sleep(1)  # training, by which a call is told to lie before a save or after it
     wandb.log({"loss": epoch})
     torch.save(Fatal() if epoch == 2 and start == 0 else epoch + 1, "last.pt")
 run.summary["start"] = start`)

@@ -88,7 +88,7 @@ func TestACurveHasEachStepOnceAfterAScriptResumes(t *testing.T) {
 	}{
 		"printed":               {[]string{print, die, own}, 3},
 		"logged, then saved":    {[]string{log, die, own}, 3},
-		"saved, then logged":    {[]string{"time.sleep(0.3)", own, log, die}, 4},
+		"saved, then logged":    {[]string{own, log, die}, 4},
 		"not resumed":           {[]string{log, `first and log("stale", 1)`, die}, 0},
 		"one count starts over": {[]string{`log("batches", 1, epoch - start)`, log, die, own}, 3},
 		"cut short":             {[]string{log, `epoch == 3 and first and open("last.json", "w")`, die, own}, 0},
@@ -105,6 +105,7 @@ found = sorted(glob.glob("last.json") + glob.glob("state*.json") + glob.glob(sav
 start = json.load(open(found[-1])) if found else 0
 print("from", start)
 for epoch in range(start, 6):
+    time.sleep(0.4)  # training, by which a call is told to lie before a save or after it
     `+strings.Join(c.lines, "\n    "))
 			p.run("run", "--set", "metric=loss", "--set", "retries=1", "--", "python", "train.py")
 			trial := p.trials("train")[0].ID
