@@ -116,8 +116,8 @@ func (d *wavDecoder) convert(dst []float32, raw []byte) error {
 			} else {
 				dst[i] = float32(math.Float64frombits(le.Uint64(raw[8*i:])))
 			}
-			if dst[i]-dst[i] != 0 {
-				return errors.New("it has a sample that is not a finite number")
+			if !(math.Abs(float64(dst[i])) < 1e30) { // larger ones would overflow in mixing and resampling
+				return errors.New("it has a sample that is not a finite number, or is far too large")
 			}
 		}
 	case d.width == 1:
